@@ -1,0 +1,1 @@
+"""Default settings, the rubric and model prices."""

@@ -1,0 +1,1 @@
+"""Prefect flows: thin shells over the steps of the pipeline."""

@@ -1,0 +1,1 @@
+"""Prompts: one folder per role, one file per version."""

@@ -1,0 +1,1 @@
+"""Meigara: nightly stock evaluation for Tokyo and US markets."""

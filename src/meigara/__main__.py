@@ -1,0 +1,5 @@
+"""`python -m meigara`."""
+
+from meigara.cli import main
+
+main()

@@ -1,0 +1,62 @@
+"""Options and output that the commands share.
+
+Command modules import nothing but typer at the top, so that `--help` answers at once.
+"""
+
+from __future__ import annotations
+
+from datetime import date
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+if TYPE_CHECKING:
+    from rich.console import Console
+
+    from meigara.workspace import Workspace
+
+MarketName = Literal["jp", "us"]
+_YEARS = range(1950, 2100)
+
+
+def parse_day(text: str) -> date:
+    """A date as typed on the command line."""
+    try:
+        day = date.fromisoformat(text.replace("/", "-"))
+    except ValueError:
+        raise typer.BadParameter(f"{text!r} is not a date. Write it as 2026-02-13.") from None
+    if day.year not in _YEARS:
+        raise typer.BadParameter(f"{text} is not between {_YEARS[0]} and {_YEARS[-1]}.")
+    return day
+
+
+def day_option(name: str, description: str) -> typer.models.OptionInfo:
+    """An option that takes a date."""
+    option: typer.models.OptionInfo = typer.Option(
+        name, parser=parse_day, metavar="YYYY-MM-DD", help=description
+    )
+    return option
+
+
+OneMarket = Annotated[
+    MarketName, typer.Option("--market", case_sensitive=False, help="The market.")
+]
+AnyMarket = Annotated[
+    MarketName | None,
+    typer.Option("--market", case_sensitive=False, help="One market. Default: each that has data."),
+]
+AnyDay = Annotated[date | None, day_option("--date", "The trading day. Default: the latest.")]
+
+
+def workspace_of(context: typer.Context) -> Workspace:
+    """The workspace that `--home` names."""
+    from meigara.workspace import Workspace
+
+    return Workspace.load(context.obj)
+
+
+def console() -> Console:
+    """Standard output, on which text is never read as markup."""
+    from rich.console import Console
+
+    return Console(markup=False, emoji=False, highlight=False)

@@ -1,0 +1,29 @@
+"""Every error that a user can meet. Its text is one line naming the cause and the mend."""
+
+
+class MeigaraError(Exception):
+    """Work that could not be done."""
+
+    exit_code = 1
+
+
+class InputError(MeigaraError):
+    """A wrong argument, setting or file. Nothing was changed."""
+
+    exit_code = 2
+
+
+class StoreError(MeigaraError):
+    """The store is damaged, or cannot be written."""
+
+
+class LockedError(MeigaraError):
+    """Another process is writing to the workspace."""
+
+
+class SourceError(MeigaraError):
+    """A data service refused, or could not be reached."""
+
+
+class DataError(MeigaraError):
+    """The stored data is too thin or too doubtful to rank."""

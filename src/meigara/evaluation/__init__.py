@@ -1,0 +1,1 @@
+"""The rubric, and the backends that score a business against it."""

@@ -1,0 +1,1 @@
+"""Outcomes, shadow scores, learned weights and the gate. Pure."""

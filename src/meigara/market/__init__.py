@@ -1,0 +1,1 @@
+"""What every other package knows about a market: calendars, codes and table schemas."""

@@ -1,0 +1,73 @@
+"""What was known about a market up to one day: the only input of the calculations."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date
+
+import polars as pl
+
+from meigara.market.exchange import Market
+
+
+@dataclass(frozen=True)
+class MarketHistory:
+    """A market's data, with nothing dated after `last`.
+
+    Attributes
+    ----------
+    first, last
+        The range of `prices`. The other frames reach back as far as the store does.
+    listings
+        Every version of every listing.
+    prices
+        Bars as traded, sorted by code and date.
+    splits
+        `code, date, split_ratio, price_factor` of the days where either is not 1. No nulls.
+    statements
+        Sorted by code, then in the order in which they apply.
+    confirmed
+        `code, date` of suspect closes that the user has accepted.
+    unknown_basis
+        `code, until`: before that day, the stock's prices and share counts may be on different
+        share bases.
+    """
+
+    market: Market
+    first: date
+    last: date
+    listings: pl.DataFrame
+    prices: pl.DataFrame
+    splits: pl.DataFrame
+    statements: pl.DataFrame
+    confirmed: pl.DataFrame
+    unknown_basis: pl.DataFrame
+
+
+def listed_on(listings: pl.DataFrame, days: Sequence[date]) -> pl.DataFrame:
+    """The universe of each day: `date, code, name, name_en, sector`, by code and date.
+
+    A listing holds from its `valid_from` (or always) until the code's next one. A stock is listed
+    from `listed_on` up to the day before `delisted_on`.
+    """
+    starts = pl.col("valid_from").fill_null(date.min)
+    return (
+        listings.lazy()
+        .sort("code", starts)
+        .select(
+            "code",
+            "name",
+            "name_en",
+            "sector",
+            start=pl.max_horizontal(starts, "listed_on"),
+            end=pl.min_horizontal(starts.shift(-1).over("code"), "delisted_on", date.max),
+        )
+        .filter(pl.col("start") <= max(days), pl.col("end") > min(days))
+        .join(
+            pl.LazyFrame({"date": sorted(days)}, schema={"date": pl.Date}),
+            how="cross",
+            maintain_order="left_right",
+        )
+        .filter(pl.col("date").is_between("start", "end", closed="left"))
+        .select("date", "code", "name", "name_en", "sector")
+        .collect()
+    )

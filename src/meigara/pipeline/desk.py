@@ -1,0 +1,48 @@
+"""What the steps are handed, and the two ways of opening a workspace's store."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import date
+
+from meigara.market.exchange import Market
+from meigara.settings import Settings
+from meigara.settings.evaluator import Track
+from meigara.storage.as_of import AsOf
+from meigara.storage.store import Store
+from meigara.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Desk:
+    """One market of a workspace, with the store open."""
+
+    workspace: Workspace
+    store: Store
+    market: Market
+
+    @property
+    def settings(self) -> Settings:
+        return self.workspace.settings
+
+    @property
+    def track(self) -> Track:
+        return self.settings.evaluator.track
+
+    def as_of(self, day: date) -> AsOf:
+        return AsOf(self.store, self.market, day)
+
+
+@contextmanager
+def writing(workspace: Workspace, purpose: str, wait_seconds: float = 0) -> Iterator[Store]:
+    """The store under the workspace's lock, created if need be and swept of a crash's leavings."""
+    with workspace.lock(purpose, wait_seconds), Store(workspace.data_dir, writable=True) as store:
+        store.files.sweep()
+        yield store
+
+
+@contextmanager
+def reading(workspace: Workspace) -> Iterator[Store]:
+    """The store as of its latest commit. It needs no lock, and a night never blocks it."""
+    with Store(workspace.data_dir) as store, store.database.snapshot():
+        yield store

@@ -1,0 +1,1 @@
+"""What the user reads: the report, the digest and their translations."""

@@ -1,0 +1,1 @@
+"""Who is evaluated tonight, and the tiers that follow. Pure."""

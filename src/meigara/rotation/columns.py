@@ -1,0 +1,49 @@
+"""The columns of the rotation's daily tables."""
+
+import polars as pl
+
+# `date` is the first trading day on or after the news. `kind` is results, revision, price_move or
+# ripple. `change` is the signed change in profit, forecast or price, and null where there is
+# nothing to compare with. `origin` is the company whose news a ripple comes from.
+EVENT_COLUMNS = pl.Schema(
+    {
+        "date": pl.Date(),
+        "code": pl.String(),
+        "kind": pl.String(),
+        "change": pl.Float64(),
+        "origin": pl.String(),
+    }
+)
+
+# A row for each stock in each line that it stands in before the night's selection. `line` is one
+# of the four reasons, and `place` counts from 1. A stock that cannot be chosen tonight has no
+# place, and says why in `held`: filtered, request_out, or failed (then it waits for `held_until`).
+QUEUE_COLUMNS = pl.Schema(
+    {
+        "code": pl.String(),
+        "line": pl.String(),
+        "place": pl.Int64(),
+        "detail": pl.String(),
+        "waiting_since": pl.Date(),
+        "held": pl.String(),
+        "held_until": pl.Date(),
+    }
+)
+
+# A row for each listed stock with a valid evaluation. One that fails the hard filters has a total,
+# but no rank or tier. `candidate_days` counts the days running as a candidate for another tier.
+TIER_COLUMNS = pl.Schema(
+    {
+        "code": pl.String(),
+        "total": pl.Float64(),
+        "rank": pl.Int64(),
+        "tier": pl.Int64(),
+        "candidate_tier": pl.Int64(),
+        "candidate_days": pl.Int64(),
+        "last_evaluated_on": pl.Date(),
+        "next_due_on": pl.Date(),
+        "business_score": pl.Float64(),
+        "value_score": pl.Float64(),
+        "momentum_score": pl.Float64(),
+    }
+)

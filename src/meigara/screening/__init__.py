@@ -1,0 +1,1 @@
+"""From prices and statements to features, robust scores and hard filters. Pure."""

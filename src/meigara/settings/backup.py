@@ -1,0 +1,7 @@
+"""Settings for backups."""
+
+from meigara.settings.section import Section
+
+
+class BackupSettings(Section):
+    """The `[backup]` table."""

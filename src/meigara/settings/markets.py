@@ -1,0 +1,93 @@
+"""Settings that each market has for itself."""
+
+import math
+from datetime import date
+from typing import Literal, Self, get_args
+
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveInt, model_validator
+
+from meigara.settings.section import Fraction, Section
+
+MarketId = Literal["jp", "us"]
+MARKET_IDS: tuple[MarketId, ...] = get_args(MarketId)
+
+
+class Filters(Section):
+    """The hard filters. A value on the limit passes."""
+
+    min_traded_value: NonNegativeFloat
+    min_market_cap: NonNegativeFloat
+    min_close: NonNegativeFloat
+    min_history_days: int = Field(ge=0, le=250)
+    traded_within_days: int = Field(ge=1, le=250)
+    positive_equity: bool
+    max_statement_age_days: PositiveInt
+
+
+class SuspectPrices(Section):
+    """The moves from the last accepted close that are too large to believe."""
+
+    low: float = Field(ge=0, lt=1)
+    high: float = Field(gt=1)
+
+
+class Slots(Section):
+    """Evaluations a night, by reason."""
+
+    event: NonNegativeInt
+    overdue: NonNegativeInt
+    discovery: NonNegativeInt
+    revival: NonNegativeInt
+
+    @property
+    def total(self) -> int:
+        return self.event + self.overdue + self.discovery + self.revival
+
+
+class Weights(Section):
+    """The shares of the three parts in `total`."""
+
+    business: Fraction
+    value: Fraction
+    momentum: Fraction
+
+    @model_validator(mode="after")
+    def _sum_to_one(self) -> Self:
+        if not math.isclose(self.business + self.value + self.momentum, 1, abs_tol=1e-6):
+            raise ValueError("business, value and momentum must sum to 1")
+        return self
+
+
+class MarketSettings(Section):
+    """One market's source, limits and weights."""
+
+    source: str
+    closed_days: tuple[date, ...]
+    lot_size: PositiveInt
+    min_coverage: Fraction
+    filters: Filters
+    suspect: SuspectPrices
+    slots: Slots
+    weights: Weights
+
+
+class TokyoSettings(MarketSettings):
+    """Tokyo, from imported files or J-Quants."""
+
+    source: Literal["files", "jquants"]
+
+
+class NewYorkSettings(MarketSettings):
+    """The US, from imported files or from the SEC with Yahoo's prices."""
+
+    source: Literal["files", "sec"]
+
+
+class Markets(Section):
+    """Both markets."""
+
+    jp: TokyoSettings
+    us: NewYorkSettings
+
+    def __getitem__(self, market: MarketId) -> MarketSettings:
+        return self.jp if market == "jp" else self.us

@@ -1,0 +1,1 @@
+"""SQLite for state, unchangeable Parquet files for bulk, DuckDB to read both."""

@@ -1,0 +1,165 @@
+"""The one reader of market data. It hands out nothing dated after its day."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from datetime import date
+
+import polars as pl
+
+from meigara.market.exchange import Market
+from meigara.market.history import MarketHistory
+from meigara.market.tables import LISTINGS, PRICES, STATEMENTS, SourceTable
+from meigara.storage.parquet import Shelf
+from meigara.storage.store import Store
+
+
+@dataclass(frozen=True)
+class AsOf:
+    """A market as it could be known at the end of `day`.
+
+    Later rows are consulted for one purpose only: to take out of already adjusted prices the
+    future that the adjusting site put in.
+    """
+
+    store: Store
+    market: Market
+    day: date
+
+    def history(self, first: date) -> MarketHistory:
+        """Everything that the calculations need, with bars from `first` on."""
+        return MarketHistory(
+            market=self.market,
+            first=first,
+            last=self.day,
+            listings=self.listings(),
+            prices=self.prices(first),
+            splits=self.splits(),
+            statements=self.statements(),
+            confirmed=self.confirmed(),
+            unknown_basis=self.unknown_basis(first),
+        )
+
+    def listings(self) -> pl.DataFrame:
+        """Every version of a listing that had come into force. Later delistings are not known."""
+        begun = pl.col("valid_from").fill_null(date.min) <= self.day
+        delisted = pl.col("delisted_on")
+        return (
+            self._scan(LISTINGS)
+            .filter(begun)
+            .with_columns(pl.when(delisted <= self.day).then(delisted))
+            .collect()
+        )
+
+    def prices(self, first: date = date.min, codes: Collection[str] | None = None) -> pl.DataFrame:
+        """Bars as traded from `first` on, by code and date."""
+        bars = _of(self._scan(PRICES, first, self.day), codes).collect()
+        if bars["adjusted_on"].is_not_null().any():
+            bars = _as_traded(bars, self._splits(first, date.max))
+        return bars.sort("code", "date")
+
+    def splits(self) -> pl.DataFrame:
+        """`code, date, split_ratio, price_factor` wherever either is not 1."""
+        return self._splits(date.min, self.day)
+
+    def statements(self, codes: Collection[str] | None = None) -> pl.DataFrame:
+        """Disclosures by code, in the order in which they apply."""
+        rows = _of(self._scan(STATEMENTS, last=self.day), codes).collect()
+        disclosure = pl.col("disclosure_id")
+        # Ids that are plain numbers go by value, so that 9 comes before 10.
+        by_value = pl.when(disclosure.str.contains(r"^\d+$")).then(disclosure.str.len_bytes())
+        return rows.sort("code", "disclosed_on", by_value, disclosure, maintain_order=True)
+
+    def confirmed(self) -> pl.DataFrame:
+        """`code, date` of the suspect closes that the user has accepted."""
+        return self.store.database.frame(
+            "confirmations",
+            "WHERE market = :market AND date <= :day",
+            columns=("code", "date"),
+            market=self.market.id,
+            day=self.day,
+        )
+
+    def unknown_basis(self, first: date = date.min) -> pl.DataFrame:
+        """`code, until` for stocks with bars since `first` adjusted for splits that we lack.
+
+        `until` is its last statement up to `adjusted_on`, or that day itself if it has none.
+        """
+        adjusted = (
+            self._scan(PRICES, first, self.day)
+            .filter(pl.col("adjusted_on").is_not_null(), pl.col("split_ratio").is_null())
+            .group_by("code")
+            .agg(pl.col("adjusted_on").max())
+            .collect()
+        )
+        if adjusted.is_empty():
+            return adjusted.rename({"adjusted_on": "until"})
+        disclosed = pl.col("disclosed_on")
+        reports = self._scan(STATEMENTS).filter(pl.col("period_end").is_not_null())
+        last_report = disclosed.filter(disclosed <= pl.col("adjusted_on")).max()
+        return (
+            adjusted.join(self._splits(date.min, date.max), "code", how="anti")
+            .join(reports.select("code", disclosed).collect(), "code", how="left")
+            .group_by("code")
+            .agg(until=last_report.fill_null(pl.col("adjusted_on").first()))
+            .sort("code")
+        )
+
+    def latest_trade_day(self) -> date | None:
+        """The latest trading day on which any stock traded."""
+        calendar = self.market.calendar
+        for file in reversed(self.store.files.listed(self._shelf(PRICES), last=self.day)):
+            bars = self._scan(PRICES, file.first_date, min(file.last_date, self.day))
+            days = bars.filter(pl.col("close") > 0).select("date").unique().collect()["date"]
+            found: date | None = max(filter(calendar.is_open, days), default=None)
+            if found:
+                return found
+        return None
+
+    def first_price_day(self) -> date | None:
+        """The date of the oldest stored bar."""
+        files = self.store.files.listed(self._shelf(PRICES), last=self.day)
+        return files[0].first_date if files else None
+
+    def _splits(self, first: date, last: date) -> pl.DataFrame:
+        factors = pl.col("split_ratio", "price_factor")
+        return (
+            self._scan(PRICES, first, last)
+            .filter(pl.any_horizontal(factors != 1))
+            .select("code", "date", factors.fill_null(1.0))
+            .sort("code", "date")
+            .collect()
+        )
+
+    def _scan(
+        self, table: SourceTable, first: date = date.min, last: date = date.max
+    ) -> pl.LazyFrame:
+        files = self.store.files
+        rows = files.scan(files.listed(self._shelf(table), first, last), table.schema)
+        return (
+            rows.filter(pl.col(table.dated_by).is_between(first, last)) if table.dated_by else rows
+        )
+
+    def _shelf(self, table: SourceTable) -> Shelf:
+        return Shelf(table.name, self.market.id)
+
+
+def _of(rows: pl.LazyFrame, codes: Collection[str] | None) -> pl.LazyFrame:
+    return rows if codes is None else rows.filter(pl.col("code").is_in(list(codes)))
+
+
+def _as_traded(bars: pl.DataFrame, splits: pl.DataFrame) -> pl.DataFrame:
+    """Undo, in each adjusted bar, the splits after its date and up to its `adjusted_on`."""
+    factors = (
+        bars.select("code", "date", "adjusted_on")
+        .drop_nulls()
+        .join(splits.select("code", "split_ratio", split_on="date"), "code", maintain_order="right")
+        .filter(pl.col("split_on").is_between("date", "adjusted_on", closed="right"))
+        .group_by("code", "date")
+        .agg(factor=pl.col("split_ratio").product())
+    )
+    factor = pl.col("factor").fill_null(1.0)
+    return (
+        bars.join(factors, ["code", "date"], how="left")
+        .with_columns(pl.col("open", "high", "low", "close") * factor, pl.col("volume") / factor)
+        .drop("factor")
+    )

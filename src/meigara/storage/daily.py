@@ -1,0 +1,117 @@
+"""The per-stock tables that a night adds a day to.
+
+Steps stage their rows in memory, where later steps read them back. `publish` then writes them all
+in the transaction that completes the day.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from datetime import date
+from functools import partial
+
+import polars as pl
+
+from meigara.storage.parquet import ParquetFiles, Shelf
+
+
+@dataclass(frozen=True, eq=False)
+class DailyTable:
+    """A table whose days are written whole, and which `sql` shows as a view.
+
+    `schema` starts with `date` and leaves out `market`. Rows may bring further columns. A table
+    `parted_by` a column (a track, say) keeps each value's days apart from the others'.
+    """
+
+    name: str
+    schema: pl.Schema
+    parted_by: str | None = None
+
+
+class DailyTables:
+    """Staged and stored days of every daily table."""
+
+    def __init__(self, files: ParquetFiles) -> None:
+        self._files = files
+        self._staged: dict[Shelf, dict[date, pl.DataFrame]] = defaultdict(dict)
+
+    def stage(
+        self,
+        table: DailyTable,
+        market: str,
+        days: Iterable[date],
+        rows: pl.DataFrame,
+        part: str | int = "",
+    ) -> None:
+        """Let `rows` be all that the table holds for `days`. A day without rows is emptied."""
+        if table.parted_by:
+            rows = rows.with_columns(pl.lit(part).alias(table.parted_by))
+        rows = rows.cast(table.schema).select(*table.schema, pl.exclude(*table.schema))
+        by_day = rows.partition_by("date", as_dict=True)
+        for day in days:
+            self._staged[Shelf(table.name, market, str(part))][day] = by_day.get((day,), rows[:0])
+
+    def read(
+        self,
+        table: DailyTable,
+        market: str,
+        first: date,
+        last: date | None = None,
+        *,
+        part: str | int = "",
+        columns: Sequence[str] = (),
+        codes: Sequence[str] | None = None,
+    ) -> pl.DataFrame:
+        """Rows of the days from `first` to `last` (or of `first` alone), by date."""
+        shelf, last = Shelf(table.name, market, str(part)), last or first
+        staged = {day: rows for day, rows in self._staged[shelf].items() if first <= day <= last}
+        files = [] if first == last and staged else self._files.listed(shelf, first, last)
+        pieces = [staged[day].lazy() for day in sorted(staged)]
+        if files:
+            day = pl.col("date")
+            stored = self._files.scan(files, table.schema).drop("market")
+            pieces.insert(0, stored.filter(day.is_between(first, last), ~day.is_in(_dates(staged))))
+        rows = pl.concat(pieces or [pl.LazyFrame(schema=table.schema)], how="diagonal")
+        if codes is not None:
+            rows = rows.filter(pl.col("code").is_in(list(codes)))
+        if files and staged:
+            rows = rows.sort("date", maintain_order=True)
+        return (rows.select(columns) if columns else rows).collect(engine="in-memory")
+
+    def latest_day(
+        self, table: DailyTable, market: str, until: date = date.max, part: str | int = ""
+    ) -> date | None:
+        """The latest day up to `until` that has rows."""
+        shelf = Shelf(table.name, market, str(part))
+        staged = self._staged[shelf]
+        found = [day for day, rows in staged.items() if day <= until and rows.height]
+        for file in reversed(self._files.listed(shelf, max(found, default=date.min), until)):
+            days = self._files.scan([file], table.schema).select("date").unique().collect()["date"]
+            if stored := [day for day in days if day <= until and day not in staged]:
+                return max(found + stored)
+        return max(found, default=None)
+
+    def publish(self) -> None:
+        """Write what is staged. Call it inside the transaction that completes the days."""
+        for shelf, staged in self._staged.items():
+            self._files.rewrite(shelf, "date", list(staged), partial(_merge, shelf.market, staged))
+        self.discard()
+
+    def discard(self) -> None:
+        """Forget what is staged."""
+        self._staged.clear()
+
+
+def _merge(
+    market: str, staged: dict[date, pl.DataFrame], stored: pl.DataFrame, first: date, last: date
+) -> pl.DataFrame:
+    new = pl.concat([rows for day, rows in staged.items() if first <= day <= last], how="diagonal")
+    new = new.with_columns(market=pl.lit(market)).select("market", pl.exclude("market"))
+    if stored.height:
+        kept = stored.filter(~pl.col("date").is_in(_dates(staged)))
+        new = pl.concat([new, kept], how="diagonal") if kept.height else new
+    return new.sort("date", maintain_order=True)
+
+
+def _dates(days: Iterable[date]) -> pl.Expr:
+    return pl.lit(list(days), dtype=pl.List(pl.Date))

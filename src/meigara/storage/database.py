@@ -1,0 +1,156 @@
+"""The SQLite connection: transactions, and rows as Python values or polars frames."""
+
+import json
+import sqlite3
+import threading
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from datetime import UTC, date, datetime
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from meigara.errors import StoreError
+
+# Declared column types that come back as Python values. JSON_TEXT has "TEXT" in its name so that
+# SQLite never turns its content into a number.
+sqlite3.register_converter("DATE", lambda raw: date.fromisoformat(raw.decode()))
+sqlite3.register_converter("INSTANT", lambda raw: datetime.fromisoformat(raw.decode()))
+sqlite3.register_converter("BOOLEAN", lambda raw: raw != b"0")
+sqlite3.register_converter("JSON_TEXT", json.loads)
+
+_POLARS_TYPES: dict[str, pl.DataType] = {
+    "TEXT": pl.String(),
+    "INTEGER": pl.Int64(),
+    "REAL": pl.Float64(),
+    "DATE": pl.Date(),
+    "INSTANT": pl.Datetime("us", "UTC"),
+    "BOOLEAN": pl.Boolean(),
+    "JSON_TEXT": pl.String(),
+}
+_BUSY_SECONDS = 30
+
+
+class Database:
+    """One connection, which threads may share. Statements take `:named` parameters."""
+
+    def __init__(self, path: Path, *, writable: bool) -> None:
+        self.path = path
+        self._turn = threading.RLock()
+        with self._explained():
+            self.connection = sqlite3.connect(
+                f"{path.as_uri()}?mode={'rwc' if writable else 'rw'}",
+                uri=True,
+                timeout=_BUSY_SECONDS,
+                isolation_level=None,
+                check_same_thread=False,
+                detect_types=sqlite3.PARSE_DECLTYPES,
+            )
+        self.connection.row_factory = sqlite3.Row
+        self.execute("PRAGMA foreign_keys = ON")
+        self.execute(f"PRAGMA query_only = {not writable}")
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        """All or nothing. Inside another transaction, it becomes visible when that one does."""
+        with self._turn:
+            nested = self.connection.in_transaction
+            self.execute("SAVEPOINT inner" if nested else "BEGIN IMMEDIATE")
+            try:
+                yield
+                self.execute("RELEASE inner" if nested else "COMMIT")
+            except BaseException:
+                # After a full disk SQLite has already rolled back by itself.
+                if self.connection.in_transaction:
+                    for undo in ("ROLLBACK TO inner", "RELEASE inner") if nested else ("ROLLBACK",):
+                        self.execute(undo)
+                raise
+
+    @contextmanager
+    def snapshot(self) -> Iterator[None]:
+        """Let every read in the block see the same commit, without holding up a writer."""
+        self.execute("SAVEPOINT snapshot")
+        try:
+            yield
+        finally:
+            self.execute("RELEASE snapshot")
+
+    def execute(self, statement: str, /, **parameters: object) -> int:
+        """Run a statement, and return how many rows it changed."""
+        with self._turn, self._explained():
+            return self.connection.execute(statement, _bind(parameters)).rowcount
+
+    def insert(
+        self, table: str, rows: Iterable[Mapping[str, object]], verb: str = "INSERT"
+    ) -> None:
+        """Add rows that all have the same keys. `verb` may be `REPLACE` or `INSERT OR IGNORE`."""
+        bound = [_bind(row) for row in rows]
+        if bound:
+            columns, values = ", ".join(bound[0]), ", ".join(f":{name}" for name in bound[0])
+            with self.transaction(), self._explained():
+                self.connection.executemany(
+                    f"{verb} INTO {table} ({columns}) VALUES ({values})", bound
+                )
+
+    def rows(self, query: str, /, **parameters: object) -> list[sqlite3.Row]:
+        with self._turn, self._explained():
+            return self.connection.execute(query, _bind(parameters)).fetchall()
+
+    def value(self, query: str, /, **parameters: object) -> Any:
+        """The first column of the first row, or None."""
+        rows = self.rows(query, **parameters)
+        return rows[0][0] if rows else None
+
+    def frame(
+        self, table: str, clause: str = "", /, columns: Iterable[str] = (), **parameters: object
+    ) -> pl.DataFrame:
+        """Rows of a table or view, typed as declared. JSON columns stay text."""
+        described = self.rows(f"PRAGMA table_info({table})")
+        declared = {column["name"]: column["type"] for column in described}
+        kinds = {name: declared[name] for name in columns or declared}
+        # A unary plus hides the declared type, so that polars converts whole columns at once.
+        rows = self.rows(f"SELECT +{', +'.join(kinds)} FROM {table} {clause}", **parameters)
+        values = zip(*rows, strict=True) if rows else [()] * len(kinds)
+        return pl.DataFrame(list(map(_column, kinds, kinds.values(), values)))
+
+    def close(self) -> None:
+        self.connection.close()
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except (sqlite3.IntegrityError, sqlite3.ProgrammingError):
+            raise
+        except sqlite3.DatabaseError as error:
+            raise StoreError(
+                f"The store {self.path} failed: {error}. Check the disk's free space and "
+                "permissions; if the file is damaged, `meigara restore` a backup."
+            ) from error
+
+
+def _column(name: str, kind: str, values: tuple[Any, ...]) -> pl.Series:
+    if kind == "DATE":
+        return pl.Series(name, values, pl.String).str.to_date("%Y-%m-%d")
+    if kind == "INSTANT":
+        return pl.Series(name, values, pl.String).str.to_datetime(
+            "%+", time_unit="us", time_zone="UTC"
+        )
+    if kind == "BOOLEAN":
+        return pl.Series(name, values, pl.Int8).cast(pl.Boolean)
+    return pl.Series(name, values, _POLARS_TYPES[kind])
+
+
+def _bind(parameters: Mapping[str, object]) -> dict[str, object]:
+    return {name: _stored(value) for name, value in parameters.items()}
+
+
+def _stored(value: object) -> object:
+    if isinstance(value, datetime):
+        return value.astimezone(UTC).isoformat(timespec="microseconds")
+    if isinstance(value, date):
+        return value.isoformat()
+    if isinstance(value, dict | list | tuple):
+        return json.dumps(value, ensure_ascii=False, default=str)
+    return value

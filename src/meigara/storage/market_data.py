@@ -1,0 +1,50 @@
+"""Writing listings, prices and statements. They are read through `as_of.AsOf` alone."""
+
+from dataclasses import dataclass
+from datetime import date
+
+import polars as pl
+
+from meigara.market.tables import PRICES, STATEMENTS, SourceTable
+from meigara.storage.parquet import Shelf
+from meigara.storage.store import Store
+
+
+@dataclass(frozen=True)
+class Upserted:
+    """How many rows were new, and how many replaced a stored row with the same key."""
+
+    added: int
+    replaced: int
+
+
+def upsert(store: Store, market: str, table: SourceTable, rows: pl.DataFrame) -> Upserted:
+    """Store rows in one transaction, replacing those with the same key.
+
+    Keys must be unique among listings and prices. Statements may repeat one: such rows are all
+    kept, and apply in the order given.
+    """
+    rows = table.conform(rows)
+    if table is not STATEMENTS and rows.select(table.key).is_duplicated().any():
+        raise ValueError(f"{table.name} has several rows for one {' and '.join(table.key)}")
+    dated_by = table.dated_by
+    order = ["code", dated_by or "valid_from"]
+    added = 0
+
+    def merge(stored: pl.DataFrame, first: date, last: date) -> pl.DataFrame:
+        nonlocal added
+        new = rows.filter(pl.col(dated_by).is_between(first, last)) if dated_by else rows
+        stored = table.conform(stored)
+        added += new.join(stored, table.key, how="anti", nulls_equal=True).height
+        kept = stored.join(new, table.key, how="anti", nulls_equal=True, maintain_order="left")
+        return pl.concat([kept, new]).sort(order, maintain_order=True)
+
+    # Listings have no date of their own, and share one file.
+    days = rows[dated_by].unique().to_list() if dated_by else [date(1970, 1, 1)]
+    store.files.rewrite(Shelf(table.name, market), dated_by, days, merge)
+    return Upserted(added, rows.height - added)
+
+
+def has_prices(store: Store, market: str) -> bool:
+    """Whether any bar of the market is stored."""
+    return bool(store.files.listed(Shelf(PRICES.name, market)))

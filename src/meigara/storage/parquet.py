@@ -1,0 +1,169 @@
+"""Parquet files that never change, and the SQLite list that makes them count.
+
+A file holds dates of one calendar month. Replacing rows writes a new file and retires the old one
+in the caller's transaction, so readers see all of a change or none of it.
+"""
+
+import hashlib
+import io
+import os
+import uuid
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import asdict, dataclass
+from datetime import date, timedelta
+from itertools import groupby
+from pathlib import Path
+
+import polars as pl
+
+from meigara import clock
+from meigara.errors import StoreError
+from meigara.storage.database import Database
+
+FOLDER = "parquet"
+# A reader that listed a file just before it was retired has this long to finish with it.
+_READER_GRACE = timedelta(minutes=30)
+
+
+@dataclass(frozen=True)
+class Shelf:
+    """The files of one table, market and part."""
+
+    table_name: str
+    market: str
+    part: str = ""
+
+
+@dataclass(frozen=True)
+class ListedFile:
+    """A live file. `path` is relative to the store's folder."""
+
+    path: str
+    first_date: date
+    last_date: date
+    sha256: str
+
+
+class ParquetFiles:
+    """Every Parquet file of a store."""
+
+    def __init__(self, root: Path, database: Database) -> None:
+        self.root = root
+        self._database = database
+
+    def listed(
+        self, shelf: Shelf, first: date = date.min, last: date = date.max
+    ) -> list[ListedFile]:
+        """The shelf's files that reach into a range of dates, oldest first."""
+        rows = self._database.rows(
+            """SELECT path, first_date, last_date, sha256 FROM files
+               WHERE table_name = :table_name AND market = :market AND part = :part
+                 AND retired_at IS NULL AND last_date >= :first AND first_date <= :last
+               ORDER BY last_date""",
+            **asdict(shelf),
+            first=first,
+            last=last,
+        )
+        return [ListedFile(*row) for row in rows]
+
+    def shelves(self, table_name: str | None = None) -> list[Shelf]:
+        """The shelves that hold anything, of one table or of all."""
+        rows = self._database.rows(
+            """SELECT DISTINCT table_name, market, part FROM files
+               WHERE retired_at IS NULL AND table_name = coalesce(:table_name, table_name)
+               ORDER BY 1, 2, 3""",
+            table_name=table_name,
+        )
+        return [Shelf(*row) for row in rows]
+
+    def locate(self, file: ListedFile) -> Path:
+        path = self.root / file.path
+        if not path.is_file():
+            raise StoreError(f"The store's file {path} is missing. `meigara restore` a backup.")
+        return path
+
+    def scan(self, files: Iterable[ListedFile], schema: pl.Schema) -> pl.LazyFrame:
+        """The files' rows in order. A column that only some of them have is null in the rest."""
+        scans = (pl.scan_parquet(self.locate(file), glob=False) for file in files)
+        return pl.concat([pl.LazyFrame(schema=schema), *scans], how="diagonal")
+
+    def rewrite(
+        self,
+        shelf: Shelf,
+        dated_by: str | None,
+        days: Sequence[date],
+        merge: Callable[[pl.DataFrame, date, date], pl.DataFrame],
+    ) -> None:
+        """Change the rows of `days`, month by month.
+
+        `merge` gets the stored rows of the files that reach into the month's first to last such
+        day, with those two days, and returns what should stand in their place.
+        """
+        with self._database.transaction():
+            for _, in_month in groupby(sorted(days), key=_month):
+                first, *later = in_month
+                last = later[-1] if later else first
+                old = self.listed(shelf, first, last)
+                stored = self.scan(old, pl.Schema()).collect()
+                merged = merge(stored, first, last)
+                if not merged.equals(stored):
+                    dates = merged[dated_by] if dated_by else pl.Series([first])
+                    self._swap(
+                        shelf, old, merged, *dates.sort().gather([0, -1] if len(dates) else [])
+                    )
+
+    def compact(self) -> None:
+        """Merge the small files of every month but a shelf's newest into one."""
+        for shelf in self.shelves():
+            by_month = groupby(self.listed(shelf), key=lambda file: _month(file.first_date))
+            for files in [list(files) for _, files in by_month][:-1]:
+                if len(files) > 1:
+                    rows = self.scan(files, pl.Schema()).collect()
+                    self._swap(shelf, files, rows, files[0].first_date, files[-1].last_date)
+
+    def sweep(self) -> None:
+        """Delete files that no transaction listed, and those retired a while ago.
+
+        Only the holder of the workspace's lock may call this, and outside any transaction.
+        """
+        self._database.execute(
+            "DELETE FROM files WHERE retired_at < :cutoff", cutoff=clock.now() - _READER_GRACE
+        )
+        known = {self.root / row["path"] for row in self._database.rows("SELECT path FROM files")}
+        for path in set((self.root / FOLDER).rglob("*.parquet")) - known:
+            path.unlink()
+
+    def _swap(self, shelf: Shelf, old: list[ListedFile], rows: pl.DataFrame, *span: date) -> None:
+        with self._database.transaction():
+            for file in old:
+                self._database.execute(
+                    "UPDATE files SET retired_at = :now WHERE path = :path",
+                    now=clock.now(),
+                    path=file.path,
+                )
+            if rows.height:
+                file = self._write(shelf, rows, *span)
+                listing = asdict(shelf) | asdict(file) | {"row_count": rows.height}
+                self._database.insert("files", [listing])
+
+    def _write(self, shelf: Shelf, rows: pl.DataFrame, first: date, last: date) -> ListedFile:
+        name = "-".join(filter(None, (shelf.part, first.isoformat(), uuid.uuid4().hex[:12])))
+        relative = f"{FOLDER}/{shelf.table_name}/{shelf.market}/{name}.parquet"
+        path, content = self.root / relative, io.BytesIO()
+        rows.write_parquet(content)
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            with path.open("xb") as file:
+                file.write(content.getbuffer())
+                file.flush()
+                os.fsync(file.fileno())  # on disk before any commit can name it
+        except OSError as error:
+            raise StoreError(
+                f"Could not write {path}: {error.strerror}. The store is as it was; "
+                "free some disk space or mend the folder's permissions, then try again."
+            ) from error
+        return ListedFile(relative, first, last, hashlib.sha256(content.getbuffer()).hexdigest())
+
+
+def _month(day: date) -> tuple[int, int]:
+    return day.year, day.month

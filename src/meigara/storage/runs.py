@@ -1,0 +1,136 @@
+"""The record of each market's days, and the notes that steps leave on them."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict, dataclass, field
+from datetime import date, datetime
+from typing import Any, Literal
+
+from meigara import clock
+from meigara.settings.evaluator import Track
+from meigara.settings.markets import Weights
+from meigara.storage.store import Store
+
+Status = Literal["running", "completed", "skipped", "failed"]
+Kind = Literal["night", "catch_up", "replay", "rescore"]
+
+
+@dataclass(frozen=True)
+class Run:
+    """A row of the `runs` view."""
+
+    market: str
+    date: date
+    status: Status
+    forced: bool
+    kind: Kind
+    track: Track
+    started_at: datetime
+    finished_at: datetime | None = None
+    step: str | None = None
+    cause: str | None = None
+    ranked_by: str | None = None
+    weight_business: float | None = None
+    weight_value: float | None = None
+    weight_momentum: float | None = None
+
+    @property
+    def weights(self) -> Weights | None:
+        """The weights that ranked the day, or None if it was not ranked."""
+        parts = {part: getattr(self, f"weight_{part}") for part in Weights.model_fields}
+        return Weights(**parts) if self.ranked_by else None
+
+
+@dataclass(frozen=True)
+class Note:
+    """Something for the report: `message` in English, `kind` and `figures` for translations."""
+
+    kind: str
+    message: str
+    figures: Mapping[str, Any] = field(default_factory=dict)
+    level: Literal["info", "warning"] = "warning"
+
+
+def find(store: Store, market: str, day: date) -> Run | None:
+    """The day's run, if one was ever begun."""
+    found = between(store, market, day, day)
+    return found[0] if found else None
+
+
+def between(store: Store, market: str, first: date = date.min, last: date = date.max) -> list[Run]:
+    """The runs of a range of days, oldest first."""
+    rows = store.database.rows(
+        "SELECT * FROM runs WHERE market = :market AND date BETWEEN :first AND :last ORDER BY date",
+        market=market,
+        first=first,
+        last=last,
+    )
+    return [Run(**row) for row in rows]
+
+
+def latest_completed(store: Store, market: str, before: date = date.max) -> date | None:
+    """The latest completed day, or the latest one before a given day."""
+    day: date | None = store.database.value(
+        """SELECT date FROM runs WHERE market = :market AND status = 'completed' AND date < :before
+           ORDER BY date DESC LIMIT 1""",
+        market=market,
+        before=before,
+    )
+    return day
+
+
+def record(store: Store, run: Run) -> None:
+    """Write a day's row, unless the day is completed: a later attempt cannot undo that."""
+    with store.database.transaction():
+        stored = find(store, run.market, run.date)
+        if stored is None or stored.status != "completed":
+            store.database.insert("runs", [asdict(run)], "REPLACE")
+
+
+def record_ranking(
+    store: Store, market: str, day: date, track: Track, ranked_by: str, weights: Weights
+) -> None:
+    """Say which track and weights ranked the day."""
+    store.database.execute(
+        """UPDATE runs SET track = :track, ranked_by = :ranked_by, weight_business = :business,
+                           weight_value = :value, weight_momentum = :momentum
+           WHERE market = :market AND date = :day""",
+        market=market,
+        day=day,
+        track=track,
+        ranked_by=ranked_by,
+        **weights.model_dump(),
+    )
+
+
+def complete(store: Store, market: str, day: date, *, forced: bool) -> None:
+    """Mark the day as completed."""
+    store.database.execute(
+        """UPDATE runs SET status = 'completed', forced = :forced, finished_at = :now
+           WHERE market = :market AND date = :day""",
+        market=market,
+        day=day,
+        forced=forced,
+        now=clock.now(),
+    )
+
+
+def set_notes(store: Store, market: str, day: date, step: str, notes: Iterable[Note]) -> None:
+    """Replace what one step has to say about a day."""
+    place = {"market": market, "date": day, "step": step}
+    with store.database.transaction():
+        store.database.execute(
+            "DELETE FROM run_notes WHERE market = :market AND date = :date AND step = :step",
+            **place,
+        )
+        store.database.insert("run_notes", (place | asdict(note) for note in notes))
+
+
+def notes(store: Store, market: str, day: date) -> list[Note]:
+    """The day's notes, by step."""
+    rows = store.database.rows(
+        """SELECT kind, message, figures, level FROM run_notes
+           WHERE market = :market AND date = :day ORDER BY step, rowid""",
+        market=market,
+        day=day,
+    )
+    return [Note(**row) for row in rows]

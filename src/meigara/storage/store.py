@@ -1,0 +1,53 @@
+"""A workspace's store: the SQLite database and the Parquet files that it lists."""
+
+from pathlib import Path
+from typing import Self
+
+from meigara.errors import InputError
+from meigara.storage.daily import DailyTables
+from meigara.storage.database import Database
+from meigara.storage.parquet import ParquetFiles
+from meigara.storage.schema import FORMAT_VERSION, migrate, stored_version
+
+DATABASE_FILE = "meigara.sqlite3"
+
+
+class Store:
+    """An open store, closed at the end of a `with` block.
+
+    Anyone may read at any time. A writer holds the workspace's lock, and opens the store with
+    `writable`, which also creates or migrates it.
+    """
+
+    def __init__(self, root: Path, *, writable: bool = False) -> None:
+        self.root = root
+        if writable:
+            root.mkdir(parents=True, exist_ok=True)
+        elif not self.exists(root):
+            raise InputError(
+                f"There is no workspace in {root.parent}. Run `meigara init` there, "
+                "name another with --home, or try `meigara demo`."
+            )
+        self.database = Database(root / DATABASE_FILE, writable=writable)
+        try:
+            version = stored_version(self.database)
+            if writable:
+                self.database.execute("PRAGMA journal_mode = WAL")
+                migrate(self.database)
+            elif version < FORMAT_VERSION:
+                raise InputError(f"The store in {root} has an older format. Run `meigara init`.")
+        except BaseException:
+            self.database.close()
+            raise
+        self.files = ParquetFiles(root, self.database)
+        self.daily = DailyTables(self.files)
+
+    @staticmethod
+    def exists(root: Path) -> bool:
+        return (root / DATABASE_FILE).is_file()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.database.close()

@@ -1,0 +1,16 @@
+"""The daily tables. Each one's columns are defined beside the calculation that fills it."""
+
+import polars as pl
+
+from meigara.rotation import columns as rotation
+from meigara.screening.columns import SCORE_COLUMNS
+from meigara.storage.daily import DailyTable
+
+_TRACK = {"date": pl.Date(), "track": pl.String()}
+
+QUANT_SCORES = DailyTable("quant_scores", SCORE_COLUMNS)
+EVENTS = DailyTable("events", rotation.EVENT_COLUMNS)
+QUEUE = DailyTable("queue", pl.Schema(_TRACK | rotation.QUEUE_COLUMNS), parted_by="track")
+TIERS = DailyTable("tiers", pl.Schema(_TRACK | rotation.TIER_COLUMNS), parted_by="track")
+
+DAILY_TABLES = (QUANT_SCORES, EVENTS, QUEUE, TIERS)

@@ -1,0 +1,82 @@
+"""A workspace: one folder with settings, secrets and a store."""
+
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+from dotenv import dotenv_values
+from filelock import FileLock, Timeout
+from pydantic import SecretStr
+
+from meigara import clock
+from meigara.errors import LockedError
+from meigara.market.exchange import Market
+from meigara.settings import SECRETS_FILE, USER_TEXT_ENCODING, Settings, load_settings
+from meigara.settings.markets import MarketId
+
+_KEY_NAMES = ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "JQUANTS_API_KEY", "PREFECT_API_KEY")
+# Anything shorter is no real secret, and hiding it would shred ordinary words.
+_SHORTEST_SECRET = 6
+
+
+@dataclass(frozen=True)
+class Workspace:
+    """The folder that a command works in, with its settings loaded."""
+
+    home: Path
+    settings: Settings
+
+    @classmethod
+    def load(cls, home: Path | str, overrides: Mapping[str, Any] | None = None) -> Self:
+        """Read the settings of the workspace in `home`. Nothing is written."""
+        home = Path(home).expanduser().resolve()
+        return cls(home, load_settings(home, overrides))
+
+    @property
+    def data_dir(self) -> Path:
+        return self.home / "data"
+
+    def market(self, market: MarketId) -> Market:
+        return Market(market, self.settings.markets[market])
+
+    def secret(self, name: str) -> str | None:
+        """A variable from the environment, else from `.env`. An empty one counts as absent."""
+        in_file = dotenv_values(self.home / SECRETS_FILE, encoding=USER_TEXT_ENCODING)
+        return (os.environ.get(name) or in_file.get(name) or "").strip() or None
+
+    def redact(self, text: str) -> str:
+        """Hide every key and secret setting in text bound for a log, the store or a message."""
+        secrets = {*map(self.secret, _KEY_NAMES), *_secrets_in(self.settings.model_dump())}
+        for secret in sorted(filter(None, secrets), key=len, reverse=True):
+            if len(secret) >= _SHORTEST_SECRET:
+                text = text.replace(secret, "[hidden]")
+        return text
+
+    @contextmanager
+    def lock(self, purpose: str, wait_seconds: float = 0) -> Iterator[None]:
+        """Be the only writer. The system frees the lock when its holder ends, however it ends."""
+        self.home.mkdir(parents=True, exist_ok=True)
+        # Both files lie beside `data/`, so that a restore can replace that folder under the lock.
+        lock, holder = FileLock(self.home / ".meigara.lock"), self.home / ".meigara.holder"
+        try:
+            lock.acquire(timeout=wait_seconds)
+        except Timeout:
+            who = holder.read_text(encoding="utf-8") if holder.exists() else "another process"
+            raise LockedError(f"The workspace is locked by {who}. Wait for it to end.") from None
+        try:
+            since = f"{clock.now():%Y-%m-%d %H:%M:%S} UTC"
+            holder.write_text(f"`{purpose}` (process {os.getpid()}, since {since})", "utf-8")
+            yield
+        finally:
+            lock.release()
+
+
+def _secrets_in(value: object) -> Iterator[str]:
+    if isinstance(value, SecretStr):
+        yield value.get_secret_value()
+    elif isinstance(value, dict | list | tuple):
+        for inner in value.values() if isinstance(value, dict) else value:
+            yield from _secrets_in(inner)
