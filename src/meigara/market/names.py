@@ -1,0 +1,121 @@
+"""Company names, and finding the listed company that someone means by a code or a name."""
+
+import difflib
+import re
+import unicodedata
+from collections import defaultdict
+from dataclasses import dataclass
+from datetime import date
+
+import polars as pl
+
+from meigara.errors import InputError
+from meigara.market.codes import normalise_code
+from meigara.settings.markets import MarketId
+
+_JAPANESE_FORM = re.compile(r"株式会社|\(株\)")
+_ENGLISH_FORM = re.compile(
+    r"^the\s+|\s*/[a-z]{2,3}/?$"  # the SEC appends the state of incorporation, as in /DE/
+    r"|(?:[\s,.&]+(?:inc|incorporated|corp|corporation|co|company|ltd|limited|plc|llc|l\.?p"
+    r"|k\.?k|n\.?v|s\.?a)\b\.?)+(?=\s*(?:/[a-z]{2,3}/?)?$)"
+)
+_SHORT_FORMS = {"ホールディングス": "hd", "holdings": "hd", "フィナンシャルグループ": "fg"}
+_GROUP_ENDING = re.compile(r"(?<=..)(?:hd|fg|グループ|group|本社)+$")
+_KATAKANA = {letter: letter + ord("ァ") - ord("ぁ") for letter in range(ord("ぁ"), ord("ゖ") + 1)}
+_LEAST_LIKENESS = 0.6
+
+
+def normalise_name(name: str) -> str:
+    """A key that the spellings of one name share.
+
+    Width, case, accents, spaces, punctuation and the legal form (株式会社, ㈱, Inc., Co., Ltd.)
+    make no difference. Hiragana counts as katakana, and ホールディングス as HD.
+    """
+    text = unicodedata.normalize("NFKC", name).casefold().strip().translate(_KATAKANA)
+    text = _ENGLISH_FORM.sub("", _JAPANESE_FORM.sub("", text)).replace("&", "and")
+    unaccented = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFD", text))
+    key = re.sub(r"[\W_]", "", unicodedata.normalize("NFC", unaccented))
+    for long, short in _SHORT_FORMS.items():
+        key = key.replace(long, short)
+    return key
+
+
+@dataclass(frozen=True)
+class Company:
+    """A listed company under its latest name."""
+
+    code: str
+    name: str
+
+    def __str__(self) -> str:
+        return f"{self.code} {self.name}"
+
+
+class Directory:
+    """A market's companies, by code and by every name that they have had.
+
+    `listings` needs `code` and `name`. Its `name_en` and `valid_from` are used where present.
+    """
+
+    def __init__(self, listings: pl.DataFrame, market: MarketId) -> None:
+        self.market = market
+        self.companies: dict[str, Company] = {}
+        self._by_name: dict[str, set[str]] = defaultdict(set)
+        self._by_stem: dict[str, set[str]] = defaultdict(set)
+        versions = sorted(listings.to_dicts(), key=lambda row: row.get("valid_from") or date.min)
+        for row in versions:
+            self.companies[row["code"]] = Company(row["code"], row["name"] or "")
+        names = {(row["code"], row.get(field)) for row in versions for field in ("name", "name_en")}
+        for code, name in names:
+            if key := normalise_name(name or ""):
+                self._by_name[key].add(code)
+                self._by_stem[_GROUP_ENDING.sub("", key)].add(code)
+
+    def by_code(self, text: str) -> Company | None:
+        """The company with this code, however the code is written."""
+        return self.companies.get(normalise_code(text, self.market) or text)
+
+    def by_name(self, text: str) -> Company | None:
+        """The one company with this whole name, else with this name and "Holdings" or "Group".
+
+        A name that several companies share, or a part of a name, finds nobody.
+        """
+        key = normalise_name(text)
+        codes = self._by_name.get(key) or self._by_stem.get(key, set())
+        return self.companies[min(codes)] if len(codes) == 1 else None
+
+    def resolve(self, text: str) -> Company | None:
+        """The company that a code or a name surely means. A code goes before a name."""
+        return self.by_code(text) or self.by_name(text)
+
+    def nearest(self, text: str, limit: int = 5) -> list[Company]:
+        """Whom the text may mean: names that start with it or hold it, then the most alike."""
+        key = normalise_name(text)
+        if not key:
+            return []
+        holding = [name for name in self._by_name if key in name]
+        holding.sort(key=lambda name: (not name.startswith(key), len(name), name))
+        alike = difflib.get_close_matches(key, self._by_name, limit, _LEAST_LIKENESS)
+        typed_code = normalise_code(text, self.market) or ""
+        codes = [
+            *(code for name in holding for code in sorted(self._by_name[name])),
+            *self._codes_like(typed_code),
+            *(code for name in alike for code in sorted(self._by_name[name])),
+        ]
+        return [self.companies[code] for code in list(dict.fromkeys(codes))[:limit]]
+
+    def require(self, text: str) -> Company:
+        """As `resolve`, but raising an `InputError` that offers the nearest matches."""
+        if company := self.resolve(text):
+            return company
+        raise InputError(f"No single listed company is {text!r}. {self.suggestion(text)}")
+
+    def suggestion(self, text: str) -> str:
+        """A sentence that offers the nearest matches."""
+        nearest = ", ".join(map(str, self.nearest(text)))
+        return f"Give its code; the nearest are {nearest}." if nearest else "Give its code."
+
+    def _codes_like(self, typed: str) -> list[str]:
+        """Codes one slip away. Those with the same characters in another order come first."""
+        alike = difflib.get_close_matches(typed, self.companies, len(self.companies) or 1, 0.75)
+        return sorted(alike, key=lambda code: sorted(code) != sorted(typed))
