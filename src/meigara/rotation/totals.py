@@ -1,0 +1,17 @@
+"""The one number that ranks evaluated stocks."""
+
+import polars as pl
+
+from meigara.settings.markets import Weights
+
+# Totals that are equal on paper must tie, whatever the last bit of a float says.
+_DECIMALS = 10
+
+
+def total(weights: Weights) -> pl.Expr:
+    """`business × business_score + value × value_score + momentum × momentum_score`."""
+    return (
+        weights.business * pl.col("business_score")
+        + weights.value * pl.col("value_score")
+        + weights.momentum * pl.col("momentum_score")
+    ).round(_DECIMALS)
