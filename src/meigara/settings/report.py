@@ -2,6 +2,8 @@
 
 from typing import Literal
 
+from pydantic import Field, PositiveFloat
+
 from meigara.settings.section import Section
 
 Language = Literal["en", "ja"]
@@ -11,3 +13,5 @@ class ReportSettings(Section):
     """The `[report]` table."""
 
     language: Language
+    notable_move: PositiveFloat
+    top_cards: int = Field(ge=0, le=100)

@@ -1,0 +1,119 @@
+"""Figures as an investor reads them, in English or Japanese. What is not known prints as a dash."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date
+
+from meigara.settings.report import Language
+
+MISSING = "–"
+MINUS = "−"
+_SCALES = {
+    "en": ((1e12, "T"), (1e9, "B"), (1e6, "M"), (1e3, "K")),
+    "ja": ((1e12, "兆"), (1e8, "億"), (1e4, "万")),
+}
+_CURRENCY_PATTERNS = {
+    ("en", "JPY"): "¥{}",
+    ("en", "USD"): "${}",
+    ("ja", "JPY"): "{}円",
+    ("ja", "USD"): "{}ドル",
+}
+# Spelled out, since `strftime` follows the machine's locale.
+_WEEKDAYS = {"en": ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"), "ja": "月火水木金土日"}
+_MOVE_DECIMALS = 2
+
+
+@dataclass(frozen=True)
+class Numbers:
+    """The formats of one language and currency. A translation names them, as in `{cap:money}`."""
+
+    language: Language
+    currency: str
+
+    def money(self, amount: float | None) -> str:
+        """An amount to three significant figures: ¥50.5T, 50.5兆円, 1,234億円, $950."""
+        if amount is None:
+            return MISSING
+        for size, unit in _SCALES[self.language]:
+            # From 0.9995 on an amount would print as 1,000 of the unit below.
+            if (scaled := abs(amount) / size) >= 0.9995:
+                decimals = 0 if scaled >= 99.95 else 1 if scaled >= 9.995 else 2
+                return self._in_currency(amount, f"{scaled:,.{decimals}f}{unit}")
+        return self._in_currency(amount, f"{abs(amount):,.0f}")
+
+    def price(self, amount: float | None) -> str:
+        """An amount in full: ¥3,456, ¥152.3, $189.50."""
+        if amount is None:
+            return MISSING
+        if self.currency == "USD":
+            return self._in_currency(amount, f"{abs(amount):,.2f}")
+        return self._in_currency(amount, f"{abs(amount):,.1f}".removesuffix(".0"))
+
+    def usd(self, amount: float | None) -> str:
+        """A model's bill, which is in dollars in every market."""
+        return Numbers(self.language, "USD").price(amount)
+
+    def count(self, value: float | None) -> str:
+        return _fixed(value, 0)
+
+    def score(self, value: float | None) -> str:
+        return _fixed(value, 1)
+
+    def step(self, value: float | None) -> str:
+        """A signed whole number: +3, −2, 0."""
+        return _fixed(value, 0, "+")
+
+    def move(self, value: float | None) -> str:
+        """A signed change in points of a score: +0.12."""
+        return _fixed(value, _MOVE_DECIMALS, "+")
+
+    def percent(self, fraction: float | None) -> str:
+        return MISSING if fraction is None else f"{_fixed(fraction * 100, 1)}%"
+
+    def change(self, fraction: float | None) -> str:
+        """A signed percentage: +12.5%."""
+        return MISSING if fraction is None else f"{_fixed(fraction * 100, 1, '+')}%"
+
+    def multiple(self, value: float | None) -> str:
+        """A ratio such as PER or PBR: 12.3×, 0.85倍."""
+        if value is None:
+            return MISSING
+        return _fixed(value, 2 if abs(value) < 10 else 1) + ("倍" if self.language == "ja" else "×")
+
+    def day(self, day: date | str | None) -> str:
+        """A date with its weekday. Stored figures bring their dates as ISO text."""
+        if day is None:
+            return MISSING
+        day = date.fromisoformat(day) if isinstance(day, str) else day
+        weekday = _WEEKDAYS[self.language][day.weekday()]
+        if self.language == "ja":
+            return f"{day.year}年{day.month}月{day.day}日({weekday})"
+        return f"{weekday} {day}"
+
+    def _in_currency(self, amount: float, digits: str) -> str:
+        sign = MINUS if amount < 0 else ""
+        return sign + _CURRENCY_PATTERNS[self.language, self.currency].format(digits)
+
+
+def round_to_sum(parts: Sequence[float]) -> list[float]:
+    """Round the parts of a move so that, as printed, they add up to the rounded whole.
+
+    Each is rounded down, and the hundredths left over go to the largest remainders. No part
+    strays by a hundredth or more, and one that is exactly 0 stays 0.
+    """
+    unit = 10**_MOVE_DECIMALS
+    exact = [round(part * unit, 6) for part in parts]
+    whole = [math.floor(part) for part in exact]
+    by_remainder = sorted(range(len(exact)), key=lambda index: whole[index] - exact[index])
+    for index in by_remainder[: round(sum(exact)) - sum(whole)]:
+        whole[index] += 1
+    return [part / unit for part in whole]
+
+
+def _fixed(value: float | None, decimals: int, plus: str = "") -> str:
+    if value is None:
+        return MISSING
+    rounded = round(value, decimals)
+    sign = MINUS if rounded < 0 else plus if rounded > 0 else ""
+    return f"{sign}{abs(rounded):,.{decimals}f}"

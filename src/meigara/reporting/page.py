@@ -1,0 +1,38 @@
+"""Self-contained HTML pages: one shell, one style sheet, and a policy that lets nothing out."""
+
+import base64
+import hashlib
+from functools import cache
+from importlib.resources import files
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from meigara.reporting.wording import Wording
+
+
+def render_page(template: str, words: Wording, /, script: str = "", **context: object) -> str:
+    """Fill a template that extends `shell.html.j2`. In it `t` translates and `n` formats numbers.
+
+    `script` names a file beside the templates. The page's policy allows that script alone.
+    """
+    code = _asset(script) if script else Markup()
+    checksum = base64.b64encode(hashlib.sha256(code.encode()).digest()).decode()
+    shell = {"style": _asset("page.css"), "script": code, "script_checksum": checksum}
+    return _templates().get_template(template).render(shell | context, t=words, n=words.numbers)
+
+
+@cache
+def _templates() -> Environment:
+    return Environment(
+        loader=PackageLoader(__package__),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+
+
+@cache
+def _asset(name: str) -> Markup:
+    return Markup((files(__package__) / "templates" / name).read_text(encoding="utf-8"))

@@ -1,0 +1,81 @@
+"""The reader's language. Every sentence lives in `locales/<language>/*.toml`."""
+
+import tomllib
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import cache, cached_property
+from importlib.resources import files
+from typing import Any
+
+from meigara.reporting.numbers import MISSING, Numbers
+from meigara.settings.report import Language
+
+
+@dataclass(frozen=True)
+class Wording:
+    """Sentences and number formats for one language and currency. All that it returns is plain text.
+
+    A template names its figures and their formats: `{cap:money}` for a method of `Numbers`,
+    `{count:stock|stocks}` for a count with its noun, or any format of Python's own.
+    """
+
+    language: Language
+    currency: str
+
+    @cached_property
+    def numbers(self) -> Numbers:
+        return Numbers(self.language, self.currency)
+
+    def __call__(self, key: str, /, **figures: object) -> str:
+        """The sentence under a dotted key, with its figures filled in."""
+        template = catalogue(self.language)[key]
+        return template.format_map({name: _Figure(x, self.numbers) for name, x in figures.items()})
+
+    def __contains__(self, key: str) -> bool:
+        return key in catalogue(self.language)
+
+    def label(self, group: str, name: str | None) -> str:
+        """The translation of a stored name, or the name itself where there is none."""
+        return catalogue(self.language).get(f"{group}.{name}", name or MISSING)
+
+    def joined(self, *sentences: str | None) -> str:
+        """Sentences in a row, less the empty ones. Japanese puts no space between them."""
+        return ("" if self.language == "ja" else " ").join(filter(None, sentences))
+
+    def listed(self, *items: str | None) -> str:
+        """Items with commas between them, less the empty ones."""
+        return ("、" if self.language == "ja" else ", ").join(filter(None, items))
+
+
+@cache
+def catalogue(language: Language) -> dict[str, str]:
+    """Every template of a language, by dotted key."""
+    merged: dict[str, str] = {}
+    for file in (files(__package__) / "locales" / language).iterdir():
+        merged.update(_flattened(tomllib.loads(file.read_text(encoding="utf-8"))))
+    return merged
+
+
+def _flattened(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:
+    for name, entry in table.items():
+        if isinstance(entry, dict):
+            yield from _flattened(entry, f"{prefix}{name}.")
+        else:
+            yield prefix + name, entry
+
+
+@dataclass(slots=True)
+class _Figure:
+    value: object
+    numbers: Numbers
+
+    def __format__(self, spec: str) -> str:
+        if self.value is None:
+            return MISSING
+        if "|" in spec:
+            one, many = spec.split("|")
+            return f"{self.value:,} {one if self.value == 1 else many}"
+        if isinstance(self.value, list):
+            return ", ".join(map(str, self.value))
+        named = getattr(self.numbers, spec, None)
+        return str(named(self.value)) if named else format(self.value, spec)

@@ -1,0 +1,113 @@
+"""The revisions of each day's report: files under `data/reports/`, listed with their checksums."""
+
+import hashlib
+import os
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from datetime import date, datetime
+from pathlib import Path
+from typing import Any
+
+from meigara import clock
+from meigara.errors import StoreError
+from meigara.storage.store import Store
+
+FOLDER = "reports"
+
+
+@dataclass(frozen=True)
+class Draft:
+    """A report in all its forms, not yet stored."""
+
+    language: str
+    markdown: str
+    html: str
+    digest: str
+    figures: Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class StoredReport:
+    """A row of the `reports` view. Paths are relative to the store's folder."""
+
+    market: str
+    date: date
+    revision: int
+    language: str
+    markdown_path: str
+    markdown_sha256: str
+    html_path: str
+    html_sha256: str
+    digest: str
+    figures: Mapping[str, Any]
+    written_at: datetime
+
+
+def add(store: Store, market: str, day: date, draft: Draft) -> StoredReport:
+    """Store the day's next revision.
+
+    If the caller's transaction is rolled back the files stay, unlisted, until the next attempt
+    takes the same revision number and replaces them.
+    """
+    with store.database.transaction():
+        earlier = latest(store, market, day)
+        revision = earlier.revision + 1 if earlier else 1
+        stem = f"{FOLDER}/{market}/{day}-r{revision}"
+        report = StoredReport(
+            market=market,
+            date=day,
+            revision=revision,
+            language=draft.language,
+            markdown_path=f"{stem}.md",
+            markdown_sha256=_write(store.root / f"{stem}.md", draft.markdown),
+            html_path=f"{stem}.html",
+            html_sha256=_write(store.root / f"{stem}.html", draft.html),
+            digest=draft.digest,
+            figures=draft.figures,
+            written_at=clock.now(),
+        )
+        store.database.insert("reports", [asdict(report)])
+    return report
+
+
+def latest(store: Store, market: str, day: date | None = None) -> StoredReport | None:
+    """The newest revision of a day's report, or of the latest day that has one."""
+    rows = store.database.rows(
+        """SELECT * FROM reports WHERE market = :market AND date BETWEEN :first AND :last
+           ORDER BY date DESC, revision DESC LIMIT 1""",
+        market=market,
+        first=day or date.min,
+        last=day or date.max,
+    )
+    return StoredReport(**rows[0]) if rows else None
+
+
+def intact(store: Store, report: StoredReport) -> bool:
+    """Whether both of a revision's files are as they were written."""
+    listed = {
+        store.root / report.markdown_path: report.markdown_sha256,
+        store.root / report.html_path: report.html_sha256,
+    }
+    return all(
+        path.is_file() and hashlib.sha256(path.read_bytes()).hexdigest() == checksum
+        for path, checksum in listed.items()
+    )
+
+
+def _write(path: Path, text: str) -> str:
+    """Put a whole file in place, or none, and return its checksum."""
+    # One name for every unfinished file, so that the next write clears what a crash left.
+    content, unfinished = text.encode(), path.with_name(".unfinished")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with unfinished.open("wb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        unfinished.replace(path)
+    except OSError as error:
+        raise StoreError(
+            f"Could not write the report {path}: {error.strerror}. "
+            "Free some disk space or mend the folder's permissions, then run again."
+        ) from error
+    return hashlib.sha256(content).hexdigest()
