@@ -1,0 +1,101 @@
+"""Who the invented companies are, and what will befall each."""
+
+from dataclasses import dataclass
+from datetime import date
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from meigara.sources.synthetic import names
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.int64]
+Flags = NDArray[np.bool_]
+Dates = NDArray[np.datetime64]
+
+_MEDIAN_SALES = {"jp": 150e9, "us": 2e9}
+_YEAR_END_ODDS = {"jp": (0.72, 0.07, 0.06, 0.15), "us": (0.08, 0.10, 0.10, 0.72)}
+# The share of companies with each lot. No company has two.
+_LOTS = {
+    "loss_maker": 0.06,
+    "illiquid": 0.07,
+    "halted": 0.02,
+    "splitting": 0.05,
+    "newcomer": 0.03,
+    "leaver": 0.03,
+}
+_FEWEST_FOR_EVERY_LOT = 20
+
+
+@dataclass(frozen=True)
+class Companies:
+    """One element per company. Days are positions among the market's trading days.
+
+    A company trades from `first_day` to the day before `end_day`. One that never splits has a
+    `split_ratio` of 1. `year_end` is the calendar quarter, 0 to 3, that ends its fiscal year.
+    """
+
+    listings: pl.DataFrame
+    sector: Ints
+    sales: Floats
+    year_end: Ints
+    loss_maker: Flags
+    illiquid: Flags
+    halted: Flags
+    first_day: Ints
+    end_day: Ints
+    split_day: Ints
+    split_ratio: Floats
+
+    def __len__(self) -> int:
+        return len(self.sector)
+
+
+def found_companies(
+    random: np.random.Generator, market: str, stocks: int, sectors: int, days: list[date]
+) -> Companies:
+    """Draw the companies of a market that trades on `days`."""
+    sector = random.permutation(stocks) % min(sectors, names.SECTOR_COUNTS[market])
+    identities = names.tokyo_identities if market == "jp" else names.us_identities
+    lots = _draw_lots(random, stocks)
+    some_day = random.integers(min(1, len(days) - 1), len(days), stocks)
+    first_day = np.where(lots["newcomer"], some_day, 0)
+    end_day = np.where(lots["leaver"] & (some_day > 0), some_day, len(days))
+    split_day, split_ratio = _draw_splits(random, lots["splitting"], days)
+    dates = pl.Series([*days, None], dtype=pl.Date)
+    listings = identities(random, sector.tolist()).with_columns(
+        listed_on=dates.gather(np.where(first_day > 0, first_day, len(days))),
+        delisted_on=dates.gather(end_day),
+    )
+    size = random.lognormal(0, 1.1, stocks) * np.where(lots["illiquid"], 0.04, 1)
+    return Companies(
+        listings=listings,
+        sector=sector,
+        sales=_MEDIAN_SALES[market] * size,
+        year_end=random.choice(4, stocks, p=_YEAR_END_ODDS[market]),
+        loss_maker=lots["loss_maker"],
+        illiquid=lots["illiquid"],
+        halted=lots["halted"],
+        first_day=first_day,
+        end_day=end_day,
+        split_day=split_day,
+        split_ratio=split_ratio,
+    )
+
+
+def _draw_lots(random: np.random.Generator, stocks: int) -> dict[str, Flags]:
+    fewest = int(stocks >= _FEWEST_FOR_EVERY_LOT)
+    ends = np.cumsum([max(fewest, int(share * stocks)) for share in _LOTS.values()])
+    lot = np.searchsorted(ends, random.permutation(stocks), side="right")
+    return {name: lot == number for number, name in enumerate(_LOTS)}
+
+
+def _draw_splits(
+    random: np.random.Generator, splitting: Flags, days: list[date]
+) -> tuple[Ints, Floats]:
+    # After the results and well before the next quarter ends, so a share count has one reading.
+    quiet = [n for n, day in enumerate(days) if n and day.month % 3 == 0 and 5 <= day.day <= 18]
+    ratios = random.choice([2, 3, 4, 5, 0.2], len(splitting), p=[0.4, 0.2, 0.1, 0.2, 0.1])
+    split_day = random.choice(quiet or [0], len(splitting))
+    return split_day, np.where(splitting & (split_day > 0), ratios, 1.0)
