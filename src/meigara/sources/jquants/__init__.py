@@ -1,0 +1,1 @@
+"""Tokyo listings, bars and statements from the J-Quants API, version 2."""

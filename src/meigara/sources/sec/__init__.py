@@ -1,0 +1,1 @@
+"""US listings and statements from the SEC, with prices from Yahoo."""

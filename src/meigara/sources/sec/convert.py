@@ -1,0 +1,136 @@
+"""The SEC's JSON documents as listings and statements.
+
+A document of the wrong shape raises `pydantic.ValidationError`, which is a `ValueError`.
+"""
+
+import re
+from collections.abc import Mapping
+from datetime import date
+from typing import Any, Literal
+
+import polars as pl
+from pydantic import BaseModel, Field, TypeAdapter
+
+from meigara.market.tables import LISTINGS, STATEMENTS
+from meigara.sources.converted import Converted
+from meigara.sources.sec.facts import REPORT_FORMS, CompanyFacts, statement_rows
+from meigara.sources.sec.sectors import sector_of
+
+_EXCHANGES = ("NYSE", "Nasdaq", "CBOE")
+_FOREIGN_FORMS = ("20-F", "40-F")
+_NO_BUSINESS = {"6770": "a blank-check company", "6221": "a commodity fund"}
+# Preferred shares (-PC), warrants (-WT, -WS), units (-UN) and rights (-RI) fail this.
+_COMMON_TICKER = re.compile(r"[A-Z]{1,6}(-[A-OQS-TVX-Z])?")
+
+
+class Ticker(BaseModel):
+    """A line of the SEC's list of tickers."""
+
+    cik: int
+    ticker: str | None
+
+
+class _Exchanged(Ticker):
+    exchange: str | None
+
+
+class _TickerTable(BaseModel):
+    fields: list[str]
+    data: list[list[Any]]
+
+
+class _Recent(BaseModel):
+    accessions: list[str] = Field(alias="accessionNumber")
+    dates: list[date] = Field(alias="filingDate")
+    forms: list[str] = Field(alias="form")
+
+
+class _Filings(BaseModel):
+    recent: _Recent
+
+
+class Submissions(BaseModel):
+    """A filer, with its recent filings."""
+
+    cik: int
+    name: str
+    sic: str | None = None
+    tickers: list[str | None] = []
+    filings: _Filings
+
+    def filed(self, *forms: str) -> list[tuple[date, str]]:
+        """The date and accession number of each filing of these forms, oldest first."""
+        recent = self.filings.recent
+        rows = zip(recent.dates, recent.accessions, recent.forms, strict=False)
+        return sorted((day, accession) for day, accession, form in rows if form in forms)
+
+    @property
+    def sector(self) -> str:
+        return sector_of(self.sic or "")
+
+    @property
+    def exclusion(self) -> str | None:
+        """Why the filer is outside the universe, or None for a company with US reports."""
+        reports, foreign = self.filed(*REPORT_FORMS), self.filed(*_FOREIGN_FORMS)
+        if foreign and foreign[-1:] > reports[-1:]:
+            return "a foreign filer (20-F or 40-F)"
+        return _NO_BUSINESS.get(self.sic or "", None if reports else "no 10-K or 10-Q filed")
+
+
+def kind_of(document: object) -> Literal["facts", "submissions", "tickers"] | None:
+    """Which of the SEC's documents this is, if any."""
+    if not isinstance(document, dict):
+        return None
+    if "cik" in document:
+        return "facts" if "facts" in document else "submissions" if "filings" in document else None
+    first = next(iter(document.values()), None)
+    is_list = isinstance(first, dict) and "cik_str" in first
+    return "tickers" if is_list or {"fields", "data"} <= document.keys() else None
+
+
+def tickers(document: Mapping[str, Any]) -> dict[int, str]:
+    """Each filer's main ticker, by CIK: the first one that looks like a common share's.
+
+    It reads `company_tickers.json`, and `company_tickers_exchange.json`, of which only lines on an
+    exchange count.
+    """
+    if "fields" in document:
+        table = _TickerTable.model_validate(document)
+        named = (dict(zip(table.fields, row, strict=False)) for row in table.data)
+        lines: list[Ticker] = [
+            line for line in map(_Exchanged.model_validate, named) if line.exchange in _EXCHANGES
+        ]
+    else:
+        rows = TypeAdapter(dict[str, dict[str, Any]]).validate_python(document).values()
+        lines = [Ticker.model_validate(row | {"cik": row.get("cik_str")}) for row in rows]
+    main: dict[int, str] = {}
+    for line in lines:
+        if (code := _common_code(line.ticker)) and line.cik not in main:
+            main[line.cik] = code
+    return main
+
+
+def listings(submissions: Mapping[str, Any]) -> Converted:
+    """A filer's one listing, under its main ticker."""
+    filer = Submissions.model_validate(submissions)
+    code = next(filter(None, map(_common_code, filer.tickers)), None)
+    if reason := filer.exclusion or (None if code else "no ticker of a common share"):
+        return Converted(LISTINGS.empty(), {reason: 1})
+    row = {"code": code, "name": filer.name, "sector": filer.sector}
+    return Converted(LISTINGS.conform(pl.DataFrame([row])), {})
+
+
+def statements(companyfacts: Mapping[str, Any], code: str) -> Converted:
+    """A filer's statements under `code`. Where it has none, `left_out` counts the filer."""
+    company = CompanyFacts.model_validate(companyfacts)
+    rows = STATEMENTS.conform(statement_rows(company).with_columns(code=pl.lit(code)))
+    if rows.height:
+        return Converted(rows, {})
+    if "ifrs-full" in company.facts:
+        return Converted(rows, {"an IFRS filer, whose statements are not read": 1})
+    return Converted(rows, {"no US GAAP results in dollars in a 10-K or 10-Q": 1})
+
+
+def _common_code(ticker: str | None) -> str | None:
+    code = (ticker or "").upper().replace(".", "-")
+    return code if _COMMON_TICKER.fullmatch(code) else None
