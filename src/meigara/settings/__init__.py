@@ -19,6 +19,7 @@ from pydantic_settings import (
 from meigara.errors import InputError
 from meigara.settings.backup import BackupSettings
 from meigara.settings.evaluator import EvaluatorSettings
+from meigara.settings.learning import LearningSettings
 from meigara.settings.markets import Markets
 from meigara.settings.notify import NotifySettings
 from meigara.settings.report import ReportSettings
@@ -50,6 +51,7 @@ class Settings(BaseSettings):
     screening: ScreeningSettings
     rotation: RotationSettings
     evaluator: EvaluatorSettings
+    learning: LearningSettings
     report: ReportSettings
     notify: NotifySettings
     backup: BackupSettings

@@ -2,6 +2,7 @@
 
 import polars as pl
 
+from meigara.learning.columns import OUTCOME_COLUMNS, SHADOW_COLUMNS
 from meigara.rotation import columns as rotation
 from meigara.screening.columns import SCORE_COLUMNS
 from meigara.storage.daily import DailyTable
@@ -12,5 +13,7 @@ QUANT_SCORES = DailyTable("quant_scores", SCORE_COLUMNS)
 EVENTS = DailyTable("events", rotation.EVENT_COLUMNS)
 QUEUE = DailyTable("queue", pl.Schema(_TRACK | rotation.QUEUE_COLUMNS), parted_by="track")
 TIERS = DailyTable("tiers", pl.Schema(_TRACK | rotation.TIER_COLUMNS), parted_by="track")
+OUTCOMES = DailyTable("outcomes", OUTCOME_COLUMNS, parted_by="horizon")
+SHADOW_SCORES = DailyTable("shadow_scores", pl.Schema(_TRACK | SHADOW_COLUMNS), parted_by="track")
 
-DAILY_TABLES = (QUANT_SCORES, EVENTS, QUEUE, TIERS)
+DAILY_TABLES = (QUANT_SCORES, EVENTS, QUEUE, TIERS, OUTCOMES, SHADOW_SCORES)

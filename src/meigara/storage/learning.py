@@ -1,0 +1,97 @@
+"""Which days have matured, the learned weights, and the evaluations that a day could know."""
+
+from collections.abc import Iterable
+from datetime import date
+
+import polars as pl
+
+from meigara.learning.columns import LEARNING_HORIZON, PARTS
+from meigara.learning.fixed_share import Learner, Lesson
+from meigara.settings.markets import Weights
+from meigara.storage.store import Store
+
+_APPLIED = "WHERE market = :market AND track = :track AND applied_on <= :day ORDER BY date DESC"
+
+
+def days_without_outcomes(
+    store: Store, market: str, horizon: int, running: Iterable[date]
+) -> list[date]:
+    """The completed days, and those `running` now, that have no outcomes yet. Oldest first."""
+    rows = store.database.rows(
+        """SELECT +date FROM runs WHERE market = :market AND status = 'completed'
+           UNION SELECT value FROM json_each(:running)
+           EXCEPT SELECT date FROM matured_days WHERE market = :market AND horizon = :horizon
+           ORDER BY 1""",
+        market=market,
+        horizon=horizon,
+        running=list(running),
+    )
+    return [date.fromisoformat(row[0]) for row in rows]
+
+
+def add_matured(store: Store, market: str, horizon: int, counts: pl.DataFrame) -> None:
+    """Record `date, written_on, stocks, missing, delisted` of days whose outcomes are staged."""
+    days = counts.with_columns(market=pl.lit(market), horizon=horizon)
+    store.database.insert("matured_days", days.iter_rows(named=True))
+    if horizon == LEARNING_HORIZON:
+        unlearned = days.select("market", "date", "written_on")
+        store.database.insert("unlearned_days", unlearned.iter_rows(named=True))
+
+
+def matured(store: Store, market: str) -> pl.DataFrame:
+    """The market's rows of `matured_days`, by horizon and date."""
+    clause = "WHERE market = :market ORDER BY horizon, date"
+    return store.database.frame("matured_days", clause, market=market)
+
+
+def take_unlearned(store: Store, market: str, day: date) -> list[date]:
+    """The days that had matured by `day`, oldest first. Once committed, none is given again."""
+    rows = store.database.rows(
+        "DELETE FROM unlearned_days WHERE market = :market AND written_on <= :day RETURNING +date",
+        market=market,
+        day=day,
+    )
+    return sorted(date.fromisoformat(row[0]) for row in rows)
+
+
+def learner_on(store: Store, market: str, track: str, day: date) -> Learner | None:
+    """The weights after the updates applied by `day`, or None before the first."""
+    for row in store.database.rows(
+        f"SELECT * FROM weights {_APPLIED} LIMIT 1", market=market, track=track, day=day
+    ):
+        return Learner(Weights(**{part: row[part] for part in PARTS}), row["updates"], row["state"])
+    return None
+
+
+def add_update(
+    store: Store, market: str, track: str, applied_on: date, lesson: Lesson, learner: Learner
+) -> None:
+    """Record a lesson, and the learner that came of it."""
+    place = {"market": market, "date": lesson.day, "track": track, "applied_on": applied_on}
+    ics = {f"ic_{name}": ic for name, ic in lesson.ics.items()}
+    counts = {"sample_size": lesson.sample_size, "updates": learner.updates, "state": learner.state}
+    store.database.insert("weights", [{**place, **dict(learner.weights), **ics, **counts}])
+
+
+def updates(
+    store: Store, market: str, track: str, day: date = date.max, latest: int = -1
+) -> pl.DataFrame:
+    """The rows of `weights` applied by `day`, or the `latest` of them. Oldest first."""
+    return store.database.frame(
+        "weights", f"{_APPLIED} LIMIT :latest", market=market, track=track, day=day, latest=latest
+    ).reverse()
+
+
+def known_evaluations(store: Store, market: str, track: str, day: date) -> pl.DataFrame:
+    """Each stock's newest evaluation among those known by `day` and not expired on it."""
+    # With max() in a grouped query, SQLite takes the other columns from the row that has it.
+    return store.database.frame(
+        "evaluations",
+        """INDEXED BY evaluations_unexpired
+           WHERE market = :market AND track = :track AND expires_on > :day AND known_from <= :day
+           GROUP BY code HAVING max(date) IS NOT NULL""",
+        columns=("code", "date", "business_score", "baseline_score", "model", "prompt_version"),
+        market=market,
+        track=track,
+        day=day,
+    ).rename({"date": "evaluated_on"})
