@@ -1,18 +1,105 @@
 """Settings for evaluations and what they may cost."""
 
-from typing import Literal
+from importlib.resources import files
+from typing import Annotated, Literal
+
+from pydantic import (
+    Field,
+    NonNegativeFloat,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    field_validator,
+)
 
 from meigara.settings.section import Section
 
 Track = Literal["rules", "model"]
+RoleName = Literal["researcher", "scorer", "extractor", "analyst"]
+PromptVersion = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9._-]{0,39}$")]
+
+
+class RoleSettings(Section):
+    """The model behind one role."""
+
+    model: str = Field(pattern=r"^[A-Za-z0-9][!-~]{0,99}$")
+    effort: Literal["low", "medium", "high", "xhigh", "max"]
+    prompt_version: PromptVersion
+    max_tokens: int = Field(ge=256, le=128_000)
+
+
+class SearchSettings(Section):
+    """Web search, by the researcher or the one-agent analyst."""
+
+    max_searches: int = Field(ge=0, le=20)
+    max_days_behind: NonNegativeInt
+    old_after_days: PositiveInt
+    reserved_tokens: PositiveInt
+
+
+class BudgetSettings(Section):
+    """The caps on spending, in US dollars."""
+
+    daily_usd: NonNegativeFloat
+    monthly_usd: NonNegativeFloat
+
+
+class BatchSettings(Section):
+    """Message Batches."""
+
+    enabled: bool
+    wait_minutes: NonNegativeFloat
+    poll_seconds: PositiveFloat
+
+
+class Price(Section):
+    """A model's prices, in US dollars per million tokens.
+
+    A request with more than `long_prompt_tokens` of input pays `long_prompt_factor` times each.
+    """
+
+    input: NonNegativeFloat
+    output: NonNegativeFloat
+    cache_read: NonNegativeFloat
+    cache_write_5m: NonNegativeFloat
+    cache_write_1h: NonNegativeFloat
+    long_prompt_tokens: PositiveInt | None = None
+    long_prompt_factor: float = Field(default=1, ge=1)
 
 
 class EvaluatorSettings(Section):
     """The `[evaluator]` table."""
 
-    backend: Literal["anthropic", "claude-cli", "rules"]
+    backend: str
+    mode: Literal["roles", "one-agent"]
+    concurrency: int = Field(ge=1, le=64)
+    retries: int = Field(ge=0, le=10)
+    outage_retries: int = Field(ge=0, le=10)
+    retry_wait_seconds: NonNegativeFloat
+    stop_after_failures: PositiveInt
+    timeout_seconds: PositiveFloat
+    calibration_version: PromptVersion
+    claude_command: str = Field(min_length=1)
+    budget: BudgetSettings
+    search: SearchSettings
+    batch: BatchSettings
+    researcher: RoleSettings
+    scorer: RoleSettings
+    extractor: RoleSettings
+    analyst: RoleSettings
+    prices: dict[str, Price]
 
     @property
     def track(self) -> Track:
         """The track that this backend's evaluations belong to. Tracks never mix."""
         return "rules" if self.backend == "rules" else "model"
+
+    @field_validator("backend")
+    @classmethod
+    def _is_installed(cls, backend: str) -> str:
+        modules = (file.name for file in (files("meigara") / "evaluation" / "backends").iterdir())
+        stems = (name.removesuffix(".py") for name in modules if name.endswith(".py"))
+        known = [*sorted(stem.replace("_", "-") for stem in stems if stem[0] != "_"), "rules"]
+        if backend not in known:
+            raise ValueError(f"should be one of {', '.join(known)}")
+        return backend

@@ -1,0 +1,130 @@
+"""What an evaluation yields. Every text here may come from a model or the web: keep it text."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import date, datetime
+from typing import Literal
+
+from meigara.evaluation.rubric import CATEGORIES, DEDUCTION
+from meigara.settings.evaluator import Track
+
+Confidence = Literal["low", "medium", "high"]
+ClaimStatus = Literal["verified", "contradicted", "unverified"]
+ResearchStatus = Literal["searched", "not_searched", "failed"]
+
+
+@dataclass(frozen=True)
+class Source:
+    """An http(s) page, dated no later than the run's day.
+
+    `is_confirmed` is false when only the model says that its search returned the page.
+    """
+
+    url: str
+    title: str
+    published_on: date | None
+    age: Literal["recent", "old", "undated"]
+    is_confirmed: bool = True
+
+
+@dataclass(frozen=True)
+class Claim:
+    """A piece of evidence, as checked by code.
+
+    `cites` is a field of the input, such as `trailing.roe`, or a URL; link to it only if it is
+    among the evaluation's sources. `actual` is the cited field's value, a ratio being a fraction.
+    """
+
+    text: str
+    cites: str
+    status: ClaimStatus
+    reason: str
+    actual: float | None = None
+
+
+@dataclass(frozen=True)
+class Theme:
+    """A market or trend that the company's results depend on. `confidence` runs from 0 to 1.
+
+    `source` is a URL from the research, or `model` for the model's own knowledge.
+    """
+
+    name: str
+    confidence: float
+    source: str
+
+
+@dataclass(frozen=True)
+class Competitor:
+    """A rival as the model named it. `code` is the model's guess, and is not checked."""
+
+    name: str
+    code: str | None
+    confidence: float
+    source: str
+
+
+@dataclass(frozen=True)
+class Extraction:
+    """The themes and competitors found for one company."""
+
+    themes: tuple[Theme, ...] = ()
+    competitors: tuple[Competitor, ...] = ()
+
+
+@dataclass(frozen=True)
+class Grounds:
+    """Why an evaluation came out as it did. `justifications` is keyed like the scores."""
+
+    justifications: Mapping[str, str] = field(default_factory=dict)
+    evidence: tuple[Claim, ...] = ()
+    sources: tuple[Source, ...] = ()
+    research: ResearchStatus = "not_searched"
+
+
+@dataclass(frozen=True)
+class Assessment:
+    """A valid answer to the rubric. `scores` has the five categories and the risk deduction."""
+
+    scores: Mapping[str, int]
+    confidence: Confidence
+    summary: str
+    catalysts: Sequence[str]
+    risks: Sequence[str]
+    grounds: Grounds
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """A row of the `evaluations` view."""
+
+    market: str
+    date: date
+    track: Track
+    code: str
+    backend: str
+    model: str | None
+    prompt_version: str
+    moat: int
+    growth: int
+    profitability: int
+    financial_strength: int
+    management: int
+    risk_deduction: int
+    business_score: float
+    baseline_score: float | None
+    grade: str
+    confidence: Confidence
+    retries: int
+    summary: str
+    catalysts: Sequence[str]
+    risks: Sequence[str]
+    known_from: date
+    expires_on: date
+    entered_on: date | None
+    received_at: datetime
+
+    @property
+    def scores(self) -> dict[str, int]:
+        """The five categories, then the risk deduction."""
+        return {name: getattr(self, name) for name in (*CATEGORIES, DEDUCTION)}

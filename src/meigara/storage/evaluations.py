@@ -1,0 +1,86 @@
+"""Evaluations, the grounds for each, and what the extractor found."""
+
+from collections.abc import Mapping
+from dataclasses import asdict
+from datetime import date
+from typing import Any
+
+from pydantic import TypeAdapter
+
+from meigara.evaluation.results import Evaluation, Extraction, Grounds
+from meigara.storage.store import Store
+
+_KEY = "market = :market AND track = :track AND date = :day AND code = :code"
+_GROUNDS = TypeAdapter(Grounds)
+_EXTRACTION = TypeAdapter(Extraction)
+
+
+def add(
+    store: Store, evaluation: Evaluation, grounds: Grounds, given: Mapping[str, Any], reply: str
+) -> None:
+    """Store an evaluation with its grounds, the input that it was `given` and the raw reply."""
+    key = {name: getattr(evaluation, name) for name in ("market", "date", "track", "code")}
+    details = key | _GROUNDS.dump_python(grounds) | {"input": given, "reply": reply}
+    with store.database.transaction():
+        store.database.insert("evaluations", [vars(evaluation)])
+        store.database.insert("evaluation_details", [details])
+
+
+def of_day(store: Store, market: str, track: str, day: date) -> list[Evaluation]:
+    """The evaluations made for a day, the best first."""
+    rows = store.database.rows(
+        """SELECT * FROM evaluations WHERE market = :market AND track = :track AND date = :day
+           ORDER BY business_score DESC, code""",
+        market=market,
+        track=track,
+        day=day,
+    )
+    return [Evaluation(**row) for row in rows]
+
+
+def of_stock(
+    store: Store, market: str, track: str, code: str, until: date = date.max
+) -> list[Evaluation]:
+    """A stock's evaluations dated up to `until`, the newest first, expired ones included."""
+    rows = store.database.rows(
+        """SELECT * FROM evaluations INDEXED BY evaluations_by_code
+           WHERE market = :market AND track = :track AND code = :code AND date <= :until
+           ORDER BY date DESC""",
+        market=market,
+        track=track,
+        code=code,
+        until=until,
+    )
+    return [Evaluation(**row) for row in rows]
+
+
+def grounds_of(store: Store, evaluation: Evaluation) -> Grounds:
+    """An evaluation's justifications, checked evidence and sources."""
+    rows = store.database.rows(
+        f"SELECT justifications, evidence, sources, research FROM evaluation_details WHERE {_KEY}",
+        market=evaluation.market,
+        track=evaluation.track,
+        day=evaluation.date,
+        code=evaluation.code,
+    )
+    return _GROUNDS.validate_python(dict(rows[0])) if rows else Grounds()
+
+
+def add_extraction(store: Store, market: str, day: date, code: str, found: Extraction) -> None:
+    """Store the themes and competitors that go with a model's evaluation."""
+    key = {"market": market, "date": day, "code": code}
+    store.database.insert("extractions", [key | asdict(found)], "REPLACE")
+
+
+def extractions(
+    store: Store, market: str, first: date = date.min, last: date = date.max
+) -> list[tuple[date, str, Extraction]]:
+    """The day, code and result of each extraction in a range, oldest first."""
+    rows = store.database.rows(
+        """SELECT * FROM extractions WHERE market = :market AND date BETWEEN :first AND :last
+           ORDER BY date, code""",
+        market=market,
+        first=first,
+        last=last,
+    )
+    return [(row["date"], row["code"], _EXTRACTION.validate_python(dict(row))) for row in rows]
