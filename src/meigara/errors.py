@@ -5,6 +5,7 @@ class MeigaraError(Exception):
     """Work that could not be done."""
 
     exit_code = 1
+    is_transient = False  # whether simply trying again may help
 
 
 class InputError(MeigaraError):
@@ -23,6 +24,8 @@ class LockedError(MeigaraError):
 
 class SourceError(MeigaraError):
     """A data service refused, or could not be reached."""
+
+    is_transient = True
 
 
 class DataError(MeigaraError):

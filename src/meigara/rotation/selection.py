@@ -60,6 +60,8 @@ def choose(
     for reason in _SPARE_SLOTS_GO_TO:
         fill(reason, slots.total - len(chosen))
 
-    rows = sorted(((code, *why) for code, why in chosen.items()), key=lambda r: REASONS.index(r[1]))
+    # Position is the order of evaluation, so a short budget reaches watched stocks first.
+    rows = [(code, reason, detail) for code, (reason, detail) in chosen.items()]
+    rows.sort(key=lambda row: (row[0] not in watchlist, REASONS.index(row[1])))
     schema = dict.fromkeys(("code", "reason", "detail"), pl.String)
     return pl.DataFrame(rows, schema, orient="row").with_row_index("position", offset=1)

@@ -71,7 +71,7 @@ def load_settings(home: Path, overrides: Mapping[str, Any] | None = None) -> Set
             dotenv_settings: PydanticBaseSettingsSource,
             file_secret_settings: PydanticBaseSettingsSource,
         ) -> tuple[PydanticBaseSettingsSource, ...]:
-            below = (InitSettingsSource(settings_cls, layer) for layer in (in_file, _defaults()))
+            below = (InitSettingsSource(settings_cls, layer) for layer in (in_file, defaults()))
             return (init_settings, env_settings, dotenv_settings, *below)
 
     try:
@@ -89,7 +89,8 @@ def load_settings(home: Path, overrides: Mapping[str, Any] | None = None) -> Set
 
 
 @cache
-def _defaults() -> dict[str, Any]:
+def defaults() -> dict[str, Any]:
+    """The shipped settings, nested like `meigara.toml`."""
     merged: dict[str, Any] = {}
     for file in (files("meigara.config") / "defaults").iterdir():
         merged |= tomllib.loads(file.read_text(encoding="utf-8"))

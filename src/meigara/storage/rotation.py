@@ -46,3 +46,9 @@ def evaluated_codes(store: Store, market: str, track: str, day: date) -> set[str
         day=day,
     )
     return {row["code"] for row in rows}
+
+
+def has_evaluations(store: Store, track: str) -> bool:
+    """Whether any market has an evaluation on the track."""
+    query = "SELECT 1 FROM evaluations WHERE track = :track LIMIT 1"
+    return store.database.value(query, track=track) is not None

@@ -114,6 +114,19 @@ def complete(store: Store, market: str, day: date, *, forced: bool) -> None:
     )
 
 
+def fail(store: Store, market: str, day: date, step: str, cause: str) -> None:
+    """Mark the day as failed, unless an earlier attempt completed it."""
+    store.database.execute(
+        """UPDATE runs SET status = 'failed', step = :step, cause = :cause, finished_at = :now
+           WHERE market = :market AND date = :day AND status != 'completed' """,
+        market=market,
+        day=day,
+        step=step,
+        cause=cause,
+        now=clock.now(),
+    )
+
+
 def set_notes(store: Store, market: str, day: date, step: str, notes: Iterable[Note]) -> None:
     """Replace what one step has to say about a day."""
     place = {"market": market, "date": day, "step": step}

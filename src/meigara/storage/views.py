@@ -14,6 +14,7 @@ from meigara.storage.tables import DAILY_TABLES
 MAX_ROWS = 2_000_000
 MAX_SECONDS = 120
 _SQLITE_PREFIX = "public_"
+_PARQUET_OPTIONS = "union_by_name = true, hive_partitioning = false"
 _ENGINE: dict[str, str | bool | int | float | list[str]] = {
     "autoinstall_known_extensions": False,
     "autoload_known_extensions": False,
@@ -77,9 +78,9 @@ def _show_parquet_views(engine: duckdb.DuckDBPyConnection, store: Store) -> Iter
         for shelf in store.files.shelves(name):
             paths = [store.files.locate(file).as_posix() for file in store.files.listed(shelf)]
             yield from paths
-            files = f"read_parquet([{', '.join(map(_literal, paths))}], union_by_name = true, hive_partitioning = false)"
+            files = ", ".join(map(_literal, paths))
             named = f"{_literal(shelf.market)} AS market, " if name in SOURCE_TABLES else ""
-            parts.append(f"SELECT {named}* FROM {files}")
+            parts.append(f"SELECT {named}* FROM read_parquet([{files}], {_PARQUET_OPTIONS})")
         rows = " UNION ALL BY NAME ".join(parts)
         if "date" not in schema:
             rows = f"SELECT *, {SOURCE_TABLES[name].dated_by or 'valid_from'} AS date FROM ({rows})"

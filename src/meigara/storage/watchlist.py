@@ -21,7 +21,8 @@ def add(store: Store, market: str, codes: Iterable[str]) -> None:
 def remove(store: Store, market: str, codes: Iterable[str]) -> None:
     """Stop watching stocks."""
     store.database.execute(
-        "DELETE FROM watchlist WHERE market = :market AND code IN (SELECT value FROM json_each(:codes))",
+        """DELETE FROM watchlist
+           WHERE market = :market AND code IN (SELECT value FROM json_each(:codes))""",
         market=market,
         codes=list(codes),
     )

@@ -1,0 +1,55 @@
+"""`demo` and `init`."""
+
+import os
+from typing import Annotated
+
+import typer
+
+from meigara.cli.common import workspace_of
+
+commands = typer.Typer()
+_TOP_SHOWN = 10
+
+
+@commands.command()
+def demo(
+    context: typer.Context,
+    direct: Annotated[bool, typer.Option("--direct", help="Run with no Prefect server.")] = False,
+) -> None:
+    """Try everything on invented companies, with no key and no network."""
+    from meigara.cli.nights import run_market
+    from meigara.cli.results import print_top
+    from meigara.pipeline.demo import build_demo
+
+    outer = workspace_of(context)
+    # The user's own sources, targets, servers and backup folder must play no part in the demo.
+    for name in list(os.environ):
+        if name.upper().startswith(("MEIGARA_", "PREFECT_API_")):
+            del os.environ[name]
+    typer.echo("Inventing two markets, and replaying their last six months...", err=True)
+    workspace, tonight = build_demo(outer.home / "demo", outer.settings.report.language)
+    results = [
+        run_market(workspace, market, day, force=False, direct=direct)
+        for market, day in tonight.items()
+    ]
+    for result in results:
+        print_top(workspace, result.market, _TOP_SHOWN)
+    typer.echo(f'\nExplore it with: meigara --home "{workspace.home}" top | scorecard | dashboard')
+    for result in results:
+        if result.report:
+            typer.echo(f"Report for {result.market}: {result.report.html_path}")
+
+
+@commands.command()
+def init(context: typer.Context) -> None:
+    """Make a workspace: settings, a file for keys, and an empty store."""
+    from meigara.pipeline.setup import initialise
+
+    workspace = workspace_of(context)
+    for path in initialise(workspace):
+        typer.echo(f"Created {path}")
+    typer.echo(
+        f"The workspace in {workspace.home} is ready.\n"
+        "Next, load files with `meigara import --market jp FOLDER`, or choose a source in "
+        "meigara.toml and run `meigara sync`."
+    )

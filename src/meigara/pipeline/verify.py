@@ -1,0 +1,130 @@
+"""Checking the store against what a run claims, before it may be called completed."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from datetime import date
+
+import polars as pl
+
+from meigara.errors import InputError, StoreError
+from meigara.market.history import listed_on
+from meigara.pipeline.desk import Desk
+from meigara.rotation.totals import total
+from meigara.storage import reports, rotation, runs, selections
+from meigara.storage.runs import Run
+from meigara.storage.tables import QUANT_SCORES, TIERS
+
+_TOLERANCE = 1e-6
+
+
+@dataclass(frozen=True)
+class Check:
+    """One claim about a day, and whether the store bears it out."""
+
+    name: str
+    passed: bool
+    detail: str
+
+
+def verify_day(desk: Desk, day: date) -> list[Check]:
+    """Check a day that is completed, or about to be."""
+    store, market = desk.store, desk.market.id
+    run = runs.find(store, market, day)
+    if run is None or run.status in ("skipped", "failed"):
+        raise InputError(
+            f"{market} has no completed run on {day}. `meigara status` lists the last."
+        )
+    scores = store.daily.read(QUANT_SCORES, market, day)
+    tiers = store.daily.read(TIERS, market, day, part=run.track)
+    return [
+        _scores_cover_universe(desk, day, scores),
+        _selection_is_settled(desk, run),
+        _totals_equal_parts(desk, run, tiers),
+        _report_equals_views(desk, run, scores, tiers),
+    ]
+
+
+def require_sound(desk: Desk, day: date) -> None:
+    """Refuse to complete a day that fails a check."""
+    if failed := [check for check in verify_day(desk, day) if not check.passed]:
+        faults = " ".join(f"{check.name}: {check.detail}." for check in failed)
+        raise StoreError(f"{faults} Nothing was published; run the day again.")
+
+
+def _scores_cover_universe(desk: Desk, day: date, scores: pl.DataFrame) -> Check:
+    listed = set(listed_on(desk.as_of(day).listings(), [day])["code"])
+    scored = scores.drop_nulls("quant_score")["code"]
+    wrong = (listed ^ set(scored)) | set(scored.filter(scored.is_duplicated()))
+    return _check(
+        "Scores cover the universe",
+        wrong,
+        f"{len(listed)} listed stocks, each scored once",
+        "listed and scored stocks differ",
+    )
+
+
+def _selection_is_settled(desk: Desk, run: Run) -> Check:
+    chosen = selections.of_day(desk.store, run.market, run.track, run.date)
+    evaluated = rotation.evaluated_codes(desk.store, run.market, run.track, run.date)
+    status = pl.col("status")
+    has_reason = (status == "submitted") | (
+        status.is_in(["failed", "left_out"]) & pl.col("cause").is_not_null()
+    )
+    return _check(
+        "Each selected stock is accounted for",
+        set(chosen.filter(~has_reason)["code"]) ^ evaluated,
+        f"{chosen.height} selected, {len(evaluated)} evaluated, a reason for every other",
+        "the selection and the evaluations disagree",
+    )
+
+
+def _totals_equal_parts(desk: Desk, run: Run, tiers: pl.DataFrame) -> Check:
+    name = "Totals equal their parts"
+    if run.weights is None:
+        return _check(name, set(tiers["code"]), "the day has no totals", "no weights are recorded")
+    evaluations = rotation.valid_evaluations(desk.store, run.market, run.track, run.date)
+    is_right = ((pl.col("total") - total(run.weights)).abs() <= _TOLERANCE) & (
+        pl.col("business_score") == pl.col("business_score_stored")
+    )
+    wrong = tiers.join(evaluations, "code", how="left", suffix="_stored").remove(is_right)
+    return _check(
+        name,
+        set(wrong["code"]),
+        f"{tiers.height} totals, by the {run.ranked_by} weights",
+        "the total is not the weighted sum of its stored parts",
+    )
+
+
+def _report_equals_views(desk: Desk, run: Run, scores: pl.DataFrame, tiers: pl.DataFrame) -> Check:
+    name = "The report equals the views"
+    report = reports.latest(desk.store, run.market, run.date)
+    if report is None:
+        is_expected = run.kind == "replay"
+        return Check(name, is_expected, "a replayed day has no report" if is_expected else "none")
+    if not reports.intact(desk.store, report):
+        return Check(name, False, f"the files of revision {report.revision} are missing or changed")
+    chosen = selections.of_day(desk.store, run.market, run.track, run.date)
+    ranked = tiers.drop_nulls("rank").sort("rank").select("code", "rank", "total", "tier")
+    in_views = {
+        "listed": scores.height,
+        "passed": scores["hard_pass"].sum(),
+        "ranked": ranked.height,
+        "selected": chosen.height,
+        "top": ranked.head(len(report.figures["top"])).to_dicts(),
+    }
+    # A late reply may be collected after its day's report was written.
+    is_ahead = report.figures["evaluated"] > chosen.filter(status="evaluated").height
+    wrong = {figure for figure, value in in_views.items() if report.figures[figure] != value}
+    return _check(
+        name,
+        wrong | ({"evaluated"} if is_ahead else set()),
+        f"the counts and the top of the ranking in revision {report.revision}",
+        "the report differs from the views",
+    )
+
+
+def _check(name: str, wrong: Collection[str], if_sound: str, if_not: str) -> Check:
+    if not wrong:
+        return Check(name, True, if_sound)
+    more = f" and {len(wrong) - 5} more" if len(wrong) > 5 else ""
+    return Check(name, False, f"{if_not} for {', '.join(sorted(wrong)[:5])}{more}")

@@ -1,0 +1,87 @@
+import json
+
+import polars as pl
+import pytest
+
+from meigara.market.tables import LISTINGS
+from meigara.pipeline.desk import writing
+from meigara.storage.market_data import upsert
+
+VIEWS = {
+    "runs": "status forced",
+    "quant_scores": "code sector roe roe_score value_score quant_score hard_pass fail_reason "
+    "percentile market_cap sales_ttm",
+    "selections": "track code reason position",
+    "evaluations": "track code backend model prompt_version moat risk_deduction business_score "
+    "baseline_score grade confidence retries summary known_from expires_on",
+    "tiers": "track code total tier candidate_tier last_evaluated_on next_due_on",
+    "shadow_scores": "track code business_score value_score momentum_score total_fixed "
+    "total_learned",
+    "outcomes": "code horizon status stock_return peer_return peer_level excess_return",
+    "weights": "track applied_on business value momentum ic_business ic_value ic_momentum "
+    "sample_size state",
+    "llm_calls": "code role model status input_tokens cache_read_tokens cache_write_tokens "
+    "output_tokens searches cost_usd",
+    "notifications": "kind target status attempts",
+}
+
+
+@pytest.fixture
+def listed(workspace):
+    rows = pl.DataFrame({"code": ["1A01"], "name": ["=1+1\x1b[2J 架空"], "sector": ["x"]})
+    with writing(workspace, "test") as store:
+        upsert(store, "jp", LISTINGS, rows)
+
+
+def test_every_view_has_its_columns_even_while_empty(meigara):
+    meigara("init")
+    query = "SELECT table_name, column_name FROM duckdb_columns() WHERE NOT internal"
+    found = {}
+    for row in json.loads(meigara("sql", query, "--format", "json").out):
+        found.setdefault(row["table_name"], set()).add(row["column_name"])
+    assert all(columns >= {"market", "date"} for columns in found.values())
+    for view, columns in VIEWS.items():
+        assert found[view] >= set(columns.split()), view
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        "DELETE FROM runs",
+        "CREATE TABLE t AS SELECT 1",
+        "COPY (SELECT 1) TO '{folder}/out.csv'",
+        "SELECT 1; COPY (SELECT 1) TO '{folder}/out.csv'",
+        "ATTACH '{folder}/out.csv'",
+        "SET enable_external_access = true",
+        "SELECT * FROM read_text('{folder}/outside.csv')",
+        "SELECT * FROM '{folder}/outside.csv'",
+        "SELECT * FROM glob('{folder}/*')",
+        "SELECT * FROM read_blob('{folder}/home/data/../../outside.csv')",
+        "SELECT nothing FROM nowhere",
+        "",
+    ],
+)
+def test_it_neither_writes_nor_reads_outside_the_store(meigara, listed, tmp_path, query):
+    (tmp_path / "outside.csv").write_text("private\n1", encoding="utf-8")
+    ran = meigara("sql", query.format(folder=tmp_path.as_posix()))
+    assert (ran.code, ran.out, ran.err.count("\n")) == (2, "", 1)
+    assert not (tmp_path / "out.csv").exists()
+
+
+def test_json_has_iso_dates_and_plain_numbers(meigara, listed):
+    query = "SELECT DATE '2026-02-13' AS d, sum(2) AS n, 1.5 AS x, 1/0 AS i FROM listings"
+    ran = meigara("sql", query, "--format", "json")
+    assert json.loads(ran.out) == [{"d": "2026-02-13", "n": 2, "x": 1.5, "i": None}]
+
+
+def test_text_stays_text(meigara, listed):
+    query = "SELECT market, name, -1 AS n FROM listings"
+    assert meigara("sql", query, "--format", "csv").out == "market,name,n\njp,'=1+1[2J 架空,-1\n"
+    assert "\x1b" not in meigara("sql", query).out
+
+
+def test_without_a_workspace_it_says_how_to_make_one(meigara, home):
+    ran = meigara("sql", "SELECT 1")
+    assert ran.code == 2
+    assert "meigara init" in ran.err
+    assert not home.exists()
