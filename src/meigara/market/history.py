@@ -28,8 +28,8 @@ class MarketHistory:
     confirmed
         `code, date` of suspect closes that the user has accepted.
     unknown_basis
-        `code, until`: before that day, the stock's prices and share counts may be on different
-        share bases.
+        `code, adjusted_on, until`: before `until`, the stock's bars with that `adjusted_on` and its
+        share counts may be on different share bases.
     """
 
     market: Market

@@ -1,7 +1,42 @@
 """Settings for features and scores."""
 
-from meigara.settings.section import Section
+import math
+from typing import Literal, Self
+
+from pydantic import PositiveInt, model_validator
+
+from meigara.settings.section import Fraction, Section
+
+
+class PillarWeights(Section):
+    """The shares of the pillars in `quant_score`."""
+
+    value: Fraction
+    quality: Fraction
+    growth: Fraction
+    momentum: Fraction
+    stability: Fraction
+
+    @model_validator(mode="after")
+    def _sum_to_one(self) -> Self:
+        if not math.isclose(sum(weight for _, weight in self), 1, abs_tol=1e-6):
+            raise ValueError("the weights of the five pillars must sum to 1")
+        return self
+
+
+PILLARS = tuple(PillarWeights.model_fields)
+
+
+class Metric(Section):
+    """Where a feature is scored, and which way is better."""
+
+    pillar: Literal["value", "quality", "growth", "momentum", "stability", "none"]
+    lower_is_better: bool = False
 
 
 class ScreeningSettings(Section):
     """The `[screening]` table."""
+
+    min_peers: PositiveInt
+    weights: PillarWeights
+    metrics: dict[str, Metric]

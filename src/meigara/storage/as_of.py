@@ -27,16 +27,17 @@ class AsOf:
 
     def history(self, first: date) -> MarketHistory:
         """Everything that the calculations need, with bars from `first` on."""
+        prices = self.prices(first)
         return MarketHistory(
             market=self.market,
             first=first,
             last=self.day,
             listings=self.listings(),
-            prices=self.prices(first),
+            prices=prices,
             splits=self.splits(),
             statements=self.statements(),
             confirmed=self.confirmed(),
-            unknown_basis=self.unknown_basis(first),
+            unknown_basis=self.unknown_basis(prices),
         )
 
     def listings(self) -> pl.DataFrame:
@@ -61,9 +62,11 @@ class AsOf:
         """`code, date, split_ratio, price_factor` wherever either is not 1."""
         return self._splits(date.min, self.day)
 
-    def statements(self, codes: Collection[str] | None = None) -> pl.DataFrame:
-        """Disclosures by code, in the order in which they apply."""
-        rows = _of(self._scan(STATEMENTS, last=self.day), codes).collect()
+    def statements(
+        self, codes: Collection[str] | None = None, first: date = date.min
+    ) -> pl.DataFrame:
+        """Disclosures from `first` on, by code, in the order in which they apply."""
+        rows = _of(self._scan(STATEMENTS, first, self.day), codes).collect()
         disclosure = pl.col("disclosure_id")
         # Ids that are plain numbers go by value, so that 9 comes before 10.
         by_value = pl.when(disclosure.str.contains(r"^\d+$")).then(disclosure.str.len_bytes())
@@ -79,29 +82,32 @@ class AsOf:
             day=self.day,
         )
 
-    def unknown_basis(self, first: date = date.min) -> pl.DataFrame:
-        """`code, until` for stocks with bars since `first` adjusted for splits that we lack.
+    def unknown_basis(self, prices: pl.DataFrame) -> pl.DataFrame:
+        """`code, adjusted_on, until` for bars among `prices` adjusted for splits that we lack.
 
-        `until` is its last statement up to `adjusted_on`, or that day itself if it has none.
+        `until` is the last statement up to `adjusted_on`, or that day itself if there is none.
         """
+        key, adjusted_on = ["code", "adjusted_on"], pl.col("adjusted_on")
         adjusted = (
-            self._scan(PRICES, first, self.day)
-            .filter(pl.col("adjusted_on").is_not_null(), pl.col("split_ratio").is_null())
-            .group_by("code")
-            .agg(pl.col("adjusted_on").max())
-            .collect()
+            prices.select(*key, "split_ratio")
+            .filter(adjusted_on.is_not_null(), pl.col("split_ratio").is_null())
+            .select(key)
+            .unique()
         )
         if adjusted.is_empty():
-            return adjusted.rename({"adjusted_on": "until"})
+            return adjusted.with_columns(until=adjusted_on)
+        known = adjusted.join(self._splits(date.min, date.max), "code").filter(
+            pl.col("date") <= adjusted_on
+        )
         disclosed = pl.col("disclosed_on")
         reports = self._scan(STATEMENTS).filter(pl.col("period_end").is_not_null())
-        last_report = disclosed.filter(disclosed <= pl.col("adjusted_on")).max()
         return (
-            adjusted.join(self._splits(date.min, date.max), "code", how="anti")
+            adjusted.join(known, key, how="anti")
             .join(reports.select("code", disclosed).collect(), "code", how="left")
-            .group_by("code")
-            .agg(until=last_report.fill_null(pl.col("adjusted_on").first()))
-            .sort("code")
+            .group_by(key)
+            .agg(until=pl.when(disclosed <= adjusted_on).then(disclosed).max())
+            .with_columns(pl.col("until").fill_null(adjusted_on))
+            .sort(key)
         )
 
     def latest_trade_day(self) -> date | None:

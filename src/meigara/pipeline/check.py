@@ -1,0 +1,125 @@
+"""The data check: which days must not be ranked, and what the reader should be told."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import date
+from typing import Self
+
+import polars as pl
+
+from meigara.errors import InputError
+from meigara.market.exchange import Market
+from meigara.pipeline.desk import Desk
+from meigara.pipeline.screen import MarketData, load_market
+from meigara.screening import doubts
+from meigara.screening.bars import suspect_closes
+from meigara.storage import confirmations, runs
+from meigara.storage.runs import Note
+
+STEP = "check"
+_MOSTLY_REPEATED = 0.9
+_CODES_NAMED = 5
+
+
+@dataclass(frozen=True)
+class Coverage:
+    """One day's counts, as `doubts.coverage` describes them."""
+
+    date: date
+    listed: int
+    with_bar: int
+    believed: int
+    repeated: int
+
+    @property
+    def is_repeated(self) -> bool:
+        return self.repeated > _MOSTLY_REPEATED * self.believed
+
+    def fault(self, market: Market) -> str | None:
+        """Why the day must not be ranked, if so."""
+        least = market.settings.min_coverage
+        if not self.listed:
+            return (
+                f"No {market.id} stock is listed on {self.date}. Import listings that hold on that "
+                "day, or run `meigara sync`."
+            )
+        if not self.with_bar or self.with_bar / self.listed < least:
+            return (
+                f"Coverage is too low to rank {self.date}: {self.with_bar:,} of {self.listed:,} "
+                f"listed stocks have a price ({self.with_bar / self.listed:.1%}; {least:.0%} is "
+                "needed). Import or sync that day's prices, give delisted stocks a delisted_on, "
+                f"or lower markets.{market.id}.min_coverage."
+            )
+        if self.believed / self.with_bar < min(least, 0.5):
+            return (
+                f"Coverage is too low to rank {self.date}: {self.with_bar - self.believed:,} of "
+                f"its {self.with_bar:,} closes are empty or suspect. See `meigara check`, then "
+                "import or sync that day's prices again."
+            )
+        return None
+
+
+@dataclass(frozen=True)
+class Findings:
+    """All that is doubtful on some days. `screening.doubts` describes the frames."""
+
+    coverage: list[Coverage]
+    suspect_closes: pl.DataFrame
+    impossible_bars: pl.DataFrame
+    unit_slips: pl.DataFrame
+
+    @classmethod
+    def of(cls, data: MarketData, days: Sequence[date]) -> Self:
+        history = data.history
+        counts = doubts.coverage(history, data.bars, days)
+        return cls(
+            coverage=[Coverage(*row) for row in counts.iter_rows()],
+            suspect_closes=suspect_closes(data.bars, days[0]),
+            impossible_bars=doubts.impossible_bars(history.prices, days[0]),
+            unit_slips=doubts.unit_slips(history.statements).filter(_in_force_after(days[0])),
+        )
+
+
+def check_data(desk: Desk, data: MarketData, days: Sequence[date]) -> dict[date, str]:
+    """Leave notes on each day, and return those that must not be ranked, with the reason."""
+    findings = Findings.of(data, days)
+    with desk.store.database.transaction():
+        for counts in findings.coverage:
+            runs.set_notes(desk.store, desk.market.id, counts.date, STEP, _notes(findings, counts))
+    return {day.date: fault for day in findings.coverage if (fault := day.fault(desk.market))}
+
+
+def confirm(desk: Desk, code: str, day: date) -> float:
+    """Accept a suspect close, and return it."""
+    suspects = suspect_closes(load_market(desk, [day]).bars).filter(code=code)
+    if day not in suspects["date"]:
+        raise InputError(
+            f"{code} has no suspect close on {day}, so there is nothing to confirm. "
+            "`meigara check` lists the suspect closes."
+        )
+    confirmations.add(desk.store, desk.market.id, code, day)
+    return float(suspects["close"][-1])
+
+
+def _in_force_after(day: date) -> pl.Expr:
+    return (pl.col("until") > day).fill_null(True)
+
+
+def _notes(findings: Findings, counts: Coverage) -> Iterator[Note]:
+    day = counts.date
+    if missing := counts.listed - counts.with_bar:
+        message = f"No price for {missing:,} of {counts.listed:,} listed stocks."
+        yield Note("missing_bars", message, {"count": missing, "listed": counts.listed}, "info")
+    if counts.is_repeated:
+        message = f"{counts.repeated:,} stocks repeat the day before: the prices may be a copy."
+        yield Note("repeated_prices", message, {"count": counts.repeated})
+    slips = findings.unit_slips.filter(pl.col("disclosed_on") <= day, _in_force_after(day))
+    for kind, what, rows in (
+        ("suspect_prices", "Suspect closes, not ranked", findings.suspect_closes.filter(date=day)),
+        ("impossible_bars", "Impossible bars", findings.impossible_bars.filter(date=day)),
+        ("unit_slips", "Statements that may be in the wrong unit", slips),
+    ):
+        if codes := sorted(set(rows["code"])):
+            named = ", ".join(codes[:_CODES_NAMED]) + (", ..." if codes[_CODES_NAMED:] else "")
+            message = f"{what}: {len(codes):,} ({named}). See `meigara check`."
+            yield Note(kind, message, {"count": len(codes), "codes": named})

@@ -1,0 +1,88 @@
+"""What looks wrong in a market's data. Each finding rests on data up to its own date."""
+
+from collections.abc import Sequence
+from datetime import date
+
+import polars as pl
+
+from meigara.market.history import MarketHistory, listed_on
+from meigara.screening.statements import PERIOD_DAYS, REPORTS_ACTUALS
+
+# Adjusted prices are rounded, so a close may stray a little beyond the day's high or low.
+_ROUNDING = 0.005
+# The smallest slip of a unit is 100-fold (millions for hundred millions of yen). Sales and share
+# counts can really grow a hundredfold, so there only a slip of thousands is called one.
+_UNIT_SLIPS = {"total_assets": 50, "sales": 500, "shares_outstanding": 500}
+
+
+def coverage(history: MarketHistory, bars: pl.DataFrame, days: Sequence[date]) -> pl.DataFrame:
+    """For each day, how many stocks are `listed`, and how many of those are:
+
+    - `with_bar`: in the prices at all;
+    - `believed`: with a close that is not suspect;
+    - `repeated`: with the close and traded value of the day before, as in a copied file.
+    """
+    figures = pl.col("code", "close", "traded_value")
+    recent = bars.filter(pl.col("date") >= history.market.calendar.shift(min(days), -1)).select(
+        "code",
+        "date",
+        with_bar="has_bar",
+        believed=pl.col("close").is_not_null(),
+        repeated=pl.all_horizontal(figures == figures.shift()),
+    )
+    counts = (
+        listed_on(history.listings, days)
+        .join(recent, ["code", "date"], how="left")
+        .group_by("date")
+        .agg(pl.len().alias("listed"), pl.col("with_bar", "believed", "repeated").sum())
+    )
+    every_day = pl.DataFrame({"date": sorted(days)})
+    return every_day.join(counts, "date", how="left", maintain_order="left").fill_null(0)
+
+
+def impossible_bars(prices: pl.DataFrame, first: date) -> pl.DataFrame:
+    """`code, date, fault` of the trades from `first` on that contradict themselves."""
+    high, low, close = (pl.when(pl.col(name) > 0).then(name) for name in ("high", "low", "close"))
+
+    def outside(price: pl.Expr) -> pl.Expr:
+        return (price > high * (1 + _ROUNDING)) | (price < low * (1 - _ROUNDING))
+
+    fault = (
+        pl.when(high < low)
+        .then(pl.lit("the high is under the low"))
+        .when(outside(close))
+        .then(pl.lit("the close is outside the day's range"))
+        .when(pl.col("open") > 0, outside(pl.col("open")))
+        .then(pl.lit("the open is outside the day's range"))
+        .when(pl.any_horizontal(pl.col("open", "high", "low", "volume", "traded_value") < 0))
+        .then(pl.lit("a figure is negative"))
+    )
+    trades = prices.filter(pl.col("date") >= first, close.is_not_null())
+    return trades.select("code", "date", fault=fault).drop_nulls()
+
+
+def unit_slips(statements: pl.DataFrame) -> pl.DataFrame:
+    """`code, disclosed_on, item, multiple, until` of figures that seem to be in another unit.
+
+    Such a figure is far from both of the two before it, so that the return to normal is none.
+    Sales are compared per day. `until` is the day of the item's next figure, if there is one.
+    """
+    reports = statements.filter(REPORTS_ACTUALS).with_columns(pl.col("sales") / PERIOD_DAYS)
+    return pl.concat(_slips(reports, item, slip) for item, slip in _UNIT_SLIPS.items()).sort(
+        "code", "disclosed_on", "item"
+    )
+
+
+def _slips(reports: pl.DataFrame, item: str, slip: float) -> pl.DataFrame:
+    def shifted(column: str, lag: int) -> pl.Expr:
+        return pl.when(pl.col("code").shift(lag) == pl.col("code")).then(pl.col(column).shift(lag))
+
+    last, before_last = (pl.col(item) / shifted(item, lag) for lag in (1, 2))
+    is_far = [~multiple.is_between(1 / slip, slip) for multiple in (last, before_last)]
+    return (
+        reports.select("code", "disclosed_on", item)
+        .filter(pl.col(item) > 0)
+        .with_columns(multiple=last, until=shifted("disclosed_on", -1))
+        .filter(is_far[0], is_far[1].fill_null(True))
+        .select("code", "disclosed_on", pl.lit(item).alias("item"), "multiple", "until")
+    )

@@ -1,0 +1,132 @@
+"""What each company's statements said, as of each day on which it disclosed something.
+
+1. Every such day gets its own *view*: the disclosures up to it, in the order in which they apply.
+2. A view yields the latest balances, dividend and forecast, and the end of each flow.
+3. `statements.flows_over` finds the twelve months to those ends, and the twelve before.
+"""
+
+from datetime import date
+
+import polars as pl
+
+from meigara.market.history import MarketHistory
+from meigara.market.tables import FLOW_ITEMS
+from meigara.screening.splits import on_original_basis
+from meigara.screening.statements import IS_FULL_YEAR, REPORTS_ACTUALS, YEAR, flows_over
+
+# An item is null once its period ended this long before the company's latest period.
+ITEM_LIFE = pl.duration(days=400)
+# An item's life, then two years and three quarters for the pieces of the year before.
+_REACH = pl.duration(days=400 + 1020)
+# A 52-week year may end some days before the date that its forecast named.
+_YEAR_END_SLACK = pl.duration(days=14)
+
+_BALANCES = ("total_assets", "equity", "original_shares", "original_dividend")
+_SHARED_END = pl.min_horizontal("sales_end", "operating_profit_end")
+# Each twelve-month figure: its item, and the end of its months.
+_TRAILING = {f"{item}_ttm": (item, pl.col(f"{item}_end")) for item in FLOW_ITEMS} | {
+    "margin_sales": ("sales", _SHARED_END),
+    "margin_profit": ("operating_profit", _SHARED_END),
+    "cash_flow_net_income": ("net_income", pl.col("operating_cash_flow_end")),
+    "last_year_net_income": ("net_income", pl.col("last_year_end")),
+}
+_YEAR_BEFORE = {
+    f"{item}_year_before": (item, pl.col(f"{item}_ttm_start") - pl.duration(days=1))
+    for item in ("sales", "net_income")
+}
+
+
+def fundamentals(history: MarketHistory, first: date, last: date) -> pl.DataFrame:
+    """A row for each code and day `known_on` whose figures hold on some day of the range."""
+    statements = on_original_basis(history.statements, history.splits).filter(
+        pl.col("disclosed_on") <= last
+    )
+    statements = statements.with_columns(pl.when(REPORTS_ACTUALS).then("period_end"))
+    views = _views(statements, first)
+    rows = (
+        views.join(statements.with_row_index("order").drop("disclosure_id"), "code")
+        .filter(pl.col("disclosed_on") <= pl.col("known_on"))
+        .drop("code", "known_on")
+    )
+    reported = rows.filter(pl.col("period_end") >= pl.col("latest_end") - _REACH).sort(
+        "view", "period_end", "order"
+    )
+    figures = views.join(_forecasts(rows), "view", how="left")
+    figures = figures.join(_latest(reported, figures), "view", how="left").sort("view")
+    periods = _periods(reported)
+    for asked in (_TRAILING, _YEAR_BEFORE):
+        figures = _with_twelve_months(figures, periods, asked)
+    return figures.rename({"latest_end": "period_end"})
+
+
+def _views(statements: pl.DataFrame, first: date) -> pl.DataFrame:
+    following = pl.col("known_on").shift(-1).over("code").fill_null(date.max)
+    return (
+        statements.select(
+            "code",
+            known_on="disclosed_on",
+            latest_end=pl.col("period_end").cum_max().forward_fill().over("code"),
+        )
+        .filter(following > first, following > pl.col("known_on"))
+        .with_row_index("view")
+    )
+
+
+def _forecasts(rows: pl.DataFrame) -> pl.DataFrame:
+    """The newest forecast for a year not yet reported; of one day's, that for the nearest year."""
+    year_end = pl.col("forecast_year_end")
+    return (
+        rows.select("view", "order", "disclosed_on", "latest_end", year_end, "forecast_net_income")
+        .filter(
+            pl.col("forecast_net_income").is_not_null(),
+            year_end > pl.col("latest_end") + _YEAR_END_SLACK,
+        )
+        .sort("disclosed_on", year_end, "order", descending=[False, True, False])
+        .unique("view", keep="last")
+        .select("view", year_end, "forecast_net_income")
+    )
+
+
+def _latest(reported: pl.DataFrame, forecasts: pl.DataFrame) -> pl.DataFrame:
+    end = pl.col("period_end")
+    to_forecast_end = (pl.col("forecast_year_end") - end).dt.total_days()
+    ends_year = IS_FULL_YEAR | to_forecast_end.is_between(*YEAR)
+    return (
+        reported.drop("forecast_year_end")
+        .filter(end >= pl.col("latest_end") - ITEM_LIFE)
+        .join(forecasts.select("view", "forecast_year_end"), "view", maintain_order="left")
+        .select(
+            "view",
+            *_BALANCES,
+            *(pl.when(pl.col(i).is_not_null()).then(end).alias(f"{i}_end") for i in FLOW_ITEMS),
+            last_year_end=pl.when(ends_year, pl.col("net_income").is_not_null()).then(end),
+            reported_on="disclosed_on",
+        )
+        .group_by("view")
+        .agg(pl.all().last(ignore_nulls=True))
+    )
+
+
+def _series(item: str) -> pl.Expr:
+    return (pl.col("view") * len(FLOW_ITEMS) + FLOW_ITEMS.index(item)).alias("series")
+
+
+def _periods(reported: pl.DataFrame) -> pl.DataFrame:
+    periods = reported.group_by("view", "period_start", "period_end").agg(
+        pl.col(FLOW_ITEMS).last(ignore_nulls=True)
+    )
+    return pl.concat(
+        periods.select(_series(item), "period_start", "period_end", amount=item)
+        for item in FLOW_ITEMS
+    )
+
+
+def _with_twelve_months(
+    figures: pl.DataFrame, periods: pl.DataFrame, asked: dict[str, tuple[str, pl.Expr]]
+) -> pl.DataFrame:
+    ends = pl.concat(figures.select(_series(item), period_end=end) for item, end in asked.values())
+    flows = flows_over(periods, ends, YEAR)
+    for index, name in enumerate(asked):
+        part = flows.slice(index * figures.height, figures.height)
+        figures = figures.hstack(part.rename({"amount": name, "period_start": f"{name}_start"}))
+    return figures

@@ -1,0 +1,24 @@
+"""The suspect closes that the user has accepted. They are read through `AsOf.confirmed`."""
+
+from datetime import date
+
+from meigara import clock
+from meigara.storage.store import Store
+
+
+def add(store: Store, market: str, code: str, day: date) -> None:
+    """Accept a stock's close of one day."""
+    row = {"market": market, "date": day, "code": code, "confirmed_at": clock.now()}
+    store.database.insert("confirmations", [row], "INSERT OR IGNORE")
+
+
+def remove(store: Store, market: str, code: str, day: date) -> bool:
+    """Take a confirmation back, and say whether there was one."""
+    return bool(
+        store.database.execute(
+            "DELETE FROM confirmations WHERE market = :market AND date = :day AND code = :code",
+            market=market,
+            day=day,
+            code=code,
+        )
+    )
