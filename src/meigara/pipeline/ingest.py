@@ -3,10 +3,40 @@
 from datetime import date
 
 from meigara.errors import InputError
+from meigara.market.exchange import Market
 from meigara.pipeline.desk import Desk
+from meigara.settings.markets import MARKET_IDS, MarketId
+from meigara.sources.job import SyncJob
+from meigara.sources.live import SOURCES
+from meigara.storage import runs
+from meigara.workspace import Workspace
 
 
 def ingest(desk: Desk, until: date) -> None:
-    """Fetch what the store lacks up to `until`. Imported files need no fetching."""
-    if desk.market.settings.source != "files":
-        raise InputError(f"The source {desk.market.settings.source} cannot be fetched yet.")
+    """Sync, and leave what the source has to say on the latest day that can be run.
+
+    A day that the source does not have yet is a note and no error. A `SourceError` is worth a
+    retry, which fetches little twice; an `InputError` is not. Imported files need no fetching.
+    """
+    if desk.market.settings.source in SOURCES:
+        notes = sync(desk, until).notes
+        if day := desk.as_of(until).latest_trade_day():
+            runs.set_notes(desk.store, desk.market.id, day, "ingest", notes)
+
+
+def live_markets(workspace: Workspace, only: MarketId | None = None) -> list[Market]:
+    """The markets that have a source to fetch from. Having none is an `InputError`."""
+    markets = map(workspace.market, [only] if only else MARKET_IDS)
+    if live := [market for market in markets if market.settings.source in SOURCES]:
+        return live
+    raise InputError(
+        f"There is no source to fetch {only or 'any market'} from. In meigara.toml, set "
+        'markets.jp.source to "jquants" or markets.us.source to "sec"; or use `meigara import`.'
+    )
+
+
+def sync(desk: Desk, until: date) -> SyncJob:
+    """Fetch what the store lacks up to `until`, and return the account of it."""
+    job = SyncJob(desk.workspace, desk.store, desk.market, until)
+    SOURCES[desk.market.settings.source](job)
+    return job

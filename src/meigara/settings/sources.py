@@ -1,7 +1,53 @@
 """Settings for the data services."""
 
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, Field, HttpUrl, NonNegativeInt, PositiveInt, SecretStr
+
 from meigara.settings.section import Section
+
+Plan = Literal["free", "light", "standard", "premium"]
+
+
+def _private_in_transit(text: str) -> str:
+    url = HttpUrl(text)
+    if url.scheme != "https" and url.host not in ("localhost", "127.0.0.1", "[::1]"):
+        raise ValueError("must start with https://, unless it is on this machine")
+    return str(url).rstrip("/")
+
+
+BaseUrl = Annotated[str, AfterValidator(_private_in_transit)]
+
+
+class JQuantsSettings(Section):
+    """J-Quants. Its key is the secret `JQUANTS_API_KEY`."""
+
+    plan: Plan
+    requests_per_minute: NonNegativeInt
+    overlap_days: int = Field(ge=1, le=60)
+    base_url: BaseUrl
+
+
+class SecSettings(Section):
+    """The SEC's EDGAR."""
+
+    contact: SecretStr
+    requests_per_minute: int = Field(ge=1, le=600)
+    base_url: BaseUrl
+    data_url: BaseUrl
+
+
+class YahooSettings(Section):
+    """Yahoo's prices, through yfinance."""
+
+    requests_per_minute: PositiveInt
+    base_url: Literal[""] | BaseUrl
 
 
 class SourceSettings(Section):
     """The `[sources]` table."""
+
+    history_years: int = Field(ge=1, le=20)
+    jquants: JQuantsSettings
+    sec: SecSettings
+    yahoo: YahooSettings

@@ -89,11 +89,18 @@ def kind_of(document: object) -> Literal["facts", "submissions", "tickers"] | No
 
 
 def tickers(document: Mapping[str, Any]) -> dict[int, str]:
-    """Each filer's main ticker, by CIK: the first one that looks like a common share's.
+    """Each filer's main ticker, by CIK: the first of its `common_tickers`."""
+    return {cik: codes[0] for cik, codes in common_tickers(document).items()}
+
+
+def common_tickers(document: Mapping[str, Any]) -> dict[int, list[str]]:
+    """Each filer's tickers that look like a common share's, by CIK.
 
     It reads `company_tickers.json`, and `company_tickers_exchange.json`, of which only lines on an
     exchange count.
     """
+    if kind_of(document) != "tickers":
+        raise ValueError("not a list of tickers")
     if "fields" in document:
         table = _TickerTable.model_validate(document)
         named = (dict(zip(table.fields, row, strict=False)) for row in table.data)
@@ -103,11 +110,11 @@ def tickers(document: Mapping[str, Any]) -> dict[int, str]:
     else:
         rows = TypeAdapter(dict[str, dict[str, Any]]).validate_python(document).values()
         lines = [Ticker.model_validate(row | {"cik": row.get("cik_str")}) for row in rows]
-    main: dict[int, str] = {}
+    found: dict[int, list[str]] = {}
     for line in lines:
-        if (code := _common_code(line.ticker)) and line.cik not in main:
-            main[line.cik] = code
-    return main
+        if code := _common_code(line.ticker):
+            found.setdefault(line.cik, []).append(code)
+    return found
 
 
 def listings(submissions: Mapping[str, Any]) -> Converted:
@@ -120,7 +127,7 @@ def listings(submissions: Mapping[str, Any]) -> Converted:
     return Converted(LISTINGS.conform(pl.DataFrame([row])), {})
 
 
-def statements(companyfacts: Mapping[str, Any], code: str) -> Converted:
+def statements(companyfacts: Mapping[str, Any] | CompanyFacts, code: str) -> Converted:
     """A filer's statements under `code`. Where it has none, `left_out` counts the filer."""
     company = CompanyFacts.model_validate(companyfacts)
     rows = STATEMENTS.conform(statement_rows(company).with_columns(code=pl.lit(code)))

@@ -1,0 +1,66 @@
+"""`meigara sync`."""
+
+from __future__ import annotations
+
+from datetime import date
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from meigara.cli.common import MarketName, console, day_option, workspace_of
+
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from meigara.sources.job import SyncJob
+
+commands = typer.Typer()
+
+
+@commands.command()
+def sync(
+    context: typer.Context,
+    market: Annotated[
+        MarketName | None,
+        typer.Option(case_sensitive=False, help="One market. Default: each with a live source."),
+    ] = None,
+    until: Annotated[
+        date | None, day_option("--date", "The last day to fetch. Default: the latest.")
+    ] = None,
+    reload: Annotated[
+        bool, typer.Option("--reload", help="Fetch the whole history again.")
+    ] = False,
+) -> None:
+    """Fetch new data from the market's source. Stop it at any time; the next sync resumes."""
+    from meigara import clock
+    from meigara.errors import MeigaraError
+    from meigara.pipeline import ingest
+    from meigara.pipeline.desk import Desk, writing
+    from meigara.storage.sync import forget
+
+    workspace, exit_code = workspace_of(context), 0
+    markets = ingest.live_markets(workspace, market)
+    with writing(workspace, "sync") as store:
+        for each in markets:
+            if reload:
+                forget(store, each.id)
+            last = until or each.calendar.latest_closed(clock.now())
+            try:
+                job = ingest.sync(Desk(workspace, store, each), last)
+            except MeigaraError as error:
+                typer.echo(f"Error: {each.id}: {error}", err=True)
+                exit_code = max(exit_code, error.exit_code)
+            else:
+                console().print(*_account(job), sep="\n", soft_wrap=True)
+    raise typer.Exit(exit_code)
+
+
+def _account(job: SyncJob) -> Iterator[str]:
+    latest = job.stored.latest_trade_day()
+    reach = f"prices reach {latest}" if latest else "there are no prices yet"
+    added = (f"{job.added[table]:,} {table}" for table in ("listings", "prices", "statements"))
+    yield f"{job.market.id}: {reach}. Added {', '.join(added)}."
+    for (table, reason), count in sorted(job.left_out.items()):
+        yield f"  Left out of {table}: {count:,} ({reason})"
+    for note in job.notes:
+        yield f"  {note.message}"

@@ -1,0 +1,98 @@
+"""EDGAR: the user's contact, its pace, and the ways in which it says no."""
+
+import re
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from datetime import date
+from functools import partial
+
+import httpx
+
+from meigara.errors import InputError, SourceError
+from meigara.settings.sources import SecSettings
+from meigara.sources.converted import Converted
+from meigara.sources.sec import convert
+from meigara.sources.sec.facts import REPORT_FORMS, CompanyFacts, accessions
+from meigara.sources.service import Answer, Pace, Reply, Service, ThrottledError
+from meigara.workspace import Workspace
+
+_THROTTLED_SECONDS = 600
+_CONTACT = re.compile(r"[ -~]*[!-~]@[!-~]+\.[ -~]+")
+_CONTACT_MEND = (
+    'Set sources.sec.contact to your name and e-mail address in Latin letters, as in "Your Name '
+    'you@example.com".'
+)
+
+
+class Edgar:
+    """The four documents that a sync reads. One that does not exist is None."""
+
+    def __init__(self, service: Service, settings: SecSettings) -> None:
+        self._service, self._settings = service, settings
+
+    def tickers(self) -> dict[int, list[str]] | None:
+        """The tickers of common shares on an exchange, by CIK."""
+        url = f"{self._settings.base_url}/files/company_tickers_exchange.json"
+        return self._get(url, lambda reply: convert.common_tickers(reply.json()))
+
+    def reported_on(self, day: date) -> set[int] | None:
+        """The CIKs that filed a report on a day."""
+        folder = f"Archives/edgar/daily-index/{day.year}/QTR{(day.month + 2) // 3}"
+        return self._get(f"{self._settings.base_url}/{folder}/master.{day:%Y%m%d}.idx", _reporters)
+
+    def submissions(self, cik: int) -> convert.Submissions | None:
+        url = f"{self._settings.data_url}/submissions/CIK{cik:010d}.json"
+        return self._get(url, lambda reply: convert.Submissions.model_validate_json(reply.body))
+
+    def statements(self, cik: int, code: str) -> tuple[Converted, set[str]] | None:
+        """A filer's statements, and the accession numbers of the reports that they come from."""
+
+        def read(reply: Reply) -> tuple[Converted, set[str]]:
+            company = CompanyFacts.model_validate_json(reply.body)
+            return convert.statements(company, code), accessions(company)
+
+        return self._get(
+            f"{self._settings.data_url}/api/xbrl/companyfacts/CIK{cik:010d}.json", read
+        )
+
+    def _get(self, url: str, read: Callable[[Reply], Answer]) -> Answer | None:
+        return self._service.get(url, partial(_if_found, read))
+
+
+@contextmanager
+def connect(workspace: Workspace) -> Iterator[Edgar]:
+    """A client that names the user, as the SEC requires."""
+    settings = workspace.settings.sources.sec
+    contact = settings.contact.get_secret_value().strip()
+    if not _CONTACT.fullmatch(contact):
+        raise InputError(f"The SEC answers only those who say who they are. {_CONTACT_MEND}")
+    with httpx.Client(headers={"User-Agent": contact}) as client:
+        pace = Pace(settings.requests_per_minute)
+        yield Edgar(Service("The SEC", client, pace, workspace.redact), settings)
+
+
+def _if_found(read: Callable[[Reply], Answer], reply: Reply) -> Answer | None:
+    if reply.status == 200:
+        return read(reply)
+    # The archive's file server denies access to a file that is not there.
+    if reply.status == 404 or "<Code>AccessDenied</Code>" in reply.text:
+        return None
+    is_throttled = reply.status == 429 or "Request Rate Threshold" in reply.text
+    if not is_throttled and "Undeclared Automated Tool" in reply.text:
+        raise InputError(f"The SEC refused the contact that was sent. {_CONTACT_MEND}")
+    if is_throttled or reply.status == 403:
+        asked = reply.headers.get("retry-after", "")
+        raise ThrottledError(
+            "The SEC keeps refusing requests as too many. Lower sources.sec.requests_per_minute, "
+            "or stop other programs on your network that use EDGAR.",
+            min(int(asked), _THROTTLED_SECONDS) if asked.isdecimal() else _THROTTLED_SECONDS,
+        )
+    raise SourceError(f"The SEC refused with status {reply.status}. Try again later.")
+
+
+def _reporters(reply: Reply) -> set[int]:
+    lines = (line.split("|") for line in reply.text.splitlines())
+    filings = [(int(line[0]), line[-3]) for line in lines if len(line) >= 5 and line[0].isdecimal()]
+    if not filings and "CIK|" not in reply.text:
+        raise ValueError("not a daily index")
+    return {cik for cik, form in filings if form in REPORT_FORMS}

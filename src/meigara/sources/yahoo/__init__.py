@@ -1,0 +1,1 @@
+"""US prices from Yahoo, through yfinance."""

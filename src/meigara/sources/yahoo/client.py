@@ -1,0 +1,88 @@
+"""yfinance, one symbol at a time, with throttling told apart from an unknown symbol."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from functools import partial
+from importlib.util import find_spec
+from typing import Any
+from urllib.parse import urlsplit
+
+import polars as pl
+
+from meigara.errors import InputError
+from meigara.sources.service import Pace, PassingError, ThrottledError, patiently
+from meigara.sources.yahoo.convert import CHART
+from meigara.workspace import Workspace
+
+_THROTTLED_SECONDS = 300
+_SILENCE_SECONDS = 30
+# Each period that Yahoo takes, with the calendar days that it surely reaches back.
+_PERIODS = {"1mo": 27, "3mo": 88, "1y": 364, "2y": 729, "5y": 1825, "10y": 3650}
+_COLUMNS = ("Open", "High", "Low", "Close", "Volume", "Stock Splits")
+
+
+class Yahoo:
+    """Daily charts of US stocks."""
+
+    def __init__(self, pace: Pace, session: Any) -> None:
+        self._pace, self._session = pace, session
+
+    def chart(self, code: str, days_back: int) -> pl.DataFrame | None:
+        """At least `days_back` days of bars up to now, or None if Yahoo has no such symbol."""
+        period = next((name for name, days in _PERIODS.items() if days >= days_back), "max")
+        return patiently(partial(self._attempt, code, period))
+
+    def _attempt(self, code: str, period: str) -> pl.DataFrame | None:
+        import yfinance
+        from yfinance.exceptions import YFRateLimitError
+
+        self._pace.wait()
+        try:
+            # Left to ask for the zone, yfinance doubles the requests and caches a failed answer.
+            yfinance.cache.get_tz_cache().store(code, "America/New_York")
+            bars = yfinance.Ticker(code, self._session).history(
+                period, auto_adjust=False, actions=True, timeout=_SILENCE_SECONDS
+            )
+        except YFRateLimitError:
+            raise ThrottledError(
+                "Yahoo keeps refusing requests as too many. Try again later, and lower "
+                "sources.yahoo.requests_per_minute if it lasts.",
+                _THROTTLED_SECONDS,
+            ) from None
+        except Exception as error:  # whatever its transport or its parsing raises
+            if "No data found" in (getattr(error, "yahoo_reason", None) or ""):
+                return None
+            raise PassingError(
+                f"Yahoo failed for {code} ({type(error).__name__}). Try again later; if it "
+                "lasts, upgrade yfinance."
+            ) from None
+        if bars.empty:
+            return CHART.to_frame()
+        values = (bars[name].to_numpy(float) for name in _COLUMNS)
+        return pl.DataFrame([list(bars.index.date), *values], CHART, orient="col")
+
+
+@contextmanager
+def connect(workspace: Workspace) -> Iterator[Yahoo]:
+    """A client whose cookies and caches stay in the workspace."""
+    if not find_spec("yfinance"):
+        raise InputError('US prices need yfinance. Install it with `pip install "meigara[us]"`.')
+    import yfinance
+
+    settings = workspace.settings.sources.yahoo
+    yfinance.config.debug.hide_exceptions = False
+    yfinance.set_tz_cache_location(str(workspace.home / ".cache" / "yfinance"))
+    with _session_to(settings.base_url) if settings.base_url else nullcontext() as session:
+        yield Yahoo(Pace(settings.requests_per_minute), session)
+
+
+def _session_to(base_url: str) -> Any:
+    """A session that sends every request to one server, since yfinance's hosts are fixed."""
+    import requests
+
+    class Redirected(requests.Session):
+        def request(self, method: Any, url: Any, *args: Any, **options: Any) -> requests.Response:
+            path = urlsplit(url).path
+            return super().request(method, base_url + path, *args, **options)
+
+    return Redirected()

@@ -1,0 +1,60 @@
+"""Yahoo's bars, which are always adjusted for splits up to today, as they were traded."""
+
+import polars as pl
+
+from meigara.market.tables import PRICES
+
+CHART = pl.Schema(
+    {"date": pl.Date()}
+    | dict.fromkeys(("open", "high", "low", "close", "volume", "split"), pl.Float64())
+)
+_SIGNIFICANT_DIGITS = 6  # Yahoo's prices have single precision
+_LARGEST_SPLIT_DENOMINATOR = 20
+_SAME_JUMP = 0.15
+
+
+def prices(chart: pl.DataFrame, code: str) -> pl.DataFrame:
+    """Bars as traded: `price × every later split`, and volume divided by the same.
+
+    `chart` must reach to today, and has a `split` of 0 on a day without one. Yahoo books a spin-off
+    as a split too, so a ratio between 1 and 2 that is no simple fraction becomes a `price_factor`.
+    """
+    ratio = pl.col("ratio")
+    later = pl.col("applied").cum_prod(reverse=True).shift(-1, fill_value=1.0)
+    multiples = (ratio * n for n in range(1, _LARGEST_SPLIT_DENOMINATOR + 1))
+    is_simple = pl.any_horizontal((value - value.round()).abs() < 1e-4 for value in multiples)
+    is_spin_off = ratio.is_between(1, 2) & ~is_simple
+    bars = (
+        chart.fill_nan(None)
+        .sort("date", maintain_order=True)
+        .with_columns(split=pl.col("split").max().over("date"))
+        .unique("date", keep="last", maintain_order=True)
+        .with_columns(ratio=pl.when(pl.col("split") > 0).then("split").otherwise(1.0))
+        .with_columns(applied=ratio.pow(_times_applied()))
+        .with_columns(
+            (pl.col("open", "high", "low", "close") * later).round_sig_figs(_SIGNIFICANT_DIGITS),
+            (pl.col("volume") / later).round(),
+            code=pl.lit(code),
+            split_ratio=pl.when(is_spin_off).then(1.0).otherwise(ratio),
+            price_factor=pl.when(is_spin_off).then(ratio),
+        )
+    )
+    return PRICES.conform(bars)
+
+
+def _times_applied() -> pl.Expr:
+    """1, unless the close jumps by the split's own ratio: Yahoo then applied it 0 or 2 times.
+
+    Only a ratio of 2 or more, either way, can be told from an ordinary move.
+    """
+    close = pl.when(pl.col("close") > 0).then("close")
+    jump = (close.backward_fill() / close.forward_fill().shift()).log()
+    size = pl.col("ratio").log()
+    is_large = ~pl.col("ratio").is_between(0.5, 2, closed="none")
+    return (
+        pl.when(is_large & ((jump + size).abs() < _SAME_JUMP))
+        .then(0)
+        .when(is_large & ((jump - size).abs() < _SAME_JUMP))
+        .then(2)
+        .otherwise(1)
+    )

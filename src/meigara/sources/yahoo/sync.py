@@ -1,0 +1,117 @@
+"""Prices, one stock after another. A night fetches a month of each, which takes in corrections."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import date, timedelta
+from statistics import median
+
+import polars as pl
+
+from meigara import clock
+from meigara.errors import SourceError
+from meigara.market.tables import PRICES
+from meigara.sources.job import SyncJob, tolerant
+from meigara.sources.yahoo import convert
+from meigara.sources.yahoo.client import Yahoo
+from meigara.storage.runs import Note
+
+BATCH_STOCKS = 400
+_SETTLING_TIME = timedelta(minutes=30)
+_LEAST_OVERLAP = timedelta(days=7)
+_CLOSES_REMEMBERED = 5
+_RESTATED_BY = 0.02
+_DAYS_TO_AWAIT_A_SPLIT = 3
+
+
+@dataclass(frozen=True)
+class Symbol:
+    """A stock's last few stored closes, and the last day for which Yahoo did not know it."""
+
+    closes: dict[date, float] = field(default_factory=dict)
+    unknown_on: date | None = None
+
+    @property
+    def last_day(self) -> date | None:
+        return max(self.closes, default=None)
+
+    def is_restated_in(self, bars: pl.DataFrame) -> bool:
+        """Whether most of those closes have moved, which prices as traded never should."""
+        now = dict(bars.select("date", "close").drop_nulls().iter_rows())
+        moves = [abs(now[day] / close - 1) for day, close in self.closes.items() if day in now]
+        return bool(moves) and median(moves) > _RESTATED_BY
+
+
+_Update = tuple[Symbol, pl.DataFrame]
+
+
+def sync_prices(job: SyncJob, yahoo: Yahoo, codes: Sequence[str]) -> None:
+    """Fetch each stock's finished bars, those furthest behind first.
+
+    Failures are a note while `min_coverage` of the stocks did not fail, and an error past that.
+    """
+    loader = _Loader(job, yahoo)
+    due = sorted(filter(loader.is_due, codes), key=lambda code: loader[code].last_day or date.min)
+    cause = "Try again later."
+    try:
+        job.work("Yahoo prices", due, tolerant(loader.fetch), loader.commit, BATCH_STOCKS)
+    except SourceError as error:
+        cause = str(error)
+    to_retry = len(set(due) - loader.answered)
+    unknown = sum(loader[code].unknown_on == loader.last for code in codes)
+    figures = {"loaded": len(codes) - to_retry - unknown, "unknown": unknown, "to_retry": to_retry}
+    message = "Yahoo's prices: {loaded} loaded, {unknown} unknown, {to_retry} to retry.".format(
+        **figures
+    )
+    if len(codes) - to_retry < job.market.settings.min_coverage * len(codes):
+        raise SourceError(f"{message} {cause}")
+    if to_retry or unknown:
+        job.notes.append(
+            Note("prices_missing", message, figures, "warning" if to_retry else "info")
+        )
+
+
+class _Loader:
+    def __init__(self, job: SyncJob, yahoo: Yahoo) -> None:
+        self.job, self.yahoo, self.calendar = job, yahoo, job.market.calendar
+        finished = self.calendar.latest_closed(clock.now() - _SETTLING_TIME)
+        self.last = self.calendar.shift(min(job.until, finished), 0)
+        self.first = min(job.start, job.stored.first_price_day() or date.max)
+        self.marks = job.marks("yahoo.symbol", Symbol)
+        self.symbols = self.marks.read()
+        self.answered: set[str] = set()
+
+    def __getitem__(self, code: str) -> Symbol:
+        return self.symbols.get(code, Symbol())
+
+    def is_due(self, code: str) -> bool:
+        symbol = self[code]
+        return max(symbol.last_day or date.min, symbol.unknown_on or date.min) < self.last
+
+    def fetch(self, code: str) -> _Update | None:
+        """A stock's new mark and bars, or None while its old prices have moved unexplained."""
+        symbol = self[code]
+        bars = self._bars(code, symbol.last_day - _LEAST_OVERLAP if symbol.last_day else self.first)
+        if bars is not None and symbol.last_day and symbol.is_restated_in(bars):
+            # Yahoo may adjust the past a day or two before it names the split.
+            splits = bars.filter(pl.any_horizontal(pl.col("split_ratio", "price_factor") != 1))
+            waited = self.calendar.days_between(symbol.last_day, self.last)
+            if splits.is_empty() and waited <= _DAYS_TO_AWAIT_A_SPLIT:
+                return None
+            bars = self._bars(code, self.first)
+        if bars is None:
+            return Symbol(symbol.closes, self.last), PRICES.empty()
+        bars = bars.filter(pl.col("date").is_between(self.first, self.last))
+        newest = bars.filter(pl.col("close") > 0).select("date", "close").tail(_CLOSES_REMEMBERED)
+        return Symbol(dict(newest.iter_rows())) if newest.height else symbol, bars
+
+    def commit(self, updates: dict[str, _Update | None]) -> None:
+        done = {code: update for code, update in updates.items() if update}
+        symbols = {code: symbol for code, (symbol, _) in done.items()}
+        self.job.save(PRICES, (bars for _, bars in done.values()))
+        self.marks.write(symbols)
+        self.symbols |= symbols
+        self.answered |= done.keys()
+
+    def _bars(self, code: str, first: date) -> pl.DataFrame | None:
+        chart = self.yahoo.chart(code, (self.job.today - first).days)
+        return None if chart is None else convert.prices(chart, code)
