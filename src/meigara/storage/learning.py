@@ -7,7 +7,11 @@ import polars as pl
 
 from meigara.learning.columns import LEARNING_HORIZON, PARTS
 from meigara.learning.fixed_share import Learner, Lesson
-from meigara.settings.markets import Weights
+from meigara.learning.headline import HEADLINE_DAYS, Headline, headline_of
+from meigara.learning.periods import Sampling
+from meigara.market.exchange import Market
+from meigara.settings import Settings
+from meigara.settings.markets import MarketId, Weights
 from meigara.storage.store import Store
 
 _APPLIED = "WHERE market = :market AND track = :track AND applied_on <= :day ORDER BY date DESC"
@@ -80,6 +84,21 @@ def updates(
     return store.database.frame(
         "weights", f"{_APPLIED} LIMIT :latest", market=market, track=track, day=day, latest=latest
     ).reverse()
+
+
+def headline(store: Store, market: MarketId, track: str, day: date, settings: Settings) -> Headline:
+    """The track's record as it stood on `day`. Its cost does not grow with the years."""
+    calendar = Market(market, settings.markets[market]).calendar
+    sampling = Sampling(calendar, LEARNING_HORIZON, settings.learning.min_periods)
+    return headline_of(updates(store, market, track, day, HEADLINE_DAYS), sampling)
+
+
+def spent_usd(store: Store, market: str) -> float:
+    """What the market's model calls have cost, failed ones included."""
+    spent: float = store.database.value(
+        "SELECT total(cost_usd) FROM public_llm_calls WHERE market = :market", market=market
+    )
+    return spent
 
 
 def known_evaluations(store: Store, market: str, track: str, day: date) -> pl.DataFrame:

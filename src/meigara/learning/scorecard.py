@@ -1,0 +1,121 @@
+"""The scorecard's figures as plain values, for the terminal, a page or a program."""
+
+from dataclasses import dataclass
+from datetime import date
+from typing import Literal
+
+from meigara.learning.breaks import Break
+from meigara.learning.fixed_share import Learner
+from meigara.learning.periods import Estimate
+from meigara.settings.evaluator import Track
+from meigara.settings.markets import MarketId
+
+SeriesKind = Literal["total", "part", "pillar", "metric", "signal"]
+
+
+@dataclass(frozen=True)
+class SeriesIC:
+    """One per-stock series' IC.
+
+    `stocks` is the mean sample of a day. `missing_rate` is the share of the rows on offer that
+    lacked the series or a return, or fell on a day with too few that had both.
+    """
+
+    name: str
+    kind: SeriesKind
+    ic: Estimate
+    stocks: float | None
+    missing_rate: float | None
+
+
+@dataclass(frozen=True)
+class Ranking:
+    """What the top stocks of one ranking brought.
+
+    Returns are skewed, so the mean excess over a median is above 0 with no skill at all. `edge`,
+    the top stocks' return less that of all the stocks ranked, is the figure to judge by.
+    """
+
+    name: str
+    ic: Estimate
+    top_return: Estimate
+    hit_rate: Estimate
+    edge: Estimate
+    turnover: float | None
+    cumulative_ic: dict[date, float]
+
+
+@dataclass(frozen=True)
+class Contest:
+    """Rankings of the same stocks on the same days, and those stocks taken all together."""
+
+    rankings: tuple[Ranking, ...]
+    whole_return: Estimate
+    whole_hit_rate: Estimate
+
+
+@dataclass(frozen=True)
+class Fee:
+    """Quant alone, the rules and the model on the same rows, beside what the model cost.
+
+    The gains are the model's IC less the other's, day by day.
+    """
+
+    contest: Contest
+    gain_over_quant: Estimate
+    gain_over_rules: Estimate
+    spent_usd: float
+
+
+@dataclass(frozen=True)
+class QuantCard:
+    """The quant layer, measured on every stock that passed the filters."""
+
+    ics: tuple[SeriesIC, ...]
+    contest: Contest
+    quintiles: tuple[Estimate, ...]
+
+
+@dataclass(frozen=True)
+class TrackCard:
+    """One track, measured on its shadow rows. `weights` is each part's path, by `applied_on`."""
+
+    track: Track
+    ics: tuple[SeriesIC, ...]
+    contest: Contest
+    learned_gain: Estimate
+    tiers: tuple[Estimate, ...]
+    quintiles: tuple[Estimate, ...]
+    learner: Learner
+    weights: dict[str, dict[date, float]]
+    breaks: tuple[Break, ...]
+    fee: Fee | None
+
+
+@dataclass(frozen=True)
+class Coverage:
+    """The outcomes of one horizon. `delisted_stocks` counts companies, and the rest count rows."""
+
+    horizon: int
+    days: int
+    outcomes: int
+    missing: int
+    delisted: int
+    delisted_stocks: int
+
+
+@dataclass(frozen=True)
+class Scorecard:
+    """A market's record at one horizon, from its first completed day to its latest."""
+
+    market: MarketId
+    first_day: date
+    last_day: date
+    horizon: int
+    top_n: int
+    min_periods: int
+    min_stocks: int
+    quant: QuantCard
+    tracks: tuple[TrackCard, ...]
+    coverage: tuple[Coverage, ...]
+    universe_breaks: tuple[Break, ...]

@@ -1,0 +1,69 @@
+"""The scorecard and the gate, in the terminal and as a page."""
+
+from rich import box
+from rich.console import Console
+from rich.table import Table as Grid
+
+from meigara.learning.gate import Gate
+from meigara.learning.scorecard import Scorecard
+from meigara.reporting.escaping import plain
+from meigara.reporting.page import render_page
+from meigara.reporting.scorecard_layout import Layout, Table
+from meigara.reporting.scorecard_text import gate_advice, gate_line
+from meigara.reporting.wording import Wording
+
+_STYLES = {"pass": "green", "positive": "green", "fail": "red", "negative": "red", "wait": "yellow"}
+
+
+def scorecard_page(card: Scorecard, words: Wording) -> str:
+    """The scorecard as one self-contained HTML page."""
+    return render_page("scorecard.html.j2", words, layout=Layout(card, words))
+
+
+def print_scorecard(console: Console, card: Scorecard, words: Wording) -> None:
+    """The same sentences and tables as the page's, without its charts."""
+    layout = Layout(card, words)
+    console.print(layout.title(), style="bold")
+    console.print(layout.subtitle())
+    for answer in layout.answers():
+        console.print(f"\n{answer.question}", style="bold")
+        console.print(answer.text, style=_STYLES.get(answer.verdict))
+    for section in layout.sections():
+        console.print(f"\n== {section.title} ==", style="bold")
+        for sentence in section.sentences:
+            console.print(plain(sentence))
+        for table in section.tables:
+            console.print(f"\n{table.title}", style="bold")
+            console.print(_grid(table))
+            if table.note:
+                console.print(table.note, style="dim")
+
+
+def print_gate(console: Console, gate: Gate, words: Wording) -> None:
+    """The checklist, then the setting to change and how to go back."""
+    market, track = words.label("market", gate.market), words(f"scorecard.track.{gate.track}")
+    console.print(words("gate.title", market=market, track=track, day=gate.day), style="bold")
+    grid = Grid.grid(padding=(0, 2))
+    grid.add_column(no_wrap=True)
+    grid.add_column(overflow="fold")
+    for line in gate.lines:
+        verdict, claim, detail = gate_line(line, words)
+        grid.add_row(verdict, claim, style=_STYLES[line.verdict])
+        grid.add_row("", plain(detail))
+    console.print("", grid, "")
+    for sentence in gate_advice(gate, words):
+        console.print(sentence)
+
+
+def _grid(table: Table) -> Grid:
+    grid = Grid(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 0, 0, 1))
+    grid.add_column(overflow="fold")
+    for head in table.heads:
+        grid.add_column(head, justify="right", overflow="fold")
+    group = ""
+    for row in table.rows:
+        if row.group != group:
+            grid.add_row(group := row.group, style="italic")
+        style = _STYLES.get(row.whisker.verdict) if row.whisker else None
+        grid.add_row((" " if group else "") + plain(row.label), *row.cells, style=style)
+    return grid
