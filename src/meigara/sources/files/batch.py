@@ -1,0 +1,84 @@
+"""Reading all the files of one import, and joining their rows into one frame a table."""
+
+from collections.abc import Callable, Sequence
+
+import polars as pl
+
+from meigara.errors import InputError
+from meigara.market.tables import STATEMENTS, SourceTable
+from meigara.sources.files.findings import Findings, Options, Part
+from meigara.sources.files.headers import known_columns
+from meigara.sources.files.layouts import read_table
+from meigara.sources.files.opening import SUFFIXES, NotATableError, UserFile
+from meigara.sources.files.sheets import ROW, read_sheets, shown
+
+_PART = "part"
+
+
+def read_files(
+    files: Sequence[UserFile], options: Options, advance: Callable[[int], None]
+) -> Findings:
+    """Read every file. One that only lay in a folder and holds no table is skipped."""
+    findings = Findings()
+    for file in files:
+        try:
+            _read_file(file, options, findings)
+        except NotATableError as error:
+            if file.is_named:
+                raise
+            findings.skipped_files.append(str(error))
+        advance(1)
+    return findings
+
+
+def _read_file(file: UserFile, options: Options, findings: Findings) -> None:
+    if not file.is_named and file.suffix not in SUFFIXES:
+        findings.note("Files of other kinds were passed over: {}.", [shown(file.path.name)])
+        return
+    strangers = []
+    sheets = read_sheets(file, lambda cells: len(known_columns(cells)))
+    for sheet in sheets:
+        try:
+            read_table(file, sheet, options, findings)
+        except NotATableError as error:
+            strangers.append(error)
+    if len(strangers) == len(sheets):
+        raise strangers[0] if sheets else NotATableError(f"{file.path} is empty. Save it again.")
+    findings.skipped_files += map(str, strangers)
+
+
+def joined(table: SourceTable, parts: Sequence[Part], findings: Findings) -> pl.DataFrame:
+    """The parts' rows, each once.
+
+    Listings or bars with one key are merged, and must agree wherever both have a value.
+    Statements with one key are all kept unless equal, since a later one is a correction.
+    """
+    rows = pl.concat(part.rows.with_columns(pl.lit(n).alias(_PART)) for n, part in enumerate(parts))
+    if table is STATEMENTS:
+        distinct = rows.unique(table.schema.names(), keep="last", maintain_order=True)
+    else:
+        is_repeated = rows.select(table.key).is_duplicated()
+        merged = _merged(table, rows.filter(is_repeated), parts)
+        distinct = pl.concat([rows.filter(~is_repeated), merged])
+    findings.leave_out(table, "repeats of another row", rows.height - distinct.height)
+    return distinct.drop(ROW, _PART)
+
+
+def _merged(table: SourceTable, repeated: pl.DataFrame, parts: Sequence[Part]) -> pl.DataFrame:
+    groups = repeated.group_by(table.key, maintain_order=True)
+    merged = groups.agg(pl.all().drop_nulls().first()).select(repeated.columns)
+    paired = repeated.join(merged, table.key, nulls_equal=True, suffix="_1", maintain_order="left")
+    # Two downloads of one stock end on different days, yet agree unless a split lies between.
+    for column in (name for name in table.schema if name not in (*table.key, "adjusted_on")):
+        for row in paired.filter(pl.col(column) != pl.col(f"{column}_1")).head(1).to_dicts():
+            key = " on ".join(str(row[name]) for name in table.key if row[name])
+            first, second = (
+                f"{shown(row[column + end])} in {parts[row[_PART + end]].label}"
+                + (f", row {row[ROW + end]}" if row[ROW + end] else "")
+                for end in ("_1", "")
+            )
+            raise InputError(
+                f"{key} has two different values of {column}: {first}, and {second}. "
+                "Delete the wrong one, or import the files one by one, the right one last."
+            )
+    return merged

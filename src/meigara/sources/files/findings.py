@@ -1,0 +1,93 @@
+"""What reading yields: rows of the three tables, and an account of all that was not taken."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from datetime import date
+
+import polars as pl
+
+from meigara.market.exchange import Market
+from meigara.market.tables import SourceTable
+from meigara.sources.files.cells import DateOrder
+from meigara.sources.files.opening import check_rows
+from meigara.sources.files.sheets import ROW
+
+_MOST_NAMED = 5
+
+
+@dataclass(frozen=True)
+class Options:
+    """What the user has said about the files. `is_adjusted` is None where each file decides."""
+
+    market: Market
+    today: date
+    code: str | None = None
+    date_order: DateOrder | None = None
+    is_adjusted: bool | None = None
+
+
+@dataclass(frozen=True)
+class Part:
+    """The rows that one sheet or response gave, each with its `ROW` there if it had one.
+
+    A snapshot is a list of the stocks listed on one day, which is its rows' `valid_from`.
+    """
+
+    table: SourceTable
+    rows: pl.DataFrame
+    label: str
+    is_snapshot: bool = False
+
+
+@dataclass
+class Findings:
+    """Everything read so far."""
+
+    parts: list[Part] = field(default_factory=list)
+    left_out: Counter[tuple[str, str]] = field(default_factory=Counter)
+    skipped_files: list[str] = field(default_factory=list)
+    _notes: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
+    _row_count: int = 0
+
+    def take(
+        self, table: SourceTable, rows: pl.DataFrame, label: str, *, is_snapshot: bool = False
+    ) -> None:
+        """Keep rows for storing."""
+        self._row_count += rows.height
+        check_rows("This import", self._row_count)
+        numbers = rows.get_column(ROW, default=None)
+        numbered = table.conform(rows).with_columns(pl.lit(numbers, pl.Int64).alias(ROW))
+        self.parts.append(Part(table, numbered, label, is_snapshot))
+
+    def leave_out(self, table: SourceTable, reason: str, count: int) -> None:
+        """Count rows that are not taken."""
+        if count:
+            self.left_out[table.name, reason] += count
+
+    def without(
+        self, table: SourceTable, rows: pl.DataFrame, reason: str, is_unwanted: pl.Expr
+    ) -> pl.DataFrame:
+        """The rows less the unwanted ones, which are counted."""
+        kept = rows.remove(is_unwanted)
+        self.leave_out(table, reason, rows.height - kept.height)
+        return kept
+
+    def note(self, message: str, subjects: Iterable[str] = ()) -> None:
+        """Tell the user something once, however many files or stocks it concerns."""
+        self._notes[message].extend(subjects)
+
+    @property
+    def notes(self) -> list[str]:
+        """Each note, its `{}` filled with the first few of its subjects."""
+        return [
+            message.replace("{}", some_of(list(dict.fromkeys(subjects))))
+            for message, subjects in self._notes.items()
+            if subjects or "{}" not in message
+        ]
+
+
+def some_of(names: Sequence[str]) -> str:
+    """A few names, and the count of the rest."""
+    rest = len(names) - _MOST_NAMED
+    return ", ".join(names[:_MOST_NAMED]) + (f" and {rest:,} more" if rest > 0 else "")

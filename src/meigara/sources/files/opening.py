@@ -1,0 +1,150 @@
+"""Finding files and getting at their content, within the limits that docs/import.md states."""
+
+import gzip
+import json
+import re
+import zlib
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import charset_normalizer
+
+from meigara.errors import InputError
+
+MEGABYTE = 2**20
+MAX_BYTES = 1024 * MEGABYTE
+MAX_JSON_BYTES = 200 * MEGABYTE
+MAX_ROWS = 25_000_000
+MAX_FILES = 50_000
+MAX_JSON_DEPTH = 20
+
+SUFFIXES = (".csv", ".tsv", ".txt", ".parquet", ".xlsx", ".xlsm", ".xls", ".json")
+_ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_32", "cp932", "euc_jp", "cp1252"]
+# Importing the folder that holds a workspace must not read the store's own files back in.
+_STORE_FILE = re.compile(r"\d{4}-\d\d-\d\d-[0-9a-f]{12}\.parquet$")
+
+
+class NotATableError(InputError):
+    """A file that holds nothing of the kind that was looked for."""
+
+
+@dataclass(frozen=True)
+class UserFile:
+    """A file to read. `is_named` when the user gave it, and not just its folder."""
+
+    path: Path
+    is_named: bool = True
+
+    @property
+    def suffix(self) -> str:
+        """The kind of file, under any `.gz`."""
+        return Path(self.path.name.lower().removesuffix(".gz")).suffix
+
+    def content(self, limit: int | None = None) -> bytes:
+        """The bytes, unpacked if gzipped."""
+        limit = limit or MAX_BYTES
+        try:
+            check_size(self.path, self.path.stat().st_size, limit)
+            with self.path.open("rb") as file:
+                is_packed = file.peek(2).startswith(b"\x1f\x8b")
+                content = (gzip.GzipFile(fileobj=file) if is_packed else file).read(limit + 1)
+        except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+            raise damaged(self.path, "gzip", error) from None
+        except OSError as error:
+            raise InputError(
+                f"{self.path} cannot be read: {error.strerror}. "
+                "Close it in other programs, and check its permissions."
+            ) from None
+        check_size(self.path, len(content), limit)
+        return content
+
+    def text(self, content: bytes) -> str:
+        """The content as text, in whichever encoding it was saved."""
+        match = charset_normalizer.from_bytes(content, cp_isolation=_ENCODINGS).best()
+        if match is None:
+            raise InputError(f"{self.path} is not readable as text. Save it as CSV in UTF-8.")
+        return str(match)
+
+    def document(self) -> Any:
+        """The content as JSON."""
+        too_deep = InputError(
+            f"{self.path} is nested more than {MAX_JSON_DEPTH} levels deep. "
+            "Give a response of J-Quants or the SEC as it was saved."
+        )
+        try:
+            document = json.loads(self.text(self.content(MAX_JSON_BYTES)))
+        except RecursionError:
+            raise too_deep from None
+        except ValueError as error:
+            raise damaged(self.path, "JSON", error) from None
+        if _is_deeper(document, MAX_JSON_DEPTH):
+            raise too_deep
+        return document
+
+
+def find_files(paths: Iterable[Path]) -> list[UserFile]:
+    """The files among `paths` and below its folders, each once, in the order given."""
+    found: dict[Path, UserFile] = {}
+    for path in paths:
+        for file in _files_at(path.expanduser()):
+            found.setdefault(file.path.resolve(), file)
+            if len(found) > MAX_FILES:
+                raise InputError(f"There are over {MAX_FILES:,} files. Import them in parts.")
+    return list(found.values())
+
+
+def check_size(path: Path, size: int, limit: int) -> None:
+    """Refuse a file whose size, packed or unpacked, is over the limit."""
+    if size > limit:
+        raise InputError(
+            f"{path} holds more than the limit of {limit // MEGABYTE:,} MB. Split it into parts."
+        )
+
+
+def check_rows(where: object, count: int) -> None:
+    """Refuse a file, or a whole import, that has too many rows."""
+    if count > MAX_ROWS:
+        raise InputError(
+            f"{where} has more than the limit of {MAX_ROWS:,} rows. Import it in parts."
+        )
+
+
+def damaged(path: Path, kind: str, cause: BaseException) -> InputError:
+    """The error for a file that its own format's reader rejects."""
+    reason = str(cause).partition("\n")[0][:120]
+    return InputError(f"{path} is not a sound {kind} file: {reason!r}. Save or download it again.")
+
+
+def _files_at(path: Path) -> Iterator[UserFile]:
+    if path.is_file():
+        yield UserFile(path)
+    elif path.is_dir():
+        yield from (UserFile(found, False) for found in sorted(_below(path)))
+    # Windows shells leave wildcards to the program.
+    elif "*" in path.name and (matches := sorted(path.parent.glob(path.name))):
+        for match in matches:
+            yield from _files_at(match)
+    else:
+        raise InputError(f"There is no file or folder {path}. Check its spelling.")
+
+
+def _below(folder: Path) -> Iterator[Path]:
+    for path in folder.rglob("*"):
+        is_hidden = any(part.startswith((".", "~$")) for part in path.relative_to(folder).parts)
+        if path.is_file() and not is_hidden and not _STORE_FILE.search(path.name):
+            yield path
+
+
+def _is_deeper(document: object, depth: int) -> bool:
+    level = [document]
+    for _ in range(depth):
+        level = [
+            inner
+            for outer in level
+            if isinstance(outer, dict | list)
+            for inner in (outer.values() if isinstance(outer, dict) else outer)
+            if isinstance(inner, dict | list)
+        ]
+    return bool(level)

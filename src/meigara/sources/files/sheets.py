@@ -1,0 +1,237 @@
+"""CSV, Excel and Parquet files as sheets: a header, and the cells below it."""
+
+import csv
+import io
+import re
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+
+import polars as pl
+
+from meigara.errors import InputError
+from meigara.sources.files import opening
+from meigara.sources.files.opening import UserFile, check_rows, check_size, damaged
+
+ROW = "row"
+HEADER_WITHIN_ROWS = 50
+MAX_COLUMNS = 1000
+MAX_WORKBOOK_CELLS = 30_000_000
+
+_SEPARATORS = ",\t;|"
+_HEAD_CHARACTERS = 100_000
+_LONGEST_SHOWN = 40
+
+# Rates a row of cells as a header. The best row wins, and of equals the first.
+HeaderRating = Callable[[Sequence[str]], int]
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """A grid under its header.
+
+    `cells` has a column for each header, named by its position, and `ROW`, the row's number as a
+    spreadsheet shows it. Empty cells are null, and empty rows are gone.
+    """
+
+    label: str
+    headers: Sequence[str]
+    cells: pl.DataFrame
+    title: str = ""
+    separator: str = ""
+    # The row's number for each count of cells that falls short of the header's.
+    short_rows: Sequence[tuple[int, int]] = ()
+
+    def error(self, row: int, position: int, problem: str) -> InputError:
+        """The error for one cell."""
+        header = shown(self.headers[position].strip())
+        return InputError(f"{self.label}, row {row}, column {header}: {problem}")
+
+
+def shown(value: object) -> str:
+    """A cell as a message quotes it: short, and with control characters escaped."""
+    text = str(value)
+    return repr(text if len(text) <= _LONGEST_SHOWN else text[:_LONGEST_SHOWN] + "…")
+
+
+def read_sheets(file: UserFile, rate: HeaderRating) -> list[Sheet]:
+    """The sheets of a file. Its content, not its name, says which format it has."""
+    content = file.content()
+    if content.startswith(b"PAR1") or file.suffix == ".parquet":
+        return [_parquet_sheet(file, content)]
+    if content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+        return list(_workbook_sheets(file, content, rate))
+    text = file.text(content)
+    del content
+    return [_text_sheet(file, text, rate)]
+
+
+def _parquet_sheet(file: UserFile, content: bytes) -> Sheet:
+    import pyarrow as pa
+    import pyarrow.parquet
+
+    try:
+        about = pyarrow.parquet.read_metadata(pa.BufferReader(content))
+        check_rows(file.path, about.num_rows)
+        _check_width(file, about.num_columns)
+        unpacked = sum(about.row_group(n).total_byte_size for n in range(about.num_row_groups))
+        check_size(file.path, unpacked, opening.MAX_BYTES)
+        grid = pl.read_parquet(content)
+    except (pa.ArrowException, OSError, pl.exceptions.PolarsError) as error:
+        raise damaged(file.path, "Parquet", error) from None
+    return Sheet(str(file.path), grid.columns, _filled(_numbered(grid, 1)))
+
+
+def _workbook_sheets(file: UserFile, content: bytes, rate: HeaderRating) -> Iterator[Sheet]:
+    import fastexcel
+
+    try:
+        if content.startswith(b"PK"):
+            _check_workbook(file, zipfile.ZipFile(io.BytesIO(content)))
+        book = fastexcel.read_excel(content)
+        for name in book.sheet_names:
+            sheet = book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string")
+            grid = sheet.to_polars()
+            head = [[cell or "" for cell in row] for row in grid.head(HEADER_WITHIN_ROWS).rows()]
+            if head and sheet.visible == "visible":
+                at = max(range(len(head)), key=lambda index: rate(head[index]))
+                part = f", sheet {shown(name)}" if len(book.sheet_names) > 1 else ""
+                cells = _filled(_numbered(grid[at + 1 :], at + 2))
+                yield Sheet(f"{file.path}{part}", head[at], cells, _title(head[:at]))
+    except (fastexcel.FastExcelError, zipfile.BadZipFile, zlib.error, RuntimeError) as error:
+        raise damaged(file.path, "Excel", error) from None
+
+
+def _check_workbook(file: UserFile, archive: zipfile.ZipFile) -> None:
+    """The reader allots memory for a sheet's whole extent, however few cells are filled."""
+    if not any(name.startswith("xl/") for name in archive.namelist()):
+        raise opening.NotATableError(f"{file.path} is an archive. Unpack it, and give the folder.")
+    check_size(file.path, sum(part.file_size for part in archive.infolist()), opening.MAX_BYTES)
+    for name in filter(re.compile(r"xl/worksheets/[^/]+\.xml").fullmatch, archive.namelist()):
+        rows = columns = 0
+        for cell in re.finditer(rb' r="([A-Z]{1,3})(\d{1,9})"[^>/]*>', archive.read(name)):
+            rows, columns = max(rows, int(cell[2])), max(columns, _column_number(cell[1]))
+        if rows * columns > MAX_WORKBOOK_CELLS:
+            raise InputError(
+                f"{file.path} has a sheet of {rows:,} rows by {columns:,} columns, over the limit "
+                f"of {MAX_WORKBOOK_CELLS:,} cells. Delete stray cells, or save it as CSV."
+            )
+
+
+def _column_number(letters: bytes) -> int:
+    number = 0
+    for letter in letters:
+        number = number * 26 + letter - ord("A") + 1
+    return number
+
+
+def _text_sheet(file: UserFile, text: str, rate: HeaderRating) -> Sheet:
+    check_rows(file.path, max(text.count("\n"), text.count("\r")) - HEADER_WITHIN_ROWS)
+    head = text[:_HEAD_CHARACTERS].replace("\0", " ")
+    lines = list(islice(io.StringIO(head, newline=""), HEADER_WITHIN_ROWS)) or [""]
+    rows_by = {separator: _split_lines(lines, separator) for separator in _SEPARATORS}
+    at, separator = max(
+        ((index, separator) for separator, rows in rows_by.items() for index in range(len(rows))),
+        key=lambda place: rate(rows_by[place[1]][place[0]][0]),
+    )
+    headers, lines_used = rows_by[separator][at]
+    _check_width(file, len(headers))
+    label, title = str(file.path), _title([cells for cells, _ in rows_by[separator][:at]])
+    body = text[sum(map(len, lines[:lines_used])) :] if rate(headers) else ""
+    cells, short_rows = _split_body(file, body, separator, max(len(headers), 1), at + 2)
+    return Sheet(label, headers, cells, title, separator, short_rows)
+
+
+def _split_lines(lines: list[str], separator: str) -> list[tuple[list[str], int]]:
+    """Each row's cells, and how many lines have been used by its end."""
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    return [(cells, reader.line_num) for cells in reader]
+
+
+def _split_body(
+    file: UserFile, body: str, separator: str, width: int, first_row: int
+) -> tuple[pl.DataFrame, list[tuple[int, int]]]:
+    """The rows below a header. Those of another width are split apart, then put back in place."""
+    import pyarrow as pa
+    import pyarrow.csv
+
+    schema = dict.fromkeys(map(str, range(width)), pl.String)
+    ragged: dict[int, str] = {}
+
+    def set_aside(row: pyarrow.csv.InvalidRow) -> str:
+        ragged[row.number + first_row - 1] = row.text
+        return "skip"
+
+    try:
+        table = pyarrow.csv.read_csv(
+            pa.BufferReader(body.encode() or b"\n"),
+            pyarrow.csv.ReadOptions(column_names=list(schema), use_threads=False),
+            pyarrow.csv.ParseOptions(
+                delimiter=separator,
+                newlines_in_values=True,
+                ignore_empty_lines=False,
+                invalid_row_handler=set_aside,
+            ),
+            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(schema, pa.string())),
+        )
+        split = {
+            row: next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+            for row, line in ragged.items()
+        }
+    except (pa.ArrowInvalid, csv.Error) as error:
+        raise InputError(
+            f"{file.path} has an endless row ({shown(error)}). Look for a quote that is not closed."
+        ) from None
+    rows = pl.int_range(first_row, first_row + table.num_rows + len(split), eager=True)
+    grid = pl.DataFrame(table).with_columns(rows.filter(~rows.is_in(list(split))).alias(ROW))
+    if split:
+        padded = [[*(cells + [""] * width)[:width], row] for row, cells in split.items()]
+        grid = pl.concat([grid, pl.DataFrame(padded, grid.schema, orient="row")]).sort(ROW)
+    if body.count('"') % 2:
+        _check_quotes(file, grid)
+    _check_ragged(file, split, width, None if body.endswith(("\n", "\r")) else rows[-1])
+    short = [(row, len(cells)) for row, cells in split.items() if len(cells) < width]
+    return _filled(grid), short
+
+
+def _check_quotes(file: UserFile, grid: pl.DataFrame) -> None:
+    runs_on = grid.filter(pl.any_horizontal(pl.exclude(ROW).str.contains("[\r\n]")))
+    if runs_on.height:
+        raise InputError(
+            f"{file.path}, row {runs_on[ROW][0]}: a quote is opened and never closed. Close it."
+        )
+
+
+def _check_ragged(
+    file: UserFile, split: dict[int, list[str]], width: int, unended_row: int | None
+) -> None:
+    for row, cells in split.items():
+        counts = f"{file.path}, row {row}: {len(cells)} cells stand under {width} headers"
+        if "".join(cells[width:]).strip():
+            raise InputError(f'{counts}. Put quotes round a value with a comma, as in "1,234".')
+        if row == unended_row and 1 < len(cells) < width:
+            raise InputError(f"{counts}, so the file seems cut off. Save or download it again.")
+
+
+def _check_width(file: UserFile, width: int) -> None:
+    if width > MAX_COLUMNS:
+        raise InputError(
+            f"{file.path} has more than the limit of {MAX_COLUMNS:,} columns. Delete unused ones."
+        )
+
+
+def _numbered(grid: pl.DataFrame, first_row: int) -> pl.DataFrame:
+    by_position = grid.rename({name: str(index) for index, name in enumerate(grid.columns)})
+    return by_position.with_columns(pl.int_range(first_row, first_row + grid.height).alias(ROW))
+
+
+def _filled(grid: pl.DataFrame) -> pl.DataFrame:
+    trimmed = pl.col(pl.String).str.strip_chars()
+    cells = grid.with_columns(pl.when(trimmed != "").then(trimmed))
+    return cells.filter(pl.any_horizontal(False, pl.exclude(ROW).is_not_null()))
+
+
+def _title(rows: Sequence[Sequence[str]]) -> str:
+    return " ".join(cell for cells in rows for cell in cells if cell)
