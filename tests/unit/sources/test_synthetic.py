@@ -2,10 +2,10 @@ from datetime import date
 
 import polars as pl
 import pytest
+from tests.support.markets import LAST, invent, store_market
 
 from meigara.sources.synthetic import synthetic_market
 from meigara.storage.as_of import AsOf
-from tests.support.markets import LAST, invent, store_market
 
 both_markets = pytest.mark.parametrize("market", ["jp", "us"])
 CLOSE = pl.col("close")
@@ -92,7 +92,7 @@ def test_share_counts_follow_splits(market):
 
 def test_tokyo_reports_the_year_to_date_with_forecasts_and_half_yearly_cash_flow():
     statements = invent("jp").statements
-    months = (pl.col("period_end") - pl.col("period_start")).dt.total_days() // 30
+    months = (pl.col("period_end") - pl.col("period_start")).dt.total_days() // 29
     shape = (
         statements.group_by(months=months)
         .agg(

@@ -1,0 +1,121 @@
+"""Handing one message to one service, through apprise."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from http.client import HTTPException
+from pathlib import Path
+from typing import TYPE_CHECKING
+from urllib.error import HTTPError
+from urllib.request import Request, urlopen
+
+from pydantic import SecretStr
+
+from meigara.notify.witness import Outcome, witnessing
+
+if TYPE_CHECKING:
+    from apprise import NotifyBase
+
+_NO_MENTIONS = str.maketrans("@<", "＠＜")
+# Answers that may be about the attached file alone.
+_FILE_REFUSALS = {400, 413, 415, 422}
+# A send can be several requests: a login, the text, a file.
+_TIMEOUTS_PER_SEND = 4
+# Room for what apprise puts around a title that has to share the body's limit.
+_TITLE_MARKUP = 20
+
+
+@dataclass(frozen=True)
+class Message:
+    """Plain text. `footer` survives when `body` is shortened. `tone` colours it, where shown."""
+
+    title: str
+    body: str
+    footer: str = ""
+    attachment: Path | None = None
+    tone: str = "info"
+
+
+def is_usable(url: SecretStr) -> bool:
+    """Whether apprise knows the service, and finds all that it needs in the URL."""
+    return _service(url) is not None
+
+
+def deliver(url: SecretStr, message: Message, timeout_seconds: float) -> Outcome:
+    """Try once. If the service refuses the message with its file, try it without."""
+    from apprise import Apprise, AppriseResultStatus
+    from apprise.attachment.memory import AttachMemory
+
+    service = _service(url)
+    if service is None:
+        return Outcome("failed", "apprise cannot use its URL")
+    if "rto=" not in url.get_secret_value():
+        service.socket_read_timeout = timeout_seconds
+    file = message.attachment if service.attachment_support else None
+    with witnessing() as witness:
+        result = Apprise(service).notify(
+            title=message.title,
+            body=fitted(service, message),
+            body_format="text",
+            notify_type=message.tone,
+            attach=AttachMemory(file.read_bytes(), file.name, "text/html") if file else None,
+            timeout=_TIMEOUTS_PER_SEND * timeout_seconds,
+        )
+    if result:
+        return Outcome("sent")
+    if result.status == AppriseResultStatus.TIMEOUT:
+        return Outcome("unknown", "no answer came in time")
+    outcome = witness.failure()
+    if file and outcome.status == "failed" and _FILE_REFUSALS.intersection(witness.responses):
+        return deliver(url, replace(message, attachment=None), timeout_seconds)
+    return outcome
+
+
+def fitted(service: NotifyBase, message: Message) -> str:
+    """The body, cut to the service's limit unless its URL asks for splitting, and the footer."""
+    from apprise.conversion import convert_between
+
+    def text(body: str) -> str:
+        return "\n\n".join(filter(None, (body, message.footer))).translate(_NO_MENTIONS)
+
+    def is_too_long(body: str) -> bool:
+        converted = convert_between("text", service.resolve_format("text"), text(body))
+        return len(converted) + len(message.title) + _TITLE_MARKUP > service.body_maxlen
+
+    if service.overflow_mode == "split" or not is_too_long(message.body):
+        return text(message.body)
+    kept = message.body[: service.body_maxlen]
+    while kept and is_too_long(f"{kept}\n…"):
+        # Whole lines go first: half a line could show half a figure.
+        kept = kept.rpartition("\n")[0] or kept[: len(kept) * 9 // 10]
+    return text(f"{kept}\n…")
+
+
+def ping(url: SecretStr, timeout_seconds: float) -> Outcome:
+    """Fetch a web address. Unlike httpx, urllib does not log it."""
+    try:
+        request = Request(url.get_secret_value(), headers={"User-Agent": "meigara"})
+        urlopen(request, timeout=timeout_seconds).close()
+    except HTTPError as error:
+        return Outcome("failed", f"the monitor answered HTTP {error.code}")
+    except (OSError, HTTPException, ValueError) as error:
+        return Outcome("failed", f"the monitor was not reached ({type(error).__name__})")
+    return Outcome("sent")
+
+
+def _service(url: SecretStr) -> NotifyBase | None:
+    from apprise import Apprise, AppriseAsset, OverflowMode
+
+    # Without this, messages would be signed Apprise and show its pictures.
+    asset = AppriseAsset(app_id="Meigara", app_desc="Meigara", image_url_mask="", image_url_logo="")
+    with witnessing():
+        try:
+            service = Apprise.instantiate(url.get_secret_value(), asset)
+        except (ValueError, TypeError):
+            return None
+    if service is not None:
+        # Its own retries repeat what may have arrived, and `optional` calls a failure a success.
+        service.retry, service.optional = 0, False
+        if service.overflow_mode == OverflowMode.UPSTREAM:
+            service.overflow_mode = OverflowMode.TRUNCATE
+    return service

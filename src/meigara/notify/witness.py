@@ -1,0 +1,102 @@
+"""Telling a send that surely failed from one that may have arrived.
+
+apprise answers False alike to a refused connection, an HTTP error and a timeout. But its services
+log while they handle the exception, and urllib3 logs each response, so the logs hold the facts.
+They also hold the secret parts of URLs, and so go no further than here.
+"""
+
+import logging
+import smtplib
+import sys
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from typing import Literal
+
+_LOGGERS = ("apprise", "urllib3.connectionpool", "urllib3.connection")
+# The gateway passed the request on, and does not know what came of it.
+_GATEWAY_IN_THE_DARK = {502, 504, 520, 524}
+# Steps of urllib3 and smtplib that end before any of the message is written.
+_BEFORE_SENDING = {"connect", "starttls", "login"}
+_MAIL_REFUSALS = (smtplib.SMTPResponseException, smtplib.SMTPRecipientsRefused)
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """How a send ended. `cause` is in our own words, and never holds any part of a URL."""
+
+    status: Literal["sent", "failed", "unknown"]
+    cause: str | None = None
+
+
+@dataclass
+class Witness:
+    """What was seen during one send."""
+
+    responses: list[int] = field(default_factory=list)
+    errors: list[BaseException] = field(default_factory=list)
+    some_accepted: bool = False
+
+    def failure(self) -> Outcome:
+        """The outcome of a send that did not succeed. Without proof it is `unknown`."""
+        if self.some_accepted or any(200 <= status < 300 for status in self.responses):
+            return Outcome("unknown", "the service took only part of it")
+        signs = [*map(_of_response, self.responses), *map(_of_error, self.errors)]
+        doubts = [sign for sign in signs if sign.status == "unknown"]
+        return (doubts or signs or [Outcome("unknown", "the service gave no reason")])[-1]
+
+    def note(self, record: logging.LogRecord) -> None:
+        match record.args:
+            case (_, _, _, _, _, _, int(status), _) if record.name.startswith("urllib3"):
+                self.responses.append(status)
+        if record.name == "apprise":
+            self.some_accepted |= record.levelno == logging.INFO and str(record.msg)[:4] == "Sent"
+            if error := sys.exception():
+                self.errors.append(error)
+
+
+_present: ContextVar[Witness | None] = ContextVar("witness", default=None)
+
+
+@contextmanager
+def witnessing() -> Iterator[Witness]:
+    """Take what apprise and urllib3 log for this block, in the threads that it starts too."""
+    witness = Witness()
+    levels = {logger: logger.level for logger in map(logging.getLogger, _LOGGERS)}
+    token = _present.set(witness)
+    for logger in levels:
+        logger.addFilter(_intercept)  # stays on, for a thread that outlives its timeout
+        logger.setLevel(logging.DEBUG)
+    try:
+        yield witness
+    finally:
+        _present.reset(token)
+        for logger, level in levels.items():
+            logger.setLevel(level)
+
+
+def _intercept(record: logging.LogRecord) -> bool:
+    witness = _present.get()
+    if witness:
+        witness.note(record)
+    return witness is None
+
+
+def _of_response(status: int) -> Outcome:
+    is_refusal = status >= 400 and status not in _GATEWAY_IN_THE_DARK
+    return Outcome("failed" if is_refusal else "unknown", f"the service answered HTTP {status}")
+
+
+def _of_error(error: BaseException) -> Outcome:
+    chain = [error]
+    while earlier := chain[-1].__context__:
+        chain.append(earlier)
+    steps = {frame.f_code.co_name for e in chain for frame, _ in traceback.walk_tb(e.__traceback__)}
+    kind = type(chain[-1]).__name__
+    if isinstance(error, _MAIL_REFUSALS):
+        return Outcome("failed", f"the mail server refused it ({kind})")
+    if steps & _BEFORE_SENDING:
+        return Outcome("failed", f"no connection could be made ({kind})")
+    return Outcome("unknown", f"no answer came ({kind})")
