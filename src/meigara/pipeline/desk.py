@@ -4,11 +4,15 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import date
+from functools import partial
 
+from meigara.errors import StoreError
 from meigara.market.exchange import Market
+from meigara.pipeline import backup
 from meigara.settings import Settings
 from meigara.settings.evaluator import Track
 from meigara.storage.as_of import AsOf
+from meigara.storage.backup_restore import was_interrupted
 from meigara.storage.store import Store
 from meigara.workspace import Workspace
 
@@ -35,10 +39,17 @@ class Desk:
 
 @contextmanager
 def writing(workspace: Workspace, purpose: str, wait_seconds: float = 0) -> Iterator[Store]:
-    """The store under the workspace's lock, created if need be and swept of a crash's leavings."""
-    with workspace.lock(purpose, wait_seconds), Store(workspace.data_dir, writable=True) as store:
-        store.files.sweep()
-        yield store
+    """The store under the workspace's lock, created if need be and swept of a crash's leavings.
+
+    One of an older format is backed up, and then migrated.
+    """
+    with workspace.lock(purpose, wait_seconds):
+        if was_interrupted(workspace.data_dir):
+            raise StoreError("A restore was interrupted. Run `meigara restore FILE` again.")
+        back_up = partial(backup.take, workspace, reason="upgrade")
+        with Store(workspace.data_dir, writable=True, before_migrating=back_up) as store:
+            store.files.sweep()
+            yield store
 
 
 @contextmanager

@@ -1,5 +1,6 @@
 """A workspace's store: the SQLite database and the Parquet files that it lists."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Self
 
@@ -16,23 +17,29 @@ class Store:
     """An open store, closed at the end of a `with` block.
 
     Anyone may read at any time. A writer holds the workspace's lock, and opens the store with
-    `writable`, which also creates or migrates it.
+    `writable`, which also creates or migrates it. If `before_migrating` raises, it is left as it
+    was.
     """
 
-    def __init__(self, root: Path, *, writable: bool = False) -> None:
+    def __init__(
+        self,
+        root: Path,
+        *,
+        writable: bool = False,
+        before_migrating: Callable[[Database], object] | None = None,
+    ) -> None:
         self.root = root
         if writable:
             root.mkdir(parents=True, exist_ok=True)
-        elif not self.exists(root):
-            raise InputError(
-                f"There is no workspace in {root.parent}. Run `meigara init` there, "
-                "name another with --home, or try `meigara demo`."
-            )
+        else:
+            self.require(root)
         self.database = Database(root / DATABASE_FILE, writable=writable)
         try:
             version = stored_version(self.database)
             if writable:
                 self.database.execute("PRAGMA journal_mode = WAL")
+                if before_migrating and 0 < version < FORMAT_VERSION:
+                    before_migrating(self.database)
                 migrate(self.database)
             elif version < FORMAT_VERSION:
                 raise InputError(f"The store in {root} has an older format. Run `meigara init`.")
@@ -45,6 +52,15 @@ class Store:
     @staticmethod
     def exists(root: Path) -> bool:
         return (root / DATABASE_FILE).is_file()
+
+    @classmethod
+    def require(cls, root: Path) -> None:
+        """Raise unless there is a store."""
+        if not cls.exists(root):
+            raise InputError(
+                f"There is no workspace in {root.parent}. Run `meigara init` there, "
+                "name another with --home, or try `meigara demo`."
+            )
 
     def __enter__(self) -> Self:
         return self

@@ -1,0 +1,197 @@
+"""Putting an archive back.
+
+The whole store is built and checked in `data/.restoring/`. Only then does the present one move to
+`data/set-aside/`. Moving entries, not `data/` itself, leaves a mount or link there in place, and
+the user's own files too.
+"""
+
+import os
+import shutil
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import ExitStack, closing
+from dataclasses import dataclass
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+from meigara import clock
+from meigara.errors import InputError, StoreError
+from meigara.storage import outbox, parquet, reports
+from meigara.storage.backup_archive import Archive, DamagedArchiveError
+from meigara.storage.backup_folder import BackupFolder, copy_durably, if_sound, live_files
+from meigara.storage.database import Database
+from meigara.storage.schema import stored_version
+from meigara.storage.store import DATABASE_FILE, Store
+
+_STAGING = ".restoring"
+_SET_ASIDE = "set-aside"
+# The database leaves first and arrives last, so it is never beside another store's files.
+_ENTRIES = (
+    DATABASE_FILE,
+    f"{DATABASE_FILE}-wal",
+    f"{DATABASE_FILE}-shm",
+    parquet.FOLDER,
+    reports.FOLDER,
+)
+# What tells one model request from another across stores, whose ids may clash.
+_REQUEST = "account, code, role, requested_at"
+
+
+@dataclass(frozen=True)
+class Restored:
+    """What a restore did.
+
+    `carried_usd` is the spending since the backup that the caps still count. It is None where no
+    present store could be read, so that such spending is unknown.
+    """
+
+    archive: Archive
+    set_aside: Path | None
+    carried_usd: float | None
+
+
+def restore(archive: Archive, root: Path, folders: Sequence[BackupFolder]) -> Restored:
+    """Replace the store in `root`, under the workspace's lock. On any error it is left as it was.
+
+    Parquet files come from the first of `folders` with a sound copy, else from the present store.
+    """
+    archive.check()
+    sources = _parquet_sources(archive, root, folders)
+    staging, was_missing = root / _STAGING, not root.exists()
+    present = _present_database(root)
+    try:
+        shutil.rmtree(staging, ignore_errors=True)
+        staging.mkdir(parents=True)
+        _require_room(archive, staging)
+        archive.unpack(staging)
+        _check_database(archive, staging)
+        for relative, source in sources.items():
+            copy_durably(source, staging / relative)
+        carried = _bring_up_to_date(staging, present)
+        return Restored(archive, _swap(staging, root), carried)
+    except OSError as error:
+        raise StoreError(
+            f"The restore failed: {error}. The store is as it was. Check the disk, close whatever "
+            "has the store open, and try again."
+        ) from error
+    finally:
+        shutil.rmtree(staging, ignore_errors=True)
+        if was_missing and root.is_dir() and not any(root.iterdir()):
+            root.rmdir()
+
+
+def was_interrupted(root: Path) -> bool:
+    """Whether a restore was killed between taking one database away and putting the other in."""
+    return (root / _STAGING).exists() and not Store.exists(root)
+
+
+def _present_database(root: Path) -> Path | None:
+    if was_interrupted(root):
+        return max((root / _SET_ASIDE).glob(f"*/{DATABASE_FILE}"), default=None)
+    return root / DATABASE_FILE if Store.exists(root) else None
+
+
+def _parquet_sources(
+    archive: Archive, root: Path, folders: Sequence[BackupFolder]
+) -> dict[str, Path]:
+    sources = {}
+    for relative, content in archive.manifest.parquet.items():
+        places = [*(folder.copy_of(content) for folder in folders), root / relative]
+        source = next((place for place in places if if_sound(place, content.sha256)), None)
+        if source is None:
+            raise InputError(
+                f"The backup needs {places[0]}, which is missing or damaged. Nothing was changed. "
+                "Keep the parquet folder beside the archive, or choose another archive."
+            )
+        sources[relative] = source
+    return sources
+
+
+def _require_room(archive: Archive, staging: Path) -> None:
+    manifest = archive.manifest
+    contents = (manifest.database, *manifest.reports.values(), *manifest.parquet.values())
+    needed = sum(content.size for content in contents)
+    if needed > shutil.disk_usage(staging).free:
+        raise OSError(f"it needs over {needed / 1e6:,.0f} MB of free space in {staging.parent}")
+
+
+def _check_database(archive: Archive, staging: Path) -> None:
+    named = {path: content.sha256 for path, content in archive.manifest.parquet.items()}
+    try:
+        with closing(Database(staging / DATABASE_FILE, writable=False)) as database:
+            is_sound = (
+                database.value("PRAGMA integrity_check(1)") == "ok"
+                and stored_version(database) == archive.manifest.store_format
+                and live_files(database) == named
+            )
+    except (StoreError, InputError):
+        is_sound = False
+    if not is_sound:
+        raise DamagedArchiveError(archive.path, "its database is not what the manifest describes")
+
+
+def _bring_up_to_date(staging: Path, present: Path | None) -> float | None:
+    """Migrate the restored store, and tell it what was paid and sent after its backup."""
+    with Store(staging, writable=True) as store:
+        carried = _carry_over(present, store.database) if present else None
+        with store.database.transaction():
+            for message in outbox.due(store):
+                outbox.withdraw(store, message, "not sent after a restore")
+    with (staging / DATABASE_FILE).open("rb+") as file:
+        os.fsync(file.fileno())
+    return carried
+
+
+def _carry_over(path: Path, restored: Database) -> float | None:
+    """Copy over later requests and messages. Returns their cost, or None if they cannot be read."""
+    known = Counter(map(tuple, restored.rows(f"SELECT {_REQUEST} FROM llm_calls")))
+    later = []
+    try:
+        with closing(Database(path, writable=False)) as present:
+            for number, *request in present.rows(
+                f"SELECT id, {_REQUEST} FROM llm_calls ORDER BY 1"
+            ):
+                known[tuple(request)] -= 1
+                if known[tuple(request)] < 0:
+                    later.append(number)
+            calls = _portable(present, restored, "llm_calls", later)
+            sent = present.rows("SELECT id FROM notifications WHERE status IN ('sent', 'unknown')")
+            messages = _portable(present, restored, "notifications", [row["id"] for row in sent])
+    except StoreError:
+        return None
+    restored.insert("llm_calls", calls)
+    restored.insert("notifications", messages, "REPLACE")
+    return float(sum(call["cost_usd"] for call in calls))
+
+
+def _portable(
+    source: Database, target: Database, table: str, ids: list[int]
+) -> list[dict[str, Any]]:
+    """Rows as stored, without their ids, in the columns that both formats have."""
+    ours, theirs = (
+        {column["name"] for column in database.rows(f"PRAGMA table_info({table})")}
+        for database in (source, target)
+    )
+    columns = ", ".join(f"+{name} AS {name}" for name in sorted(ours & theirs - {"id"}))
+    clause = "WHERE id IN (SELECT value FROM json_each(:ids)) ORDER BY id"
+    return list(map(dict, source.rows(f"SELECT {columns} FROM {table} {clause}", ids=ids)))
+
+
+def _swap(staging: Path, root: Path) -> Path | None:
+    """Move the present store aside and the staged one in, or undo every move."""
+    leaving = [name for name in _ENTRIES if (root / name).exists()]
+    names = (root / _SET_ASIDE / f"{clock.now():%Y%m%dT%H%M%SZ}-{number}" for number in count(1))
+    aside = next(folder for folder in names if not folder.exists())
+    moves = [(root / name, aside / name) for name in leaving]
+    moves += [(staging / name, root / name) for name in reversed(_ENTRIES)]
+    with ExitStack() as undo:
+        if leaving:
+            aside.mkdir(parents=True)
+            undo.callback(aside.rmdir)
+        for source, target in moves:
+            if source.exists():
+                source.rename(target)
+                undo.callback(target.rename, source)
+        undo.pop_all()
+    return aside if leaving else None
