@@ -39,12 +39,13 @@ def import_(
 ) -> None:
     """Load listings, prices and statements from CSV, Excel, Parquet or JSON files."""
     from meigara.pipeline.importing import import_files
+    from meigara.reporting.escaping import plain
 
     imported = import_files(
         workspace_of(context), market, paths, code=code, date_order=date_order, is_adjusted=adjusted
     )
     for line in _account(imported):
-        typer.echo(line)
+        typer.echo(plain(line))
 
 
 def _account(imported: Imported) -> Iterator[str]:
@@ -57,6 +58,6 @@ def _account(imported: Imported) -> Iterator[str]:
             f"{table}: {stored.added:,} added, {stored.replaced:,} replaced, "
             f"{sum(reasons.values()):,} left out"
         )
-        yield from (f"  {count:>7,}  {why}" for why, count in reasons.items())
+        yield from (f"- {why}: {count:,}" for why, count in reasons.items())
     yield from (f"Left out: {reason}" for reason in imported.skipped_files)
     yield from (f"Note: {note}" for note in imported.notes)

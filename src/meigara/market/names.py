@@ -4,6 +4,7 @@ import difflib
 import re
 import unicodedata
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
 
@@ -108,14 +109,15 @@ class Directory:
         """As `resolve`, but raising an `InputError` that offers the nearest matches."""
         if company := self.resolve(text):
             return company
-        raise InputError(f"No single listed company is {text!r}. {self.suggestion(text)}")
-
-    def suggestion(self, text: str) -> str:
-        """A sentence that offers the nearest matches."""
-        nearest = ", ".join(map(str, self.nearest(text)))
-        return f"Give its code; the nearest are {nearest}." if nearest else "Give its code."
+        raise unknown_company(text, self.nearest(text))
 
     def _codes_like(self, typed: str) -> list[str]:
         """Codes one slip away. Those with the same characters in another order come first."""
         alike = difflib.get_close_matches(typed, self.companies, len(self.companies) or 1, 0.75)
         return sorted(alike, key=lambda code: sorted(code) != sorted(typed))
+
+
+def unknown_company(text: str, nearest: Sequence[Company]) -> InputError:
+    """The error for a code or name that means no single company."""
+    offer = f"; the nearest are {', '.join(map(str, nearest))}" if nearest else ""
+    return InputError(f"No single listed company is {text!r}. Give its code{offer}.")

@@ -1,6 +1,6 @@
 """Importing users' files: all of them in one transaction, or none."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
@@ -10,14 +10,17 @@ import polars as pl
 from meigara import clock
 from meigara.errors import InputError
 from meigara.market.codes import CODE_EXAMPLES, normalise_code
-from meigara.market.tables import SOURCE_TABLES
-from meigara.pipeline.desk import Desk, writing
+from meigara.market.history import listed_on
+from meigara.market.tables import LISTINGS, PRICES, SOURCE_TABLES, STATEMENTS, SourceTable
+from meigara.pipeline.desk import writing
 from meigara.progress import progress
 from meigara.settings.markets import MarketId
 from meigara.sources.files.batch import joined, read_files
 from meigara.sources.files.cells import DateOrder
-from meigara.sources.files.findings import Options
-from meigara.sources.files.opening import find_files
+from meigara.sources.files.findings import Findings, Options
+from meigara.sources.files.opening import UserFile, find_files
+from meigara.sources.files.snapshots import implied_listings
+from meigara.storage.as_of import AsOf
 from meigara.storage.market_data import Upserted, upsert
 from meigara.workspace import Workspace
 
@@ -43,14 +46,92 @@ def import_files(
 ) -> Imported:
     """Read files and folders into a market's tables. Any bad file leaves the store untouched."""
     market, files = workspace.market(market_id), find_files(paths)
-    options = Options(
-        market, market.calendar.local_date(clock.now()), code, date_order, is_adjusted
-    )
+    today = market.calendar.local_date(clock.now())
+    options = Options(market, today, _stored_code(code, market_id), date_order, is_adjusted)
     with progress("Reading", len(files)) as advance:
         findings = read_files(files, options, advance)
-    stored = {}
+    rows = {table: joined(table, findings) for table in SOURCE_TABLES.values()}
+    _check_anything_read(files, findings)
     with writing(workspace, "import") as store, store.database.transaction():
-        for table in SOURCE_TABLES.values():
-            if parts := [part for part in findings.parts if part.table is table]:
-                stored[table.name] = upsert(store, market_id, table, joined(table, parts, findings))
+        everything = AsOf(store, market, date.max)
+        rows[LISTINGS] = _with_spares(rows[LISTINGS], everything, findings)
+        implied = implied_listings(rows[LISTINGS], everything.listings(), findings)
+        upsert(store, market_id, LISTINGS, implied)
+        stored = {
+            table.name: upsert(store, market_id, table, frame)
+            for table, frame in rows.items()
+            if frame.height
+        }
+        _note_unlisted(everything.listings(), rows, findings)
+        _note_bars(everything, rows[PRICES], findings)
+        _note_coverage(everything, findings)
     return Imported(stored, findings.left_out, findings.skipped_files, findings.notes)
+
+
+def _stored_code(typed: str | None, market_id: MarketId) -> str | None:
+    code = normalise_code(typed or "", market_id)
+    if typed is not None and code is None:
+        raise InputError(
+            f"--code {typed!r} is not a code of market {market_id}. "
+            f"Write it as {CODE_EXAMPLES[market_id]}."
+        )
+    return code
+
+
+def _check_anything_read(files: Sequence[UserFile], findings: Findings) -> None:
+    """An import that found nothing is a mistake, unless it can say what it left out."""
+    if not (findings.parts or findings.left_out or findings.skipped_files):
+        cause = " ".join(findings.notes) if files else "The folder is empty."
+        raise InputError(f"Nothing to import. {cause} Give listings, prices or statements.")
+
+
+def _with_spares(listings: pl.DataFrame, everything: AsOf, findings: Findings) -> pl.DataFrame:
+    codes = {*listings["code"], *everything.listings()["code"]}
+    spares = {row["code"]: row for row in findings.spare_listings if row["code"] not in codes}
+    findings.note("The sector of {} is Other until their SEC submissions are imported.", spares)
+    return pl.concat([listings, pl.DataFrame(list(spares.values()), LISTINGS.schema)])
+
+
+def _note_unlisted(
+    listings: pl.DataFrame, rows: Mapping[SourceTable, pl.DataFrame], findings: Findings
+) -> None:
+    codes = {*rows[PRICES]["code"].unique(), *rows[STATEMENTS]["code"].unique()}
+    findings.note(
+        "No listing names {}. A stock is scored once listings give its name and sector.",
+        sorted(codes - {*listings["code"]}),
+    )
+    starts = listings.group_by("code").agg(pl.col("valid_from").fill_null(date.min).min())
+    ends = rows[PRICES].group_by("code").agg(pl.col("date").max())
+    findings.note(
+        "Every imported price of {} is older than its first listing, and will not be scored. "
+        "Import listings without a date for them.",
+        ends.join(starts, "code").filter(pl.col("date") < pl.col("valid_from"))["code"].sort(),
+    )
+
+
+def _note_bars(everything: AsOf, bars: pl.DataFrame, findings: Findings) -> None:
+    days = bars.filter(pl.col("close") > 0)["date"].unique().sort()
+    findings.note(
+        "Bars dated on days when the exchange was closed ({}) will not be used.",
+        [str(day) for day in days if not everything.market.calendar.is_open(day)],
+    )
+    findings.note(
+        "The prices of {} are split-adjusted, but their splits are not known. Returns are right; "
+        "market cap and yields stay empty before the last statement up to the file's last date.",
+        everything.unknown_basis(bars)["code"],
+    )
+
+
+def _note_coverage(everything: AsOf, findings: Findings) -> None:
+    """Warn now of what would otherwise fail the first night."""
+    market, day = everything.market, everything.latest_trade_day()
+    if day is None:
+        return
+    listed = listed_on(everything.listings(), [day])
+    priced = listed.join(everything.prices(day), ["code", "date"], how="semi")
+    if priced.height < market.settings.min_coverage * listed.height:
+        findings.note(
+            f"Only {priced.height:,} of {listed.height:,} listed stocks have a price on {day}, and "
+            f"a night needs {market.settings.min_coverage:.0%}. Import more prices, or lower "
+            f"markets.{market.id}.min_coverage to rank just these."
+        )

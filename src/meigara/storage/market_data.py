@@ -35,6 +35,8 @@ def upsert(store: Store, market: str, table: SourceTable, rows: pl.DataFrame) ->
         nonlocal added
         new = rows.filter(pl.col(dated_by).is_between(first, last)) if dated_by else rows
         stored = table.conform(stored)
+        if table is PRICES:
+            new = _keeping_splits(new, stored)
         added += new.join(stored, table.key, how="anti", nulls_equal=True).height
         kept = stored.join(new, table.key, how="anti", nulls_equal=True, maintain_order="left")
         return pl.concat([kept, new]).sort(order, maintain_order=True)
@@ -43,6 +45,19 @@ def upsert(store: Store, market: str, table: SourceTable, rows: pl.DataFrame) ->
     days = rows[dated_by].unique().to_list() if dated_by else [date(1970, 1, 1)]
     store.files.rewrite(Shelf(table.name, market), dated_by, days, merge)
     return Upserted(added, rows.height - added)
+
+
+def _keeping_splits(new: pl.DataFrame, stored: pl.DataFrame) -> pl.DataFrame:
+    """An adjusted bar is silent on splits. It must not erase the ones that undo its adjustment."""
+    is_silent = pl.col("adjusted_on").is_not_null() & pl.col("split_ratio").is_null()
+    if not new.select(is_silent.any()).item():
+        return new
+    known = stored.select(*PRICES.key, known="split_ratio")
+    return (
+        new.join(known, PRICES.key, how="left", maintain_order="left")
+        .with_columns(split_ratio=pl.when(is_silent).then("known").otherwise("split_ratio"))
+        .drop("known")
+    )
 
 
 def has_prices(store: Store, market: str) -> bool:

@@ -6,11 +6,13 @@ import polars as pl
 
 from meigara.errors import InputError
 from meigara.market.tables import STATEMENTS, SourceTable
-from meigara.sources.files.findings import Findings, Options, Part
+from meigara.sources.files.findings import Findings, Options, Part, some_of
 from meigara.sources.files.headers import known_columns
 from meigara.sources.files.layouts import read_table
 from meigara.sources.files.opening import SUFFIXES, NotATableError, UserFile
+from meigara.sources.files.services import ServiceFiles
 from meigara.sources.files.sheets import ROW, read_sheets, shown
+from meigara.sources.jquants import convert as jquants
 
 _PART = "part"
 
@@ -20,26 +22,34 @@ def read_files(
 ) -> Findings:
     """Read every file. One that only lay in a folder and holds no table is skipped."""
     findings = Findings()
+    services = ServiceFiles(options, findings)
     for file in files:
         try:
-            _read_file(file, options, findings)
+            if file.suffix == ".json":
+                services.read_json(file)
+            elif file.is_named or file.suffix in SUFFIXES:
+                _read_grid(file, services, options, findings)
+            else:
+                findings.note("Files of other kinds were passed over: {}.", [shown(file.path.name)])
         except NotATableError as error:
             if file.is_named:
                 raise
             findings.skipped_files.append(str(error))
         advance(1)
+    services.finish()
+    _check_code_option(options, findings)
     return findings
 
 
-def _read_file(file: UserFile, options: Options, findings: Findings) -> None:
-    if not file.is_named and file.suffix not in SUFFIXES:
-        findings.note("Files of other kinds were passed over: {}.", [shown(file.path.name)])
-        return
+def _read_grid(
+    file: UserFile, services: ServiceFiles, options: Options, findings: Findings
+) -> None:
     strangers = []
-    sheets = read_sheets(file, lambda cells: len(known_columns(cells)))
+    sheets = read_sheets(file, _header_rating)
     for sheet in sheets:
         try:
-            read_table(file, sheet, options, findings)
+            if not services.read_sheet(sheet):
+                read_table(file, sheet, options, findings)
         except NotATableError as error:
             strangers.append(error)
     if len(strangers) == len(sheets):
@@ -47,12 +57,29 @@ def _read_file(file: UserFile, options: Options, findings: Findings) -> None:
     findings.skipped_files += map(str, strangers)
 
 
-def joined(table: SourceTable, parts: Sequence[Part], findings: Findings) -> pl.DataFrame:
-    """The parts' rows, each once.
+def _header_rating(cells: Sequence[str]) -> int:
+    return len(cells) if jquants.table_of(cells) else len(known_columns(cells))
+
+
+def _check_code_option(options: Options, findings: Findings) -> None:
+    if options.code and not findings.named_by_option:
+        raise InputError("--code is for a file that does not name its stock, and there is none.")
+    if len(findings.named_by_option) > 1:
+        raise InputError(
+            f"--code names the stock of one file, but {some_of(findings.named_by_option)} would "
+            "all take it. Import them one by one."
+        )
+
+
+def joined(table: SourceTable, findings: Findings) -> pl.DataFrame:
+    """All the rows found for a table, each once.
 
     Listings or bars with one key are merged, and must agree wherever both have a value.
     Statements with one key are all kept unless equal, since a later one is a correction.
     """
+    parts = [part for part in findings.parts if part.table is table]
+    if not parts:
+        return table.empty()
     rows = pl.concat(part.rows.with_columns(pl.lit(n).alias(_PART)) for n, part in enumerate(parts))
     if table is STATEMENTS:
         distinct = rows.unique(table.schema.names(), keep="last", maintain_order=True)

@@ -9,7 +9,7 @@ import polars as pl
 
 from meigara.market.exchange import Market
 from meigara.market.tables import SourceTable
-from meigara.sources.files.cells import DateOrder
+from meigara.sources.files.cells import CellReader, DateOrder
 from meigara.sources.files.opening import check_rows
 from meigara.sources.files.sheets import ROW
 
@@ -42,11 +42,17 @@ class Part:
 
 @dataclass
 class Findings:
-    """Everything read so far."""
+    """Everything read so far.
+
+    `spare_listings` serve stocks that have no other. `named_by_option` are the files whose stock
+    was taken from `--code`.
+    """
 
     parts: list[Part] = field(default_factory=list)
     left_out: Counter[tuple[str, str]] = field(default_factory=Counter)
     skipped_files: list[str] = field(default_factory=list)
+    spare_listings: list[dict[str, str]] = field(default_factory=list)
+    named_by_option: list[str] = field(default_factory=list)
     _notes: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
     _row_count: int = 0
 
@@ -54,6 +60,8 @@ class Findings:
         self, table: SourceTable, rows: pl.DataFrame, label: str, *, is_snapshot: bool = False
     ) -> None:
         """Keep rows for storing."""
+        if rows.is_empty():
+            return
         self._row_count += rows.height
         check_rows("This import", self._row_count)
         numbers = rows.get_column(ROW, default=None)
@@ -76,6 +84,14 @@ class Findings:
     def note(self, message: str, subjects: Iterable[str] = ()) -> None:
         """Tell the user something once, however many files or stocks it concerns."""
         self._notes[message].extend(subjects)
+
+    def note_rounding(self, reader: CellReader) -> None:
+        """Say so if a sheet's figures have lost digits in Excel."""
+        self.note(
+            "Excel rounded large figures in {} to six digits (as in 6.56491E+11). To keep every "
+            "digit, import the .xlsx, or give those columns the Number format before saving.",
+            [reader.sheet.label] if reader.rounded_by_excel else [],
+        )
 
     @property
     def notes(self) -> list[str]:

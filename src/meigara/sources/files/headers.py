@@ -7,14 +7,14 @@ from dataclasses import dataclass
 
 from meigara.market.tables import LISTINGS, PRICES, SOURCE_TABLES, STATEMENTS, SourceTable
 
-# Every column also answers to its own name. The last four are stored nowhere: they tell how to
+# Every column also answers to its own name. The last five are stored nowhere: they tell how to
 # read the others.
 _OTHER_NAMES = {
     "code": "ticker symbol ticker_symbol stock_code local_code コード 銘柄コード 証券コード "
     "ティッカー",
     "name": "company company_name 銘柄名 銘柄名称 会社名 企業名 社名 名称",
     "name_en": "english_name 英文名 英語名 英文社名",
-    "sector": "gics_sector 33_sector_name 33業種区分 33業種 33業種名 業種 業種名 セクター",
+    "sector": "gics_sector 33_sector_name sector_33_code_name 33業種区分 33業種 33業種名 業種 業種名 セクター",
     "listed_on": "listing_date 上場日 上場年月日",
     "delisted_on": "delisting_date 上場廃止日",
     "valid_from": "適用日",
@@ -47,6 +47,7 @@ _OTHER_NAMES = {
     "adj_close": "adjusted_close",
     "split_adjusted_close": "調整後終値 終値調整値",
     "stock_splits": "",
+    "adjustment_factor": "調整係数",
 }
 _UNITS = {
     **dict.fromkeys(("円", "株", "yen", "jpy", "usd", "ドル", "$", "¥", "shares"), 1.0),

@@ -18,7 +18,7 @@ from meigara.sources.files.sheets import ROW, Sheet, shown
 # Columns that are not stored, but tell how to read a table's own.
 _HINTS: dict[SourceTable, dict[str, pl.DataType]] = {
     LISTINGS: {"segment": pl.String(), "date": pl.Date()},
-    PRICES: site_prices.HINTS,
+    PRICES: dict.fromkeys((*site_prices.SITE_COLUMNS, "adjustment_factor"), pl.Float64()),
     STATEMENTS: {},
 }
 _NEVER_EMPTY = {
@@ -27,7 +27,7 @@ _NEVER_EMPTY = {
     STATEMENTS: ("code", "disclosed_on"),
 }
 _NEVER_NEGATIVE = ("volume", "traded_value", "stock_splits", "shares_outstanding")
-_ALWAYS_POSITIVE = ("split_ratio", "price_factor")
+_ALWAYS_POSITIVE = ("split_ratio", "price_factor", "adjustment_factor")
 _UNIT_IN_TITLE = re.compile(r"(?i)[千万億]円|in (?:thousands|millions|billions)")
 _SUMS = ["合計", "総計", "小計", "計", "Total", "Totals", "Grand Total", "Sum"]
 
@@ -41,6 +41,7 @@ def read_table(file: UserFile, sheet: Sheet, options: Options, findings: Finding
     code = None
     if table is PRICES and "code" not in positions:
         code = site_prices.code_of(file, ticker, options)
+        findings.named_by_option += [sheet.label] if options.code else []
     _check_columns(sheet, table, positions, code)
     sheet = _without_remarks(sheet, table, positions, findings)
     reader = CellReader(sheet, options.market, options.date_order)
@@ -49,12 +50,7 @@ def read_table(file: UserFile, sheet: Sheet, options: Options, findings: Finding
     if rows.is_empty():
         findings.note("No rows stand under the header of {}.", [sheet.label])
         return
-    if reader.rounded_by_excel:
-        findings.note(
-            "Excel rounded large figures in {} to six digits (as in 6.56491E+11). To keep every "
-            "digit, import the .xlsx, or give those columns the Number format before saving.",
-            [sheet.label],
-        )
+    findings.note_rounding(reader)
     if code:
         rows = rows.with_columns(code=pl.lit(code))
     if table is LISTINGS:
@@ -133,7 +129,7 @@ def _without_remarks(
     is_alone = pl.sum_horizontal(pl.exclude(ROW).is_not_null()) == 1
     is_prose = first.str.contains(r"^[#※*]|[\p{Han}\p{Hiragana}]{2}|\pL{2}[\s:]")
     is_header = pl.all_horizontal(
-        pl.col(str(at)).cast(pl.String).str.strip_chars("\ufeff") == sheet.headers[at].strip()
+        pl.col(str(at)).cast(pl.String).str.strip_chars("\ufeff") == sheet.headers[at]
         if sheet.cells[str(at)].dtype == pl.String
         else pl.lit(False)
         for at in positions.values()

@@ -20,7 +20,7 @@ HEADER_WITHIN_ROWS = 50
 MAX_COLUMNS = 1000
 MAX_WORKBOOK_CELLS = 30_000_000
 
-_SEPARATORS = ",\t;|"
+SEPARATORS = ",\t;|"
 _HEAD_CHARACTERS = 100_000
 _LONGEST_SHOWN = 40
 
@@ -41,12 +41,12 @@ class Sheet:
     cells: pl.DataFrame
     title: str = ""
     separator: str = ""
-    # The row's number for each count of cells that falls short of the header's.
+    # The number, and the count of cells, of each row that ends before the header does.
     short_rows: Sequence[tuple[int, int]] = ()
 
     def error(self, row: int, position: int, problem: str) -> InputError:
         """The error for one cell."""
-        header = shown(self.headers[position].strip())
+        header = shown(self.headers[position])
         return InputError(f"{self.label}, row {row}, column {header}: {problem}")
 
 
@@ -61,11 +61,16 @@ def read_sheets(file: UserFile, rate: HeaderRating) -> list[Sheet]:
     content = file.content()
     if content.startswith(b"PAR1") or file.suffix == ".parquet":
         return [_parquet_sheet(file, content)]
-    if content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+    if is_workbook(content):
         return list(_workbook_sheets(file, content, rate))
     text = file.text(content)
     del content
     return [_text_sheet(file, text, rate)]
+
+
+def sheet_of(label: str, frame: pl.DataFrame) -> Sheet:
+    """A frame as a sheet, its rows numbered from 1."""
+    return Sheet(label, frame.columns, _filled(_numbered(frame, 1)))
 
 
 def _parquet_sheet(file: UserFile, content: bytes) -> Sheet:
@@ -81,25 +86,37 @@ def _parquet_sheet(file: UserFile, content: bytes) -> Sheet:
         grid = pl.read_parquet(content)
     except (pa.ArrowException, OSError, pl.exceptions.PolarsError) as error:
         raise damaged(file.path, "Parquet", error) from None
-    return Sheet(str(file.path), grid.columns, _filled(_numbered(grid, 1)))
+    return sheet_of(str(file.path), grid)
 
 
 def _workbook_sheets(file: UserFile, content: bytes, rate: HeaderRating) -> Iterator[Sheet]:
+    grids = workbook_grids(file, content)
+    for name, grid in grids.items():
+        top = grid.head(HEADER_WITHIN_ROWS).fill_null("").rows()
+        head = [[cell.strip() for cell in row] for row in top]
+        at = head.index(max(head, key=rate))
+        label = f"{file.path}, sheet {shown(name)}" if len(grids) > 1 else str(file.path)
+        yield Sheet(label, head[at], _filled(_numbered(grid[at + 1 :], at + 2)), _title(head[:at]))
+
+
+def is_workbook(content: bytes) -> bool:
+    """Whether the bytes begin as an .xlsx or an .xls file does."""
+    return content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0"))
+
+
+def workbook_grids(file: UserFile, content: bytes) -> dict[str, pl.DataFrame]:
+    """Every visible sheet that has cells, by name, with each cell as text."""
     import fastexcel
 
     try:
         if content.startswith(b"PK"):
             _check_workbook(file, zipfile.ZipFile(io.BytesIO(content)))
         book = fastexcel.read_excel(content)
-        for name in book.sheet_names:
-            sheet = book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string")
-            grid = sheet.to_polars()
-            head = [[cell or "" for cell in row] for row in grid.head(HEADER_WITHIN_ROWS).rows()]
-            if head and sheet.visible == "visible":
-                at = max(range(len(head)), key=lambda index: rate(head[index]))
-                part = f", sheet {shown(name)}" if len(book.sheet_names) > 1 else ""
-                cells = _filled(_numbered(grid[at + 1 :], at + 2))
-                yield Sheet(f"{file.path}{part}", head[at], cells, _title(head[:at]))
+        sheets = (
+            book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string")
+            for name in book.sheet_names
+        )
+        return {s.name: s.to_polars() for s in sheets if s.height and s.visible == "visible"}
     except (fastexcel.FastExcelError, zipfile.BadZipFile, zlib.error, RuntimeError) as error:
         raise damaged(file.path, "Excel", error) from None
 
@@ -131,7 +148,7 @@ def _text_sheet(file: UserFile, text: str, rate: HeaderRating) -> Sheet:
     check_rows(file.path, max(text.count("\n"), text.count("\r")) - HEADER_WITHIN_ROWS)
     head = text[:_HEAD_CHARACTERS].replace("\0", " ")
     lines = list(islice(io.StringIO(head, newline=""), HEADER_WITHIN_ROWS)) or [""]
-    rows_by = {separator: _split_lines(lines, separator) for separator in _SEPARATORS}
+    rows_by = {separator: _split_lines(lines, separator) for separator in SEPARATORS}
     at, separator = max(
         ((index, separator) for separator, rows in rows_by.items() for index in range(len(rows))),
         key=lambda place: rate(rows_by[place[1]][place[0]][0]),
@@ -147,7 +164,7 @@ def _text_sheet(file: UserFile, text: str, rate: HeaderRating) -> Sheet:
 def _split_lines(lines: list[str], separator: str) -> list[tuple[list[str], int]]:
     """Each row's cells, and how many lines have been used by its end."""
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
-    return [(cells, reader.line_num) for cells in reader]
+    return [([cell.strip() for cell in cells], reader.line_num) for cells in reader]
 
 
 def _split_body(

@@ -14,11 +14,7 @@ from meigara.sources.files.opening import UserFile
 from meigara.sources.files.sheets import Sheet, shown
 
 # Columns that give away a site's file even where it has a code column.
-HINTS: dict[str, pl.DataType] = {
-    "adj_close": pl.Float64(),
-    "split_adjusted_close": pl.Float64(),
-    "stock_splits": pl.Float64(),
-}
+SITE_COLUMNS = ("adj_close", "split_adjusted_close", "stock_splits")
 _CODE_IN_NAME = {
     "jp": re.compile(r"(\d[0-9A-Z]\d[0-9A-Z]\d?)(?![0-9A-Z]|[-_.]\d\d?[-_.]|年)"),
     "us": re.compile(r"([A-Z]{1,5}(?:[-._][ABC](?![0-9A-Z])(?<!_D))?)(?![0-9A-Z])"),
@@ -36,6 +32,7 @@ _PLAIN_WORDS = {
     "TABLE",
 }
 _ENOUGH_TO_TELL_SPACING = 4
+_LONG_WEEKEND = timedelta(days=4)
 
 
 def flatten_yfinance(sheet: Sheet) -> tuple[Sheet, str | None]:
@@ -68,8 +65,10 @@ def with_basis(
     Unless the user says otherwise, a file is adjusted when it has a site's own columns, or when
     it is of one stock and has no `split_ratio`. A file with `adjusted_on` speaks for itself.
     """
+    if "adjustment_factor" in bars.columns and "split_ratio" not in bars.columns:
+        bars = bars.with_columns(split_ratio=(1 / pl.col("adjustment_factor")).round_sig_figs(6))
     columns = set(bars.columns)
-    is_from_site = bool(columns & {*HINTS}) or "<PER>" in sheet.headers
+    is_from_site = bool(columns & {*SITE_COLUMNS}) or "<PER>" in sheet.headers
     is_from_site |= is_one_stock and "split_ratio" not in columns
     if is_from_site:
         _check_daily(sheet, bars)
@@ -90,7 +89,7 @@ def with_basis(
 def _check_daily(sheet: Sheet, bars: pl.DataFrame) -> None:
     """A weekly or monthly bar is dated by its first day, so its close would be from the future."""
     gaps = bars["date"].unique().sort().diff().drop_nulls()
-    if len(gaps) >= _ENOUGH_TO_TELL_SPACING and (gaps > timedelta(days=4)).mean() > 0.7:  # type: ignore[operator]
+    if len(gaps) >= _ENOUGH_TO_TELL_SPACING and (gaps > _LONG_WEEKEND).sum() > 0.7 * len(gaps):
         raise InputError(
             f"{sheet.label} has weekly or monthly bars, the first on {shown(bars['date'][0])}. "
             "Download daily ones."

@@ -1,0 +1,165 @@
+"""Files saved from J-Quants and the SEC. The live sources' converters make their rows."""
+
+import re
+from dataclasses import dataclass, field
+from typing import Any
+
+import polars as pl
+
+from meigara.errors import InputError
+from meigara.market.tables import LISTINGS, STATEMENTS, SourceTable
+from meigara.settings.markets import MarketId
+from meigara.sources.converted import Converted
+from meigara.sources.files.cells import CellReader
+from meigara.sources.files.findings import Findings, Options
+from meigara.sources.files.opening import NotATableError, UserFile, damaged
+from meigara.sources.files.sheets import Sheet, sheet_of, shown
+from meigara.sources.jquants import convert as jquants
+from meigara.sources.sec import convert as sec
+from meigara.sources.sec.sectors import sector_of
+
+_JQUANTS_DATE = re.compile(r"(Disc)?Date|(Cur|Nxt)(Per|FY)(St|En)")
+_JQUANTS_NUMBER = re.compile(
+    r"(Adj)?(O|H|L|C|Vo|Factor)|Va|((Nx)?F(NC)?)?(Sales|OP|N[Pp])"
+    r"|CFO|TA|(Sh)?Eq|ShOutFY|TrShFY|Div(Total)?Ann"
+)
+
+
+@dataclass(frozen=True)
+class _Filer:
+    """A companyfacts file, which names its company by CIK alone."""
+
+    label: str
+    cik: int
+    name: str
+    statements: pl.DataFrame
+
+
+@dataclass
+class ServiceFiles:
+    """Reads the services' files. Some make sense only together, and those wait for `finish`."""
+
+    options: Options
+    findings: Findings
+    _summaries: list[pl.DataFrame] = field(default_factory=list)
+    _filers: list[_Filer] = field(default_factory=list)
+    _tickers: dict[int, str] = field(default_factory=dict)
+
+    def read_json(self, file: UserFile) -> None:
+        """Read a saved response of either service."""
+        document, label = file.document(), str(file.path)
+        fields = document if isinstance(document, dict) else {"data": document}
+        if kind := sec.kind_of(document):
+            self._check_market("us", label)
+            try:
+                self._read_sec(kind, document, label)
+            except (ValueError, TypeError) as error:
+                raise damaged(file.path, f"SEC {kind}", error) from None
+        elif "accessionNumber" in fields:
+            self._skip(f"{label} only lists a company's older filings.")
+        elif "data" not in fields and "message" in fields:
+            self._skip(f"{label} is a service's error, not data: {shown(fields['message'])}.")
+        elif fields.get("data") == []:
+            self._skip(f"{label} is a response without rows.")
+        elif not self._read_records(fields, label):
+            raise NotATableError(
+                f"{label} is not a J-Quants V2 response, nor the SEC's tickers, submissions or "
+                "companyfacts. Give other data as CSV."
+            )
+
+    def read_sheet(self, sheet: Sheet) -> bool:
+        """Read a sheet if it has J-Quants' own column names, and say whether it had."""
+        table = jquants.table_of(sheet.headers)
+        if table is None:
+            return False
+        self._check_market("jp", sheet.label)
+        frame = self._typed(sheet)
+        if table is STATEMENTS:
+            self._summaries.append(frame)
+        elif table is LISTINGS:
+            self._take(table, jquants.listings(frame), sheet.label, is_snapshot=True)
+        else:
+            self._take(table, jquants.prices(frame), sheet.label)
+        return True
+
+    def finish(self) -> None:
+        """Convert what depends on other files of the import."""
+        if self._summaries:
+            summary = pl.concat(self._summaries, how="diagonal")
+            self._take(STATEMENTS, jquants.statements(summary), "J-Quants' summaries")
+        for filer in self._filers:
+            self._take_facts(filer)
+
+    def _read_records(self, response: dict[str, Any], label: str) -> bool:
+        records = response.get("data")
+        if not isinstance(records, list) or not all(isinstance(row, dict) for row in records):
+            return False
+        if response.get("pagination_key"):
+            self.findings.note("More pages follow {}. Import those too.", [label])
+        return self.read_sheet(sheet_of(label, jquants.as_frame(records)))
+
+    def _typed(self, sheet: Sheet) -> pl.DataFrame:
+        """Cells read as any file's are, since these too may have been through a spreadsheet."""
+        reader = CellReader(sheet, self.options.market, self.options.date_order)
+        at = {header: position for position, header in enumerate(sheet.headers)}
+        read = {at["Code"]: reader.codes(at["Code"])}
+        read |= reader.dates([at[name] for name in at if _JQUANTS_DATE.fullmatch(name)])
+        read |= reader.numbers([at[name] for name in at if _JQUANTS_NUMBER.fullmatch(name)])
+        self.findings.note_rounding(reader)
+        return pl.DataFrame(
+            {name: read[n] if n in read else reader.text(n) for name, n in at.items() if name}
+        )
+
+    def _read_sec(self, kind: str, document: dict[str, Any], label: str) -> None:
+        if kind == "tickers":
+            self._tickers = sec.tickers(document) | self._tickers
+            self.findings.note(
+                "{} has no sectors, and only gives other files their tickers.", [label]
+            )
+        elif kind == "submissions":
+            listing = sec.listings(document)
+            self._tickers |= {int(document["cik"]): code for code in listing.rows["code"]}
+            self._take_filer(LISTINGS, listing, label)
+        else:
+            facts = sec.statements(document, code="")
+            name = str(document.get("entityName") or "")
+            if facts.rows.height:
+                self._filers.append(_Filer(label, int(document["cik"]), name, facts.rows))
+            else:
+                self._take_filer(STATEMENTS, facts, label)
+
+    def _take_facts(self, filer: _Filer) -> None:
+        code = self._tickers.get(filer.cik) or self.options.code
+        if code is None:
+            self._skip(
+                f"{filer.label} is of CIK {filer.cik}, whose ticker no other file gives. Import it "
+                "together with its submissions or company_tickers.json, or alone with --code."
+            )
+            return
+        if filer.cik not in self._tickers:
+            self.findings.named_by_option.append(filer.label)
+        self.findings.take(
+            STATEMENTS, filer.statements.with_columns(code=pl.lit(code)), filer.label
+        )
+        listing = {"code": code, "name": filer.name or code, "sector": sector_of("")}
+        self.findings.spare_listings.append(listing)
+
+    def _take(
+        self, table: SourceTable, converted: Converted, label: str, *, is_snapshot: bool = False
+    ) -> None:
+        self.findings.take(table, converted.rows, label, is_snapshot=is_snapshot)
+        for reason, count in converted.left_out.items():
+            self.findings.leave_out(table, reason, count)
+
+    def _take_filer(self, table: SourceTable, converted: Converted, label: str) -> None:
+        """A file of one company gives its rows, or is left out whole."""
+        self.findings.take(table, converted.rows, label)
+        for reason in converted.left_out:
+            self._skip(f"{label}: {reason}.")
+
+    def _skip(self, reason: str) -> None:
+        self.findings.skipped_files.append(reason)
+
+    def _check_market(self, market: MarketId, label: str) -> None:
+        if self.options.market.id != market:
+            raise InputError(f"{label} is of market {market}. Import it with --market {market}.")

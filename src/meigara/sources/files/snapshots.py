@@ -1,0 +1,53 @@
+"""Lists of the stocks listed on one day, such as JPX's, as versions of listings."""
+
+from datetime import date
+
+import polars as pl
+
+from meigara.market.history import listed_on
+from meigara.market.tables import LISTINGS
+from meigara.sources.files.findings import Findings
+
+# A list that lacks more of the market than this is an extract, not news of delistings.
+_MOST_DELISTED = 0.1
+
+
+def implied_listings(
+    imported: pl.DataFrame, stored: pl.DataFrame, findings: Findings
+) -> pl.DataFrame:
+    """The versions that follow from the one-day lists among `imported`, beside their own rows.
+
+    A market's first list also holds for all earlier days, or prices from before its date would
+    belong to no stock. Any later one changes nothing before its date, and from then on delists
+    the stocks that it lacks.
+    """
+    dated = (part.rows["valid_from"] for part in findings.parts if part.is_snapshot)
+    days = sorted({day for column in dated for day in column.drop_nulls().unique()})
+    is_snapshot = pl.col("valid_from").is_in(days)
+    known, implied = pl.concat([stored, imported.remove(is_snapshot)]), LISTINGS.empty()
+    for day in days:
+        snapshot = imported.filter(valid_from=day)
+        follows = _implied_by(snapshot, day, known, findings)
+        known, implied = pl.concat([known, follows, snapshot]), pl.concat([implied, follows])
+    return implied
+
+
+def _implied_by(
+    snapshot: pl.DataFrame, day: date, known: pl.DataFrame, findings: Findings
+) -> pl.DataFrame:
+    if known.is_empty():
+        findings.note(
+            f"The list of {day} is this market's first, so it also stands for earlier days. "
+            "It lacks companies that were delisted before, which flatters a replay."
+        )
+        return snapshot.with_columns(valid_from=pl.lit(None, pl.Date))
+    listed = listed_on(known.unique(LISTINGS.key, keep="last"), [day])
+    gone = listed.join(snapshot, "code", how="anti").sort("code")
+    if gone.height > _MOST_DELISTED * listed.height:
+        findings.note(
+            f"The list of {day} lacks {gone.height:,} of the {listed.height:,} listed stocks, "
+            "so it is taken as an extract, and they stay listed."
+        )
+        return LISTINGS.empty()
+    findings.note(f"The list of {day} lacks {{}}: delisted from that day.", gone["code"])
+    return LISTINGS.conform(gone.with_columns(valid_from="date", delisted_on="date"))
