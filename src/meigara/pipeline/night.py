@@ -5,7 +5,7 @@
  3. Decide what the day needs (`guard`). Trading days that were missed come first.
  4. Read the market as of the day, check it, and compute features and scores (`screen`, `check`).
  5. Find events, and store who is evaluated tonight (`rotate`).
- 6. Evaluate them. Each success is committed by itself (`evaluate`).
+ 6. Evaluate them. Each success is committed by itself (`evaluate`). Link rivals (`relate`).
  7. In one transaction: record matured outcomes, learn from them (`learn`), rank and set tiers
     (`rotate`), write the report (`report`), verify the lot (`verify`), complete the day and queue
     its digest (`messages`).
@@ -16,7 +16,6 @@ reply as it arrives. Everything else is computed again after a crash, and shows 
 commit. A catch-up or a replay runs the same steps through `run_span`, many days to a commit.
 """
 
-import logging
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, replace
@@ -30,6 +29,7 @@ from meigara.errors import InputError, LockedError, MeigaraError, StoreError
 from meigara.pipeline import backup, check, evaluate, guard, learn, messages, rotate, screen, verify
 from meigara.pipeline.desk import Desk, writing
 from meigara.pipeline.ingest import ingest
+from meigara.pipeline.relate import link_relations
 from meigara.pipeline.report import WrittenReport, write_report
 from meigara.pipeline.screen import MarketData
 from meigara.pipeline.steps import Runner, StepError, Steps, explain, run_directly
@@ -39,7 +39,6 @@ from meigara.storage.runs import Note, Run
 from meigara.storage.store import Store
 from meigara.workspace import Workspace
 
-_log = logging.getLogger(__name__)
 # Days that share one read of the data and one commit. More would be faster, and need more memory.
 _SPAN_DAYS = 120
 
@@ -98,6 +97,7 @@ def _run_locked(desk: Desk, day: date | None, force: bool, step: Steps) -> Night
         raise _fail(desk.workspace, desk.store, desk.market.id, day, error) from None
     finally:
         trouble = _wrap_up(desk, day, step, changed=bool(result and result.report))
+    messages.heartbeat(desk.workspace)
     return replace(result, remarks=result.remarks + trouble)
 
 
@@ -191,6 +191,7 @@ def _evaluate(desk: Desk, day: date, data: MarketData, events: pl.DataFrame, ste
     step("select", rotate.select, desk, day, events)
     step("evaluate", evaluate.evaluate, desk, day, data.history)
     rotate.admit_evaluations(desk, day)
+    step("relations", link_relations, desk, day)
 
 
 def _rank(desk: Desk, day: date, step: Steps) -> None:
@@ -260,7 +261,6 @@ def _wrap_up(desk: Desk, day: date | None, step: Steps, *, changed: bool) -> tup
         step("compact", store.files.compact)
         step("back up", backup.back_up, workspace, store, only_if_missing=not changed)
     except StepError as trouble:
-        _log.warning("%s", trouble)
         with suppress(MeigaraError):
             today = desk.market.calendar.local_date(clock.now())
             messages.queue(desk, day or today, "warning", str(trouble))

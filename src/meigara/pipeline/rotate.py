@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING
 import polars as pl
 
 from meigara.pipeline.desk import Desk
+from meigara.pipeline.relate import graph_on
+from meigara.relations.ripples import ripples
 from meigara.rotation.events import find_events
 from meigara.rotation.queue import Standing, line_up
 from meigara.rotation.selection import choose
@@ -31,6 +33,8 @@ def gather_events(desk: Desk, data: MarketData, days: Sequence[date]) -> pl.Data
     window = calendar.days(_pending_since(desk, days[0]), days[-1])
     settings = desk.settings.rotation.events
     events = find_events(data.history.statements, data.bars, window, calendar, settings)
+    cap = desk.settings.rotation.relations.ripples_per_day
+    events = pl.concat([events, ripples(events, graph_on(desk, calendar.shift(days[0], -1)), cap)])
     desk.store.daily.stage(EVENTS, desk.market.id, days, events)
     return events
 
@@ -55,7 +59,9 @@ def plan_selection(desk: Desk, day: date, events: pl.DataFrame) -> pl.DataFrame:
     if stored.height:
         return stored
     slots, settings = desk.market.settings.slots, desk.settings.rotation
-    chosen = choose(queue, standing.watchlist, (), slots, settings)
+    top = standing.tiers.filter(tier=1).sort("rank")["code"]
+    rivals = graph_on(desk, desk.market.calendar.shift(day, -1)).rivals_of_all(top)
+    chosen = choose(queue, standing.watchlist, rivals, slots, settings)
     percentiles = standing.scores.select("code", "percentile")
     return chosen.join(percentiles, "code", maintain_order="left")
 

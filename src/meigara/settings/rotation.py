@@ -16,10 +16,18 @@ class EventSettings(Section):
     min_traded_value_multiple: PositiveFloat
 
 
+class RelationSettings(Section):
+    """Which relations count, and how far news may spread along them."""
+
+    min_confidence: Fraction
+    ripples_per_day: NonNegativeInt
+
+
 class RotationSettings(Section):
     """How stocks take turns, and how tiers are cut."""
 
     events: EventSettings
+    relations: RelationSettings
     longest_waiting_slots: NonNegativeInt
     rival_slots: NonNegativeInt
     revival_rise: PositiveFloat

@@ -11,12 +11,12 @@ from meigara.storage.store import Store
 
 
 def copy_market_data(source: Store, target: Store, market: str) -> None:
-    """Copy listings, prices, statements, confirmations and the watchlist, in one transaction."""
+    """Copy listings, prices, statements and what the user has said of them, in one transaction."""
     with target.database.transaction():
         for table in SOURCE_TABLES.values():
             for file in source.files.listed(Shelf(table.name, market)):
                 upsert(target, market, table, source.files.scan([file], pl.Schema()).collect())
-        for name in ("confirmations", "watchlist"):
+        for name in ("confirmations", "watchlist", "relation_verdicts"):
             rows = source.database.rows(
                 f"SELECT * FROM {name} WHERE market = :market", market=market
             )
