@@ -32,7 +32,7 @@ def import_(
         bool | None,
         typer.Option(
             "--adjusted/--as-traded",
-            help="Whether prices are already adjusted for splits. Default: only a site's files are.",
+            help="Whether prices are adjusted for splits. Default: only a site's are.",
             show_default=False,
         ),
     ] = None,

@@ -21,7 +21,8 @@ _ENGLISH_FORM = re.compile(
     r"|k\.?k|n\.?v|s\.?a)\b\.?)+(?=\s*(?:/[a-z]{2,3}/?)?$)"
 )
 _SHORT_FORMS = {"ホールディングス": "hd", "holdings": "hd", "フィナンシャルグループ": "fg"}
-_GROUP_ENDING = re.compile(r"(?<=..)(?:hd|fg|グループ|group|本社)+$")
+# What people leave off the end of a name, the likelier first.
+_ENDINGS = (("",), ("hd", "グループ", "group", "グループhd", "grouphd", "グループ本社"), ("fg",))
 _KATAKANA = {letter: letter + ord("ァ") - ord("ぁ") for letter in range(ord("ぁ"), ord("ゖ") + 1)}
 _LEAST_LIKENESS = 0.6
 
@@ -62,7 +63,6 @@ class Directory:
         self.market = market
         self.companies: dict[str, Company] = {}
         self._by_name: dict[str, set[str]] = defaultdict(set)
-        self._by_stem: dict[str, set[str]] = defaultdict(set)
         versions = sorted(listings.to_dicts(), key=lambda row: row.get("valid_from") or date.min)
         for row in versions:
             self.companies[row["code"]] = Company(row["code"], row["name"] or "")
@@ -70,7 +70,6 @@ class Directory:
         for code, name in names:
             if key := normalise_name(name or ""):
                 self._by_name[key].add(code)
-                self._by_stem[_GROUP_ENDING.sub("", key)].add(code)
 
     def by_code(self, text: str) -> Company | None:
         """The company with this code, however the code is written."""
@@ -82,8 +81,10 @@ class Directory:
         A name that several companies share, or a part of a name, finds nobody.
         """
         key = normalise_name(text)
-        codes = self._by_name.get(key) or self._by_stem.get(key, set())
-        return self.companies[min(codes)] if len(codes) == 1 else None
+        for endings in _ENDINGS if key else ():
+            if codes := {code for end in endings for code in self._by_name.get(key + end, ())}:
+                return self.companies[min(codes)] if len(codes) == 1 else None
+        return None
 
     def resolve(self, text: str) -> Company | None:
         """The company that a code or a name surely means. A code goes before a name."""

@@ -10,9 +10,8 @@ from meigara.sources.files.findings import Findings, Options, Part, some_of
 from meigara.sources.files.headers import known_columns
 from meigara.sources.files.layouts import read_table
 from meigara.sources.files.opening import SUFFIXES, NotATableError, UserFile
-from meigara.sources.files.services import ServiceFiles
+from meigara.sources.files.services import ServiceFiles, jquants_columns
 from meigara.sources.files.sheets import ROW, read_sheets, shown
-from meigara.sources.jquants import convert as jquants
 
 _PART = "part"
 
@@ -53,12 +52,12 @@ def _read_grid(
         except NotATableError as error:
             strangers.append(error)
     if len(strangers) == len(sheets):
-        raise strangers[0] if sheets else NotATableError(f"{file.path} is empty. Save it again.")
+        raise strangers[0] if sheets else NotATableError(f"{file.path} has no visible cells.")
     findings.skipped_files += map(str, strangers)
 
 
 def _header_rating(cells: Sequence[str]) -> int:
-    return len(cells) if jquants.table_of(cells) else len(known_columns(cells))
+    return max(len(known_columns(cells)), len(jquants_columns(cells)))
 
 
 def _check_code_option(options: Options, findings: Findings) -> None:

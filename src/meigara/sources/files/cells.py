@@ -15,6 +15,7 @@ DateOrder = Literal["ymd", "mdy", "dmy"]
 
 _FIRST_DAY, _LAST_DAY = date(1870, 1, 1), date(2099, 12, 31)
 _NOTHING = r"(?i)^(?:[-‐‑–—―−ー/]*|#?n/?a|<na>|nan|nat|null|none|\\n)$"
+_UNPRINTED = r"\x1b\[[\d;]*m|\p{Cf}"
 _EXCEL_DAY_ZERO = date(1899, 12, 30)
 _YEAR_BEFORE_ERA = {"令和|R": 2018, "平成|H": 1988, "昭和|S": 1925}
 _TIME_OR_WEEKDAY = r"(?:[T ,]+\d{1,2}:\d\d.*|\s*\(.{1,3}\))$|^[A-Z][a-z]+day,? "
@@ -31,7 +32,7 @@ _ORDERED_DATES: dict[DateOrder, dict[str, str]] = {
     "mdy": {r"-\d{4}$": "%m-%d-%Y", r"-\d\d$": "%m-%d-%y"},
     "dmy": {r"-\d{4}$": "%d-%m-%Y", r"-\d\d$": "%d-%m-%y"},
 }
-_DECIMAL_POINT = r"^[-+]?(?:(?:\d{1,3}(?:[, ']\d{3})+|\d+)(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?$"
+_DECIMAL_POINT = r"^[-+]?(?:(?:[1-9]\d{0,2}(?:[, ']\d{3})+|\d+)(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?$"
 _DECIMAL_COMMA = r"^[-+]?(?:[1-9]\d{0,2}(?:[. ']\d{3})+|\d+)(?:,\d+)?(?:[eE][-+]?\d+)?$"
 # Excel shows, and saves, six digits of a number that has twelve or more.
 ROUNDED_BY_EXCEL = r"^-?\d(?:[.,]\d{1,5})?E\+\d\d$"
@@ -48,8 +49,14 @@ class CellReader:
 
     def text(self, position: int) -> pl.Series:
         """Text on one line, without control characters."""
-        one_line = self._strings(position).str.replace_all(r"[\p{Cc}\u2028\u2029]+", " ")
-        return one_line.str.replace_all(r"\p{Cf}", "").str.strip_chars().replace("", None)
+        return (
+            self._strings(position)
+            .str.replace_all(_UNPRINTED, "")
+            .str.replace_all(r"[\p{Cc}\u2028\u2029]+", " ")
+            .str.normalize("NFC")
+            .str.strip_chars()
+            .replace("", None)
+        )
 
     def codes(self, position: int) -> pl.Series:
         """Codes in their stored form."""

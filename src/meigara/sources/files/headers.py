@@ -14,7 +14,8 @@ _OTHER_NAMES = {
     "ティッカー",
     "name": "company company_name 銘柄名 銘柄名称 会社名 企業名 社名 名称",
     "name_en": "english_name 英文名 英語名 英文社名",
-    "sector": "gics_sector 33_sector_name sector_33_code_name 33業種区分 33業種 33業種名 業種 業種名 セクター",
+    "sector": "gics_sector 33_sector_name sector_33_code_name "
+    "33業種区分 33業種 33業種名 業種 業種名 セクター",
     "listed_on": "listing_date 上場日 上場年月日",
     "delisted_on": "delisting_date 上場廃止日",
     "valid_from": "適用日",

@@ -15,11 +15,14 @@ from meigara.sources.files.sheets import SEPARATORS, is_workbook, workbook_grids
 MAX_BYTES = 5 * MEGABYTE
 MAX_STOCKS = 10_000
 
-_CODE_HEADER = re.compile(r"(銘柄|証券)?(コード|ティッカー)+|(stock)?(code|ticker|symbol)+")
-_NAME_HEADER = re.compile(r"銘柄(名|名称)?|会社名|企業名|(company)?name|company|description")
-_FUND_HEADER = "ファンド名"
+_HEADERS = {
+    "code": re.compile(r"(銘柄|証券)?(コード|ティッカー)+|(stock)?(code|ticker|symbol)+"),
+    "name": re.compile(r"銘柄(名|名称)?|会社名|企業名|(company)?name|company|description"),
+    "fund": re.compile("ファンド名"),
+}
+_TOTAL = re.compile(r"合計|総計|小計|^(\w+ )?Total$")
 # Some brokers write the code and the name in one cell, in either order.
-_CODE_BESIDE_NAME = re.compile(r"^(\d[0-9A-Z]{3,4})\s+(.+)|(.+?)[\s(]+(\d[0-9A-Z]{3,4})\)?$")
+_CODE_BESIDE_NAME = re.compile(r"^(\d[0-9A-Z]{3,4})\s+(.+)|(.+?) ?\((\d[0-9A-Z]{3,4})\)$")
 
 
 @dataclass(frozen=True)
@@ -36,15 +39,14 @@ class Holding:
 def read_holdings(file: UserFile) -> list[Holding]:
     """Each stock once, in the file's order.
 
-    An export is a run of small tables. Those headed by a code or a name are read, each up to the
-    next title; funds and totals are not. With no such header, a row's first cell names a stock.
+    An export is a run of small tables. Those headed by a code or a name are read, and those of funds
+    or totals are not. With no such header, each row's first cell names a stock, or each cell of a
+    lone row.
     """
     rows = [[unicodedata.normalize("NFKC", cell).strip() for cell in row] for row in _rows(file)]
-    rows = [row for row in rows if any(row) and not row[0].startswith("#")]
-    if any(map(_columns, rows)):
-        holdings = list(dict.fromkeys(_under_headers(rows)))
-    else:
-        holdings = list(dict.fromkeys(_holding(next(filter(None, row)), "") for row in rows))
+    rows = [row for row in rows if any(row) and not row[0].startswith(("#", "`"))]
+    read = _under_headers if any(map(_columns, rows)) else _listed_plainly
+    holdings = list(dict.fromkeys(read(rows)))
     if not 0 < len(holdings) <= MAX_STOCKS:
         raise InputError(
             f"{file.path} names {len(holdings):,} stocks. Give from 1 to {MAX_STOCKS:,}, "
@@ -72,27 +74,28 @@ def _rows(file: UserFile) -> list[list[str]]:
 def _columns(row: Sequence[str]) -> dict[str, int]:
     """Where a header row has the code and the name. Empty for any other row."""
     keys = list(enumerate(map(header_key, row)))[::-1]
-    return (
-        {"code": at for at, key in keys if _CODE_HEADER.fullmatch(key)}
-        | {"name": at for at, key in keys if _NAME_HEADER.fullmatch(key)}
-        | {"fund": at for at, key in keys if key == _FUND_HEADER}
-    )
+    return {part: at for at, key in keys for part, form in _HEADERS.items() if form.fullmatch(key)}
 
 
 def _under_headers(rows: Iterable[list[str]]) -> Iterator[Holding]:
     columns: dict[str, int] = {}
-    is_wide = False
     for row in rows:
-        filled = [cell for cell in row if cell]
+        first, *rest = filter(None, row)
         if found := _columns(row):
-            columns, is_wide = found, len(filled) > 3
-        elif is_wide and len(filled) == 1 and not filled[0].isascii():
-            columns = {}
-        else:
+            columns = found
+        elif not _TOTAL.search(first):
             cells = dict(enumerate(row))
             code, name = (cells.get(columns.get(part, -1), "") for part in ("code", "name"))
             if code or name:
                 yield _holding(code, name)
+        elif not any(re.search(r"\d", cell) for cell in rest):
+            # A table of totals follows, whose 51200 must not be taken for the code 5120.
+            columns = {}
+
+
+def _listed_plainly(rows: Sequence[list[str]]) -> Iterator[Holding]:
+    cells = rows[0] if len(rows) == 1 else [next(filter(None, row)) for row in rows]
+    return (_holding(cell, "") for cell in cells if cell)
 
 
 def _holding(code: str, name: str) -> Holding:

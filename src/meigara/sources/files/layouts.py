@@ -43,7 +43,8 @@ def read_table(file: UserFile, sheet: Sheet, options: Options, findings: Finding
         code = site_prices.code_of(file, ticker, options)
         findings.named_by_option += [sheet.label] if options.code else []
     _check_columns(sheet, table, positions, code)
-    sheet = _without_remarks(sheet, table, positions, findings)
+    sheet = without_remarks(sheet, table, findings)
+    _check_short_rows(sheet, table, positions)
     reader = CellReader(sheet, options.market, options.date_order)
     rows = _read_columns(reader, positions, kinds)
     _check_rows(reader, table, positions, rows)
@@ -121,29 +122,27 @@ def _check_columns(
         )
 
 
-def _without_remarks(
-    sheet: Sheet, table: SourceTable, positions: dict[str, int], findings: Findings
-) -> Sheet:
+def without_remarks(sheet: Sheet, table: SourceTable, findings: Findings) -> Sheet:
     """Drop footnotes, totals, and headers repeated where files were joined end to end."""
     first = pl.coalesce(pl.lit(None, pl.String), pl.col(pl.String))
     is_alone = pl.sum_horizontal(pl.exclude(ROW).is_not_null()) == 1
-    is_prose = first.str.contains(r"^[#※*]|[\p{Han}\p{Hiragana}]{2}|\pL{2}[\s:]")
+    is_prose = first.str.contains(r"^[#※*`]|[\p{Han}\p{Hiragana}]{2}|\pL{2}[\s:]")
+    texts = [name for name, kind in sheet.cells.schema.items() if kind == pl.String]
     is_header = pl.all_horizontal(
-        pl.col(str(at)).cast(pl.String).str.strip_chars("\ufeff") == sheet.headers[at]
-        if sheet.cells[str(at)].dtype == pl.String
-        else pl.lit(False)
-        for at in positions.values()
+        len(texts) == len(sheet.headers),
+        *(pl.col(name).fill_null("") == sheet.headers[int(name)] for name in texts[1:]),
     )
     is_remark = (is_alone & is_prose) | first.is_in(_SUMS) | is_header
     cells = findings.without(table, sheet.cells, "notes, totals or repeated headers", is_remark)
-    # Stooq ends a row early where it has no volume.
-    last_needed = max(
-        at for name, at in positions.items() if name in {*table.required} - {"volume"}
-    )
-    cut = {row: width for row, width in sheet.short_rows if width <= last_needed}
-    for row in cells[ROW].filter(cells[ROW].is_in(list(cut))).head(1):
-        raise sheet.error(row, cut[row], "the row ends before it. Add the cells that it lacks.")
     return replace(sheet, cells=cells)
+
+
+def _check_short_rows(sheet: Sheet, table: SourceTable, positions: dict[str, int]) -> None:
+    """Excel leaves off a row's last empty cells, and Stooq a volume that it lacks."""
+    last = max(at for name, at in positions.items() if name in {*table.required} - {"volume"})
+    cut = {row: width for row, width in sheet.short_rows if width <= last}
+    for row in sheet.cells[ROW].filter(sheet.cells[ROW].is_in(list(cut))).head(1):
+        raise sheet.error(row, cut[row], "the row ends before it. Add the cells that it lacks.")
 
 
 def _read_columns(
@@ -170,7 +169,10 @@ def _check_rows(
     start, end = pl.col("period_start"), pl.col("period_end")
     half_a_period = "is empty. Give both ends of the period, or neither for a forecast revision."
     rules = [
-        *((name, pl.col(name).is_null(), "is empty. Fill it in.") for name in _NEVER_EMPTY[table]),
+        *(
+            (name, pl.col(name).is_null(), "is empty. Fill it in, or delete the row.")
+            for name in _NEVER_EMPTY[table]
+        ),
         *((name, pl.col(name) < 0, "is negative. Correct it.") for name in _NEVER_NEGATIVE),
         *(
             (name, pl.col(name) <= 0, "is not above 0. Write 5 for five-for-one, and 1 for none.")

@@ -58,6 +58,8 @@ class UserFile:
                 "Close it in other programs, and check its permissions."
             ) from None
         check_size(self.path, len(content), limit)
+        if not content:
+            raise InputError(f"{self.path} is empty. Save or download it again.")
         return content
 
     def text(self, content: bytes) -> str:

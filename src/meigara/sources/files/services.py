@@ -1,6 +1,6 @@
 """Files saved from J-Quants and the SEC. The live sources' converters make their rows."""
 
-import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -12,17 +12,32 @@ from meigara.settings.markets import MarketId
 from meigara.sources.converted import Converted
 from meigara.sources.files.cells import CellReader
 from meigara.sources.files.findings import Findings, Options
+from meigara.sources.files.headers import header_key
+from meigara.sources.files.layouts import without_remarks
 from meigara.sources.files.opening import NotATableError, UserFile, damaged
 from meigara.sources.files.sheets import Sheet, sheet_of, shown
 from meigara.sources.jquants import convert as jquants
 from meigara.sources.sec import convert as sec
 from meigara.sources.sec.sectors import sector_of
 
-_JQUANTS_DATE = re.compile(r"(Disc)?Date|(Cur|Nxt)(Per|FY)(St|En)")
-_JQUANTS_NUMBER = re.compile(
-    r"(Adj)?(O|H|L|C|Vo|Factor)|Va|((Nx)?F(NC)?)?(Sales|OP|N[Pp])"
-    r"|CFO|TA|(Sh)?Eq|ShOutFY|TrShFY|Div(Total)?Ann"
+_JQUANTS_TEXTS = "Code CoName CoNameEn S33Nm Mkt ProdCat DiscTime DiscNo DocType CurPerType"
+_JQUANTS_DATES = "Date DiscDate CurPerSt CurPerEn CurFYEn NxtFYEn"
+_JQUANTS_NUMBERS = (
+    "O H L C Vo Va AdjO AdjH AdjL AdjC AdjVo AdjFactor ExRT "
+    "Sales OP NP CFO TA Eq ShEq ShOutFY TrShFY DivAnn DivTotalAnn "
+    "FSales FOP FNP FNCSales FNCOP FNCNP NxFSales NxFOP NxFNp NxFNCSales NxFNCOP NxFNCNP"
 )
+_JQUANTS_NAMES = {
+    header_key(name): name
+    for name in f"{_JQUANTS_TEXTS} {_JQUANTS_DATES} {_JQUANTS_NUMBERS}".split()
+}
+
+
+def jquants_columns(headers: Sequence[str]) -> dict[str, int]:
+    """Where J-Quants' columns stand, by its own spelling. Empty for anyone else's header."""
+    names = (_JQUANTS_NAMES.get(header_key(header)) for header in headers)
+    positions = {name: position for position, name in enumerate(names) if name}
+    return positions if jquants.table_of(positions) else {}
 
 
 @dataclass(frozen=True)
@@ -69,11 +84,14 @@ class ServiceFiles:
 
     def read_sheet(self, sheet: Sheet) -> bool:
         """Read a sheet if it has J-Quants' own column names, and say whether it had."""
-        table = jquants.table_of(sheet.headers)
+        positions = jquants_columns(sheet.headers)
+        table = jquants.table_of(positions)
         if table is None:
             return False
         self._check_market("jp", sheet.label)
-        frame = self._typed(sheet)
+        frame = self._typed(without_remarks(sheet, table, self.findings), positions)
+        if "C" in positions and "AdjFactor" not in positions:
+            self.findings.note("Without AdjFactor, the splits in {} are not known.", [sheet.label])
         if table is STATEMENTS:
             self._summaries.append(frame)
         elif table is LISTINGS:
@@ -98,17 +116,18 @@ class ServiceFiles:
             self.findings.note("More pages follow {}. Import those too.", [label])
         return self.read_sheet(sheet_of(label, jquants.as_frame(records)))
 
-    def _typed(self, sheet: Sheet) -> pl.DataFrame:
+    def _typed(self, sheet: Sheet, positions: dict[str, int]) -> pl.DataFrame:
         """Cells read as any file's are, since these too may have been through a spreadsheet."""
+
+        def of(names: str) -> list[int]:
+            return [positions[name] for name in names.split() if name in positions]
+
         reader = CellReader(sheet, self.options.market, self.options.date_order)
-        at = {header: position for position, header in enumerate(sheet.headers)}
-        read = {at["Code"]: reader.codes(at["Code"])}
-        read |= reader.dates([at[name] for name in at if _JQUANTS_DATE.fullmatch(name)])
-        read |= reader.numbers([at[name] for name in at if _JQUANTS_NUMBER.fullmatch(name)])
+        read = {at: reader.text(at) for at in of(_JQUANTS_TEXTS)}
+        read[positions["Code"]] = reader.codes(positions["Code"])
+        read |= reader.dates(of(_JQUANTS_DATES)) | reader.numbers(of(_JQUANTS_NUMBERS))
         self.findings.note_rounding(reader)
-        return pl.DataFrame(
-            {name: read[n] if n in read else reader.text(n) for name, n in at.items() if name}
-        )
+        return pl.DataFrame({name: read[at] for name, at in positions.items()})
 
     def _read_sec(self, kind: str, document: dict[str, Any], label: str) -> None:
         if kind == "tickers":

@@ -18,6 +18,7 @@ from meigara.sources.files.opening import UserFile, check_rows, check_size, dama
 ROW = "row"
 HEADER_WITHIN_ROWS = 50
 MAX_COLUMNS = 1000
+MAX_RAGGED_ROWS = 1_000_000
 MAX_WORKBOOK_CELLS = 30_000_000
 
 SEPARATORS = ",\t;|"
@@ -179,7 +180,7 @@ def _split_body(
 
     def set_aside(row: pyarrow.csv.InvalidRow) -> str:
         ragged[row.number + first_row - 1] = row.text
-        return "skip"
+        return "skip" if len(ragged) <= MAX_RAGGED_ROWS else "error"
 
     try:
         table = pyarrow.csv.read_csv(
@@ -197,9 +198,12 @@ def _split_body(
             row: next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
             for row, line in ragged.items()
         }
-    except (pa.ArrowInvalid, csv.Error) as error:
+    except (pa.ArrowInvalid, csv.Error):
         raise InputError(
-            f"{file.path} has an endless row ({shown(error)}). Look for a quote that is not closed."
+            f"{file.path} has over {MAX_RAGGED_ROWS:,} rows with more or fewer cells than its "
+            "header. Give every row as many."
+            if len(ragged) > MAX_RAGGED_ROWS
+            else f"{file.path} has a row without end. Look for a quote that is not closed."
         ) from None
     rows = pl.int_range(first_row, first_row + table.num_rows + len(split), eager=True)
     grid = pl.DataFrame(table).with_columns(rows.filter(~rows.is_in(list(split))).alias(ROW))
