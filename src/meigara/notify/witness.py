@@ -33,8 +33,9 @@ class Outcome:
 
 @dataclass
 class Witness:
-    """What was seen during one send."""
+    """What was seen during one send. A failure notice is sent while `callers_error` is handled."""
 
+    callers_error: BaseException | None
     responses: list[int] = field(default_factory=list)
     errors: list[BaseException] = field(default_factory=list)
     some_accepted: bool = False
@@ -53,7 +54,7 @@ class Witness:
                 self.responses.append(status)
         if record.name == "apprise":
             self.some_accepted |= record.levelno == logging.INFO and str(record.msg)[:4] == "Sent"
-            if error := sys.exception():
+            if (error := sys.exception()) and error is not self.callers_error:
                 self.errors.append(error)
 
 
@@ -63,7 +64,7 @@ _present: ContextVar[Witness | None] = ContextVar("witness", default=None)
 @contextmanager
 def witnessing() -> Iterator[Witness]:
     """Take what apprise and urllib3 log for this block, in the threads that it starts too."""
-    witness = Witness()
+    witness = Witness(sys.exception())
     levels = {logger: logger.level for logger in map(logging.getLogger, _LOGGERS)}
     token = _present.set(witness)
     for logger in levels:

@@ -21,7 +21,14 @@ from pathlib import Path
 from typing import IO, Annotated, Literal
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile
 
-from pydantic import AwareDatetime, BaseModel, NonNegativeInt, StringConstraints, ValidationError
+from pydantic import (
+    AwareDatetime,
+    BaseModel,
+    Field,
+    NonNegativeInt,
+    StringConstraints,
+    ValidationError,
+)
 
 from meigara.errors import InputError
 from meigara.storage import reports
@@ -62,6 +69,7 @@ class Month(Content, frozen=True):
     """A month of reports. `listing` is a fingerprint of their names, sizes and times."""
 
     listing: str
+    unpacked_size: Annotated[int, Field(ge=0, le=_LARGEST_MONTH)]
 
 
 class Formats(BaseModel, frozen=True):
@@ -109,9 +117,9 @@ class Archive:
         """Write the database and the reports of a checked archive into an empty folder."""
         with _opened(self.path) as archive:
             archive.extract(DATABASE_FILE, root)
-            for name in self.manifest.reports:
+            for name, month in self.manifest.reports.items():
                 with _member(archive, name, _LARGEST_MONTH) as stream:
-                    _unpack_month(ZipFile(io.BytesIO(stream.read())), root)
+                    _unpack_month(stream.read(), month, root)
 
 
 def read_archive(path: Path) -> Archive:
@@ -142,8 +150,7 @@ def write_archive(
                 listing = _listing(root, files)
                 packed = _reused(previous, name, listing) or _pack_month(root, files)
                 archive.writestr(name, packed, ZIP_STORED)
-                checksum = hashlib.sha256(packed).hexdigest()
-                months[name] = Month(sha256=checksum, size=len(packed), listing=listing)
+                months[name] = _described(packed, listing)
             manifest = Manifest(**dict(heading), database=content_of(database), reports=months)
             archive.writestr(MANIFEST, manifest.model_dump_json(indent=1))
         file.flush()
@@ -216,10 +223,22 @@ def _pack_month(root: Path, files: list[Path]) -> bytes:
     return packed.getvalue()
 
 
-def _unpack_month(month: ZipFile, root: Path) -> None:
-    members = month.infolist()
-    if len(members) > _MOST_REPORTS_A_MONTH or sum(m.file_size for m in members) > _LARGEST_MONTH:
-        raise BadZipFile("a month of reports is over the limit of 10,000 files or 1 GiB")
+def _described(packed: bytes, listing: str) -> Month:
+    return Month(
+        sha256=hashlib.sha256(packed).hexdigest(),
+        size=len(packed),
+        listing=listing,
+        unpacked_size=sum(member.file_size for member in ZipFile(io.BytesIO(packed)).infolist()),
+    )
+
+
+def _unpack_month(packed: bytes, stated: Month, root: Path) -> None:
+    month = ZipFile(io.BytesIO(packed))
+    if (
+        len(month.infolist()) > _MOST_REPORTS_A_MONTH
+        or _described(packed, stated.listing) != stated
+    ):
+        raise BadZipFile("a month of reports is larger than it may be")
     for name in month.namelist():
         if not _REPORT_PATH.fullmatch(name):
             raise BadZipFile(f"{name!a} is no report")

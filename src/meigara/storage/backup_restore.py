@@ -59,7 +59,7 @@ def restore(archive: Archive, root: Path, folders: Sequence[BackupFolder]) -> Re
     archive.check()
     sources = _parquet_sources(archive, root, folders)
     staging, was_missing = root / _STAGING, not root.exists()
-    present = _present_database(root)
+    present, is_half_moved = _present_database(root), was_interrupted(root)
     try:
         shutil.rmtree(staging, ignore_errors=True)
         staging.mkdir(parents=True)
@@ -77,6 +77,8 @@ def restore(archive: Archive, root: Path, folders: Sequence[BackupFolder]) -> Re
         ) from error
     finally:
         shutil.rmtree(staging, ignore_errors=True)
+        if is_half_moved and not Store.exists(root):
+            staging.mkdir(exist_ok=True)
         if was_missing and root.is_dir() and not any(root.iterdir()):
             root.rmdir()
 
@@ -110,8 +112,8 @@ def _parquet_sources(
 
 def _require_room(archive: Archive, staging: Path) -> None:
     manifest = archive.manifest
-    contents = (manifest.database, *manifest.reports.values(), *manifest.parquet.values())
-    needed = sum(content.size for content in contents)
+    needed = sum(content.size for content in (manifest.database, *manifest.parquet.values()))
+    needed += sum(month.unpacked_size for month in manifest.reports.values())
     if needed > shutil.disk_usage(staging).free:
         raise OSError(f"it needs over {needed / 1e6:,.0f} MB of free space in {staging.parent}")
 

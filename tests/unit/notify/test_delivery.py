@@ -91,6 +91,11 @@ def test_an_error_that_the_caller_is_handling_is_not_taken_for_the_sends_own(sin
         connect()
     except ConnectionRefusedError:
         assert send(sink.url).status == "unknown"
+    sink.script(500)
+    try:
+        raise KeyError
+    except KeyError:
+        assert send(sink.url).status == "failed"
 
 
 def test_a_url_can_neither_repeat_a_doubtful_send_nor_hide_its_failure(sink):

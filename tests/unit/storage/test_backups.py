@@ -1,0 +1,147 @@
+import shutil
+from datetime import UTC, date, datetime, timedelta
+from pathlib import Path
+from zipfile import ZipFile
+
+import pytest
+from tests.support.backups import (
+    SMALL,
+    archives,
+    change_prices,
+    copies,
+    first_archive,
+    nightly,
+    prices,
+    rewrite,
+    tree,
+    write_report,
+)
+from tests.support.markets import LAST, invent
+
+from meigara import clock
+from meigara.errors import StoreError
+from meigara.pipeline import backup
+from meigara.pipeline.desk import writing
+from meigara.settings.backup import Generations
+from meigara.storage import backup_archive, backup_folder, runs
+from meigara.storage.backup_folder import generations
+from meigara.workspace import Workspace
+
+KEEP_ONE = {"backup": {"keep": {"recent": 1, "daily": 0, "weekly": 0, "monthly": 0}}}
+
+
+@pytest.fixture
+def archive(workspace):
+    return first_archive(workspace)
+
+
+def complete(store, day):
+    runs.record(store, runs.Run("jp", day, "running", False, "night", "rules", clock.now()))
+    runs.complete(store, "jp", day, forced=False)
+
+
+def test_a_missing_backup_is_one_that_lacks_a_completed_run(workspace, store):
+    assert nightly(workspace, store, only_if_missing=True) is None
+    complete(store, date(2026, 2, 12))
+    first = nightly(workspace, store, only_if_missing=True)
+    assert nightly(workspace, store, only_if_missing=True) is None
+    complete(store, LAST)
+    second = nightly(workspace, store, only_if_missing=True)
+    rewrite(second, lambda members, _: members.update({"meigara.sqlite3": b"decayed"}))
+    assert backup.last_good_backup(workspace, store).path == first
+    assert nightly(workspace, store, only_if_missing=True) not in (None, first, second)
+
+
+def test_nightly_backups_can_be_turned_off_but_the_command_still_works(home, archive, meigara):
+    (home / "meigara.toml").write_text("[backup]\nnightly = false", "utf-8")
+    with writing(Workspace.load(home), "test") as store:
+        assert nightly(Workspace.load(home), store) is None
+    assert Path(meigara("backup").out.splitlines()[-1]).is_file()
+
+
+def test_backup_makes_no_workspace_and_keeps_out_of_data(home, meigara, monkeypatch):
+    assert (meigara("backup").code, home.exists()) == (2, False)
+    with writing(Workspace.load(home), "test"):
+        monkeypatch.setenv("MEIGARA_BACKUP__FOLDER", "data")
+    assert "lies in data/" in meigara("backup").err
+
+
+def test_old_parquet_and_old_reports_are_not_handled_again(workspace, archive, store, monkeypatch):
+    packed, pack = [], backup_archive._pack_month
+    monkeypatch.setattr(backup_archive, "_pack_month", lambda *a: packed.append(a[1]) or pack(*a))
+    written = {path: path.stat().st_mtime_ns for path in copies(workspace)}
+    write_report(store, "2026-02-16-r1.md", "new")
+    second = nightly(workspace, store)
+    assert [[path.name[:10] for path in month] for month in packed] == [
+        ["2026-02-13", "2026-02-16"]
+    ]
+    assert {path: path.stat().st_mtime_ns for path in copies(workspace)} == written
+    assert "reports/2026-01.zip" in ZipFile(second).namelist()
+
+
+def test_pruning_keeps_exactly_the_parquet_that_kept_archives_name(home, archive):
+    workspace, at_first = Workspace.load(home, KEEP_ONE), len(copies(Workspace.load(home)))
+    renamed = archive.rename(archive.with_name("before the big import.zip"))
+    for close in (1.0, 2.0, 3.0):
+        with writing(workspace, "test") as store:
+            change_prices(store, close)
+            newest = nightly(workspace, store)
+    assert archives(workspace) == {renamed, newest}
+    assert len(copies(workspace)) == at_first + 1
+    shutil.rmtree(workspace.data_dir)
+    backup.restore(workspace, renamed)
+    assert prices(workspace).equals(invent(**SMALL).prices)
+
+
+def test_a_store_begun_afresh_prunes_nothing_of_the_lost_one(home, archive):
+    workspace = Workspace.load(home, KEEP_ONE)
+    shutil.rmtree(workspace.data_dir)
+    with writing(workspace, "test") as store:
+        assert backup.last_good_backup(workspace, store) is None
+        nightly(workspace, store)
+    backup.restore(workspace, archive)
+    assert prices(workspace).height == 15
+
+
+def test_an_archive_that_does_not_read_back_prunes_nothing(home, archive, store, monkeypatch):
+    def on_a_bad_disk(path, *arguments):
+        backup_archive.write_archive(path, *arguments)
+        rewrite(path, lambda members, _: members.update({"meigara.sqlite3": b"lost"}))
+
+    monkeypatch.setattr(backup_folder, "write_archive", on_a_bad_disk)
+    before = tree(archive.parent)
+    with pytest.raises(StoreError, match="did not read back"):
+        nightly(Workspace.load(home, KEEP_ONE), store)
+    assert tree(archive.parent) == before
+
+
+def test_a_damaged_store_is_not_backed_up(workspace, archive, store):
+    change_prices(store, 1.0)
+    newest = max(store.root.rglob("*.parquet"), key=lambda path: path.stat().st_mtime_ns)
+    newest.write_bytes(b"decayed")
+    with pytest.raises(StoreError, match="missing or damaged"):
+        nightly(workspace, store)
+    assert archives(workspace) == {archive}
+
+
+def test_a_decayed_copy_is_mended_within_thirty_nights(workspace, archive, store):
+    copy = copies(workspace)[0]
+    sound = copy.read_bytes()
+    copy.write_bytes(bytes(len(sound)))
+    with clock.simulated(datetime(2026, 3, 1, tzinfo=UTC)) as time:
+        for _ in range(30):
+            time.now += timedelta(days=1)
+            nightly(workspace, store)
+    assert copy.read_bytes() == sound
+
+
+def test_generations_thin_out_with_age():
+    days = [datetime(2026, 6, 17, tzinfo=UTC) - timedelta(days=age) for age in range(400)]
+    taken = [(day, "manual" if day.date() == date(2025, 9, 9) else "night") for day in days]
+    kept = generations(taken, Generations(recent=1, daily=2, weekly=3, monthly=3))
+    assert [f"{days[place]:%y-%m-%d}" for place in sorted(kept)] == [
+        *("26-06-17", "26-06-16"),
+        *("26-06-14", "26-06-07"),  # Sundays
+        *("26-05-31", "26-04-30"),
+        "25-09-09",
+    ]
