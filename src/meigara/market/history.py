@@ -8,6 +8,8 @@ import polars as pl
 
 from meigara.market.exchange import Market
 
+STATEMENT_YEARS = 6
+
 
 @dataclass(frozen=True)
 class MarketHistory:
@@ -16,7 +18,8 @@ class MarketHistory:
     Attributes
     ----------
     first, last
-        The range of `prices`. The other frames reach back as far as the store does.
+        The range of `prices`. `statements` begin at least `STATEMENT_YEARS` before it, and the
+        other frames reach back as far as the store does.
     listings
         Every version of every listing.
     prices
@@ -41,6 +44,16 @@ class MarketHistory:
     statements: pl.DataFrame
     confirmed: pl.DataFrame
     unknown_basis: pl.DataFrame
+
+
+def by_code(rows: pl.DataFrame) -> pl.DataFrame:
+    """A stable sort by code. It sorts runs of one code, and stored rows come in long runs."""
+    end = pl.col("end")
+    runs = rows["code"].rle().struct.unnest().with_columns(end=pl.col("len").cum_sum())
+    order = runs.sort("value", maintain_order=True).select(
+        pl.int_ranges(end - pl.col("len"), end, dtype=pl.get_index_type()).explode()
+    )
+    return rows[order.to_series()]
 
 
 def listed_on(listings: pl.DataFrame, days: Sequence[date]) -> pl.DataFrame:

@@ -7,6 +7,7 @@ from typing import Self
 
 import polars as pl
 
+from meigara import clock
 from meigara.errors import InputError
 from meigara.market.exchange import Market
 from meigara.pipeline.desk import Desk
@@ -67,6 +68,7 @@ class Findings:
     suspect_closes: pl.DataFrame
     impossible_bars: pl.DataFrame
     unit_slips: pl.DataFrame
+    missing_codes: list[str]  # listed, but without a bar on the last day
 
     @classmethod
     def of(cls, data: MarketData, days: Sequence[date]) -> Self:
@@ -77,6 +79,7 @@ class Findings:
             suspect_closes=suspect_closes(data.bars, days[0]),
             impossible_bars=doubts.impossible_bars(history.prices, days[0]),
             unit_slips=doubts.unit_slips(history.statements).filter(_in_force_after(days[0])),
+            missing_codes=doubts.without_bar(history, data.bars, days[-1]),
         )
 
 
@@ -89,16 +92,28 @@ def check_data(desk: Desk, data: MarketData, days: Sequence[date]) -> dict[date,
     return {day.date: fault for day in findings.coverage if (fault := day.fault(desk.market))}
 
 
-def confirm(desk: Desk, code: str, day: date) -> float:
-    """Accept a suspect close, and return it."""
-    suspects = suspect_closes(load_market(desk, [day]).bars).filter(code=code)
-    if day not in suspects["date"]:
-        raise InputError(
-            f"{code} has no suspect close on {day}, so there is nothing to confirm. "
-            "`meigara check` lists the suspect closes."
-        )
-    confirmations.add(desk.store, desk.market.id, code, day)
-    return float(suspects["close"][-1])
+def review(desk: Desk, last: date | None, day_count: int) -> Findings | None:
+    """The findings of the days up to `last` or the newest prices, or None without any prices."""
+    calendar = desk.market.calendar
+    known = desk.as_of(min(last or date.max, calendar.latest_closed(clock.now())))
+    oldest, newest = known.first_price_day(), known.latest_trade_day()
+    if oldest is None or newest is None:
+        return None
+    last = calendar.shift(known.day, 0) if last else newest
+    days = calendar.days(max(oldest, calendar.shift(last, 1 - day_count)), last)
+    return Findings.of(load_market(desk, days), days)
+
+
+def confirm(desk: Desk, code: str, day: date) -> None:
+    """Accept a suspect close. Accepting it again changes nothing."""
+    data = load_market(desk, [day])
+    for closes in (suspect_closes(data.bars), data.history.confirmed):
+        if closes.filter(code=code, date=day).height:
+            return confirmations.add(desk.store, desk.market.id, code, day)
+    raise InputError(
+        f"{code} has no suspect close on {day}, so there is nothing to confirm. "
+        "`meigara check` lists the suspect closes."
+    )
 
 
 def _in_force_after(day: date) -> pl.Expr:

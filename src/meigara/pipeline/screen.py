@@ -50,7 +50,7 @@ def _earlier_bars(desk: Desk, history: MarketHistory, needed_from: date) -> list
     """Read back, a year at a time, for the few stocks that were halted, wild or not yet listed."""
     calendar, first, day = desk.market.calendar, history.first, pl.col("date")
     warm_up = history.prices.filter(day < needed_from)
-    codes = unsettled(history, warm_up, history.prices["code"].unique())
+    codes = unsettled(history, warm_up, history.prices["code"].rle().struct.field("value"))
     earlier: list[pl.DataFrame] = []
     while len(codes):
         last, first = calendar.shift(first, -1), calendar.shift(first, -LONGEST_HALT - 1)

@@ -5,11 +5,12 @@ from datetime import date
 
 import polars as pl
 
-from meigara.market.history import MarketHistory
+from meigara.market.history import MarketHistory, by_code
 from meigara.screening import suspects
 from meigara.screening.splits import with_bases
 
-_PRICE_COLUMNS = ("code", "date", "open", "close", "volume", "traded_value", "adjusted_on")
+_VALUE = pl.col("traded_value").fill_null(pl.col("close") * pl.col("volume"))
+_KEPT = (pl.col("code", "date", "open", "close", "adjusted_on"), _VALUE)
 
 
 def adjusted_bars(history: MarketHistory, earlier: Sequence[pl.DataFrame] = ()) -> pl.DataFrame:
@@ -33,79 +34,67 @@ def adjusted_bars(history: MarketHistory, earlier: Sequence[pl.DataFrame] = ()) 
     stretch_days
         Days of the stretch so far, this one included. Null before a stock's first trade.
     """
-    prices = history.prices.select(_PRICE_COLUMNS)
-    if older := [bars.select(_PRICE_COLUMNS) for bars in earlier if bars.height]:
-        prices = _merged(pl.concat(older).sort("code", maintain_order=True), prices)
-    first = min([history.first, *prices["date"].bottom_k(1)])
-    days = pl.Series(history.market.calendar.days(first, history.last), dtype=pl.Date)
-    bars = _on_open_days(prices, days)
-    trades = suspects.judge(_trades(bars, history), history.market.settings.suspect)
-    return _believed(_every_day(bars, trades, days)).filter(pl.col("date") >= history.first)
+    prices = history.prices.select(_KEPT)
+    if older := [bars.select(_KEPT) for bars in earlier if bars.height]:
+        prices = by_code(pl.concat([*older, prices]))
+    grid = _grid(prices, history, history.last)
+    verdicts = suspects.judge(grid, history.market.settings.suspect)
+    return _believed(grid.hstack(verdicts)).filter(pl.col("date") >= history.first)
 
 
 def unsettled(history: MarketHistory, prices: pl.DataFrame, codes: pl.Series) -> pl.Series:
     """Those of `codes` whose verdicts after `prices` could depend on bars before them."""
-    if prices.is_empty():
-        return codes
-    first, last = prices.select(first=pl.min("date"), last=pl.max("date")).row(0)
+    (last,) = prices.select(pl.max("date").fill_null(history.last)).row(0)
+    grid = _grid(prices.select(_KEPT), history, last)
+    settled = suspects.settled(grid, history.market.settings.suspect)
+    return codes.filter(~codes.is_in(settled.implode()))
+
+
+def _grid(prices: pl.DataFrame, history: MarketHistory, last: date) -> pl.DataFrame:
+    """Every trading day of each stock up to `last`, with `adj_close` null for no trade."""
+    (first,) = prices.select(pl.min("date").fill_null(last)).row(0)
     days = pl.Series(history.market.calendar.days(first, last), dtype=pl.Date)
-    trades = _trades(_on_open_days(prices.select(_PRICE_COLUMNS), days), history)
-    calm = suspects.settled(trades, history.market.settings.suspect)
-    return codes.filter(~codes.is_in(calm.implode()))
-
-
-def _merged(older: pl.DataFrame, newer: pl.DataFrame) -> pl.DataFrame:
-    return older.merge_sorted(newer, "code", maintain_order=True)
-
-
-def _on_open_days(prices: pl.DataFrame, days: pl.Series) -> pl.DataFrame:
-    """Number the stocks and trading days, and drop bars of other days."""
-    day = pl.col("date").replace_strict(days, range(len(days)), default=None, return_dtype=pl.Int64)
-    return (
-        prices.with_columns(day=day)
-        .drop_nulls("day")
-        .with_columns(stock=pl.col("code").rle_id().cast(pl.Int64))
-    )
-
-
-def _trades(bars: pl.DataFrame, history: MarketHistory) -> pl.DataFrame:
-    close = pl.col("close")
-    trades = with_bases(bars.filter(close > 0, close.is_finite()), history.splits)
-    confirmed = history.confirmed.with_columns(is_confirmed=True)
-    if confirmed.is_empty():
-        trades = trades.with_columns(is_confirmed=False)
-    else:
-        trades = trades.join(confirmed, ["code", "date"], how="left", maintain_order="left")
-    return trades.with_columns(
-        pl.col("is_confirmed").fill_null(False), adj_close=close * pl.col("price_basis")
-    )
-
-
-def _every_day(bars: pl.DataFrame, trades: pl.DataFrame, days: pl.Series) -> pl.DataFrame:
-    """Lay the trades out on a grid of days. Their places are computed, which spares a join."""
-    length = len(days) - pl.col("day")
-    stocks = bars.filter(pl.col("stock").diff().ne_missing(0)).select(
-        "code", "stock", "day", offset=length.cum_sum() - length - pl.col("day")
-    )
-    grid = stocks.select("code", "stock", day=pl.int_ranges("day", len(days))).explode("day")
-
-    def places(rows: pl.DataFrame) -> pl.Series:
-        return stocks["offset"].gather(rows["stock"]) + rows["day"]
-
-    nowhere = pl.repeat(None, grid.height, dtype=pl.get_index_type(), eager=True)
-    source = nowhere.scatter(places(trades), pl.int_range(trades.height, eager=True))
+    grid = with_bases(_every_day(prices, days), history.splits).drop("share_basis")
+    close, confirmed = pl.col("close"), history.confirmed
+    is_confirmed = pl.struct("code", "date").is_in(confirmed.to_struct().implode())
     return grid.with_columns(
-        *trades.select(pl.exclude("code", "stock", "day", "date").gather(source)),
+        adj_close=pl.when(close > 0, close.is_finite()).then(close * pl.col("price_basis")),
+        is_confirmed=is_confirmed if confirmed.height else False,
+    )
+
+
+def _every_day(prices: pl.DataFrame, days: pl.Series) -> pl.DataFrame:
+    """Lay bars out on `days`, dropping the others. Their places are computed, to spare a join."""
+    day = pl.col("day")
+    number = pl.col("date").replace_strict(
+        days, range(len(days)), default=None, return_dtype=pl.Int32
+    )
+    bars = (
+        prices.select(stock=pl.col("code").rle_id(), day=number)
+        .with_row_index("row")
+        .drop_nulls("day")
+        .with_columns(pl.col("stock").rle_id())
+    )
+    stocks = bars.filter(pl.col("stock").diff().ne_missing(0))
+    offsets = (len(days) - stocks["day"]).cum_sum() - len(days)
+    grid = stocks.select("row", "stock", day=pl.int_ranges(day, len(days), dtype=pl.Int32)).explode(
+        "day"
+    )
+    nowhere = pl.repeat(None, grid.height, dtype=pl.get_index_type(), eager=True)
+    source = nowhere.scatter(offsets.gather(bars["stock"]) + bars["day"], bars["row"])
+    return grid.drop("row").with_columns(
+        *prices.drop("code", "date")[source],
+        code=prices["code"].gather(grid["row"]),
         date=days.gather(grid["day"]),
-        has_bar=pl.repeat(False, grid.height, eager=True).scatter(places(bars), True),
+        has_bar=source.is_not_null(),
     )
 
 
 def _believed(grid: pl.DataFrame) -> pl.DataFrame:
     close, suspect, day = pl.col("close"), pl.col("is_suspect"), pl.col("day")
-    believed, is_fresh = ~suspect, pl.col("is_fresh").fill_null(False)
+    believed, is_fresh = pl.col("adj_close").is_not_null() & ~suspect, pl.col("is_fresh")
     begins = is_fresh | pl.col("stock").diff().ne_missing(0)
-    value = pl.col("traded_value").fill_null(close * pl.col("volume"))
+    value = pl.col("traded_value")
     began_on = pl.when(is_fresh).then(day).when(begins).then(-1).forward_fill()
     return grid.select(
         "code",
@@ -116,7 +105,7 @@ def _believed(grid: pl.DataFrame) -> pl.DataFrame:
         adj_open=pl.when(believed, pl.col("open") > 0).then(pl.col("open") * pl.col("price_basis")),
         adj_close=pl.when(believed).then("adj_close"),
         traded_value=pl.when(believed, value > 0, value.is_finite()).then(value).otherwise(0.0),
-        is_suspect=suspect.fill_null(False),
+        is_suspect=suspect,
         suspect_close=pl.when(suspect).then(close),
         suspect_move="move",
         stretch=begins.cum_sum().cast(pl.Int64),

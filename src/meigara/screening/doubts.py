@@ -5,6 +5,7 @@ from datetime import date
 
 import polars as pl
 
+from meigara.market.calendar import TradingCalendar
 from meigara.market.history import MarketHistory, listed_on
 from meigara.screening.statements import PERIOD_DAYS, REPORTS_ACTUALS
 
@@ -38,6 +39,23 @@ def coverage(history: MarketHistory, bars: pl.DataFrame, days: Sequence[date]) -
     )
     every_day = pl.DataFrame({"date": sorted(days)})
     return every_day.join(counts, "date", how="left", maintain_order="left").fill_null(0)
+
+
+def without_bar(history: MarketHistory, bars: pl.DataFrame, day: date) -> list[str]:
+    """The codes that are listed on `day` but absent from its prices."""
+    present = bars.select("code", "date", "has_bar").filter("has_bar", date=day)
+    return sorted(set(listed_on(history.listings, [day])["code"]) - set(present["code"]))
+
+
+def suspect_spells(closes: pl.DataFrame, calendar: TradingCalendar) -> pl.DataFrame:
+    """The first of each run of `suspect_closes` on consecutive days, with the run's `days`."""
+    days_before = pl.Series([calendar.shift(day, -1) for day in closes["date"]], dtype=pl.Date)
+    goes_on = (pl.col("code").shift() == pl.col("code")) & (pl.col("date").shift() == days_before)
+    return (
+        closes.group_by(spell=(~goes_on.fill_null(False)).cum_sum(), maintain_order=True)
+        .agg(pl.all().first(), days=pl.len())
+        .drop("spell")
+    )
 
 
 def impossible_bars(prices: pl.DataFrame, first: date) -> pl.DataFrame:

@@ -13,7 +13,7 @@ from meigara.market.calendar import TradingCalendar
 from meigara.market.history import MarketHistory, listed_on
 from meigara.screening.columns import FEATURE_COLUMNS
 from meigara.screening.definitions import STATEMENT_METRICS, WINDOWS, YEAR_DAYS, Window
-from meigara.screening.fundamentals import fundamentals
+from meigara.screening.fundamentals import with_fundamentals
 from meigara.screening.splits import with_bases
 
 CARRY_DAYS = 5
@@ -27,18 +27,11 @@ def features(history: MarketHistory, bars: pl.DataFrame, days: Sequence[date]) -
     rows = (
         listed_on(history.listings, days)
         .join(prices, ["code", "date"], how="left", maintain_order="left")
-        .join_asof(
-            fundamentals(history, first, last),
-            left_on="date",
-            right_on="known_on",
-            by="code",
-            check_sortedness=False,
-        )
         .join(history.unknown_basis, ["code", "adjusted_on"], how="left", maintain_order="left")
     )
     numbers = pl.col(pl.Float64)
     return (
-        _on_days_basis(with_bases(rows, history.splits))
+        _on_days_basis(with_bases(with_fundamentals(rows, history), history.splits))
         .with_columns(
             pl.col("has_suspect_price").fill_null(False),
             statement_age_days=(pl.col("date") - pl.col("reported_on")).dt.total_days(),

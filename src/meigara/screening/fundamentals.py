@@ -12,10 +12,11 @@ import polars as pl
 from meigara.market.history import MarketHistory
 from meigara.market.tables import FLOW_ITEMS
 from meigara.screening.splits import on_original_basis
-from meigara.screening.statements import IS_FULL_YEAR, REPORTS_ACTUALS, YEAR, flows_over
+from meigara.screening.statements import IS_FULL_YEAR, ITEM_LIFE, REPORTS_ACTUALS, YEAR, flows_over
 
-# An item is null once its period ended this long before the company's latest period.
-ITEM_LIFE = pl.duration(days=400)
+# Statements say nothing once their latest period ended this long ago. That keeps all that a day
+# can depend on within the years of statements that a `MarketHistory` holds.
+STATEMENT_LIFE = pl.duration(days=730)
 # An item's life, then two years and three quarters for the pieces of the year before.
 _REACH = pl.duration(days=400 + 1020)
 # A 52-week year may end some days before the date that its forecast named.
@@ -36,8 +37,24 @@ _YEAR_BEFORE = {
 }
 
 
-def fundamentals(history: MarketHistory, first: date, last: date) -> pl.DataFrame:
-    """A row for each code and day `known_on` whose figures hold on some day of the range."""
+def with_fundamentals(rows: pl.DataFrame, history: MarketHistory) -> pl.DataFrame:
+    """Add to rows sorted by code and date the figures that were known on each date."""
+    first, last = rows.select(first=pl.min("date"), last=pl.max("date")).row(0)
+    figures = _figures(history, first or history.last, last or history.last)
+    views = rows.select("code", "date").join_asof(
+        figures.select("code", "known_on", "period_end", "view"),
+        left_on="date",
+        right_on="known_on",
+        by="code",
+        check_sortedness=False,
+    )
+    is_alive = pl.col("period_end") >= pl.col("date") - STATEMENT_LIFE
+    view = views.select(pl.when(is_alive).then("view")).to_series()
+    return rows.hstack(figures.select(pl.exclude("code").gather(view)))
+
+
+def _figures(history: MarketHistory, first: date, last: date) -> pl.DataFrame:
+    """A row for each view that holds on some day of the range, in the order of their numbers."""
     statements = on_original_basis(history.statements, history.splits).filter(
         pl.col("disclosed_on") <= last
     )
@@ -79,6 +96,7 @@ def _forecasts(rows: pl.DataFrame) -> pl.DataFrame:
         rows.select("view", "order", "disclosed_on", "latest_end", year_end, "forecast_net_income")
         .filter(
             pl.col("forecast_net_income").is_not_null(),
+            pl.col("disclosed_on") >= pl.col("latest_end") - ITEM_LIFE,
             year_end > pl.col("latest_end") + _YEAR_END_SLACK,
         )
         .sort("disclosed_on", year_end, "order", descending=[False, True, False])

@@ -6,24 +6,29 @@ basis. Unlike today's basis, no later split changes it.
 
 import polars as pl
 
-from meigara.screening.statements import IS_FULL_YEAR
+from meigara.screening.statements import IS_FULL_YEAR, ITEM_LIFE, dated_key
 
 # A split that takes effect the day after a period ends goes ex a few days before that end.
 _SETTLEMENT = pl.duration(days=7)
 
 
-def with_bases(rows: pl.DataFrame, splits: pl.DataFrame, on: str = "date") -> pl.DataFrame:
-    """Add `share_basis` and `price_basis`: what one original share had become by the day `on`.
+def with_bases(rows: pl.DataFrame, splits: pl.DataFrame) -> pl.DataFrame:
+    """Add `share_basis` and `price_basis`: what one original share had become by a row's `date`.
 
-    A price factor counts in `price_basis` alone. Each code's rows must be in the order of `on`.
+    A price factor counts in `price_basis` alone. `splits` is sorted by code and date.
     """
-    return rows.join_asof(
-        _bases(splits),
-        left_on=on,
-        right_on="split_on",
-        by="code",
-        check_sortedness=False,
-    ).select(*rows.columns, pl.col("share_basis", "price_basis").fill_null(1.0))
+    if splits.is_empty():
+        return rows.with_columns(share_basis=1.0, price_basis=1.0)
+    stock = pl.col("code").cast(pl.Enum(splits["code"].unique(maintain_order=True)), strict=False)
+    stock, key = stock.to_physical(), dated_key(pl.col("stock"), pl.col("date"))
+    bases = _bases(splits).with_columns(stock=stock, date="split_on").with_columns(key=key)
+    keys = rows.select("date", stock=stock).with_columns(key=key.fill_null(-1))
+    latest = bases["key"].search_sorted(keys["key"], side="right").cast(pl.Int64) - 1
+    is_own = (bases["stock"].gather(latest) == keys["stock"]) & (latest >= 0)
+    return rows.with_columns(
+        pl.when(is_own).then(bases[name].gather(latest)).otherwise(1.0).alias(name)
+        for name in ("share_basis", "price_basis")
+    )
 
 
 def on_original_basis(statements: pl.DataFrame, splits: pl.DataFrame) -> pl.DataFrame:
@@ -31,7 +36,8 @@ def on_original_basis(statements: pl.DataFrame, splits: pl.DataFrame) -> pl.Data
 
     A figure is in doubt when a split fell in a span over which issuers differ: for a share count
     from a week before the period's end to the disclosure, for a dividend from the period's start.
-    It is then read on the basis that brings it nearest to the last figure that was in no doubt.
+    It is then read on the basis that brings it nearest to the last figure that was in no doubt,
+    if that came in the last 400 days.
 
     `dividend_total` over the share count replaces a dividend that is in doubt or missing. With
     nothing to go by, a dividend is taken to predate the splits from that last week on, and a share
@@ -39,9 +45,9 @@ def on_original_basis(statements: pl.DataFrame, splits: pl.DataFrame) -> pl.Data
     """
     splits = splits.filter(pl.col("split_ratio") != 1)
     end, disclosed = pl.col("period_end"), pl.col("disclosed_on")
-    rows = statements.with_row_index("row")
+    rows = statements.with_row_index("row").with_columns(stock=pl.col("code").rle_id())
     at_start, near_end, at_end, at_disclosure = (
-        _basis_on(rows, splits, pl.min_horizontal(day, disclosed))
+        with_bases(rows.select("code", date=day), splits)["share_basis"]
         for day in (pl.col("period_start"), end - _SETTLEMENT, end, disclosed)
     )
     count = pl.when(pl.col("shares_outstanding") > 0).then("shares_outstanding")
@@ -64,7 +70,7 @@ def on_original_basis(statements: pl.DataFrame, splits: pl.DataFrame) -> pl.Data
             figure=dividend,
             certain=pl.coalesce(
                 pl.when(at_start == at_disclosure).then(dividend * at_disclosure),
-                paid / pl.col("original_shares").forward_fill().over("code"),
+                paid / _latest(pl.col("original_shares")),
             ),
             presumed=dividend * near_end,
             earliest=at_start,
@@ -73,7 +79,7 @@ def on_original_basis(statements: pl.DataFrame, splits: pl.DataFrame) -> pl.Data
         splits,
         pl.col("figure") * pl.col("share_basis"),
     )
-    return rows.with_columns(original_dividend=dividends).drop("row")
+    return rows.with_columns(original_dividend=dividends).drop("row", "stock")
 
 
 def _bases(splits: pl.DataFrame) -> pl.DataFrame:
@@ -86,18 +92,20 @@ def _bases(splits: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def _basis_on(rows: pl.DataFrame, splits: pl.DataFrame, day: pl.Expr) -> pl.Series:
-    days = rows.select("row", "code", date=day).join(splits, "code", how="semi").sort("date")
-    found = with_bases(days, splits).sort("row")
-    return pl.repeat(1.0, rows.height, eager=True).scatter(found["row"], found["share_basis"])
+def _latest(figure: pl.Expr) -> pl.Expr:
+    """The company's last positive `figure` up to each row, while it is recent."""
+    stock, disclosed = pl.col("stock"), pl.col("disclosed_on")
+    row = pl.when(figure > 0).then("row").forward_fill()
+    is_recent = disclosed.gather(row) >= disclosed - ITEM_LIFE
+    return pl.when(stock.gather(row) == stock, is_recent).then(figure.gather(row))
 
 
 def _settled(rows: pl.DataFrame, splits: pl.DataFrame, reading: pl.Expr) -> pl.Series:
     """`certain`, else the `reading` of `figure` nearest to the last certain, else `presumed`."""
     certain = pl.col("certain")
-    doubtful = rows.with_columns(
-        anchor=pl.when(certain > 0).then(certain).forward_fill().over("code")
-    ).filter(certain.is_null(), pl.col("figure") > 0, pl.col("anchor").is_not_null())
+    doubtful = rows.with_columns(anchor=_latest(certain)).filter(
+        certain.is_null(), pl.col("figure") > 0, pl.col("anchor").is_not_null()
+    )
     after_each_split = doubtful.join(_bases(splits), "code").filter(
         pl.col("split_on").is_between("doubt_from", "disclosed_on", closed="right")
     )

@@ -16,17 +16,24 @@ from meigara.market.tables import BALANCE_ITEMS, FLOW_ITEMS
 # Calendar days, both limits included. Years run to 52 or 53 weeks, quarters to 12 to 17.
 YEAR = (357, 378)
 QUARTER = (80, 120)
+# An item is null once its period ended this long before the company's latest period.
+ITEM_LIFE = pl.duration(days=400)
 ACTUALS = (*FLOW_ITEMS, *BALANCE_ITEMS, "dividend_per_share", "dividend_total")
 PERIOD_DAYS = (pl.col("period_end") - pl.col("period_start")).dt.total_days() + 1
 IS_FULL_YEAR = PERIOD_DAYS.is_between(*YEAR)
-REPORTS_ACTUALS = pl.col("period_end").is_not_null() & pl.any_horizontal(
+# Forecast revisions do not, nor does a row whose period had yet to end.
+REPORTS_ACTUALS = (pl.col("period_end") <= pl.col("disclosed_on")) & pl.any_horizontal(
     pl.col(ACTUALS).is_not_null()
 )
 
 # Three single quarters, last year, and its first three quarters.
 _LONGEST_WALK = 7
-# A series or walk and a date share one integer, since joins on one key are much the faster.
 _DATES = 1 << 24
+
+
+def dated_key(owner: pl.Expr, day: pl.Expr) -> pl.Expr:
+    """An integer and a date as one sortable integer, which is much the faster to look up."""
+    return owner.cast(pl.Int64) * _DATES + day.cast(pl.Int64) + _DATES // 2
 
 
 def corrected(statements: pl.DataFrame, day: date = date.max) -> pl.DataFrame:
@@ -70,13 +77,14 @@ def flows_over(periods: pl.DataFrame, asked: pl.DataFrame, span: tuple[int, int]
     """
     steps = _steps(periods)
     walks = (
-        asked.select(at=_place("series", _after("period_end")), amount=pl.lit(0.0))
+        asked.select(at=dated_key(pl.col("series"), _after("period_end")), amount=pl.lit(0.0))
         .with_row_index("walk")
         .drop_nulls()
         .with_columns(origin="at")
     )
+    day = pl.col("at") % _DATES - _DATES // 2
     covered = pl.col("origin") - pl.col("at")
-    visit = _place("walk", pl.col("at") % _DATES).alias("visit")
+    visit = dated_key(pl.col("walk"), day).alias("visit")
     visited, arrived = walks.select(visit), [walks.clear()]
     for _ in range(_LONGEST_WALK):
         walks = (
@@ -96,13 +104,13 @@ def flows_over(periods: pl.DataFrame, asked: pl.DataFrame, span: tuple[int, int]
     return (
         asked.select(walk=pl.int_range(pl.len(), dtype=pl.get_index_type()))
         .join(pl.concat(arrived), "walk", how="left", maintain_order="left")
-        .select(period_start=(pl.col("at") % _DATES).cast(pl.Date), amount="amount")
+        .select(period_start=day.cast(pl.Date), amount="amount")
     )
 
 
 def _steps(periods: pl.DataFrame) -> pl.DataFrame:
-    start = _place("series", pl.col("period_start").cast(pl.Int64))
-    stop, amount = _place("series", _after("period_end")), pl.col("amount")
+    start = dated_key(pl.col("series"), pl.col("period_start"))
+    stop, amount = dated_key(pl.col("series"), _after("period_end")), pl.col("amount")
     known = periods.filter(amount.is_not_null(), PERIOD_DAYS > 0)
     return pl.concat(
         [
@@ -114,10 +122,6 @@ def _steps(periods: pl.DataFrame) -> pl.DataFrame:
 
 def _after(day: str) -> pl.Expr:
     return pl.col(day).cast(pl.Int64) + 1
-
-
-def _place(owner: str, day: pl.Expr) -> pl.Expr:
-    return pl.col(owner).cast(pl.Int64) * _DATES + day
 
 
 def _to_every_end(periods: pl.DataFrame, span: tuple[int, int]) -> pl.DataFrame:

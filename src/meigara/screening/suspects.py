@@ -23,28 +23,34 @@ _IS_FIRST = pl.col("stock").diff().ne_missing(0) | (pl.col("day").diff() > LONGE
 _MOVE = pl.col("adj_close") / pl.col("adj_close").shift()
 
 
-def judge(trades: pl.DataFrame, limits: SuspectPrices) -> pl.DataFrame:
-    """Add `is_suspect`, `is_fresh` (the history starts here) and a suspect close's `move`.
+def judge(bars: pl.DataFrame, limits: SuspectPrices) -> pl.DataFrame:
+    """Each bar's `is_suspect`, `is_fresh` (the history starts here) and, if suspect, its `move`.
 
-    `trades` has the integers `stock` and `day`, by which it is sorted, `adj_close` and
+    `bars` has the integers `stock` and `day`, by which it is sorted, `adj_close` and
     `is_confirmed`. Only stocks with a jump somewhere are gone through close by close.
     """
-    trades = trades.with_columns(
-        is_suspect=False, is_fresh=_IS_FIRST, move=pl.lit(None, pl.Float64)
-    )
-    jumped = trades.select(pl.col("stock").filter(~_is_calm(limits), ~pl.col("is_fresh")))
-    doubtful = trades.with_row_index("row").filter(pl.col("stock").is_in(jumped["stock"].implode()))
-    closes = doubtful.select("adj_close", "is_fresh", "is_confirmed").iter_rows()
+    trades = _trades(bars).with_columns(is_fresh=_IS_FIRST)
+    jumped = trades.filter(~_is_calm(limits), ~pl.col("is_fresh"))["stock"]
+    judged = trades.filter(pl.col("is_fresh") | pl.col("stock").is_in(jumped.implode()))
+    closes = judged.select("adj_close", "is_fresh", "is_confirmed").iter_rows()
     verdicts = pl.DataFrame(list(_verdicts(closes, limits)), _VERDICT, orient="row")
-    return trades.with_columns(
-        trades[verdict.name].scatter(doubtful["row"], verdict) for verdict in verdicts
+    return pl.DataFrame(
+        [verdict.clear(bars.height).scatter(judged["row"], verdict) for verdict in verdicts]
+    ).with_columns(pl.col(pl.Boolean).fill_null(False))
+
+
+def settled(bars: pl.DataFrame, limits: SuspectPrices) -> pl.Series:
+    """The codes with a calm run so long that nothing before `bars` bears on what follows them."""
+    run = (_IS_FIRST | ~_is_calm(limits)).cum_sum()
+    return (
+        bars["code"].gather(_trades(bars).filter(run == run.shift(NEW_LEVEL_DAYS))["row"]).unique()
     )
 
 
-def settled(trades: pl.DataFrame, limits: SuspectPrices) -> pl.Series:
-    """The codes with a calm run so long that nothing before `trades` bears on what follows them."""
-    run = (_IS_FIRST | ~_is_calm(limits)).cum_sum()
-    return trades.filter(run == run.shift(NEW_LEVEL_DAYS))["code"].unique()
+def _trades(bars: pl.DataFrame) -> pl.DataFrame:
+    return (
+        bars.select("stock", "day", "adj_close", "is_confirmed").with_row_index("row").drop_nulls()
+    )
 
 
 def _is_calm(limits: SuspectPrices) -> pl.Expr:

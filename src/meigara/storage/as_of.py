@@ -7,7 +7,7 @@ from datetime import date
 import polars as pl
 
 from meigara.market.exchange import Market
-from meigara.market.history import MarketHistory
+from meigara.market.history import STATEMENT_YEARS, MarketHistory, by_code
 from meigara.market.tables import LISTINGS, PRICES, STATEMENTS, SourceTable
 from meigara.storage.parquet import Shelf
 from meigara.storage.store import Store
@@ -35,7 +35,7 @@ class AsOf:
             listings=self.listings(),
             prices=prices,
             splits=self.splits(),
-            statements=self.statements(),
+            statements=self.statements(first=date(max(first.year - STATEMENT_YEARS, 1), 1, 1)),
             confirmed=self.confirmed(),
             unknown_basis=self.unknown_basis(prices),
         )
@@ -56,7 +56,7 @@ class AsOf:
         bars = _of(self._scan(PRICES, first, self.day), codes).collect()
         if bars["adjusted_on"].is_not_null().any():
             bars = _as_traded(bars, self._splits(first, date.max))
-        return bars.sort("code", "date")
+        return by_code(bars)
 
     def splits(self) -> pl.DataFrame:
         """`code, date, split_ratio, price_factor` wherever either is not 1."""
@@ -165,7 +165,7 @@ def _as_traded(bars: pl.DataFrame, splits: pl.DataFrame) -> pl.DataFrame:
     )
     factor = pl.col("factor").fill_null(1.0)
     return (
-        bars.join(factors, ["code", "date"], how="left")
+        bars.join(factors, ["code", "date"], how="left", maintain_order="left")
         .with_columns(pl.col("open", "high", "low", "close") * factor, pl.col("volume") / factor)
         .drop("factor")
     )

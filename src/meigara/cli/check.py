@@ -1,0 +1,155 @@
+"""`check` and `confirm`."""
+
+from __future__ import annotations
+
+from datetime import date
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from meigara.cli.common import AnyDay, AnyMarket, parse_day, workspace_of
+from meigara.errors import InputError
+
+if TYPE_CHECKING:
+    from collections.abc import Iterator, Sequence
+
+    from meigara.market.exchange import Market
+    from meigara.pipeline.check import Findings
+    from meigara.pipeline.desk import Desk
+
+commands = typer.Typer()
+
+_LINES = 20
+
+
+@commands.command()
+def check(
+    context: typer.Context,
+    market: AnyMarket = None,
+    day: AnyDay = None,
+    days: Annotated[int, typer.Option(min=1, max=1250, help="Trading days to look at.")] = 250,
+    everything: Annotated[bool, typer.Option("--all", help="Shorten no list.")] = False,
+) -> None:
+    """List doubtful data: thin days, suspect prices, impossible bars, slips of a unit."""
+    from meigara.pipeline.check import review
+    from meigara.pipeline.desk import Desk, reading
+    from meigara.pipeline.guard import markets_in_use
+    from meigara.reporting.escaping import plain
+
+    workspace = workspace_of(context)
+    markets = markets_in_use(workspace, market)
+    with reading(workspace) as store:
+        for each in map(workspace.market, markets):
+            findings = review(Desk(workspace, store, each), day, days)
+            if findings is None:
+                typer.echo(f"{each.id}: no prices up to {day or 'today'}. Import or sync some.")
+                continue
+            typer.echo(_headline(findings, each, is_latest=day is None))
+            found = {title: lines for title, lines in _doubts(findings, each).items() if lines}
+            for title, lines in found.items():
+                typer.echo(f"\n{title}: {len(lines):,}")
+                for line in lines if everything else _shortened(lines):
+                    typer.echo(f"  {plain(line)}")
+            typer.echo("" if found else "Nothing doubtful.")
+
+
+@commands.command()
+def confirm(
+    context: typer.Context,
+    code: Annotated[str, typer.Argument(metavar="CODE", help="The stock.")],
+    day: Annotated[date, typer.Argument(metavar="DATE", parser=parse_day, help="The close's day.")],
+    market: AnyMarket = None,
+    undo: Annotated[bool, typer.Option("--undo", help="Take a confirmation back.")] = False,
+) -> None:
+    """Accept a suspect close as real, so that the stock is ranked again."""
+    from meigara.pipeline import check
+    from meigara.pipeline.desk import Desk, writing
+    from meigara.pipeline.guard import markets_in_use
+    from meigara.storage import confirmations
+
+    workspace = workspace_of(context)
+    markets = markets_in_use(workspace, market)
+    with writing(workspace, "confirm") as store:
+        desks = [Desk(workspace, store, workspace.market(each)) for each in markets]
+        desk, code = _find(desks, code)
+        if not undo:
+            check.confirm(desk, code, day)
+        elif not confirmations.remove(store, desk.market.id, code, day):
+            raise InputError(f"No close of {code} on {day} is confirmed. Check the code and date.")
+    typer.echo(
+        f"{'Withdrew the confirmation of' if undo else 'Confirmed'} the close of {code} on {day}. "
+        "It counts from the next run; `meigara run --force` runs the latest day again."
+    )
+
+
+def _find(desks: Sequence[Desk], text: str) -> tuple[Desk, str]:
+    from meigara.market.names import Directory
+
+    directories = [Directory(desk.as_of(date.max).listings(), desk.market.id) for desk in desks]
+    for desk, directory in zip(desks, directories, strict=True):
+        if company := directory.by_code(text):
+            return desk, company.code
+    likeliest = max(directories, key=lambda directory: len(directory.nearest(text)))
+    raise InputError(f"No listed company has the code {text!r}. {likeliest.suggestion(text)}")
+
+
+def _headline(findings: Findings, market: Market, *, is_latest: bool) -> str:
+    from meigara import clock
+
+    first, last = findings.coverage[0], findings.coverage[-1]
+    headline = (
+        f"{market.id}, {first.date} to {last.date}: on the last day {last.with_bar:,} of "
+        f"{last.listed:,} listed stocks have a price."
+    )
+    closed = market.calendar.latest_closed(clock.now())
+    if is_latest and last.date < closed:
+        headline += f"\nThe prices are stale: the market last closed on {closed}."
+    return headline
+
+
+def _doubts(findings: Findings, market: Market) -> dict[str, list[str]]:
+    """Each kind of doubt, with its cases newest first."""
+    days, slips = findings.coverage[::-1], findings.unit_slips
+    impossible = findings.impossible_bars.sort("date", descending=True, maintain_order=True)
+    return {
+        "Days that cannot be ranked": list(_thin_days(findings, market)),
+        "Days that repeat the day before": [str(day.date) for day in days if day.is_repeated],
+        f"Listed stocks with no price on {days[0].date}": findings.missing_codes,
+        "Suspect prices (import the right close or the split, or `meigara confirm CODE DATE`)": list(
+            _suspects(findings, market)
+        ),
+        "Impossible bars (still used; import the right ones)": [
+            f"{code} {day}  {fault}" for code, day, fault in impossible.iter_rows()
+        ],
+        "Statements that may be in the wrong unit (still used; import the right ones)": [
+            f"{code} {day}  {item} is {_times(multiple)} the figure before"
+            for code, day, item, multiple, _ in slips.iter_rows()
+        ],
+    }
+
+
+def _thin_days(findings: Findings, market: Market) -> Iterator[str]:
+    """The newest with its reason and mend, and the others in short."""
+    thin = [(day, fault) for day in findings.coverage[::-1] if (fault := day.fault(market))]
+    yield from (fault for _, fault in thin[:1])
+    for day, _ in thin[1:]:
+        yield f"{day.date}  {day.believed:,} of {day.listed:,} listed stocks have a usable close"
+
+
+def _suspects(findings: Findings, market: Market) -> Iterator[str]:
+    from meigara.screening.doubts import suspect_spells
+
+    spells = suspect_spells(findings.suspect_closes, market.calendar)
+    spells = spells.sort("date", descending=True, maintain_order=True)
+    for code, day, close, move, days in spells.iter_rows():
+        lasting = f"; suspect for {days} days" if days > 1 else ""
+        yield f"{code} {day}  close {close:,.10g} is {_times(move)} the last accepted{lasting}"
+
+
+def _times(multiple: float) -> str:
+    return f"{multiple:,.0f} times" if multiple >= 100 else f"{multiple:.3g} times"
+
+
+def _shortened(lines: list[str]) -> list[str]:
+    more = len(lines) - _LINES
+    return [*lines[:_LINES], f"and {more:,} more (--all lists them)"] if more > 1 else lines

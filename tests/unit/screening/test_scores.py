@@ -1,0 +1,120 @@
+from datetime import date
+
+import polars as pl
+import pytest
+from pytest import approx
+
+from meigara.errors import InputError
+from meigara.screening.columns import FEATURE_COLUMNS, SCORE_COLUMNS
+from meigara.screening.filters import hard_filters
+from meigara.screening.scores import robust_z, scores
+from meigara.workspace import Workspace
+
+PASSING = {
+    "date": date(2026, 2, 13),
+    "sector": "Tools",
+    "has_suspect_price": False,
+    "days_since_trade": 4,
+    "history_days": 120,
+    "statement_age_days": 399,
+    "traded_value_20": 50e6,
+    "market_cap": 5e9,
+    "close": 100,
+    "equity": 1,
+}
+
+
+def scored(home, *stocks, market="jp", **screening):
+    settings = Workspace.load(home, {"screening": screening}).settings
+    rows = [PASSING | {"code": str(1001 + index)} | stock for index, stock in enumerate(stocks)]
+    features = pl.DataFrame(rows, schema=FEATURE_COLUMNS)
+    return scores(features, settings.screening, settings.markets[market].filters)
+
+
+def z_of(values, sectors="A"):
+    sectors = list(sectors) * (len(values) // len(sectors))
+    rows = pl.DataFrame({"sector": sectors, "x": values}).with_columns(date=PASSING["date"])
+    return robust_z(rows, ["x"], 8)["x"].to_list()
+
+
+def test_the_spread_is_the_scaled_mad():
+    assert z_of([1, 2, 3, 4, 5, 6, 7, 8, 900, None]) == approx(
+        [x / (1.4826 * 2) for x in (-4, -3, -2, -1, 0, 1, 2, 3, 895)] + [None]
+    )
+
+
+def test_without_a_mad_it_is_the_mean_deviation_and_without_that_z_is_0():
+    assert z_of([0] * 7 + [8, None]) == approx([0] * 7 + [8 / 1.2533, None])
+    assert z_of([3] * 8 + [None]) == [0] * 8 + [None]
+
+
+def test_a_sector_with_under_8_values_is_compared_with_the_market():
+    z = z_of([*range(1, 9), *range(9, 16), None], "A" * 8 + "B" * 8)
+    assert z[0] == approx((1 - 4.5) / (1.4826 * 2))
+    assert z[14] == approx((15 - 8) / (1.4826 * 4))
+
+
+def test_scores_are_clipped_flipped_averaged_and_weighted(home):
+    stocks = [{"roe": x, "accruals": x, "equity_ratio": x} for x in (1, 2, 3, 4, 1000)]
+    rows = scored(home, *stocks)
+    assert rows["roe_score"][3] == approx(50 + 50 / 3 / 1.4826)
+    best = rows.row(4, named=True)
+    assert (best["roe_score"], best["accruals_score"], best["value_score"]) == (100, 0, 50)
+    assert best["operating_margin_score"] is None
+    assert best["quant_score"] == approx(0.25 * 200 / 3 + 0.75 * 50)
+    assert rows.schema == SCORE_COLUMNS
+
+
+def test_percentiles_count_only_those_that_pass_and_ties_go_to_the_lower_code(home):
+    rows = scored(home, {"roe": 1}, {"roe": 2}, {"roe": 2}, {"roe": 9, "close": 99}, {"roe": 0})
+    assert rows["percentile"].to_list() == [50, 100, 75, None, 25]
+    assert rows["hard_pass"].to_list() == [1, 1, 1, 0, 1]
+    assert rows["quant_score"].arg_max() == 3
+
+
+@pytest.mark.parametrize(
+    ("column", "value", "reason"),
+    [
+        ("has_suspect_price", True, "suspect_price"),
+        ("days_since_trade", 5, "no_recent_trade"),
+        ("history_days", 119, "short_history"),
+        ("statement_age_days", 400, "old_statement"),
+        ("statement_age_days", None, "no_statement"),
+        ("traded_value_20", 49_999_999, "low_traded_value"),
+        ("market_cap", 4_999_999_999, "low_market_cap"),
+        ("market_cap", None, "no_market_cap"),
+        ("close", 99.9, "low_price"),
+        ("equity", 0, "negative_equity"),
+        ("equity", None, "no_equity"),
+    ],
+)
+def test_the_limit_passes_and_a_step_beyond_fails(home, workspace, column, value, reason):
+    assert scored(home, {}, {column: value})["fail_reason"].to_list() == [None, reason]
+    row = PASSING | {column: value}
+    filters = hard_filters(workspace.settings.markets.jp.filters)
+    assert {each.failure(row[each.column]) for each in filters} == {None, reason}
+
+
+def test_negative_equity_passes_in_the_us(home):
+    assert scored(home, {"equity": -1}, market="us")["hard_pass"][0] == 1
+
+
+def test_one_line_of_config_adds_or_removes_a_metric(home):
+    metrics = {
+        "market_cap": {"pillar": "stability", "lower_is_better": True},
+        "roe": {"pillar": "none"},
+    }
+    stocks = [{"market_cap": x * 1e10, "roe": x} for x in (1, 2, 3)]
+    small = scored(home, *stocks, metrics=metrics).row(0, named=True)
+    assert small["stability_score"] == small["market_cap_score"] == approx(50 + 50 / 3 / 1.4826)
+    assert (small["roe_score"], small["quality_score"]) == (None, 50)
+
+
+def test_an_unknown_metric_is_refused_with_the_known_ones(home):
+    with pytest.raises(InputError, match=r"Unknown metric row .* roe,"):
+        scored(home, {}, metrics={"row": {"pillar": "value"}})
+
+
+def test_pillar_weights_must_sum_to_one(home):
+    with pytest.raises(InputError, match="sum to 1"):
+        scored(home, {}, weights={"value": 0.5})
