@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from http.client import HTTPException
 from pathlib import Path
@@ -14,7 +15,7 @@ from pydantic import SecretStr
 from meigara.notify.witness import Outcome, witnessing
 
 if TYPE_CHECKING:
-    from apprise import NotifyBase
+    from apprise import AttachBase, NotifyBase
 
 _NO_MENTIONS = str.maketrans("@<", "＠＜")
 # Answers that may be about the attached file alone.
@@ -44,21 +45,20 @@ def is_usable(url: SecretStr) -> bool:
 def deliver(url: SecretStr, message: Message, timeout_seconds: float) -> Outcome:
     """Try once. If the service refuses the message with its file, try it without."""
     from apprise import Apprise, AppriseResultStatus
-    from apprise.attachment.memory import AttachMemory
 
     service = _service(url)
     if service is None:
         return Outcome("failed", "apprise cannot use its URL")
     if "rto=" not in url.get_secret_value():
         service.socket_read_timeout = timeout_seconds
-    file = message.attachment if service.attachment_support else None
+    file = _attachment(message.attachment) if service.attachment_support else None
     with witnessing() as witness:
         result = Apprise(service).notify(
             title=message.title,
             body=fitted(service, message),
             body_format="text",
             notify_type=message.tone,
-            attach=AttachMemory(file.read_bytes(), file.name, "text/html") if file else None,
+            attach=file,
             timeout=_TIMEOUTS_PER_SEND * timeout_seconds,
         )
     if result:
@@ -75,11 +75,13 @@ def fitted(service: NotifyBase, message: Message) -> str:
     """The body, cut to the service's limit unless its URL asks for splitting, and the footer."""
     from apprise.conversion import convert_between
 
+    shown_as = service.resolve_format("text")
+
     def text(body: str) -> str:
         return "\n\n".join(filter(None, (body, message.footer))).translate(_NO_MENTIONS)
 
     def is_too_long(body: str) -> bool:
-        converted = convert_between("text", service.resolve_format("text"), text(body))
+        converted = convert_between("text", shown_as, text(body))  # type: ignore[no-untyped-call]
         return len(converted) + len(message.title) + _TITLE_MARKUP > service.body_maxlen
 
     if service.overflow_mode == "split" or not is_too_long(message.body):
@@ -103,6 +105,16 @@ def ping(url: SecretStr, timeout_seconds: float) -> Outcome:
     return Outcome("sent")
 
 
+def _attachment(path: Path | None) -> AttachBase | None:
+    """A file that is gone or unreadable does not hold back its message."""
+    from apprise.attachment.memory import AttachMemory
+
+    with suppress(OSError):
+        if path:
+            return AttachMemory(path.read_bytes(), path.name, "text/html")  # type: ignore[no-untyped-call]
+    return None
+
+
 def _service(url: SecretStr) -> NotifyBase | None:
     from apprise import Apprise, AppriseAsset, OverflowMode
 
@@ -111,7 +123,7 @@ def _service(url: SecretStr) -> NotifyBase | None:
     with witnessing():
         try:
             service = Apprise.instantiate(url.get_secret_value(), asset)
-        except (ValueError, TypeError):
+        except Exception:  # each service parses its own URLs, and fails in its own way
             return None
     if service is not None:
         # Its own retries repeat what may have arrived, and `optional` calls a failure a success.

@@ -200,12 +200,11 @@ def _sent_on_record(workspace: Workspace, store: Store, letter: Letter) -> bool:
 def _deliver(workspace: Workspace, letter: Letter) -> Outcome:
     settings = workspace.settings.notify
     title = f"Meigara {letter.kind}: {letter.market} {letter.date}"
-    file = workspace.data_dir / letter.attachment if letter.attachment else None
     message = delivery.Message(
         title=title,
         body=letter.body,
         footer=letter.footer,
-        attachment=file if file and file.is_file() else None,
+        attachment=workspace.data_dir / letter.attachment if letter.attachment else None,
         tone=_TONES.get(letter.kind, "info"),
     )
     url = settings.recipients[letter.target].url
@@ -223,6 +222,8 @@ def _attached(workspace: Workspace, target: Target, file: Path | None) -> str | 
 
 
 def _inert(workspace: Workspace, text: str) -> str:
+    # A file name in another encoding reaches error texts as surrogates, which nothing can store.
+    text = text.encode(errors="replace").decode()
     return "\n".join(map(for_chat, workspace.redact(text).splitlines()))
 
 

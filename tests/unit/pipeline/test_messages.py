@@ -176,7 +176,7 @@ def test_no_url_reaches_the_store_the_log_or_a_message(desk_with, sink, other, s
 
 
 def test_a_failure_names_its_step_and_cause_with_markup_inert(desk, sink):
-    fail(desk, "HTTP 500: <b>@here</b> [pay](https://example.com)")
+    fail(desk, "HTTP 500: <b>@here</b> [pay](https://example.com) \udc8a.csv")
     (notice,) = sink.received
     assert (notice.title, notice.tone) == ("Meigara failed: jp 2026-02-13", "failure")
     assert '"ingest"' in notice.body

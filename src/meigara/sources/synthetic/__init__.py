@@ -51,8 +51,8 @@ def synthetic_market(
         How many there are, 33 at most in Tokyo and 11 in the US. By default, one per 12 stocks.
     value_signal
         The extra log return a year for each standard deviation of cheapness, which is judged
-        daily from the disclosed equity and profit. 0.5 gives a 20-day IC near 0.3. With 0, log
-        returns are symmetric noise that nothing known beforehand predicts.
+        daily from the disclosed equity and profit. With 0.5, `value_score` has a 20-day IC near
+        0.2. With 0, log returns are symmetric noise that nothing known beforehand predicts.
     """
     if not 1 <= stocks <= MOST_STOCKS or days < 1:
         raise ValueError(f"a synthetic market has 1 to {MOST_STOCKS} stocks and at least a day")
