@@ -37,7 +37,7 @@
       | コマンド                       | 説明              |
       | confirm 1001 2026-02-13        | no suspect close  |
       | confirm 1001 2026-02-13 --undo | No close of 1001  |
-      | confirm 9999 2026-02-13        | No listed company |
+      | confirm 9999 2026-02-13        | listed company    |
 
   シナリオ: 新しい水準が20日続くと、そこから履歴を数え直す
     もし 2026-02-13 までの21日間、終値が550円と記録される

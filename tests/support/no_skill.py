@@ -14,6 +14,7 @@ from meigara.workspace import Workspace
 
 WORKSPACE = Workspace.load(Path(__file__).parent)
 HORIZON = 20
+CALENDAR_DAYS = WORKSPACE.market("jp").calendar.days(date(2020, 1, 1), date(2025, 12, 31))
 
 
 def ic_gaps(seed, stocks=200, days=750):
@@ -28,9 +29,8 @@ def ic_gaps(seed, stocks=200, days=750):
         scores[day] = 0.99 * scores[day - 1] + (1 - 0.99**2) ** 0.5 * scores[day]
     prices = random.standard_normal((days, stocks)).cumsum(axis=0)
     returns = prices[HORIZON:] - prices[:-HORIZON]
-    market = WORKSPACE.market("jp")
-    dates = market.calendar.days(date(2020, 1, 1), market.calendar.shift(date(2020, 1, 1), days))
-    learner, gaps = Learner(market.settings.weights), {}
+    fixed = WORKSPACE.market("jp").settings.weights
+    learner, gaps = Learner(fixed), {}
 
     def ic_of(weights, day):
         return spearman(np.array([weight for _, weight in weights]) @ scores[day], returns[day])
@@ -40,16 +40,13 @@ def ic_gaps(seed, stocks=200, days=750):
             ics = [spearman(part, returns[matured]) for part in scores[matured]]
             learner = update(learner, dict(zip(PARTS, ics, strict=True)), settings)
         if learner.state == "active":
-            gaps[dates[day]] = ic_of(learner.weights, day) - ic_of(market.settings.weights, day)
+            gaps[CALENDAR_DAYS[day]] = ic_of(learner.weights, day) - ic_of(fixed, day)
     return gaps
 
 
-def ever_passes(gaps, days_apart=HORIZON, max_p_value=None):
+def ever_passes(gaps, days_apart=HORIZON):
     """Whether the gate's test passes on any night, as the days mature one by one."""
     settings = WORKSPACE.settings.learning
-    if max_p_value:
-        limits = settings.gate.model_copy(update={"max_p_value": max_p_value})
-        settings = settings.model_copy(update={"gate": limits})
     sampling = Sampling(WORKSPACE.market("jp").calendar, days_apart, settings.min_periods)
     known = {}
     for day, gap in gaps.items():

@@ -86,11 +86,12 @@ def _find(desks: Sequence[Desk], text: str) -> tuple[Desk, str]:
     from meigara.market.names import Directory
 
     directories = [Directory(desk.as_of(date.max).listings(), desk.market.id) for desk in desks]
-    for desk, directory in zip(desks, directories, strict=True):
-        if company := directory.by_code(text):
-            return desk, company.code
-    likeliest = max(directories, key=lambda directory: len(directory.nearest(text)))
-    raise InputError(f"No listed company has the code {text!r}. {likeliest.suggestion(text)}")
+    # A code that no market has is refused by the one that has the most like it.
+    desk, directory = max(
+        zip(desks, directories, strict=True),
+        key=lambda pair: (pair[1].by_code(text) is not None, len(pair[1].nearest(text))),
+    )
+    return desk, directory.require(text).code
 
 
 def _headline(findings: Findings, market: Market, *, is_latest: bool) -> str:
@@ -115,14 +116,14 @@ def _doubts(findings: Findings, market: Market) -> dict[str, list[str]]:
         "Days that cannot be ranked": list(_thin_days(findings, market)),
         "Days that repeat the day before": [str(day.date) for day in days if day.is_repeated],
         f"Listed stocks with no price on {days[0].date}": findings.missing_codes,
-        "Suspect prices (import the right close or the split, or `meigara confirm CODE DATE`)": list(
+        "Suspect prices (import the right close or split, or `meigara confirm CODE DATE`)": list(
             _suspects(findings, market)
         ),
         "Impossible bars (still used; import the right ones)": [
-            f"{code} {day}  {fault}" for code, day, fault in impossible.iter_rows()
+            f"{code} {day}: {fault}" for code, day, fault in impossible.iter_rows()
         ],
         "Statements that may be in the wrong unit (still used; import the right ones)": [
-            f"{code} {day}  {item} is {_times(multiple)} the figure before"
+            f"{code} {day}: {item} is {_times(multiple)} the figure before"
             for code, day, item, multiple, _ in slips.iter_rows()
         ],
     }
@@ -133,7 +134,7 @@ def _thin_days(findings: Findings, market: Market) -> Iterator[str]:
     thin = [(day, fault) for day in findings.coverage[::-1] if (fault := day.fault(market))]
     yield from (fault for _, fault in thin[:1])
     for day, _ in thin[1:]:
-        yield f"{day.date}  {day.believed:,} of {day.listed:,} listed stocks have a usable close"
+        yield f"{day.date}: {day.believed:,} of {day.listed:,} listed stocks have a usable close"
 
 
 def _suspects(findings: Findings, market: Market) -> Iterator[str]:
@@ -143,7 +144,7 @@ def _suspects(findings: Findings, market: Market) -> Iterator[str]:
     spells = spells.sort("date", descending=True, maintain_order=True)
     for code, day, close, move, days in spells.iter_rows():
         lasting = f"; suspect for {days} days" if days > 1 else ""
-        yield f"{code} {day}  close {close:,.10g} is {_times(move)} the last accepted{lasting}"
+        yield f"{code} {day}: close {close:,.10g} is {_times(move)} the last accepted{lasting}"
 
 
 def _times(multiple: float) -> str:

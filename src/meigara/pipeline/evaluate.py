@@ -1,13 +1,50 @@
-"""The night's evaluation step."""
+"""The night's evaluation step, its dry run, and the collecting of late replies."""
 
-from collections.abc import Collection
-from datetime import date
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import closing, suppress
+from dataclasses import dataclass
+from datetime import date, timedelta
+from itertools import accumulate
 
+from meigara import clock
+from meigara.evaluation import backends
+from meigara.evaluation.backends import BatchBackend
+from meigara.evaluation.messages import UnavailableError
+from meigara.evaluation.review import Review
+from meigara.evaluation.roles import Playbook
 from meigara.market.history import MarketHistory
 from meigara.pipeline import dossiers
 from meigara.pipeline.desk import Desk
+from meigara.pipeline.model_night import ModelNight, playbook_for
 from meigara.pipeline.verdicts import Verdicts
-from meigara.storage import selections
+from meigara.progress import progress
+from meigara.settings.markets import MARKET_IDS
+from meigara.storage import batches, evaluations, ledger, runs, selections
+from meigara.storage.runs import Note
+from meigara.workspace import Workspace
+
+_BATCH_RESULTS_KEPT = timedelta(days=30)
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """What evaluating some stocks would cost, in US dollars, with no retries.
+
+    `affordable` is how many of them, in order, the caps would likely leave room for. `obstacle`
+    says why none would be evaluated at all.
+    """
+
+    per_stock: dict[str, float]
+    greatest_usd: float
+    left_usd: float
+    affordable: int
+    searches: bool = False
+    obstacle: str | None = None
+
+    @property
+    def likely_usd(self) -> float:
+        return sum(self.per_stock.values())
 
 
 def evaluate(
@@ -17,7 +54,11 @@ def evaluate(
     codes: Collection[str] | None = None,
     max_usd: float | None = None,
 ) -> None:
-    """Settle every stock of the day's selection that is neither evaluated nor submitted."""
+    """Settle every stock of the day's selection that is neither evaluated nor submitted.
+
+    `codes` narrows that to some stocks, which are then never batched. `max_usd` limits what this
+    call may spend, within the caps. Call it outside any transaction on the model track.
+    """
     chosen = selections.of_day(desk.store, desk.market.id, desk.track, day)
     waiting = [
         code
@@ -29,9 +70,108 @@ def evaluate(
         for dossier in dossiers.gather(desk, day, history, waiting):
             verdicts.by_rules(dossier)
     else:
-        for code in waiting:
-            verdicts.settle(code, "left_out", "no_key", "No model can be reached yet.")
+        batched = desk.settings.evaluator.batch.enabled and codes is None
+        try:
+            _by_model(verdicts, history, waiting, max_usd, batched=batched)
+        except UnavailableError as error:
+            for code in waiting:
+                verdicts.settle(code, "left_out", error.cause, str(error))
+    notes = _notes(desk, day) if desk.track == "model" else ()
+    runs.set_notes(desk.store, desk.market.id, day, "evaluate", notes)
 
 
 def collect_late_replies(desk: Desk) -> None:
-    """Store the replies of batches that have ended since an earlier run."""
+    """Store the replies of batches that have ended since an earlier run. It does not wait."""
+    for batch in batches.still_out(desk.store, desk.market.id):
+        # Without the key or a prompt, the batch stays out until they are back.
+        with (
+            suppress(UnavailableError),
+            closing(backends.connect(desk.workspace, "anthropic")) as backend,
+        ):
+            replies = backend.collect(batch.id) if isinstance(backend, BatchBackend) else None
+            if replies is not None or clock.now() - batch.submitted_at > _BATCH_RESULTS_KEPT:
+                ModelNight(desk, batch.date, backend).collect(batch, replies or {})
+
+
+def estimate(desk: Desk, day: date, history: MarketHistory, codes: Sequence[str]) -> Estimate:
+    """The likely cost of evaluating `codes` on `day`. Nothing is sent or written."""
+    settings = desk.settings.evaluator
+    account = ledger.night_account(desk.market.id, day, settings.budget)
+    left = ledger.balance(desk.store, account).left
+    if desk.track == "rules":
+        return Estimate(dict.fromkeys(codes, 0.0), 0, left, len(codes))
+    try:
+        playbook = playbook_for(desk, day)
+    except UnavailableError as error:
+        return Estimate({}, 0, left, 0, obstacle=str(error))
+    batched = settings.batch.enabled and settings.backend == "anthropic"
+    likely, greatest = dict.fromkeys(codes, 0.0), dict.fromkeys(codes, 0.0)
+    for dossier in dossiers.gather_for_model(desk, day, history, codes):
+        review = Review(dossier, playbook)
+        review.resume(ledger.reusable_replies(desk.store, account, dossier.code))
+        for request in review.requests_to_come() if dossier.figures else ():
+            halved = batched and request.role is playbook.scorer
+            likely[dossier.code] += playbook.tariff.likely(request, batched=halved)
+            greatest[dossier.code] += playbook.tariff.greatest(request, batched=halved)
+    spent_before = accumulate(likely.values(), initial=0.0)
+    fits = sum(spent + usd <= left for spent, usd in zip(spent_before, greatest.values(), strict=False))
+    searches = playbook.searches > 0
+    return Estimate(likely, sum(greatest.values()), left, fits, searches, obstacle(desk.workspace))
+
+
+def obstacle(workspace: Workspace) -> str | None:
+    """Why no model could be asked (a key, program, price or prompt is lacking), or None."""
+    settings, language = workspace.settings.evaluator, workspace.settings.report.language
+    if settings.track == "rules":
+        return None
+    try:
+        backends.connect(workspace, settings.backend).close()
+        for market in map(workspace.market, MARKET_IDS):
+            Playbook.load(workspace.home, settings, market, language, may_search=True)
+    except UnavailableError as error:
+        return str(error)
+    return None
+
+
+def _by_model(
+    verdicts: Verdicts,
+    history: MarketHistory,
+    codes: Sequence[str],
+    max_usd: float | None,
+    *,
+    batched: bool,
+) -> None:
+    desk, day = verdicts.desk, verdicts.day
+    with closing(backends.connect(desk.workspace, desk.settings.evaluator.backend)) as backend:
+        playbook = playbook_for(desk, day)
+        gathered = dossiers.gather_for_model(desk, day, history, codes)
+        for dossier in gathered:
+            if not dossier.figures:
+                verdicts.nothing_to_go_on(dossier.code)
+        usable = [dossier for dossier in gathered if dossier.figures]
+        with progress(f"Evaluating {desk.market.id} {day}", len(usable)) as advance:
+            night = ModelNight(desk, day, backend, max_usd, advance)
+            night.evaluate(usable, playbook, batched=batched)
+
+
+def _notes(desk: Desk, day: date) -> Iterator[Note]:
+    """Read back from the store, so that a rerun that changes nothing says the same."""
+    store, market = desk.store, desk.market.id
+    chosen = selections.of_day(store, market, "model", day)
+    for (cause,), rows in chosen.filter(status="left_out").group_by("cause", maintain_order=True):
+        message = f"Stocks left out, which keep their place: {rows.height}. {rows['message'][0]}"
+        yield Note("left_out", message, {"count": rows.height, "cause": cause})
+    if count := chosen.filter(status="submitted").height:
+        message = f"Stocks still in a batch, for a later run to collect: {count}."
+        yield Note("batch_out", message, {"count": count}, "info")
+    made = evaluations.of_day(store, market, "model", day)
+    research = Counter(evaluations.grounds_of(store, each).research for each in made)
+    if count := research["failed"]:
+        message = f"Stocks scored without web notes, as the research brought none: {count}."
+        yield Note("research_failed", message, {"count": count})
+    if (count := research["not_searched"]) and desk.settings.evaluator.search.max_searches:
+        message = f"Stocks scored without web search, as the run was for a past day: {count}."
+        yield Note("not_searched", message, {"count": count}, "info")
+    if count := len(made) - len(evaluations.extractions(store, market, day, day)):
+        message = f"Evaluations without themes and competitors: {count}."
+        yield Note("extraction_failed", message, {"count": count}, "info")

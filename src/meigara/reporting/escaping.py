@@ -11,9 +11,8 @@ _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u200e\u200f\u202a-\u202e\u2066-\
 # An underscore inside a word is no emphasis in any dialect, and names of settings are full of them.
 _EDGE_UNDERSCORE = r"(?<![A-Za-z0-9])_|_(?![A-Za-z0-9])"
 _BARE_LINK = r":(?=//)|(?<=www)\."
-_MARKDOWN_MARKS = re.compile(
-    rf"[\\`*\[\]<>|~&$@#]|{_EDGE_UNDERSCORE}|{_BARE_LINK}|^[-+=]|^(\d+)([.)])(?= |$)", re.IGNORECASE
-)
+_MARKDOWN_MARKS = re.compile(rf"[\\`*\[\]<>|~&$@#]|{_EDGE_UNDERSCORE}|{_BARE_LINK}", re.IGNORECASE)
+_LIST_OR_RULE = re.compile(r"^(?=[-+=])|^\d+(?=[.)]( |$))")
 _CHAT_MARKS = re.compile(rf"[\\*\[\]<>|~@#]|{_EDGE_UNDERSCORE}|{_BARE_LINK}", re.IGNORECASE)
 _FULL_WIDTH_OFFSET = 0xFEE0
 _FORMULA_STARTS = tuple("=+-@＝＋－＠")
@@ -24,9 +23,10 @@ def plain(text: str) -> str:
     return _UNPRINTABLE.sub("", " ".join(text.split())).strip()
 
 
-def for_markdown(text: str) -> str:
-    """One line that Markdown shows as written, also inside a table's cell."""
-    return _MARKDOWN_MARKS.sub(lambda mark: f"{mark[1] or ''}\\{mark[2] or mark[0]}", plain(text))
+def for_markdown(text: str, *, inline: bool = False) -> str:
+    """One line that Markdown shows as written. `inline` text, as in a cell, cannot open a list."""
+    text = _MARKDOWN_MARKS.sub(r"\\\g<0>", plain(text))
+    return text if inline else _LIST_OR_RULE.sub(r"\g<0>\\", text)
 
 
 def for_chat(text: str) -> str:

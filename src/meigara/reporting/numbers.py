@@ -71,6 +71,10 @@ class Numbers:
     def percent(self, fraction: float | None) -> str:
         return MISSING if fraction is None else f"{_fixed(fraction * 100, 1)}%"
 
+    def share(self, fraction: float | None) -> str:
+        """A whole percentage."""
+        return MISSING if fraction is None else f"{_fixed(fraction * 100, 0)}%"
+
     def change(self, fraction: float | None) -> str:
         """A signed percentage: +12.5%."""
         return MISSING if fraction is None else f"{_fixed(fraction * 100, 1, '+')}%"

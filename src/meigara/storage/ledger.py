@@ -1,11 +1,18 @@
 """The ledger of model requests, and the caps that are held against it."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from datetime import UTC, date, datetime
 
+from pydantic import TypeAdapter
+
 from meigara import clock
+from meigara.evaluation.conversation import Remark
+from meigara.evaluation.messages import FATAL, Origin, Reply
 from meigara.settings.evaluator import BudgetSettings
 from meigara.storage.store import Store
+
+COUNTS = ("input_tokens", "cache_read_tokens", "cache_write_tokens", "output_tokens", "searches")
+REPLY = TypeAdapter(Reply)
 
 
 @dataclass(frozen=True)
@@ -56,4 +63,78 @@ def balance(store: Store, account: Account) -> Balance:
         account.cap_usd,
         store.database.value(f"{total} WHERE requested_at >= :start", start=month_start()),
         account.monthly_cap_usd,
+    )
+
+
+@dataclass(frozen=True)
+class Call:
+    """A request that has its row and its reservation."""
+
+    id: int
+    code: str
+    origin: Origin
+    reserved_usd: float
+    batch_id: str | None = None
+
+
+def reserve(
+    store: Store,
+    account: Account,
+    market: str,
+    code: str,
+    backend: str,
+    origin: Origin,
+    usd: float,
+) -> Call | None:
+    """Write a request's row, at its greatest cost, if both caps have room for that."""
+    row = {
+        **{"market": market, "date": account.date, "code": code, "account": account.name},
+        **{"backend": backend, **asdict(origin), "status": "reserved"},
+        **{"reserved_usd": usd, "cost_usd": usd, "requested_at": clock.now()},
+    }
+    with store.database.transaction():
+        if usd > balance(store, account).left:
+            return None
+        store.database.insert("llm_calls", [row])
+        return Call(store.database.value("SELECT last_insert_rowid()"), code, origin, usd)
+
+
+def settle(store: Store, call: Call, reply: Reply, remark: Remark, cost_usd: float) -> None:
+    """Replace a reservation by what the request cost, and keep its reply."""
+    store.database.execute(
+        f"""UPDATE llm_calls
+            SET status = :status, message = :message, cost_usd = :cost_usd, settled_at = :now,
+                request_id = :request_id, reply = :reply, is_reusable = :is_reusable,
+                {", ".join(f"{name} = :{name}" for name in COUNTS)}
+            WHERE id = :id""",
+        id=call.id,
+        cost_usd=cost_usd,
+        now=clock.now(),
+        request_id=reply.request_id,
+        reply=REPLY.dump_python(reply, mode="json"),
+        is_reusable=not (reply.fault and reply.fault.kind in FATAL),
+        **asdict(remark),
+        **{name: getattr(reply.usage, name, None) for name in COUNTS},
+    )
+
+
+def reusable_replies(store: Store, account: Account, code: str) -> list[tuple[Origin, Reply]]:
+    """The replies from which a stock's review can be taken up again, in order."""
+    rows = store.database.rows(
+        """SELECT role, model, prompt_version, reply FROM llm_calls
+           WHERE account = :account AND code = :code AND is_reusable ORDER BY id""",
+        account=account.name,
+        code=code,
+    )
+    return [(Origin(*origin), REPLY.validate_python(reply)) for *origin, reply in rows]
+
+
+def start_afresh(store: Store, account: Account, code: str, *, keep_research: bool) -> None:
+    """Let a rerun try a stock again, rather than replay the replies that led nowhere."""
+    store.database.execute(
+        """UPDATE llm_calls SET is_reusable = 0
+           WHERE account = :account AND code = :code AND NOT (:keep AND role = 'researcher')""",
+        account=account.name,
+        code=code,
+        keep=keep_research,
     )

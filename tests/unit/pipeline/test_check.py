@@ -99,8 +99,8 @@ def test_check_lists_each_doubt_once(market, meigara):
     assert ran.code == 0
     assert "9 of 10 listed stocks" in ran.out
     assert "no price on 2026-02-13: 1\n  1010" in ran.out
-    assert "1002 2026-02-12  close 10 is 0.00997 times the last accepted; suspect for 2" in ran.out
-    assert "1003 2026-02-13  the high is under the low" in ran.out
+    assert "1002 2026-02-12: close 10 is 0.00997 times the last accepted; suspect for 2" in ran.out
+    assert "1003 2026-02-13: the high is under the low" in ran.out
 
 
 def test_check_before_the_first_price_says_so(market, meigara):

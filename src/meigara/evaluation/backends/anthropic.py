@@ -1,1 +1,160 @@
-"""Ways of reaching a model."""
+"""The Messages API, directly or in batches."""
+
+import math
+from collections.abc import Mapping
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from meigara.evaluation.backends import _wire
+from meigara.evaluation.forms import one_line
+from meigara.evaluation.messages import Fault, Reply, Request, UnavailableError, Usage
+from meigara.workspace import Workspace
+
+if TYPE_CHECKING:
+    import anthropic
+
+_SERVICE = "https://api.anthropic.com"
+_CONNECT_SECONDS = 10
+_MENDS = {
+    "bad_key": " Check ANTHROPIC_API_KEY.",
+    "no_credit": " Add credit to the account.",
+    "usage_limit": " Raise the account's limit, or wait for it to reset.",
+}
+_STATUS_OF_ERROR = {
+    "invalid_request_error": 400,
+    "authentication_error": 401,
+    "billing_error": 402,
+    "permission_error": 403,
+    "not_found_error": 404,
+    "rate_limit_error": 429,
+}
+
+
+def connect(workspace: Workspace) -> "MessagesApi":
+    """Use the workspace's key, and never a login that the SDK might find on disk."""
+    key = workspace.secret("ANTHROPIC_API_KEY")
+    if not key:
+        raise UnavailableError(
+            "no_key",
+            "ANTHROPIC_API_KEY is not set. Put it in the workspace's .env, "
+            'or set evaluator.backend = "rules".',
+        )
+    if not (key.isascii() and key.isprintable()):
+        raise UnavailableError(
+            "bad_key", "ANTHROPIC_API_KEY has full-width or hidden characters. Paste it again."
+        )
+    address = workspace.secret("ANTHROPIC_BASE_URL") or _SERVICE
+    if not address.lower().startswith(("http://", "https://")):
+        raise UnavailableError(
+            "bad_key", "ANTHROPIC_BASE_URL must start with https:// or http://. Mend or unset it."
+        )
+    return MessagesApi(key, address, workspace.settings.evaluator.timeout_seconds)
+
+
+class MessagesApi:
+    """The `anthropic` backend. The SDK takes seconds to import, so that waits for a request."""
+
+    name = "anthropic"
+    reserve_factor = 1.0
+
+    def __init__(self, key: str, address: str, timeout_seconds: float) -> None:
+        self._key, self._address, self._timeout_seconds = key, address, timeout_seconds
+
+    def send(self, request: Request, reserved_usd: float) -> Reply:
+        import anthropic
+
+        try:
+            raw = self._client.messages.with_raw_response.create(**_wire.parameters(request))
+        except anthropic.APIError as error:
+            return _failure(error)
+        response = raw.http_response
+        return _wire.read_message(response.read(), response.headers.get("request-id"))
+
+    def submit(self, requests: Mapping[str, Request]) -> str | Reply:
+        import anthropic
+
+        entries: list[Any] = [
+            {"custom_id": key, "params": _wire.parameters(each)} for key, each in requests.items()
+        ]
+        try:
+            batch = self._client.messages.batches.create(requests=entries)
+        except anthropic.APIError as error:
+            return _failure(error)
+        except ValueError:
+            return Reply(None, _wire.JUNK)
+        batch_id = getattr(batch, "id", None)
+        return batch_id if batch_id and isinstance(batch_id, str) else Reply(None, _wire.JUNK)
+
+    def collect(self, batch_id: str) -> Mapping[str, Reply] | None:
+        import anthropic
+        import httpx2
+
+        batches = self._client.messages.batches
+        try:
+            if getattr(batches.retrieve(batch_id), "processing_status", None) != "ended":
+                return None
+            return {entry.custom_id: _batch_reply(entry) for entry in batches.results(batch_id)}
+        except anthropic.NotFoundError:
+            return {}
+        except (anthropic.AnthropicError, httpx2.HTTPError, ValueError, AttributeError):
+            # The results are paid for and stay on the server, so a bad read is tried again later.
+            return None
+
+    def close(self) -> None:
+        if "_client" in vars(self):
+            self._client.close()
+
+    @cached_property
+    def _client(self) -> "anthropic.Anthropic":
+        import anthropic
+
+        connect_seconds = min(_CONNECT_SECONDS, self._timeout_seconds)
+        return anthropic.Anthropic(
+            api_key=self._key,
+            base_url=self._address,
+            timeout=anthropic.Timeout(self._timeout_seconds, connect=connect_seconds),
+            # The SDK's own retries would go past the ledger.
+            max_retries=0,
+            open_telemetry=False,
+        )
+
+
+def _failure(error: "anthropic.APIError") -> Reply:
+    """A refused or unsent request is free. One that was cut off may have been billed."""
+    import anthropic
+    import httpx2
+
+    if isinstance(error, anthropic.APIStatusError):
+        asked = _seconds(error.response.headers.get("retry-after"))
+        fault = _fault(error.status_code, error.error_code, error.api_message, asked)
+        usage = None if fault.kind == "timeout" else Usage()
+        return Reply(usage, fault, request_id=error.request_id)
+    if isinstance(error.__cause__, httpx2.ConnectError | httpx2.ConnectTimeout | httpx2.ProxyError):
+        return Reply(Usage(), Fault("connection", "The service could not be reached."))
+    if isinstance(error, anthropic.APITimeoutError):
+        return Reply(None, Fault("timeout", "No reply came within evaluator.timeout_seconds."))
+    return Reply(None, Fault("connection", "The connection broke before the reply was whole."))
+
+
+def _fault(status: int, code: object, said: object, retry_after: float | None = None) -> Fault:
+    words = one_line(str(said or "no reason given")).rstrip(".")
+    kind = _wire.fault_kind(status, str(code), words)
+    return Fault(kind, f"The service answered {status}: {words}.{_MENDS.get(kind, '')}", retry_after)
+
+
+def _seconds(header: str | None) -> float | None:
+    try:
+        seconds = float(header or "")
+    except ValueError:
+        return None
+    return max(0.0, seconds) if math.isfinite(seconds) else None
+
+
+def _batch_reply(entry: Any) -> Reply:
+    result = entry.result
+    if result.type == "succeeded":
+        return _wire.read_message(result.message.to_json(warnings=False))
+    if result.type == "errored":
+        error = result.error.error
+        return Reply(Usage(), _fault(_STATUS_OF_ERROR.get(error.type, 500), None, error.message))
+    return Reply(Usage(), Fault("batch_lost", f"Its request in the batch was {result.type}."))

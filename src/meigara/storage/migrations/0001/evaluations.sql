@@ -98,5 +98,6 @@ CREATE TABLE open_batches (
     market       TEXT NOT NULL,
     date         DATE NOT NULL,
     submitted_at INSTANT NOT NULL,
-    dossiers     JSON_TEXT NOT NULL  -- the inputs, which late replies are checked against
+    roles        JSON_TEXT NOT NULL,  -- the mode, models and prices that it was sent under
+    dossiers     JSON_TEXT NOT NULL   -- the inputs, which late replies are checked against
 );

@@ -1,0 +1,149 @@
+"""Finding the figures in a sentence, in English or Japanese, and matching them to a value."""
+
+import re
+import unicodedata
+from dataclasses import dataclass
+from typing import Literal
+
+Kind = Literal["ratio", "amount", "plain", "derived"]
+
+_SCALES = {
+    **{"兆": 1e12, "千億": 1e11, "百億": 1e10, "億": 1e8, "千万": 1e7, "百万": 1e6},
+    **{"万": 1e4, "千": 1e3, "trillion": 1e12, "billion": 1e9, "million": 1e6, "thousand": 1e3},
+    **{"tn": 1e12, "bn": 1e9, "mn": 1e6, "t": 1e12, "b": 1e9, "m": 1e6, "k": 1e3, "": 1.0},
+}
+_CURRENCIES = {
+    **dict.fromkeys(("¥", "jpy", "yen", "円"), "JPY"),
+    **dict.fromkeys(("$", "us$", "usd", "dollars", "ドル", "米ドル"), "USD"),
+    **dict.fromkeys(("€", "eur", "euros", "ユーロ"), "EUR"),
+}
+_NUMBER = r"(?:\d{1,3}(?:,\d{3}){1,6}|\d{1,20})(?:\.\d{1,12})?"
+_KANJI = r"(?:[千百]?[億万]|兆|千)"
+_CURRENCY = "|".join(map(re.escape, sorted(_CURRENCIES, key=len, reverse=True)))
+_FIGURE = re.compile(
+    rf"""(?<![a-z0-9_.])(?P<sign>(?<!%)[-−▲△+])?
+    (?:(?P<prefix>{_CURRENCY})\s?(?P<inner_sign>[-−▲△])?)?
+    (?P<digits>(?:{_NUMBER}\s?{_KANJI})+(?:{_NUMBER}(?=円|株|ドル))?|{_NUMBER})
+    (?:\s?(?P<scale>trillion|billion|million|thousand|tn|bn|mn|[tbmk])(?![a-z_]))?
+    (?:\s?(?:(?P<derived>%?\s?(?:percentage\ )?(?:points?|pts?|pp|times|x)(?![a-z])|%?ポイント|倍)
+            |(?P<percent>%|per\ ?cent|パーセント)|(?P<suffix>{_CURRENCY})))?""",
+    re.VERBOSE | re.ASCII,
+)
+_PIECE = re.compile(rf"({_NUMBER})\s?({_KANJI})?")
+
+# Words straight before and straight after a figure that give its sign or loosen it.
+_HEDGE = r"(?:about|around|roughly|approximately|nearly|almost|some|~|約|およそ)"
+_FALLS = r"fell|declined|dropped|decreased|down|shrank|contracted"
+_CUES = {
+    "negative": (
+        rf"(?:\b(?:{_FALLS})(?: by)?|\bloss(?:es)? (?:of|was|were)|\b(?:decline|outflow) of"
+        rf"|\bminus|\bnegative|マイナス|(?:赤字|損失)[はが]?) ?{_HEDGE}?",
+        r"の?(?:減|赤字|損失|最終赤字|営業赤字|純損失|マイナス)|(?:decline|drop|fall|decrease|loss)\b",
+    ),
+    "positive": (rf"\b(?:grew|rose|increased|up)(?: by)? ?{_HEDGE}?", r"の?(?:増|黒字)"),
+    "at_least": (r"\b(?:over|above|more than|at least|exceed(?:s|ed|ing)?)", r"以上|を?超|を上回"),
+    "at_most": (r"\b(?:under|below|less than|at most)", r"以下|未満|を下回"),
+    "rough": (_HEDGE, r"程度|前後|近く|弱|強|台"),
+}
+_SPEAKS_OF_A_FALL = re.compile(
+    rf"{_FALLS}|loss|negative|declin|fall|drop|lower|outflow|deficit|減|赤字|損失|マイナス|流出"
+)
+_ROUGH_TOLERANCE = 0.1
+_SMALLEST_BARE_AMOUNT = 100_000
+
+
+@dataclass(frozen=True)
+class Figure:
+    """A number as someone wrote it. `step` is the worth of its last significant digit.
+
+    A `plain` one has no unit to say what it is, and a `derived` one is a multiple or a difference
+    in points. `signs` holds those that the wording allows.
+    """
+
+    size: float
+    step: float
+    kind: Kind
+    currency: str | None
+    signs: frozenset[int]
+    cues: frozenset[str]
+
+    def fits(self, value: float) -> bool:
+        """Whether `value`, rounded or cut off at the figure's last digit, could be written so.
+
+        "About" allows 10% either way, and "over" or "under" any value on that side.
+        """
+        if value and (1 if value > 0 else -1) not in self.signs:
+            return False
+        excess = round((abs(value) - self.size) / self.step, 6)
+        return (
+            -0.5 <= excess < 1
+            or ("at_least" in self.cues and excess > 0)
+            or ("at_most" in self.cues and excess < 0)
+            or ("rough" in self.cues and abs(abs(value) - self.size) <= _ROUGH_TOLERANCE * self.size)
+        )
+
+    def agrees_with(self, other: "Figure") -> bool:
+        """Whether this could be a rounding of another written figure."""
+        return (
+            self.kind == other.kind
+            and len({self.currency, other.currency} - {None}) < 2
+            and any(self.fits(sign * other.size) for sign in other.signs)
+        )
+
+
+def figures_in(sentence: str) -> list[Figure]:
+    """The figures of a sentence, such as 1兆2,345億円, $4.5bn or ▲3.2%. Years and counts are plain."""
+    text = unicodedata.normalize("NFKC", sentence).lower()
+    return [_figure(match, text) for match in _FIGURE.finditer(text)]
+
+
+def _figure(match: re.Match[str], text: str) -> Figure:
+    currency = _CURRENCIES.get(match["prefix"] or match["suffix"])
+    # Without a currency, "9M" is more likely nine months than nine million.
+    scale = match["scale"] if match["scale"] and (currency or len(match["scale"]) > 1) else ""
+    pieces = _PIECE.findall(match["digits"])
+    factor = _SCALES[scale] / (100 if match["percent"] else 1)
+    size = factor * sum(float(digits.replace(",", "")) * _SCALES[unit] for digits, unit in pieces)
+    digits, unit = pieces[-1]
+    cues = _cues(text[: match.start()].rstrip(), text[match.end() :].lstrip())
+    return Figure(
+        size=size,
+        step=factor * _SCALES[unit] * _last_significant_place(digits),
+        kind=_kind(match, size, has_unit=bool(currency or scale or pieces[0][1])),
+        currency=currency,
+        signs=_signs(match["sign"] or match["inner_sign"], cues, text),
+        cues=cues,
+    )
+
+
+def _kind(match: re.Match[str], size: float, *, has_unit: bool) -> Kind:
+    if match["derived"]:
+        return "derived"
+    if match["percent"] or (0 < size < 1 and not has_unit):
+        return "ratio"
+    return "amount" if has_unit or size >= _SMALLEST_BARE_AMOUNT else "plain"
+
+
+def _last_significant_place(digits: str) -> float:
+    """Zeros at the end of a whole number may be rounding, but its first two digits are not."""
+    whole, _, decimals = digits.replace(",", "").partition(".")
+    if decimals:
+        return 10.0 ** -len(decimals)
+    return 10.0 ** max(0, len(whole) - max(2, len(whole.rstrip("0"))))
+
+
+def _cues(before: str, after: str) -> frozenset[str]:
+    return frozenset(
+        name
+        for name, (leading, trailing) in _CUES.items()
+        if re.search(f"(?:{leading})$", before[-40:]) or re.match(trailing, after)
+    )
+
+
+def _signs(mark: str | None, cues: frozenset[str], text: str) -> frozenset[int]:
+    if mark:
+        return frozenset({1 if mark == "+" else -1})
+    if "negative" in cues:
+        return frozenset({-1})
+    may_be_negative = "positive" not in cues and _SPEAKS_OF_A_FALL.search(text)
+    return frozenset({1, -1} if may_be_negative else {1})

@@ -1,0 +1,165 @@
+"""The forms that replies must fill in, and their strict reading."""
+
+import re
+from collections.abc import Iterable, Mapping
+from typing import Annotated, Any, TypeVar
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+
+from meigara.evaluation.results import Confidence
+from meigara.evaluation.rubric import rubric
+
+# Control characters, and the marks that reverse the direction of text.
+_UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+# The service refuses a schema with these, so they are held here alone.
+_LOCAL_KEYWORDS = {"minimum", "maximum", "minLength", "maxLength", "minItems", "maxItems"}
+_MOST_PROBLEMS_NAMED = 8
+
+
+class InvalidReplyError(Exception):
+    """A reply that cannot be used. Its text says what was wrong, for the retry."""
+
+
+def one_line(text: str) -> str:
+    """Text with no control characters, and its white space reduced to single spaces."""
+    return " ".join(_UNPRINTABLE.sub(" ", text).split())
+
+
+def _filled(text: str) -> str:
+    if not (line := one_line(text)):
+        raise ValueError("must not be empty")
+    return line
+
+
+def _lowered(value: object) -> object:
+    # The service may return an enum's strings in another letter case.
+    return value.lower() if isinstance(value, str) else value
+
+
+def _score(category: str) -> Any:
+    points = rubric().categories[category].points
+    return Field(ge=0, le=points, json_schema_extra={"enum": list(range(points + 1))})
+
+
+Sentence = Annotated[str, Field(max_length=1000), AfterValidator(_filled)]
+Name = Annotated[str, Field(max_length=200), AfterValidator(_filled)]
+Reference = Annotated[str, Field(max_length=2000), AfterValidator(one_line)]
+Likelihood = Annotated[float, Field(ge=0, le=1)]
+
+
+class _Part(BaseModel):
+    model_config = ConfigDict(strict=True, extra="forbid", frozen=True, allow_inf_nan=False)
+
+
+class Form(_Part):
+    """Every reply names the company that it is about."""
+
+    code: Name
+
+
+class _Note(_Part):
+    text: Sentence
+    url: Reference
+    published_on: Reference
+
+
+class ResearchForm(Form):
+    """The researcher's reply."""
+
+    notes: list[_Note] = Field(max_length=30)
+
+
+class _Justifications(_Part):
+    moat: Sentence
+    growth: Sentence
+    profitability: Sentence
+    financial_strength: Sentence
+    management: Sentence
+    risk_deduction: Sentence
+
+
+class _Evidence(_Part):
+    claim: Sentence
+    cites: Reference
+
+
+class ScoreForm(Form):
+    """The scorer's reply. The reasons come before the scores that follow from them."""
+
+    justifications: _Justifications
+    moat: int = _score("moat")
+    growth: int = _score("growth")
+    profitability: int = _score("profitability")
+    financial_strength: int = _score("financial_strength")
+    management: int = _score("management")
+    risk_deduction: int = _score("risk_deduction")
+    summary: Annotated[str, Field(max_length=2000), AfterValidator(_filled)]
+    catalysts: list[Sentence] = Field(max_length=10)
+    risks: list[Sentence] = Field(max_length=10)
+    evidence: list[_Evidence] = Field(max_length=20)
+    confidence: Annotated[Confidence, BeforeValidator(_lowered)]
+
+
+class _Theme(_Part):
+    name: Name
+    confidence: Likelihood
+    source: Reference
+
+
+class _Competitor(_Theme):
+    code: Reference
+
+
+class RelationsForm(Form):
+    """The extractor's reply."""
+
+    themes: list[_Theme] = Field(max_length=20)
+    competitors: list[_Competitor] = Field(max_length=20)
+
+
+class AnalystForm(RelationsForm, ScoreForm):
+    """The one agent's reply."""
+
+
+FormT = TypeVar("FormT", bound=Form)
+
+
+def schema_of(form: type[Form]) -> dict[str, Any]:
+    """The form as a JSON schema that the service accepts, with nothing left to a reference."""
+    schema = form.model_json_schema()
+    parts = schema.pop("$defs", {})
+
+    def plain(node: Any) -> Any:
+        if not isinstance(node, dict):
+            return node
+        if "$ref" in node:
+            return plain(parts[node["$ref"].rpartition("/")[2]])
+        dropped = _LOCAL_KEYWORDS | {"title", "description"}
+        return {key: plain(value) for key, value in node.items() if key not in dropped}
+
+    return dict(plain(schema))
+
+
+def read(form: type[FormT], text: str, code: str) -> FormT:
+    """The JSON object in a reply. Nothing is coerced, defaulted or clamped."""
+    # A reply that searched cannot be held to a format, and may have words around its object.
+    start, end = text.find("{"), text.rfind("}")
+    if not 0 <= start < end:
+        raise InvalidReplyError("The reply holds no JSON object.")
+    try:
+        filled = form.model_validate_json(text[start : end + 1])
+    except ValidationError as error:
+        raise InvalidReplyError(_describe(error.errors())) from None
+    if filled.code.upper() != code.upper():
+        raise InvalidReplyError(f"code: the reply is about {filled.code}, but must be about {code}.")
+    return filled
+
+
+def _describe(faults: Iterable[Mapping[str, Any]]) -> str:
+    problems = []
+    for fault in list(faults)[:_MOST_PROBLEMS_NAMED]:
+        place = ".".join(map(str, fault["loc"]))[:60] or "The reply"
+        is_short_value = fault["loc"] and isinstance(fault["input"], str | int | float)
+        given = f" (it was {fault['input']!r:.40})" if is_short_value else ""
+        problems.append(f"{place}: {fault['msg'].removeprefix('Value error, ')}{given}.")
+    return one_line(" ".join(problems))

@@ -1,0 +1,40 @@
+"""The step that writes a day's report and its digest."""
+
+from dataclasses import dataclass
+from datetime import date
+from pathlib import Path
+
+from meigara.pipeline.desk import Desk
+from meigara.reporting.briefing import read_briefing
+from meigara.reporting.digest import render_digest
+from meigara.reporting.html import render_html
+from meigara.reporting.markdown import render_markdown
+from meigara.reporting.stored_day import StoredDay
+from meigara.reporting.wording import Wording
+from meigara.storage import reports
+
+
+@dataclass(frozen=True)
+class WrittenReport:
+    """A new revision of a day's report. `digest` is plain text, safe for any chat service."""
+
+    markdown: str
+    html_path: Path
+    digest: str
+    revision: int
+
+
+def write_report(desk: Desk, day: date) -> WrittenReport:
+    """Write the next revision, from rows that are stored or still staged."""
+    briefing = read_briefing(StoredDay.of(desk.store, desk.market, desk.settings, day))
+    words = Wording(desk.settings.report.language, desk.market.currency)
+    draft = reports.Draft(
+        language=words.language,
+        markdown=render_markdown(briefing, words),
+        html=render_html(briefing, words),
+        digest=render_digest(briefing, words),
+        figures=briefing.figures(),
+    )
+    stored = reports.add(desk.store, desk.market.id, day, draft)
+    html_path = desk.store.root / stored.html_path
+    return WrittenReport(draft.markdown, html_path, draft.digest, stored.revision)

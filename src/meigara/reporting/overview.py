@@ -1,0 +1,112 @@
+"""What is said about a day as a whole, in plain text."""
+
+from collections import Counter
+from typing import NamedTuple
+
+from meigara.reporting import sentences
+from meigara.reporting.briefing import Briefing
+from meigara.reporting.disclosures import Disclosure
+from meigara.reporting.ranking import Ranking, Stock
+from meigara.reporting.wording import Wording
+from meigara.storage.runs import Note
+
+_LIMITS = ("relative", "business", "coverage", "data", "costs")
+
+
+class Notice(NamedTuple):
+    """Something to know before trusting the day."""
+
+    text: str
+    is_warning: bool
+
+
+def title(ranking: Ranking, words: Wording) -> str:
+    """The market and the day."""
+    return words("report.title", market=words(f"market.{ranking.market}"), day=ranking.day)
+
+
+def health(briefing: Briefing, words: Wording) -> str:
+    """Whether the data and the run are sound, with the coverage."""
+    listed, passed = len(briefing.ranking.stocks), len(briefing.ranking.passing)
+    coverage = words("health.coverage", traded=briefing.traded, listed=listed, passed=passed)
+    key = "health.evaluated" if briefing.choices else "health.none_chosen"
+    evaluated = words(key, evaluated=briefing.evaluated, selected=len(briefing.choices))
+    return words.joined(
+        words("health.sound" if briefing.is_sound else "health.unsound"),
+        words("health.counts", counts=words.listed(coverage, evaluated)),
+    )
+
+
+def notices(briefing: Briefing, words: Wording) -> list[Notice]:
+    """Evaluations that did not happen, by cause, then the steps' notes. Warnings come first."""
+    causes = Counter(sentences.cause(choice, words) for choice in briefing.setbacks)
+    found = [
+        *(Notice(words("health.not_evaluated", count=n, cause=why), True) for why, n in causes.items()),
+        *(Notice(note_text(note, words), note.level == "warning") for note in briefing.notes),
+    ]
+    if briefing.unlisted:
+        found.append(Notice(words("stock.not_listed", codes=briefing.unlisted), False))
+    return sorted(found, key=lambda notice: not notice.is_warning)
+
+
+def note_text(note: Note, words: Wording) -> str:
+    """A note in the reader's language, or in its own English where no translation fits."""
+    try:
+        return words(f"note.{note.kind}", **note.figures)
+    except (KeyError, TypeError, ValueError):
+        return note.message
+
+
+def why_unranked(briefing: Briefing, words: Wording) -> str:
+    """With no ranked stock: that the quant ranking stands in, and why."""
+    if briefing.ranking.ranked:
+        return ""
+    if briefing.setbacks:
+        why = words("unranked.because", cause=sentences.cause(briefing.setbacks[0], words))
+    elif not briefing.ranking.passing:
+        why = words("unranked.none_pass")
+    elif not briefing.choices:
+        why = words("unranked.not_chosen")
+    else:
+        why = words("unranked.filtered" if briefing.evaluated else "unranked.waiting")
+    return words.joined(words("unranked.notice"), why)
+
+
+def ranking_legend(ranking: Ranking, words: Wording, *, with_moves: bool = True) -> str:
+    """What the ranking is by, and what its moves mean."""
+    if not (ranking.ranked and ranking.weights):
+        return words("ranking.quant")
+    ranked_by = words.label("ranking", ranking.ranked_by)
+    formula = words("ranking.formula", ranked_by=ranked_by, **ranking.weights.model_dump())
+    if not (with_moves and ranking.weights_before):
+        return formula
+    return words.joined(
+        formula,
+        words("ranking.moves", day=ranking.compared_with),
+        words("ranking.weights_changed") if ranking.weights != ranking.weights_before else "",
+    )
+
+
+def results_count(disclosures: dict[str, Disclosure], words: Wording) -> str:
+    """How many disclosed, raised and cut."""
+    sizes = [disclosure.revision for disclosure in disclosures.values()]
+    raised, cut = sum(size > 0 for size in sizes), sum(size < 0 for size in sizes)
+    return words("results.count" if sizes else "results.none", count=len(sizes), raised=raised, cut=cut)
+
+
+def tier_moves(briefing: Briefing, words: Wording) -> dict[str, list[Stock]]:
+    """The stocks whose tier changed, under a heading for each way. Empty groups are left out."""
+    others = [stock for stock in briefing.tier_changes if stock.tier != 1]
+    steps = [(stock, (stock.tier or 0) - (stock.tier_before or 0)) for stock in others if stock.tier]
+    groups = {
+        "section.new_in_top": briefing.new_in_top_tier,
+        "tiers.up": [stock for stock, step in steps if step < 0],
+        "tiers.down": [stock for stock, step in steps if step > 0],
+        "tiers.out": [stock for stock in others if stock.tier is None],
+    }
+    return {words(key): stocks for key, stocks in groups.items() if stocks}
+
+
+def limits(words: Wording) -> list[str]:
+    """The limits of the method."""
+    return [words(f"limits.{name}") for name in _LIMITS]

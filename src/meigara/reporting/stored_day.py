@@ -1,0 +1,85 @@
+"""The stored rows of one market's day, which every read model starts from."""
+
+from dataclasses import dataclass
+from datetime import date
+from functools import cached_property
+from typing import Self
+
+import polars as pl
+
+from meigara.errors import InputError
+from meigara.market.exchange import Market
+from meigara.settings import Settings
+from meigara.storage import runs, selections, watchlist
+from meigara.storage.as_of import AsOf
+from meigara.storage.runs import Run
+from meigara.storage.store import Store
+from meigara.storage.tables import EVENTS, QUANT_SCORES, QUEUE, TIERS
+
+
+@dataclass(frozen=True)
+class StoredDay:
+    """A day that is completed, or being completed. Each table is read once, when first needed.
+
+    The track is the one that ranked the day, whatever is configured now.
+    """
+
+    store: Store
+    market: Market
+    settings: Settings
+    run: Run
+
+    @classmethod
+    def of(cls, store: Store, market: Market, settings: Settings, day: date | None = None) -> Self:
+        """The given day, or the latest completed one."""
+        day = day or runs.latest_completed(store, market.id)
+        run = runs.find(store, market.id, day) if day else None
+        if run and (run.status == "completed" or run.ranked_by):
+            return cls(store, market, settings, run)
+        if latest := runs.latest_completed(store, market.id):
+            nearest = runs.latest_completed(store, market.id, before=day or date.max) or latest
+            raise InputError(f"{market.id} has no completed run on {day}. Try {nearest}.")
+        raise InputError(f"{market.id} has no completed run yet. Start with `meigara run`.")
+
+    @property
+    def day(self) -> date:
+        return self.run.date
+
+    @cached_property
+    def as_of(self) -> AsOf:
+        return AsOf(self.store, self.market, self.day)
+
+    @cached_property
+    def previous(self) -> "StoredDay | None":
+        """The latest completed day before this one."""
+        day = runs.latest_completed(self.store, self.market.id, before=self.day)
+        return self.of(self.store, self.market, self.settings, day) if day else None
+
+    @cached_property
+    def listings(self) -> pl.DataFrame:
+        return self.as_of.listings()
+
+    @cached_property
+    def scores(self) -> pl.DataFrame:
+        return self.store.daily.read(QUANT_SCORES, self.market.id, self.day)
+
+    @cached_property
+    def tiers(self) -> pl.DataFrame:
+        return self.store.daily.read(TIERS, self.market.id, self.day, part=self.run.track)
+
+    @cached_property
+    def queue(self) -> pl.DataFrame:
+        return self.store.daily.read(QUEUE, self.market.id, self.day, part=self.run.track)
+
+    @cached_property
+    def events(self) -> pl.DataFrame:
+        return self.store.daily.read(EVENTS, self.market.id, self.day)
+
+    @cached_property
+    def selection(self) -> pl.DataFrame:
+        return selections.of_day(self.store, self.market.id, self.run.track, self.day)
+
+    @cached_property
+    def watched(self) -> list[str]:
+        """Today's watchlist, also for a past day: it says whom the reader cares about."""
+        return watchlist.codes(self.store, self.market.id)

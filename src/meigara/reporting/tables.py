@@ -1,0 +1,140 @@
+"""The ranking, the results and the selection as formatted tables, for any medium to lay out."""
+
+from collections.abc import Callable, Iterable
+from functools import partial
+from operator import attrgetter
+from typing import NamedTuple
+
+from meigara.reporting import sentences
+from meigara.reporting.briefing import Briefing
+from meigara.reporting.disclosures import ITEMS, Comparison, Disclosure
+from meigara.reporting.numbers import MISSING
+from meigara.reporting.ranking import Ranking, Stock
+from meigara.reporting.wording import Wording
+
+
+class Cell(NamedTuple):
+    """A figure with a smaller one `aside`. `order` is what to sort by, where the text hides it."""
+
+    text: str
+    aside: str = ""
+    order: float | None = None
+
+    def __str__(self) -> str:
+        return f"{self.text} ({self.aside})" if self.aside else self.text
+
+
+class Table(NamedTuple):
+    """Stocks, each with a cell for every column. Columns are keys of the `column` translations."""
+
+    columns: list[str]
+    rows: list[tuple[Stock, list[Cell]]]
+
+    def only(self, *columns: str) -> "Table":
+        """Those of the named columns that the table has."""
+        kept = [index for index, column in enumerate(self.columns) if column in columns]
+        rows = [(stock, [cells[index] for index in kept]) for stock, cells in self.rows]
+        return Table([self.columns[index] for index in kept], rows)
+
+
+_BLANK = Cell(MISSING)
+_PILLARS = ("quant", "value", "quality", "growth", "momentum", "stability")
+_BY_TOTAL = ["rank", "tier", "total", "business", "value", "momentum", "quant"]
+_PRICES = ["per", "pbr", "yield", "lot"]
+
+
+def ranking_table(ranking: Ranking, stocks: Iterable[Stock], words: Wording) -> Table:
+    """Totals with their moves, or the quant pillars on a day when no stock has a rank."""
+    standing: Callable[[Stock], list[Cell]]
+    if ranking.ranked:
+        columns, standing = _BY_TOTAL, partial(_by_total, ranking=ranking, words=words)
+    else:
+        columns, standing = ["rank", *_PILLARS], partial(_by_quant, words=words)
+    rows = [(stock, standing(stock) + _prices(stock, words)) for stock in stocks]
+    return Table(columns + _PRICES, rows)
+
+
+def results_table(ranking: Ranking, disclosures: Iterable[Disclosure], words: Wording) -> Table:
+    """Each disclosure's single quarter, progress and forecast."""
+    rows = [(ranking.by_code[each.code], _results(each, words)) for each in disclosures]
+    return Table(["period", *ITEMS, "progress", "revision"], rows)
+
+
+def selection_table(briefing: Briefing, words: Wording) -> Table:
+    """Who was chosen, why, and what came of it."""
+    rows = []
+    for code, choice in briefing.choices.items():
+        if stock := briefing.ranking.by_code.get(code):
+            outcome = sentences.outcome(choice, briefing.cards.get(code), words)
+            rows.append((stock, [Cell(sentences.reason(choice, words)), Cell(outcome)]))
+    return Table(["why", "outcome"], rows)
+
+
+def _by_total(stock: Stock, ranking: Ranking, words: Wording) -> list[Cell]:
+    numbers = words.numbers
+    parts = stock.move.rounded() if stock.move else None
+    moves = [numbers.move(each) for each in (parts.total, *parts)] if parts else [""] * 4
+    scores = (stock.total, stock.business_score, stock.value_score, stock.momentum_score)
+    if gained := stock.places_gained:
+        places = f"{'↑' if gained > 0 else '↓'}{abs(gained)}"
+    else:
+        is_new = stock.rank and not stock.rank_before and ranking.compared_with
+        places = words("ranking.new") if is_new else ""
+    return [
+        Cell(str(stock.rank or MISSING), places),
+        Cell(str(stock.tier or MISSING)),
+        *map(Cell, map(numbers.score, scores), moves),
+        Cell(numbers.score(stock.quant_score)),
+    ]
+
+
+_pillar_scores = attrgetter(*(f"{pillar}_score" for pillar in _PILLARS))
+
+
+def _by_quant(stock: Stock, words: Wording) -> list[Cell]:
+    scores = map(words.numbers.score, _pillar_scores(stock))
+    return [Cell(str(stock.quant_rank or MISSING)), *map(Cell, scores)]
+
+
+def _prices(stock: Stock, words: Wording) -> list[Cell]:
+    numbers = words.numbers
+    return [
+        Cell(numbers.multiple(stock.per)),
+        Cell(numbers.multiple(stock.pbr)),
+        Cell(numbers.percent(stock.dividend_yield)),
+        Cell(numbers.money(stock.lot_cost), order=stock.lot_cost and round(stock.lot_cost, 2)),
+    ]
+
+
+def _results(disclosure: Disclosure, words: Wording) -> list[Cell]:
+    money = words.numbers.money
+    quarter = [
+        _compared(pair, money(pair.new), words) if (pair := disclosure.growth.get(item)) else _BLANK
+        for item in ITEMS
+    ]
+    period = Cell(sentences.period(disclosure, words))
+    return [period, *quarter, _progress(disclosure, words), _forecast(disclosure, words)]
+
+
+def _progress(disclosure: Disclosure, words: Wording) -> Cell:
+    if (progress := disclosure.progress) is None:
+        return _BLANK
+    usual = "" if progress.usual is None else words("results.usual", usual=progress.usual)
+    return Cell(words.numbers.share(progress.done), usual)
+
+
+def _forecast(disclosure: Disclosure, words: Wording) -> Cell:
+    if item := disclosure.revised_item:
+        new, old = pair = disclosure.revisions[item]
+        aside = words("results.revised", item=words(f"column.{item}"), old=old, new=new)
+        return _compared(pair, aside, words)
+    for item in ("operating_profit", "net_income", "sales"):
+        if guided := disclosure.guidance.get(item):
+            change = sentences.change_of(guided, words)
+            return Cell(MISSING, words("results.next_year", item=words(f"item.{item}"), change=change))
+    return _BLANK
+
+
+def _compared(comparison: Comparison, aside: str, words: Wording) -> Cell:
+    order = round(max(-1e3, min(1e3, comparison.change)), 4)
+    return Cell(sentences.change_of(comparison, words), aside, order)

@@ -1,0 +1,63 @@
+"""Message Batches that are still out."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import date, datetime
+from typing import Any
+
+from pydantic import TypeAdapter
+
+from meigara.evaluation.dossier import Dossier
+from meigara.evaluation.messages import Origin
+from meigara.storage.ledger import Call
+from meigara.storage.store import Store
+
+
+@dataclass(frozen=True)
+class Batch:
+    """A batch, with all that is needed to read its replies, whatever has changed meanwhile."""
+
+    id: str
+    market: str
+    date: date
+    submitted_at: datetime
+    roles: dict[str, Any]
+    dossiers: list[Dossier]
+
+
+_BATCH = TypeAdapter(Batch)
+
+
+def add(store: Store, batch: Batch, calls: Iterable[Call]) -> None:
+    """Record a batch that the service has accepted, and which requests are in it."""
+    with store.database.transaction():
+        store.database.insert("open_batches", [_BATCH.dump_python(batch)])
+        for call in calls:
+            store.database.execute(
+                "UPDATE llm_calls SET status = 'submitted', batch_id = :batch WHERE id = :id",
+                batch=batch.id,
+                id=call.id,
+            )
+
+
+def still_out(store: Store, market: str) -> list[Batch]:
+    """A market's open batches, oldest first."""
+    rows = store.database.rows(
+        "SELECT * FROM open_batches WHERE market = :market ORDER BY submitted_at", market=market
+    )
+    return [_BATCH.validate_python(dict(row)) for row in rows]
+
+
+def unanswered(store: Store, batch: Batch) -> list[Call]:
+    """The batch's requests whose replies are not stored yet."""
+    rows = store.database.rows(
+        """SELECT id, code, reserved_usd, role, model, prompt_version FROM llm_calls
+           WHERE batch_id = :batch AND status = 'submitted' ORDER BY id""",
+        batch=batch.id,
+    )
+    return [Call(key, code, Origin(*origin), usd, batch.id) for key, code, usd, *origin in rows]
+
+
+def close(store: Store, batch: Batch) -> None:
+    """Forget a batch whose stocks are all settled."""
+    store.database.execute("DELETE FROM open_batches WHERE id = :id", id=batch.id)

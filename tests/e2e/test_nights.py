@@ -1,0 +1,179 @@
+"""Whole nights on a synthetic market: rotation, replay, no look ahead, and failures."""
+
+from datetime import date
+
+import polars as pl
+import pytest
+
+from meigara.market.tables import LISTINGS, PRICES, STATEMENTS
+from meigara.pipeline import night
+from meigara.pipeline.desk import writing
+from meigara.pipeline.night import run_night
+from meigara.pipeline.replay import replay
+from meigara.pipeline.steps import StepError
+from meigara.storage.market_data import upsert
+from meigara.workspace import Workspace
+from tests.support.markets import LAST, invent, load_market
+from tests.support.views import query, results, rows
+
+
+def on_rules(home, **settings):
+    return Workspace.load(home, {"evaluator": {"backend": "rules"}} | settings)
+
+
+def load_until(workspace, market, invented, day):
+    """Store only what had happened by `day`."""
+    delisted = pl.col("delisted_on")
+    listings = invented.listings.remove(pl.max_horizontal("listed_on", "valid_from") > day)
+    with writing(workspace, "test") as store:
+        upsert(
+            store, market, LISTINGS, listings.with_columns(pl.when(delisted <= day).then(delisted))
+        )
+        upsert(store, market, PRICES, invented.prices.filter(pl.col("date") <= day))
+        upsert(store, market, STATEMENTS, invented.statements.filter(pl.col("disclosed_on") <= day))
+
+
+@pytest.mark.parametrize("market", ["jp", "us"])
+def test_on_130_days_some_fail_the_filters_and_all_that_pass_get_their_turn(workspace, market):
+    invented = load_market(workspace, market, stocks=100, days=130)
+    for day in invented.days[-7:]:
+        run_night(workspace, market, day)
+
+    scores = query(workspace, f"SELECT code, hard_pass FROM quant_scores WHERE date = '{LAST}'")
+    passing = set(scores.filter(hard_pass=1)["code"])
+    assert 60 < len(passing) < scores.height
+    ranked = rows(workspace, f"SELECT code FROM tiers WHERE date = '{LAST}' AND tier IS NOT NULL")
+    assert {code for (code,) in ranked} == passing
+    chosen = "selections JOIN quant_scores USING (market, date, code)"
+    assert rows(workspace, f"SELECT min(hard_pass) FROM {chosen}") == [(1,)]
+    nightly = rows(workspace, "SELECT count(*) FROM selections GROUP BY date ORDER BY date")
+    assert nightly[:2] == [(30,), (30,)]
+
+
+def test_a_replay_equals_nights_that_never_saw_later_data(tmp_path, monkeypatch):
+    monkeypatch.setattr(night, "_SPAN_DAYS", 9)
+    invented = invent(stocks=60, days=330)
+    days = invented.days[-45:-21]
+    short = {"rotation": {"due_after_days": [3, 5, 8, 30], "expires_after_days": 18}}
+    replayed, nightly = on_rules(tmp_path / "a", **short), on_rules(tmp_path / "b", **short)
+
+    load_until(replayed, "jp", invented, LAST)
+    replay(replayed, "jp", days[0], days[-1])
+    for day in days:
+        load_until(nightly, "jp", invented, day)
+        run_night(nightly, "jp", day)
+
+    expected, found = results(nightly), results(replayed)
+    for view in expected:
+        assert expected[view], view
+        assert found[view] == expected[view], view
+    reasons = rows(nightly, "SELECT DISTINCT reason FROM selections")
+    assert {"event", "overdue", "discovery"} <= {reason for (reason,) in reasons}
+    oldest = "SELECT max(date - last_evaluated_on) FROM tiers"
+    assert 18 <= rows(nightly, oldest)[0][0] <= 18 + 14  # expiry, in calendar days
+
+
+def test_later_data_changes_nothing_in_a_forced_day(workspace):
+    invented = invent()
+    day = invented.days[-25]
+    load_until(workspace, "jp", invented, day)
+    run_night(workspace, "jp", day)
+    before = results(workspace)
+    load_until(workspace, "jp", invented, LAST)
+    run_night(workspace, "jp", day, force=True)
+    assert results(workspace) == before
+
+
+@pytest.fixture(scope="module")
+def undisturbed(tmp_path_factory):
+    workspace = on_rules(tmp_path_factory.mktemp("undisturbed"))
+    load_market(workspace)
+    run_night(workspace, "jp", LAST)
+    return results(workspace)
+
+
+def breaking_after(step):
+    def runner(name, work):
+        result = work()
+        if name == step:
+            raise StepError(name, "The disk is on fire.")
+        return result
+
+    return runner
+
+
+@pytest.mark.parametrize("step", ["scores", "select", "evaluate", "report", "complete"])
+def test_a_failed_night_shows_nothing_and_the_next_run_completes_it(workspace, undisturbed, step):
+    load_market(workspace)
+    with pytest.raises(StepError):
+        run_night(workspace, "jp", LAST, runner=breaking_after(step))
+    assert rows(workspace, "SELECT status, step FROM runs") == [("failed", step)]
+    assert not any(results(workspace, names=["quant_scores", "tiers", "shadow_scores"]).values())
+
+    run_night(workspace, "jp", LAST)
+    assert results(workspace) == undisturbed
+
+
+def test_a_failed_forced_run_leaves_the_day_completed(workspace, undisturbed):
+    load_market(workspace)
+    run_night(workspace, "jp", LAST)
+    with pytest.raises(StepError):
+        run_night(workspace, "jp", LAST, force=True, runner=breaking_after("complete"))
+    assert rows(workspace, "SELECT status FROM runs") == [("completed",)]
+    assert results(workspace) == undisturbed
+
+
+def test_a_selection_that_a_crash_left_open_is_not_bought_a_day_late(workspace):
+    load_market(workspace)
+    run_night(workspace, "jp", date(2026, 2, 10))
+    with pytest.raises(StepError):
+        run_night(workspace, "jp", date(2026, 2, 12), runner=breaking_after("select"))
+    run_night(workspace, "jp", LAST)
+    fates = "SELECT DISTINCT day(date), status, cause FROM selections ORDER BY 1"
+    assert rows(workspace, fates) == [
+        (10, "evaluated", None),
+        (12, "left_out", "interrupted"),
+        (13, "evaluated", None),
+    ]
+
+
+def test_a_hole_in_the_data_does_not_stop_the_days_after_it(workspace):
+    invented = invent()
+    with writing(workspace, "test") as store:
+        for table, stored in invented.tables().items():
+            hole = stored.remove(date=date(2026, 2, 10)) if table is PRICES else stored
+            upsert(store, "jp", table, hole)
+    run_night(workspace, "jp", date(2026, 2, 9))
+    result = run_night(workspace, "jp", LAST)
+    states = rows(workspace, "SELECT day(date), status FROM runs ORDER BY 1")
+    assert states == [(9, "completed"), (10, "failed"), (12, "completed"), (13, "completed")]
+    assert any("2026-02-10" in remark for remark in result.remarks)
+
+
+def test_the_tracks_never_mix(workspace):
+    load_market(workspace)
+    run_night(workspace, "jp", date(2026, 2, 12))
+    run_night(Workspace.load(workspace.home), "jp", LAST)  # a model is configured, with no key
+    tonight = f"WHERE date = '{LAST}'"
+    assert rows(workspace, f"SELECT count(*) FROM tiers {tonight}") == [(0,)]
+    fates = rows(
+        workspace, f"SELECT track, status, count(*) FROM selections {tonight} GROUP BY ALL"
+    )
+    assert fates == [("model", "left_out", 30)]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "mend"),
+    [
+        (["--date", "2099-01-05"], "has not closed"),
+        (["--date", "2026-02-30"], "not a date"),
+        (["--date", "2026-02-10"], "--force"),
+        (["--market", "us"], "meigara import"),
+    ],
+)
+def test_wrong_input_exits_with_2_and_the_mend(meigara, workspace, arguments, mend):
+    load_market(workspace)
+    run_night(workspace, "jp", LAST)
+    ran = meigara("run", "--direct", *arguments)
+    assert ran.code == 2
+    assert mend in ran.err

@@ -1,0 +1,54 @@
+import polars as pl
+import pytest
+
+from meigara.pipeline import night
+from meigara.pipeline.desk import writing
+from meigara.pipeline.night import run_night
+from meigara.pipeline.steps import StepError
+from meigara.storage.tables import QUANT_SCORES, TIERS
+from tests.support.markets import LAST, load_market
+from tests.support.views import rows
+
+
+def changing(table, change, part=""):
+    def spoil(store):
+        stored = store.daily.read(table, "jp", LAST, part=part)
+        store.daily.stage(table, "jp", [LAST], change(stored), part)
+        store.daily.publish()
+
+    return spoil
+
+
+SPOILS = {
+    "Scores cover the universe": changing(QUANT_SCORES, lambda scores: scores[1:]),
+    "Each selected stock is accounted for": lambda store: store.database.execute(
+        "UPDATE selections SET status = 'pending', code = 'none' WHERE position = 3"
+    ),
+    "Totals equal their parts": changing(
+        TIERS, lambda tiers: tiers.with_columns(pl.col("value_score") + 1), "rules"
+    ),
+    "The report equals the views": changing(
+        TIERS, lambda tiers: tiers.with_columns(pl.col("tier") + 1), "rules"
+    ),
+}
+
+
+@pytest.mark.parametrize("claim", SPOILS)
+def test_each_check_notices_its_fault(meigara, workspace, claim):
+    load_market(workspace)
+    run_night(workspace, "jp", LAST)
+    assert meigara("verify").code == 0
+    with writing(workspace, "test") as store:
+        SPOILS[claim](store)
+    ran = meigara("verify")
+    assert ran.code == 1
+    assert f"FAILED {claim}" in ran.out
+
+
+def test_a_night_that_fails_a_check_is_not_completed(workspace, monkeypatch):
+    load_market(workspace)
+    monkeypatch.setattr(night.evaluate, "evaluate", lambda *_: None)
+    with pytest.raises(StepError, match="accounted for"):
+        run_night(workspace, "jp", LAST)
+    assert rows(workspace, "SELECT status, step FROM runs") == [("failed", "verify")]
+    assert rows(workspace, "SELECT * FROM reports") == []

@@ -1,0 +1,88 @@
+import shutil
+from datetime import date, datetime
+
+import polars as pl
+import pytest
+from pytest_bdd import given, parsers, scenarios, then, when
+
+from meigara import clock
+from meigara.market.tables import PRICES
+from meigara.pipeline.desk import writing
+from meigara.pipeline.night import run_night
+from meigara.storage.market_data import upsert
+from meigara.workspace import Workspace
+from tests.support.markets import invent, load_market
+from tests.support.views import results, rows
+
+scenarios("runs.feature")
+
+
+@pytest.fixture(scope="module")
+def two_nights(tmp_path_factory):
+    home = tmp_path_factory.mktemp("two-nights")
+    (home / "meigara.toml").write_text('evaluator.backend = "rules"', encoding="utf-8")
+    workspace = Workspace.load(home)
+    load_market(workspace)
+    for day in (4, 5):
+        run_night(workspace, "jp", date(2026, 2, day))
+    return home, results(workspace)
+
+
+@given("架空の市場で 2026-02-04 と 2026-02-05 の実行が済んでいる", target_fixture="before")
+def _(two_nights, home):
+    shutil.copytree(two_nights[0], home)
+    assert two_nights[1]["tiers"]
+    return two_nights[1]
+
+
+@when(parsers.re(r"(?P<day>[\d-]+) を(?P<forced>強制)?実行する"), target_fixture="ran")
+def _(meigara, day, forced):
+    return meigara("run", "--direct", "--date", day, *["--force"] * bool(forced))
+
+
+@when(parsers.parse("{day} の株価を訂正して強制実行する"))
+def _(meigara, workspace, day):
+    bars = invent().prices.filter(date=date.fromisoformat(day)).head(20)
+    with writing(workspace, "test") as store:
+        upsert(store, "jp", PRICES, bars.with_columns(pl.col("open", "high", "low", "close") * 1.2))
+    assert meigara("run", "--direct", "--date", day, "--force").code == 0
+
+
+@when(parsers.parse("別のプロセスがロックを持つ間に {day} を実行する"), target_fixture="ran")
+def _(meigara, workspace, day):
+    with workspace.lock("sync"):
+        return meigara("run", "--direct", "--date", day)
+
+
+@when(parsers.parse("{day} の夜に日付を指定せず実行する"), target_fixture="ran")
+def _(meigara, day):
+    with clock.simulated(datetime.fromisoformat(f"{day}T22:00+09:00")):
+        return meigara("run", "--direct")
+
+
+@then(parsers.parse("出力は「{words}」を含み、終了コードは {code:d} である"))
+def _(ran, words, code):
+    assert words in ran.out + ran.err
+    assert ran.code == code
+
+
+@then("保存された結果は変わらない")
+def _(workspace, before):
+    assert results(workspace) == before
+
+
+@then(parsers.parse("変わるのは {view} だけである"))
+def _(workspace, before, view):
+    assert [name for name, now in results(workspace).items() if now != before[name]] == [view]
+
+
+@then(parsers.parse("{day} のレポートは {count:d} 版ある"))
+def _(workspace, day, count):
+    assert rows(workspace, f"SELECT count(*) FROM reports WHERE date = '{day}'") == [(count,)]
+
+
+@then(parsers.parse("{what}日は {days} 日である"))
+def _(workspace, what, days):
+    source = {"完了した": "runs WHERE status = 'completed'", "評価対象を選んだ": "selections"}[what]
+    found = rows(workspace, f"SELECT DISTINCT day(date) FROM {source} ORDER BY 1")
+    assert ", ".join(str(day) for (day,) in found) == days

@@ -1,0 +1,98 @@
+"""A workspace whose two markets are fetched from the loopback services, on a simulated clock."""
+
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import date, datetime
+from pathlib import Path
+
+import pytest
+
+from meigara import clock
+from meigara.market.history import listed_on
+from meigara.pipeline import ingest, screen
+from meigara.pipeline.desk import Desk, reading, writing
+from meigara.workspace import Workspace
+from tests.support.edgar_server import CONTACT, EdgarServer
+from tests.support.jquants_server import KEY, JQuantsServer
+from tests.support.yahoo_server import YahooServer
+
+TOKYO_EVENING = "T19:00+09:00"
+NEW_YORK_EVENING = "T19:00-05:00"
+
+
+@dataclass
+class Live:
+    home: Path
+    time: clock.SimulatedClock
+    jquants: JQuantsServer
+    edgar: EdgarServer
+    yahoo: YahooServer
+
+    def configure(self, plan="light", key=KEY, contact=CONTACT, more=""):
+        self.home.mkdir(exist_ok=True)
+        (self.home / ".env").write_text(f"JQUANTS_API_KEY={key}\n", "utf-8")
+        settings = f"""
+            evaluator.backend = "rules"
+            markets.jp.source = "jquants"
+            markets.us.source = "sec"
+            sources.jquants.plan = "{plan}"
+            sources.jquants.base_url = "{self.jquants.url}/v2"
+            sources.sec.contact = "{contact}"
+            sources.sec.base_url = "{self.edgar.url}"
+            sources.sec.data_url = "{self.edgar.url}"
+            sources.yahoo.base_url = "{self.yahoo.url}"
+            {more}
+        """
+        (self.home / "meigara.toml").write_text(settings, "utf-8")
+
+    def set_time(self, moment):
+        self.time.now = datetime.fromisoformat(moment)
+
+    def sync(self, market, day=None):
+        """Sync on the evening of `day`, or now."""
+        if day:
+            self.set_time(day + (TOKYO_EVENING if market == "jp" else NEW_YORK_EVENING))
+        workspace = Workspace.load(self.home)
+        with writing(workspace, "test") as store:
+            desk = Desk(workspace, store, workspace.market(market))
+            return ingest.sync(desk, desk.market.calendar.latest_closed(clock.now()))
+
+    @contextmanager
+    def desk(self, market):
+        workspace = Workspace.load(self.home)
+        with reading(workspace) as store:
+            yield Desk(workspace, store, workspace.market(market))
+
+    def stored(self, market, table, day="9999-12-31"):
+        with self.desk(market) as desk:
+            return getattr(desk.as_of(date.fromisoformat(day)), table)()
+
+    def closes(self, market, code):
+        bars = self.stored(market, "prices").filter(code=code)
+        return {str(day): close for day, close in bars.select("date", "close").iter_rows()}
+
+    def universe(self, market, day):
+        listed = listed_on(self.stored(market, "listings", day), [date.fromisoformat(day)])
+        return listed["code"].to_list()
+
+    def features(self, market, code, day):
+        """What the screening makes of a stock, with its `adj_closes` by day."""
+        with self.desk(market) as desk:
+            days = [date.fromisoformat(day)]
+            data = screen.load_market(desk, days)
+            row = screen.compute_features(desk, data, days).filter(code=code).row(0, named=True)
+        closes = data.bars.filter(code=code).select("date", "adj_close").iter_rows()
+        return row | {"adj_closes": {str(day): close for day, close in closes}}
+
+
+@pytest.fixture
+def live(home):
+    with (
+        clock.simulated(datetime.fromisoformat("2025-05-16" + TOKYO_EVENING)) as time,
+        JQuantsServer(first=date(2025, 5, 7)) as jquants,
+        EdgarServer() as edgar,
+        YahooServer() as yahoo,
+    ):
+        services = Live(home, time, jquants, edgar, yahoo)
+        services.configure()
+        yield services

@@ -1,0 +1,33 @@
+"""Reading a workspace as a user would, through the views."""
+
+from meigara.pipeline.desk import reading
+from meigara.storage import views
+
+RESULTS = {
+    "quant_scores": "*",
+    "events": "*",
+    "queue": "*",
+    "selections": "*",
+    "evaluations": "* EXCLUDE (received_at)",
+    "tiers": "*",
+    "shadow_scores": "*",
+    "outcomes": "*",
+    "weights": "*",
+}
+
+
+def query(workspace, text):
+    with reading(workspace) as store:
+        return views.query(store, text)
+
+
+def rows(workspace, text):
+    return query(workspace, text).rows()
+
+
+def results(workspace, where="true", names=RESULTS):
+    """Every stored result by view, in a fixed order and without clock times."""
+    return {
+        name: rows(workspace, f"SELECT {RESULTS[name]} FROM {name} WHERE {where} ORDER BY ALL")
+        for name in names
+    }

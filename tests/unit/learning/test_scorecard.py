@@ -1,0 +1,158 @@
+from datetime import date
+from statistics import mean
+
+import polars as pl
+import pytest
+from tests.support.learning import NOW, Study
+from tests.support.no_skill import CALENDAR_DAYS, WORKSPACE
+
+from meigara.learning import gate, rankings
+from meigara.learning.breaks import Break
+from meigara.pipeline.desk import writing
+from meigara.pipeline.gate import read_gate
+from meigara.pipeline.scorecard import read_scorecard
+from meigara.reporting.scorecard import scorecard_page
+from meigara.reporting.scorecard_text import gate_line
+from meigara.reporting.wording import Wording, catalogue
+from meigara.workspace import Workspace
+
+SETTINGS = WORKSPACE.settings.learning
+HOSTILE = "<img src=x onerror=alert(1)>"
+
+
+@pytest.fixture(scope="module")
+def study(tmp_path_factory):
+    """A model that is right and rules that are wrong, a new prompt on day 10, a cull on day 25."""
+    home = tmp_path_factory.mktemp("study")
+    with writing(Workspace.load(home), "test") as store:
+        study = Study(home, store, stocks=40, days=30)
+        study.configure(backend="anthropic")
+        for n, code in enumerate(study.codes):
+            study.evaluate(study.days[0], {code: 20 + n}, baseline_score=80 - n, model="m")
+        study.evaluate(
+            study.days[10], {"1000": 20}, baseline_score=80, model="m", prompt_version=HOSTILE
+        )
+        call = dict.fromkeys(("code", "account", "role", "backend", "model", "prompt_version"), "x")
+        call |= {"date": study.days[0], "status": "failed", "reserved_usd": 1, "requested_at": NOW}
+        costs = [("jp", 0.5), ("jp", 0.25), ("us", 9)]
+        store.database.insert("llm_calls", (call | {"market": m, "cost_usd": c} for m, c in costs))
+        study.run(*study.days[:25])
+        study.failing = set(study.codes[30:])
+        study.run(*study.days[25:])
+        yield study
+
+
+@pytest.fixture(scope="module")
+def card(study):
+    return read_scorecard(study.desk)
+
+
+def excess(numbers):
+    returns = [(1 + n / 10_000) ** 19 - 1 for n in range(40)]
+    return mean(returns[n] for n in numbers) - (returns[19] + returns[20]) / 2
+
+
+def test_ten_perfect_days_are_still_too_early(card):
+    ic = card.quant.contest.rankings[0].ic
+    assert (ic.mean, ic.days, ic.periods, ic.low, ic.verdict) == (1, 10, 1, None, "too_early")
+
+
+def test_top_tiers_and_quintiles(card):
+    (track,) = card.tracks
+    fixed = track.contest.rankings[0]
+    assert fixed.top_return.mean == pytest.approx(excess(range(20, 40)))
+    assert fixed.edge.mean == pytest.approx(excess(range(20, 40)) - excess(range(40)))
+    assert (fixed.hit_rate.mean, track.contest.whole_hit_rate.mean) == (1, 0.5)
+    tiers = (range(38, 40), range(32, 38), range(20, 32), range(20))
+    assert [tier.mean for tier in track.tiers] == pytest.approx(list(map(excess, tiers)))
+    assert track.quintiles[4].mean == pytest.approx(excess(range(8)))
+
+
+def test_the_model_is_set_against_the_rules_and_its_cost(card):
+    fee = card.tracks[0].fee
+    ics = {ranking.name: ranking.ic.mean for ranking in fee.contest.rankings}
+    assert ics == {"quant_score": 1, "total_baseline": -1, "total_fixed": 1}
+    assert (fee.gain_over_rules.mean, fee.gain_over_quant.mean, fee.spent_usd) == (2, 0, 0.75)
+
+
+def test_breaks_are_marked_and_stay_text(study, card):
+    assert card.tracks[0].breaks == (Break(study.days[10], "prompt_version", "v1", HOSTILE, False),)
+    assert card.universe_breaks == (Break(study.days[25], "universe", 40, 30, False),)
+    page = scorecard_page(card, Wording("en", "JPY"))
+    assert "&lt;img src=x" in page
+    assert HOSTILE not in page
+
+
+def test_a_break_holds_the_gate_until_it_is_reviewed(study):
+    def breaks_line(*reviewed):
+        study.configure(backend="anthropic", reviewed_breaks={"jp": reviewed})
+        return next(line for line in read_gate(study.desk).lines if line.name == "breaks")
+
+    assert breaks_line(study.days[10], study.days[25]).verdict == "pass"
+    verdict, _, detail = gate_line(breaks_line(study.days[10]), Wording("en", "JPY"))
+    assert verdict == "FAIL"
+    assert f"add {study.days[25]} to" in detail
+
+
+def test_a_signal_gets_a_line_of_its_own(study):
+    signal = pl.DataFrame({"date": study.days[0], "code": study.codes, "cloud": range(40, 0, -1)})
+    line = read_scorecard(study.desk, signals=[signal]).quant.ics[-1]
+    assert (line.name, line.kind, line.ic.mean, line.ic.days) == ("cloud", "signal", -1, 1)
+    assert line.missing_rate == pytest.approx(0.9)
+
+
+def test_a_top_stock_without_a_price_is_not_replaced_and_ties_go_to_the_lower_code():
+    first, second = date(2025, 1, 6), date(2025, 2, 6)
+    rows = pl.DataFrame(
+        {
+            "date": [first] * 3 + [second] * 3,
+            "code": ["c", "b", "a"] * 2,
+            "score": [1, 1, 2, 3, 1, 2],
+            "excess_return": [0.5, -0.1, None, 0.3, 0.0, 0.1],
+        }
+    )
+    settings = SETTINGS.model_copy(update={"top_n": 2, "min_stocks": 2})
+    record = rankings.record_of(rows, "score", settings)
+    assert record.top_return == {first: -0.1, second: 0.2}
+    assert rankings.turnover(record, [first, second]) == 0.5
+
+
+@pytest.mark.parametrize(
+    ("path", "verdict"),
+    [
+        ([], "wait"),
+        ([(0.5, 0.4, 0.1)] + [(0.5, 0.45, 0.05)] * 59, "pass"),
+        ([(0.5, 0.45, 0.05)] * 60, "fail"),
+        ([(0.07, 0.86, 0.07)], "fail"),
+    ],
+)
+def test_a_stuck_or_dominant_weight_fails(path, verdict):
+    schema = dict.fromkeys(("business", "value", "momentum"), pl.Float64)
+    assert gate.balance(pl.DataFrame(path, schema, orient="row"), SETTINGS).verdict == verdict
+
+
+@pytest.mark.parametrize(
+    ("days", "missing", "last_count", "verdicts"),
+    [
+        (59, 0, 20, ["wait", "wait"]),
+        (60, 1, 20, ["pass", "pass"]),
+        (60, 2, 16, ["fail", "pass"]),
+        (60, 0, 15, ["pass", "fail"]),
+    ],
+)
+def test_missing_rates_and_counts_must_be_steady(days, missing, last_count, verdicts):
+    counts = [20] * (days - 1) + [last_count]
+    rows = [
+        (day, None if n < missing else 0.1)
+        for day, count in zip(CALENDAR_DAYS, counts, strict=False)
+        for n in range(count)
+    ]
+    shadow = pl.DataFrame(rows, ["date", "excess_return"], orient="row")
+    assert [line.verdict for line in gate.steadiness(shadow, SETTINGS)] == verdicts
+
+
+def test_both_languages_have_every_sentence():
+    def keys(language):
+        return {key for key in catalogue(language) if key.startswith(("scorecard.", "gate."))}
+
+    assert keys("en") == keys("ja")
