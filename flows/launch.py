@@ -3,9 +3,9 @@
 from datetime import date
 
 from meigara.flows.environment import prepare
-from meigara.pipeline.messages import announce_failure
 
 from meigara.errors import MeigaraError
+from meigara.pipeline.messages import announce_failure
 from meigara.pipeline.night import NightResult
 from meigara.pipeline.steps import StepError
 from meigara.settings.markets import MarketId

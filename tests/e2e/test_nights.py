@@ -4,6 +4,8 @@ from datetime import date
 
 import polars as pl
 import pytest
+from tests.support.markets import LAST, invent, load_market
+from tests.support.views import query, results, rows
 
 from meigara.market.tables import LISTINGS, PRICES, STATEMENTS
 from meigara.pipeline import night
@@ -13,8 +15,6 @@ from meigara.pipeline.replay import replay
 from meigara.pipeline.steps import StepError
 from meigara.storage.market_data import upsert
 from meigara.workspace import Workspace
-from tests.support.markets import LAST, invent, load_market
-from tests.support.views import query, results, rows
 
 
 def on_rules(home, **settings):

@@ -1,14 +1,14 @@
 from datetime import date
 
 import pytest
+from tests.support.markets import LAST, load_market
+from tests.support.views import results, rows
 
 from meigara.pipeline import night
 from meigara.pipeline.desk import writing
 from meigara.pipeline.night import run_night
 from meigara.pipeline.replay import replay
 from meigara.workspace import Workspace
-from tests.support.markets import LAST, load_market
-from tests.support.views import results, rows
 
 RANGE = ("--market", "jp", "--from", "2026-02-02", "--to", "2026-02-13")
 

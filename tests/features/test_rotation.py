@@ -1,5 +1,4 @@
 from pytest_bdd import given, parsers, scenarios, then, when
-
 from tests.support.rotation import TODAY, Stock, ago, chosen_from
 
 scenarios("rotation.feature")

@@ -4,6 +4,8 @@ from datetime import date, datetime
 import polars as pl
 import pytest
 from pytest_bdd import given, parsers, scenarios, then, when
+from tests.support.markets import invent, load_market
+from tests.support.views import results, rows
 
 from meigara import clock
 from meigara.market.tables import PRICES
@@ -11,8 +13,6 @@ from meigara.pipeline.desk import writing
 from meigara.pipeline.night import run_night
 from meigara.storage.market_data import upsert
 from meigara.workspace import Workspace
-from tests.support.markets import invent, load_market
-from tests.support.views import results, rows
 
 scenarios("runs.feature")
 

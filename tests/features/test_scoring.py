@@ -1,8 +1,8 @@
 import pytest
 from pytest_bdd import given, parsers, scenarios, then, when
+from tests.support.screening import Screened
 
 from meigara.storage.store import Store
-from tests.support.screening import Screened
 
 scenarios("scoring.feature", "suspect_prices.feature")
 

@@ -2,7 +2,6 @@ from collections import Counter
 from types import SimpleNamespace
 
 from pytest_bdd import given, parsers, scenarios, then, when
-
 from tests.support.rotation import TODAY, ladder, tiers_of
 
 scenarios("tiers.feature")

@@ -4,8 +4,9 @@ import re
 from dataclasses import dataclass, field
 from datetime import date, datetime, time
 
-from meigara.market.calendar import NEW_YORK
 from tests.support.loopback import Answer, LoopbackService
+
+from meigara.market.calendar import NEW_YORK
 
 CONTACT = "Meigara tests tests@example.invalid"
 THROTTLED = Answer(403, "<html><title>SEC.gov | Request Rate Threshold Exceeded</title></html>")
@@ -90,9 +91,13 @@ class EdgarServer(LoopbackService):
             companies = self.companies.values()
             data = [[c.cik, "Invented", code, c.exchange] for c in companies for code in c.tickers]
             return Answer(200, {"fields": ["cik", "name", "ticker", "exchange"], "data": data})
-        if found := re.fullmatch(r".*/daily-index/\d{4}/QTR(\d)/master\.(\d{8})\.idx", request.path):
+        if found := re.fullmatch(
+            r".*/daily-index/\d{4}/QTR(\d)/master\.(\d{8})\.idx", request.path
+        ):
             return self._index(date.fromisoformat(found[2]), int(found[1]), request.at)
-        found = re.fullmatch(r"/(submissions|api/xbrl/companyfacts)/CIK(\d{10})\.json", request.path)
+        found = re.fullmatch(
+            r"/(submissions|api/xbrl/companyfacts)/CIK(\d{10})\.json", request.path
+        )
         company = self.companies[int(found[2])]
         if found[1] == "submissions":
             return Answer(200, company.submissions(today))
@@ -100,7 +105,11 @@ class EdgarServer(LoopbackService):
 
     def _index(self, day, quarter, now):
         is_built = now >= datetime.combine(day, time(22), NEW_YORK.zone)
-        if not is_built or day.weekday() >= 5 or day.month not in range(quarter * 3 - 2, quarter * 3 + 1):
+        if (
+            not is_built
+            or day.weekday() >= 5
+            or day.month not in range(quarter * 3 - 2, quarter * 3 + 1)
+        ):
             return NO_FILE
         lines = ["Description: Daily Index", "", "CIK|Company Name|Form Type|Date Filed|File Name"]
         lines += [

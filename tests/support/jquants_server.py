@@ -3,8 +3,9 @@
 from collections import defaultdict
 from datetime import date, datetime, time, timedelta
 
-from meigara.market.calendar import TOKYO, TradingCalendar
 from tests.support.loopback import Answer, LoopbackService
+
+from meigara.market.calendar import TOKYO, TradingCalendar
 
 KEY = "jq-invented-key-5d1c"
 CALENDAR = TradingCalendar(TOKYO)

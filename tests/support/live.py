@@ -6,15 +6,15 @@ from datetime import date, datetime
 from pathlib import Path
 
 import pytest
+from tests.support.edgar_server import CONTACT, EdgarServer
+from tests.support.jquants_server import KEY, JQuantsServer
+from tests.support.yahoo_server import YahooServer
 
 from meigara import clock
 from meigara.market.history import listed_on
 from meigara.pipeline import ingest, screen
 from meigara.pipeline.desk import Desk, reading, writing
 from meigara.workspace import Workspace
-from tests.support.edgar_server import CONTACT, EdgarServer
-from tests.support.jquants_server import KEY, JQuantsServer
-from tests.support.yahoo_server import YahooServer
 
 TOKYO_EVENING = "T19:00+09:00"
 NEW_YORK_EVENING = "T19:00-05:00"

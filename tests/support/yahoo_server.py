@@ -7,8 +7,9 @@ import math
 from collections import defaultdict
 from datetime import date, timedelta
 
-from meigara.market.calendar import NEW_YORK, TradingCalendar
 from tests.support.loopback import Answer, LoopbackService
+
+from meigara.market.calendar import NEW_YORK, TradingCalendar
 
 CALENDAR = TradingCalendar(NEW_YORK)
 _RANGES = {"1d": 1, "1mo": 28, "3mo": 89, "1y": 365, "2y": 730, "5y": 1826, "10y": 3652}

@@ -79,7 +79,9 @@ class Figure:
             -0.5 <= excess < 1
             or ("at_least" in self.cues and excess > 0)
             or ("at_most" in self.cues and excess < 0)
-            or ("rough" in self.cues and abs(abs(value) - self.size) <= _ROUGH_TOLERANCE * self.size)
+            or (
+                "rough" in self.cues and abs(abs(value) - self.size) <= _ROUGH_TOLERANCE * self.size
+            )
         )
 
     def agrees_with(self, other: "Figure") -> bool:

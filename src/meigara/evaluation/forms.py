@@ -151,7 +151,9 @@ def read(form: type[FormT], text: str, code: str) -> FormT:
     except ValidationError as error:
         raise InvalidReplyError(_describe(error.errors())) from None
     if filled.code.upper() != code.upper():
-        raise InvalidReplyError(f"code: the reply is about {filled.code}, but must be about {code}.")
+        raise InvalidReplyError(
+            f"code: the reply is about {filled.code}, but must be about {code}."
+        )
     return filled
 
 

@@ -57,7 +57,9 @@ class Horizon:
 
         The search's date for a page is preferred, but either date can rule it out as too late.
         """
-        dated = [(page_key(note.url), note, parse_date(note.published_on)) for note in research.notes]
+        dated = [
+            (page_key(note.url), note, parse_date(note.published_on)) for note in research.notes
+        ]
         too_late = reading.too_late | {key for key, _, day in dated if day and day > self.day}
         usable = [each for each in dated if each[0] in reading.pages.keys() - too_late]
         pages: dict[str, Page] = {}
@@ -79,7 +81,9 @@ class Horizon:
                 source = Source(hit.url, title, None, "undated", is_confirmed)
                 page = pages.get(key) or Page(self._dated(source, published_on))
                 pages[key] = replace(page, excerpt=f"{page.excerpt}\n{hit.excerpt}".strip())
-        return Reading({key: pages[key] for key in pages if key not in too_late}, frozenset(too_late))
+        return Reading(
+            {key: pages[key] for key in pages if key not in too_late}, frozenset(too_late)
+        )
 
     def _dated(self, source: Source, published_on: date | None) -> Source:
         if published_on is None:

@@ -66,7 +66,9 @@ class Dispatcher:
         """Give a request its row in the ledger, unless it does not fit."""
         usd = self._greatest(review, [request], batched=batched)
         market, code, origin = review.dossier.market, review.dossier.code, request.role.origin
-        return ledger.reserve(self.store, self.account, market, code, self.backend.name, origin, usd)
+        return ledger.reserve(
+            self.store, self.account, market, code, self.backend.name, origin, usd
+        )
 
     def receive(self, review: Review, call: Call, reply: Reply) -> None:
         """Store a reply, its cost and its consequences, all or none."""

@@ -114,7 +114,9 @@ def estimate(desk: Desk, day: date, history: MarketHistory, codes: Sequence[str]
             likely[dossier.code] += playbook.tariff.likely(request, batched=halved)
             greatest[dossier.code] += playbook.tariff.greatest(request, batched=halved)
     spent_before = accumulate(likely.values(), initial=0.0)
-    fits = sum(spent + usd <= left for spent, usd in zip(spent_before, greatest.values(), strict=False))
+    fits = sum(
+        spent + usd <= left for spent, usd in zip(spent_before, greatest.values(), strict=False)
+    )
     searches = playbook.searches > 0
     return Estimate(likely, sum(greatest.values()), left, fits, searches, obstacle(desk.workspace))
 

@@ -106,7 +106,11 @@ class ModelNight:
         stop = self._dispatcher.stop
         for review in held:
             request, is_stopped = review.scoring.request(), stop and stop.cause in FATAL
-            if call := None if is_stopped else self._dispatcher.reserve(review, request, batched=True):
+            if (
+                call := None
+                if is_stopped
+                else self._dispatcher.reserve(review, request, batched=True)
+            ):
                 requests[_key(call)], calls[review] = request, call
             else:
                 self._dispatcher.leave_out(review)

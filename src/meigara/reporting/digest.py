@@ -39,12 +39,20 @@ def render_digest(briefing: Briefing, words: Wording) -> str:
     news = [
         _Block(words("section.watchlist"), _watched(briefing, words), _MOST_WATCHED),
         _top(briefing, words),
-        _Block(overview.results_count(briefing.disclosures, words), _results(briefing, words), _MOST_OTHERS),
+        _Block(
+            overview.results_count(briefing.disclosures, words),
+            _results(briefing, words),
+            _MOST_OTHERS,
+        ),
     ]
     blocks = [_Block("", warnings, _MOST_WARNINGS), *news]
     is_rules = briefing.ranking.track == "rules"
-    first = words.joined(overview.health(briefing, words), words("track.rules_short") if is_rules else "")
-    last = words.joined(words("health.spent", **briefing.spending._asdict()), words("report.not_advice"))
+    first = words.joined(
+        overview.health(briefing, words), words("track.rules_short") if is_rules else ""
+    )
+    last = words.joined(
+        words("health.spent", **briefing.spending._asdict()), words("report.not_advice")
+    )
     ending = ["", last] if any(block.lines for block in news) else [words("health.quiet"), last]
 
     def text() -> str:
@@ -76,7 +84,11 @@ def _top(briefing: Briefing, words: Wording) -> _Block:
         ]
         return _Block(heading if lines else "", lines or [heading], _MOST_OTHERS)
     lines = [
-        _item(stock, [words("stock.top", rank=stock.rank, total=stock.total, lot=stock.lot_cost)], words)
+        _item(
+            stock,
+            [words("stock.top", rank=stock.rank, total=stock.total, lot=stock.lot_cost)],
+            words,
+        )
         for stock in briefing.new_in_top_tier
         if not stock.is_watched
     ]

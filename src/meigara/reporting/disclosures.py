@@ -115,7 +115,9 @@ def digest_statements(statements: pl.DataFrame, after: date) -> list[Disclosure]
     )
     latest = statements.group_by("code").agg(pl.col("disclosed_on").max()).sort("code")
     found = (
-        _digest(code, day, after, periods.get(code, []), quarters.get(code, []), forecasts.get(code, []))
+        _digest(
+            code, day, after, periods.get(code, []), quarters.get(code, []), forecasts.get(code, [])
+        )
         for code, day in latest.iter_rows()
     )
     return [each for each in found if each.period_end or each.revisions]
@@ -148,7 +150,9 @@ def _digest(
 
     books = _Books([*quarters, *periods], end)
     quarter = books.quarter(year_end)
-    is_this_year = year_end is not None and _whole_quarters(year_end - end) == 4 - (quarter or 0) % 4
+    is_this_year = (
+        year_end is not None and _whole_quarters(year_end - end) == 4 - (quarter or 0) % 4
+    )
     return Disclosure(
         code,
         disclosed_on,

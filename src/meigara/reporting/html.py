@@ -95,7 +95,9 @@ def _listing(
         rows.append(f'<tr class="{" ".join(tags)}">{"".join(texts)}')
     views = {"watched": words("browse.watched")} | views
     columns = [*table.columns[:at], "stock", *table.columns[at:]]
-    return Listing(columns, Markup("\n".join(rows)), {tag: views[tag] for tag in views if tag in used})
+    return Listing(
+        columns, Markup("\n".join(rows)), {tag: views[tag] for tag in views if tag in used}
+    )
 
 
 def _stock(stock: Stock, remark: str, has_card: bool, words: Wording) -> str:

@@ -111,5 +111,9 @@ def _table(table: Table, words: Wording) -> str:
         return f"| {' | '.join(texts)} |"
 
     headings = line(words("column.stock"), [words(f"column.{name}") for name in table.columns])
-    rows = (line(sentences.label(stock, words), list(map(str, cells))) for stock, cells in table.rows)
-    return "\n".join([headings, "|" + "---|" * (len(table.columns) + 1), *rows]) if table.rows else ""
+    rows = (
+        line(sentences.label(stock, words), list(map(str, cells))) for stock, cells in table.rows
+    )
+    return (
+        "\n".join([headings, "|" + "---|" * (len(table.columns) + 1), *rows]) if table.rows else ""
+    )

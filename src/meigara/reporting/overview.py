@@ -41,7 +41,10 @@ def notices(briefing: Briefing, words: Wording) -> list[Notice]:
     """Evaluations that did not happen, by cause, then the steps' notes. Warnings come first."""
     causes = Counter(sentences.cause(choice, words) for choice in briefing.setbacks)
     found = [
-        *(Notice(words("health.not_evaluated", count=n, cause=why), True) for why, n in causes.items()),
+        *(
+            Notice(words("health.not_evaluated", count=n, cause=why), True)
+            for why, n in causes.items()
+        ),
         *(Notice(note_text(note, words), note.level == "warning") for note in briefing.notes),
     ]
     if briefing.unlisted:
@@ -91,13 +94,17 @@ def results_count(disclosures: dict[str, Disclosure], words: Wording) -> str:
     """How many disclosed, raised and cut."""
     sizes = [disclosure.revision for disclosure in disclosures.values()]
     raised, cut = sum(size > 0 for size in sizes), sum(size < 0 for size in sizes)
-    return words("results.count" if sizes else "results.none", count=len(sizes), raised=raised, cut=cut)
+    return words(
+        "results.count" if sizes else "results.none", count=len(sizes), raised=raised, cut=cut
+    )
 
 
 def tier_moves(briefing: Briefing, words: Wording) -> dict[str, list[Stock]]:
     """The stocks whose tier changed, under a heading for each way. Empty groups are left out."""
     others = [stock for stock in briefing.tier_changes if stock.tier != 1]
-    steps = [(stock, (stock.tier or 0) - (stock.tier_before or 0)) for stock in others if stock.tier]
+    steps = [
+        (stock, (stock.tier or 0) - (stock.tier_before or 0)) for stock in others if stock.tier
+    ]
     groups = {
         "section.new_in_top": briefing.new_in_top_tier,
         "tiers.up": [stock for stock, step in steps if step < 0],

@@ -209,12 +209,16 @@ def _with_changes(rows: pl.DataFrame, today: StoredDay, before: StoredDay | None
     earlier = earlier.select("code", pl.exclude("code").name.suffix("_before"))
     evaluated = pl.col("last_evaluated_on")
     is_new = evaluated.ne_missing(pl.col("last_evaluated_on_before") if before else evaluated)
-    return rows.join(earlier, "code", how="left", maintain_order="left").with_columns(
-        (_points(part, today) - _points(part, before, "_before")).alias(f"{part}_move")
-        for part in PARTS
-    ).with_columns(
-        is_newly_evaluated=evaluated.is_not_null() & (is_new | (evaluated == today.day)),
-        newcomers_above=pl.col("rank_before").is_null().cum_sum().shift(fill_value=0),
+    return (
+        rows.join(earlier, "code", how="left", maintain_order="left")
+        .with_columns(
+            (_points(part, today) - _points(part, before, "_before")).alias(f"{part}_move")
+            for part in PARTS
+        )
+        .with_columns(
+            is_newly_evaluated=evaluated.is_not_null() & (is_new | (evaluated == today.day)),
+            newcomers_above=pl.col("rank_before").is_null().cum_sum().shift(fill_value=0),
+        )
     )
 
 

@@ -17,7 +17,9 @@ def standing(stock: Stock, ranking: Ranking, words: Wording) -> str:
     """Its rank, or else why it has none."""
     if stock.rank:
         count = len(ranking.ranked)
-        return words("stock.ranked", rank=stock.rank, count=count, tier=stock.tier, total=stock.total)
+        return words(
+            "stock.ranked", rank=stock.rank, count=count, tier=stock.tier, total=stock.total
+        )
     if not stock.passes:
         return absence(stock, words)
     figures = {"score": stock.quant_score, "rank": stock.quant_rank, "count": len(ranking.passing)}
@@ -76,7 +78,9 @@ def news(stock: Stock, briefing: Briefing, words: Wording) -> list[str]:
         absence(stock, words) if stock.passed_before and not stock.passes else "",
         words("stock.passes_again") if stock.passes and stock.passed_before is False else "",
         *(disclosed(briefing.disclosures[code], words) if code in briefing.disclosures else []),
-        words("stock.price_move", change=change) if (change := briefing.price_moves.get(code)) else "",
+        words("stock.price_move", change=change)
+        if (change := briefing.price_moves.get(code))
+        else "",
         _evaluated(card, words) if card and stock.is_newly_evaluated else "",
         move(stock, words) if has_moved else "",
     ]
@@ -89,7 +93,9 @@ def disclosed(disclosure: Disclosure, words: Wording) -> list[str]:
     if item := disclosure.revised_item:
         new, old = pair = disclosure.revisions[item]
         figures = {"item": words(f"item.{item}"), "change": change_of(pair, words)}
-        said.append(words(f"results.{'raised' if new > old else 'cut'}", new=new, old=old, **figures))
+        said.append(
+            words(f"results.{'raised' if new > old else 'cut'}", new=new, old=old, **figures)
+        )
     if disclosure.period_end:
         growth = _changes(disclosure.growth, words)
         key = "results.growth" if growth else "results.reported"

@@ -131,7 +131,9 @@ def _forecast(disclosure: Disclosure, words: Wording) -> Cell:
     for item in ("operating_profit", "net_income", "sales"):
         if guided := disclosure.guidance.get(item):
             change = sentences.change_of(guided, words)
-            return Cell(MISSING, words("results.next_year", item=words(f"item.{item}"), change=change))
+            return Cell(
+                MISSING, words("results.next_year", item=words(f"item.{item}"), change=change)
+            )
     return _BLANK
 
 

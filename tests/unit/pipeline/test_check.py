@@ -1,11 +1,11 @@
 from datetime import date
 
 import pytest
+from tests.support.screening import DAY, Screened
 
 from meigara.pipeline.check import check_data
 from meigara.pipeline.screen import load_market
 from meigara.storage import runs
-from tests.support.screening import DAY, Screened
 
 EVE = date(2026, 2, 12)
 

@@ -7,6 +7,9 @@ import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
 from pytest import approx
+from tests.support import reference_screen as reference
+from tests.support.markets import store_market
+from tests.support.screening import DAY, Screened
 
 from meigara.market.tables import FLOW_ITEMS, PRICES, STATEMENTS
 from meigara.pipeline.desk import writing
@@ -14,9 +17,6 @@ from meigara.screening.definitions import METRICS
 from meigara.storage import confirmations
 from meigara.storage.market_data import upsert
 from meigara.workspace import Workspace
-from tests.support import reference_screen as reference
-from tests.support.markets import store_market
-from tests.support.screening import DAY, Screened
 
 DAYS = 900
 

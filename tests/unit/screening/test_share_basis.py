@@ -2,7 +2,6 @@
 
 import pytest
 from pytest import approx
-
 from tests.support.screening import DAY, on
 
 THIRD_QUARTER = ("2025-02-10", "2024-04-01", "2024-12-31")

@@ -1,10 +1,10 @@
 from datetime import date, timedelta
 
 import pytest
+from tests.support.screening import frame, on, statement
 
 from meigara.market.tables import STATEMENTS
 from meigara.screening.statements import corrected, single_quarters, trailing_years
-from tests.support.screening import frame, on, statement
 
 
 def sales(*periods):

@@ -3,9 +3,9 @@ from datetime import date
 
 import polars as pl
 import pytest
+from tests.support.jquants_server import bar_row, master_row, summary_row
 
 from meigara.sources.jquants import convert
-from tests.support.jquants_server import bar_row, master_row, summary_row
 
 PARENT = "FYFinancialStatements_NonConsolidated_JP"
 REVISION = "EarnForecastRevision"
@@ -25,7 +25,10 @@ def test_the_universe_is_ordinary_shares_of_japanese_companies():
         master_row("83010"),
     ]
     found = convert.listings(convert.as_frame(master))
-    assert found.rows.select("code", "sector").rows() == [("130A", "情報・通信業"), ("9999", "機械")]
+    assert found.rows.select("code", "sector").rows() == [
+        ("130A", "情報・通信業"),
+        ("9999", "機械"),
+    ]
     assert found.left_out == {
         "a preferred or class share": 1,
         "a fund, a REIT or a foreign stock": 1,
@@ -46,7 +49,11 @@ def test_the_universe_is_ordinary_shares_of_japanese_companies():
 def test_an_adjustment_is_a_split_unless_it_is_a_rights_issue(fields, split_ratio, price_factor):
     bar = bar_row("99990", "2025-05-07", None, **fields)
     rows = convert.prices(convert.as_frame([bar])).rows
-    assert rows.select("close", "split_ratio", "price_factor").row(0) == (None, split_ratio, price_factor)
+    assert rows.select("close", "split_ratio", "price_factor").row(0) == (
+        None,
+        split_ratio,
+        price_factor,
+    )
 
 
 def test_adjusted_columns_are_used_only_alone_and_then_say_so():
@@ -75,7 +82,9 @@ def test_annual_results_carry_net_shares_the_dividend_and_next_years_forecast():
 
 def test_a_revision_of_both_years_gives_a_row_for_each_and_no_period():
     row = summary_row("99990", "2025-03-03", DocType=REVISION, FNP=5, NxFNp=8, NxtFYEn="2026-03-31")
-    assert statements(row).rows.select("period_end", "forecast_year_end", "forecast_net_income").rows() == [
+    assert statements(row).rows.select(
+        "period_end", "forecast_year_end", "forecast_net_income"
+    ).rows() == [
         (None, date(2025, 3, 31), 5),
         (None, date(2026, 3, 31), 8),
     ]

@@ -2,11 +2,11 @@ import logging
 from datetime import date, timedelta
 
 import pytest
+from tests.support.jquants_server import KEY, master_row
+from tests.support.loopback import DROP, Answer
 
 from meigara.errors import InputError, SourceError
 from meigara.sources import service
-from tests.support.jquants_server import KEY, master_row
-from tests.support.loopback import DROP, Answer
 
 BARS_OF_13TH = "bars/daily?date=2025-05-13"
 
@@ -71,7 +71,10 @@ def test_codes_with_letters_load_and_a_preferred_price_never_lands_on_the_ordina
         jq.trade(code, "2025-05-07", "2025-05-16", 7.0)
     live.sync("jp")
     assert live.universe("jp", "2025-05-16") == ["130A", "9999"]
-    assert set(live.stored("jp", "prices").select("code", "close").rows()) == {("130A", 7), ("9999", 1000)}
+    assert set(live.stored("jp", "prices").select("code", "close").rows()) == {
+        ("130A", 7),
+        ("9999", 1000),
+    }
 
 
 @pytest.fixture

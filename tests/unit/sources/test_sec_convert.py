@@ -5,6 +5,7 @@ from datetime import date, timedelta
 
 import polars as pl
 import pytest
+from tests.support.edgar_server import AVERAGE, COVER, Company, year
 
 from meigara.market.tables import LISTINGS, PRICES, STATEMENTS
 from meigara.pipeline import screen
@@ -12,7 +13,6 @@ from meigara.pipeline.desk import Desk
 from meigara.sources.sec import convert
 from meigara.sources.sec.sectors import sector_of
 from meigara.storage.market_data import upsert
-from tests.support.edgar_server import AVERAGE, COVER, Company, year
 
 CONTRACT = "RevenueFromContractWithCustomerExcludingAssessedTax"
 CASH_FLOW = "NetCashProvidedByUsedInOperatingActivities"
@@ -67,7 +67,10 @@ def test_cash_flow_to_date_is_not_taken_for_quarters(company, screened):
         ([("Revenues", year(2025), 20), (CONTRACT, year(2025), 200)], 200),
         ([("Revenues", year(2025), 200), (CONTRACT, year(2025), 20)], 200),
         ([(CONTRACT.replace("Ex", "In"), year(2025), 230), (CONTRACT, year(2025), 200)], 200),
-        ([("InterestIncomeExpenseNet", year(2025), 70), ("NoninterestIncome", year(2025), 30)], 100),
+        (
+            [("InterestIncomeExpenseNet", year(2025), 70), ("NoninterestIncome", year(2025), 30)],
+            100,
+        ),
     ],
 )
 def test_revenue_is_the_total_whichever_tag_holds_it(company, screened, facts, sales):
@@ -79,7 +82,13 @@ def test_a_restatement_counts_from_the_day_after_it_was_filed(company, screened)
     company.file("2025-02-20", "10-K", ("Revenues", year(2024), 100))
     company.file("2026-02-20", "10-K/A", ("Revenues", year(2024), 90))
     days = ("2025-02-20", "2025-02-21", "2025-06-30", "2026-02-20", "2026-03-02")
-    assert [screened(company.facts(), day)["sales_ttm"] for day in days] == [None, 100, 100, 100, 90]
+    assert [screened(company.facts(), day)["sales_ttm"] for day in days] == [
+        None,
+        100,
+        100,
+        100,
+        90,
+    ]
 
 
 def test_an_old_cover_count_gives_way_to_the_weighted_average(company, screened):
@@ -137,7 +146,10 @@ def test_sectors_follow_the_sic_ranges(sic, sector):
 
 
 def recorded(real_data, folder):
-    return [json.loads(gzip.decompress(path.read_bytes())) for path in (real_data / "sec" / folder).iterdir()]
+    return [
+        json.loads(gzip.decompress(path.read_bytes()))
+        for path in (real_data / "sec" / folder).iterdir()
+    ]
 
 
 @pytest.mark.real_data

@@ -2,9 +2,6 @@ from datetime import date, timedelta
 
 import polars as pl
 import pytest
-
-from meigara.errors import InputError, SourceError
-from meigara.sources.yahoo.convert import CHART, prices
 from tests.support.edgar_server import (
     AVERAGE,
     CONTACT,
@@ -15,6 +12,9 @@ from tests.support.edgar_server import (
     year,
 )
 from tests.support.loopback import DROP, Answer
+
+from meigara.errors import InputError, SourceError
+from meigara.sources.yahoo.convert import CHART, prices
 
 Q1, Q2 = ("2025-01-01", "2025-03-31"), ("2025-04-01", "2025-06-30")
 TEN = [f"ZZ{letter}" for letter in "ABCDEFGHIJ"]
@@ -74,7 +74,9 @@ def test_after_the_first_load_only_companies_that_filed_are_asked(live):
     live.sync("us", "2025-07-28")
     live.edgar.requests.clear()
     live.sync("us", "2025-07-29")
-    assert [request.path[-15:-5] for request in live.edgar.asked("CIK")] == [f"{filer.cik:010d}"] * 2
+    assert [request.path[-15:-5] for request in live.edgar.asked("CIK")] == [
+        f"{filer.cik:010d}"
+    ] * 2
     assert live.features("us", "ZZA", "2025-07-28")["period_end"] == date(2025, 3, 31)
     assert live.features("us", "ZZA", "2025-07-29")["period_end"] == date(2025, 6, 30)
     live.edgar.requests.clear()

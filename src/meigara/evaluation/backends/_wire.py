@@ -113,4 +113,6 @@ def _hits(blocks: list[_Block]) -> tuple[Hit, ...]:
     results = (block.content for block in blocks if block.type == "web_search_tool_result")
     found = [page for pages in results if isinstance(pages, list) for page in pages]
     quoted = [page for block in blocks for page in block.citations or ()]
-    return tuple(Hit(page.url, page.title, page.page_age, page.cited_text) for page in found + quoted)
+    return tuple(
+        Hit(page.url, page.title, page.page_age, page.cited_text) for page in found + quoted
+    )

@@ -139,7 +139,9 @@ def _failure(error: "anthropic.APIError") -> Reply:
 def _fault(status: int, code: object, said: object, retry_after: float | None = None) -> Fault:
     words = one_line(str(said or "no reason given")).rstrip(".")
     kind = _wire.fault_kind(status, str(code), words)
-    return Fault(kind, f"The service answered {status}: {words}.{_MENDS.get(kind, '')}", retry_after)
+    return Fault(
+        kind, f"The service answered {status}: {words}.{_MENDS.get(kind, '')}", retry_after
+    )
 
 
 def _seconds(header: str | None) -> float | None:
