@@ -3,18 +3,18 @@
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from datetime import date
 from pathlib import Path
 
 from meigara.errors import InputError
 from meigara.market.codes import normalise_code
-from meigara.market.names import Company, Directory, unknown_company
+from meigara.market.names import Company, Directory
+from meigara.pipeline import lookup
 from meigara.pipeline.desk import reading, writing
-from meigara.settings.markets import MARKET_IDS, MarketId
+from meigara.pipeline.lookup import Stock
+from meigara.settings.markets import MarketId
 from meigara.sources.files.holdings import Holding, read_holdings
 from meigara.sources.files.opening import find_files
 from meigara.storage import watchlist
-from meigara.storage.as_of import AsOf
 from meigara.storage.store import Store
 from meigara.workspace import Workspace
 
@@ -22,45 +22,34 @@ _NO_LISTINGS = "There are no listings here yet. `meigara import` or `meigara syn
 
 
 @dataclass(frozen=True)
-class Watched:
-    """A company in its market."""
-
-    market: MarketId
-    company: Company
-
-    def __str__(self) -> str:
-        return f"{self.market} {self.company}"
-
-
-@dataclass(frozen=True)
 class Change:
     """The stocks that a command changed, those it had no need to, and rows it could not place."""
 
-    changed: list[Watched]
-    unchanged: list[Watched]
+    changed: list[Stock]
+    unchanged: list[Stock]
     left_out: list[Holding] = field(default_factory=list)
 
 
-def watched(workspace: Workspace, market: MarketId | None) -> list[Watched]:
+def watched(workspace: Workspace, market: MarketId | None) -> list[Stock]:
     """The watchlist, by market and code."""
     with reading(workspace) as store:
-        return _watched(store, _directories(workspace, store, market))
+        return _watched(store, lookup.directories(workspace, store, market))
 
 
 def add(workspace: Workspace, market: MarketId | None, stocks: Sequence[str]) -> Change:
     """Watch stocks. If any of them is unknown or ambiguous, none is added."""
     with _changing(workspace) as store:
-        directories = _with_listings(_directories(workspace, store, market))
-        return _add(store, directories, [_require(directories, text) for text in stocks])
+        directories = _with_listings(lookup.directories(workspace, store, market))
+        return _add(store, directories, [lookup.require(directories, text) for text in stocks])
 
 
 def remove(workspace: Workspace, market: MarketId | None, stocks: Sequence[str]) -> Change:
     """Stop watching stocks. If any of them is unknown or ambiguous, none is removed."""
     with _changing(workspace) as store:
-        directories = _directories(workspace, store, market)
+        directories = lookup.directories(workspace, store, market)
         before = _watched(store, directories)
         asked = dict.fromkeys(
-            _watched_as(text, before) or _require(directories, text) for text in stocks
+            _watched_as(text, before) or lookup.require(directories, text) for text in stocks
         )
         for stock in asked:
             watchlist.remove(store, stock.market, [stock.company.code])
@@ -71,7 +60,7 @@ def add_from_files(workspace: Workspace, market: MarketId | None, paths: Sequenc
     """Watch the listed stocks that files name. A portfolio's funds and the like are left out."""
     holdings = [holding for file in find_files(paths) for holding in read_holdings(file)]
     with _changing(workspace) as store:
-        directories = _with_listings(_directories(workspace, store, market))
+        directories = _with_listings(lookup.directories(workspace, store, market))
         matches = {holding: _held(directories, holding) for holding in holdings}
         found = [stocks[0] for stocks in matches.values() if len(stocks) == 1]
         if not found:
@@ -93,51 +82,31 @@ def _changing(workspace: Workspace) -> Iterator[Store]:
         yield store
 
 
-def _directories(workspace: Workspace, store: Store, market: MarketId | None) -> list[Directory]:
-    return [
-        Directory(AsOf(store, workspace.market(each), date.max).listings(), each)
-        for each in ((market,) if market else MARKET_IDS)
-    ]
-
-
 def _with_listings(directories: list[Directory]) -> list[Directory]:
     if not any(directory.companies for directory in directories):
         raise InputError(_NO_LISTINGS)
     return directories
 
 
-def _watched(store: Store, directories: Iterable[Directory]) -> list[Watched]:
+def _watched(store: Store, directories: Iterable[Directory]) -> list[Stock]:
     return [
-        Watched(directory.market, directory.companies.get(code, Company(code, "")))
+        Stock(directory.market, directory.companies.get(code, Company(code, "")))
         for directory in directories
         for code in watchlist.codes(store, directory.market)
     ]
 
 
-def _watched_as(text: str, stocks: Iterable[Watched]) -> Watched | None:
+def _watched_as(text: str, stocks: Iterable[Stock]) -> Stock | None:
     return next((s for s in stocks if s.company.code == normalise_code(text, s.market)), None)
 
 
-def _add(store: Store, directories: list[Directory], stocks: Iterable[Watched]) -> Change:
+def _add(store: Store, directories: list[Directory], stocks: Iterable[Stock]) -> Change:
     before, asked = set(_watched(store, directories)), dict.fromkeys(stocks)
     for stock in asked:
         watchlist.add(store, stock.market, [stock.company.code])
     return Change([s for s in asked if s not in before], [s for s in asked if s in before])
 
 
-def _matches(directories: Iterable[Directory], text: str) -> list[Watched]:
-    return [Watched(each.market, found) for each in directories if (found := each.resolve(text))]
-
-
-def _held(directories: Iterable[Directory], holding: Holding) -> list[Watched]:
+def _held(directories: Iterable[Directory], holding: Holding) -> list[Stock]:
     """A row's code alone decides where it has one, since brokers shorten names."""
-    return _matches(directories, holding.code or holding.name)
-
-
-def _require(directories: Sequence[Directory], text: str) -> Watched:
-    matches = _matches(directories, text)
-    if len(matches) > 1:
-        raise InputError(f"{text!r} may be {' or '.join(map(str, matches))}. Add --market.")
-    if matches:
-        return matches[0]
-    raise unknown_company(text, [near for each in directories for near in each.nearest(text)])
+    return lookup.matches(directories, holding.code or holding.name)
