@@ -1,0 +1,31 @@
+"""Print the table of speeds: python -m benchmarks [NAME...] [--scratch DIR]."""
+
+import argparse
+import importlib
+import tempfile
+from pathlib import Path
+
+_BENCHMARKS = (
+    "forward_returns",
+    "robust_z",
+    "night_features",
+    "replay_speed",
+    "evaluation_concurrency",
+    "night_growth",
+    "start_up",
+)
+
+parser = argparse.ArgumentParser(prog="python -m benchmarks")
+parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join(_BENCHMARKS))
+parser.add_argument("--scratch", type=Path, help="keep the synthetic markets here, for reuse")
+options = parser.parse_args()
+if unknown := set(options.names) - set(_BENCHMARKS):
+    parser.error(f"no such benchmark: {', '.join(unknown)}")
+
+with tempfile.TemporaryDirectory() as temporary:
+    scratch = (options.scratch or Path(temporary)).resolve()
+    print("| Work | Beside | Meigara | The other | Ratio (extremes) | Aim |")
+    print("|---|---|---|---|---|---|")
+    for name in options.names or _BENCHMARKS:
+        for row in importlib.import_module(f"benchmarks.{name}").rows(scratch):
+            print(row, flush=True)

@@ -1,0 +1,128 @@
+"""What the benchmarks share: the market, the peers' environments, timing, and the table's rows.
+
+A benchmark is a module with `rows(scratch: Path) -> Iterable[Row]`, listed in `__main__`.
+"""
+
+import json
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import date
+from pathlib import Path
+
+import psutil
+
+from meigara.pipeline.desk import writing
+from meigara.sources.synthetic import synthetic_market
+from meigara.storage.market_data import upsert
+from meigara.workspace import Workspace
+
+ROOT = Path(__file__).parent.parent
+STOCKS, SECTORS, DAYS = 4000, 33, 500
+LAST_DAY = date(2026, 2, 13)
+_PEER_PYTHON = "3.12"
+_PEERS = {
+    "alphalens": ["alphalens-reloaded==0.5.1", "pyarrow"],
+    "qlib": ["pyqlib==0.9.7", "pyarrow"],
+    "pandas": ["pandas==3.1.2", "pyarrow"],
+}
+
+
+@dataclass(frozen=True)
+class Timing:
+    """The seconds of each repeat, and the process's peak memory with its input."""
+
+    seconds: list[float]
+    peak_mb: float
+
+    def __str__(self) -> str:
+        return f"{statistics.median(self.seconds):.3g} s, {self.peak_mb:,.0f} MB"
+
+
+@dataclass(frozen=True)
+class Row:
+    """One comparison. Its ratio is the speed-up over `theirs`, or with `at_most` the slow-down."""
+
+    work: str
+    beside: str
+    ours: Timing
+    theirs: Timing
+    reach: float
+    at_most: bool = False
+
+    def __str__(self) -> str:
+        over, under = (self.ours, self.theirs) if self.at_most else (self.theirs, self.ours)
+        ratio = statistics.median(over.seconds) / statistics.median(under.seconds)
+        low, high = min(over.seconds) / max(under.seconds), max(over.seconds) / min(under.seconds)
+        is_met = ratio <= self.reach if self.at_most else ratio >= self.reach
+        cells = (
+            self.work,
+            self.beside,
+            self.ours,
+            self.theirs,
+            f"{ratio:.3g}× {'the time' if self.at_most else 'as fast'} ({low:.3g} to {high:.3g})",
+            f"{'≤' if self.at_most else '≥'} {self.reach:g}×, {'met' if is_met else 'NOT MET'}",
+        )
+        return f"| {' | '.join(map(str, cells))} |"
+
+
+def timed(target: str, *arguments: object, peer: str | None = None, repeats: int = 3) -> Timing:
+    """Run `module:function` in a new process, in a peer's environment if named. See `side`."""
+    with tempfile.TemporaryDirectory() as folder:
+        result = Path(folder, "seconds.json")
+        python = _peer_python(peer) if peer else sys.executable
+        side = [python, "-m", "benchmarks.side", target, repeats, result, *arguments]
+        peak_mb = timed_command(*side).peak_mb
+        return Timing(json.loads(result.read_text(encoding="utf-8")), peak_mb)
+
+
+def timed_command(*command: object) -> Timing:
+    """Run a command once, from its start to its end."""
+    started, peak = time.perf_counter(), 0
+    process = psutil.Popen(list(map(str, command)), cwd=ROOT, stdout=subprocess.DEVNULL)
+    while process.poll() is None:
+        with suppress(psutil.Error):
+            peak = max(peak, process.memory_info().rss)
+        time.sleep(0.002)
+    if process.returncode:
+        raise subprocess.CalledProcessError(process.returncode, process.args)
+    return Timing([time.perf_counter() - started], peak / 1e6)
+
+
+def pooled(timings: list[Timing]) -> Timing:
+    """Repeats that each needed a process of their own."""
+    seconds = [each for timing in timings for each in timing.seconds]
+    return Timing(seconds, max(timing.peak_mb for timing in timings))
+
+
+def market_home(scratch: Path, stocks: int = STOCKS, days: int = DAYS) -> Path:
+    """A workspace on `rules` with a synthetic Tokyo market and no runs. Copy it before writing."""
+    home = scratch / f"market-{stocks}x{days}"
+    if not home.exists():
+        home.mkdir(parents=True)
+        (home / "meigara.toml").write_text('[evaluator]\nbackend = "rules"\n', encoding="utf-8")
+        workspace = Workspace.load(home)
+        market = synthetic_market(
+            workspace.market("jp"), stocks=stocks, days=days, last=LAST_DAY, sectors=SECTORS
+        )
+        with writing(workspace, "benchmark") as store, store.database.transaction():
+            for table, rows in market.tables().items():
+                upsert(store, "jp", table, rows)
+    return home
+
+
+def _peer_python(peer: str) -> Path:
+    """The interpreter of a peer's own environment, which is made on first use."""
+    folder = ROOT / "benchmarks" / ".peers" / peer
+    python = folder / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+    if not (folder / "installed").exists():
+        uv = [sys.executable, "-m", "uv", "--quiet"]
+        subprocess.run([*uv, "venv", "--clear", "--python", _PEER_PYTHON, folder], check=True)
+        subprocess.run([*uv, "pip", "install", "--python", python, *_PEERS[peer]], check=True)
+        (folder / "installed").touch()
+    return python
