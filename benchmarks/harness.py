@@ -25,7 +25,6 @@ from meigara.workspace import Workspace
 ROOT = Path(__file__).parent.parent
 STOCKS, SECTORS, DAYS = 4000, 33, 500
 LAST_DAY = date(2026, 2, 13)
-_PEER_PYTHON = "3.12"
 _PEERS = {
     "alphalens": ["alphalens-reloaded==0.5.1", "pyarrow"],
     "qlib": ["pyqlib==0.9.7", "pyarrow"],
@@ -122,7 +121,7 @@ def _peer_python(peer: str) -> Path:
     python = folder / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
     if not (folder / "installed").exists():
         uv = [sys.executable, "-m", "uv", "--quiet"]
-        subprocess.run([*uv, "venv", "--clear", "--python", _PEER_PYTHON, folder], check=True)
+        subprocess.run([*uv, "venv", "--clear", "--python", sys.executable, folder], check=True)
         subprocess.run([*uv, "pip", "install", "--python", python, *_PEERS[peer]], check=True)
         (folder / "installed").touch()
     return python
