@@ -20,10 +20,12 @@ settings.load_profile("seeded")
 for name in list(os.environ):
     if name.startswith(("MEIGARA_", "ANTHROPIC_", "JQUANTS_", "PREFECT_")):
         del os.environ[name]
+# libcurl resolves and connects in C, where the guard below cannot see it.
+os.environ["YF_DISABLE_CURL_CFFI"] = "1"
 
 
-@pytest.fixture(autouse=True)
-def _loopback_only(monkeypatch):
+@pytest.fixture(autouse=True, scope="session")
+def _loopback_only():
     resolve = socket.getaddrinfo
 
     def guarded(host, *args, **kwargs):
@@ -37,7 +39,9 @@ def _loopback_only(monkeypatch):
                 pytest.fail(f"a test tried to reach {name}")
         return resolve(host, *args, **kwargs)
 
-    monkeypatch.setattr(socket, "getaddrinfo", guarded)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(socket, "getaddrinfo", guarded)
+        yield
 
 
 @pytest.fixture(scope="session")
