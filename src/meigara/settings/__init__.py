@@ -24,6 +24,7 @@ from meigara.settings.markets import Markets
 from meigara.settings.notify import NotifySettings
 from meigara.settings.report import ReportSettings
 from meigara.settings.rotation import RotationSettings
+from meigara.settings.schedule import ScheduleSettings
 from meigara.settings.screening import ScreeningSettings
 from meigara.settings.sources import SourceSettings
 
@@ -55,6 +56,7 @@ class Settings(BaseSettings):
     report: ReportSettings
     notify: NotifySettings
     backup: BackupSettings
+    schedule: ScheduleSettings
 
 
 def load_settings(home: Path, overrides: Mapping[str, Any] | None = None) -> Settings:
