@@ -17,6 +17,7 @@ from pydantic_settings import (
 )
 
 from meigara.errors import InputError
+from meigara.settings.assistant import Profile
 from meigara.settings.backup import BackupSettings
 from meigara.settings.evaluator import EvaluatorSettings
 from meigara.settings.learning import LearningSettings
@@ -56,12 +57,13 @@ class Settings(BaseSettings):
     report: ReportSettings
     notify: NotifySettings
     backup: BackupSettings
+    assistant: Profile
     schedule: ScheduleSettings
 
 
 def load_settings(home: Path, overrides: Mapping[str, Any] | None = None) -> Settings:
     """Read a workspace's settings. `overrides`, nested like the file, win over every layer."""
-    in_file = _read_toml(home / SETTINGS_FILE)
+    in_file = read_toml(home / SETTINGS_FILE)
 
     class Layered(Settings):
         @classmethod
@@ -99,7 +101,8 @@ def defaults() -> dict[str, Any]:
     return merged
 
 
-def _read_toml(path: Path) -> dict[str, Any]:
+def read_toml(path: Path) -> dict[str, Any]:
+    """A user's TOML file. One that is absent is empty."""
     try:
         return tomllib.loads(path.read_text(encoding=USER_TEXT_ENCODING)) if path.exists() else {}
     except UnicodeDecodeError:
