@@ -1,0 +1,39 @@
+"""`costs`."""
+
+from datetime import date
+from typing import Annotated
+
+import typer
+
+from meigara.cli.common import console, parse_day, workspace_of
+
+commands = typer.Typer()
+
+
+def _parse_month(text: str) -> date:
+    try:
+        return parse_day(f"{text}-01")
+    except typer.BadParameter:
+        raise typer.BadParameter(f"{text!r} is not a month. Write it as 2026-02.") from None
+
+
+@commands.command()
+def costs(
+    context: typer.Context,
+    month: Annotated[
+        date | None,
+        typer.Option(parser=_parse_month, metavar="YYYY-MM", help="Default: this month, in UTC."),
+    ] = None,
+) -> None:
+    """Show what the model has cost, by day, role and model."""
+    from meigara.pipeline.desk import reading
+    from meigara.reporting.spending import print_sheets, spending_sentences, spending_sheets
+    from meigara.reporting.wording import Wording
+    from meigara.storage.spending import read_spending
+
+    workspace = workspace_of(context)
+    with reading(workspace) as store:
+        spending = read_spending(store, workspace.settings, month)
+    words = Wording(workspace.settings.report.language, "USD")
+    typer.echo("\n".join(spending_sentences(spending, words)))
+    print_sheets(console(), spending_sheets(spending, words))
