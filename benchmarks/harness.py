@@ -5,6 +5,7 @@ A benchmark is a module with `rows(scratch: Path) -> Iterable[Row]`, listed in `
 
 import json
 import os
+import shutil
 import statistics
 import subprocess
 import sys
@@ -15,6 +16,7 @@ from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
 
+import polars as pl
 import psutil
 
 from meigara.pipeline.desk import writing
@@ -106,13 +108,38 @@ def market_home(scratch: Path, stocks: int = STOCKS, days: int = DAYS) -> Path:
         home.mkdir(parents=True)
         (home / "meigara.toml").write_text('[evaluator]\nbackend = "rules"\n', encoding="utf-8")
         workspace = Workspace.load(home)
-        market = synthetic_market(
-            workspace.market("jp"), stocks=stocks, days=days, last=LAST_DAY, sectors=SECTORS
-        )
         with writing(workspace, "benchmark") as store, store.database.transaction():
-            for table, rows in market.tables().items():
-                upsert(store, "jp", table, rows)
+            # Four-character codes run out, so a larger market is several with longer codes.
+            for seed, start in enumerate(range(0, stocks, STOCKS)):
+                market = synthetic_market(
+                    workspace.market("jp"),
+                    stocks=min(STOCKS, stocks - start),
+                    days=days,
+                    last=LAST_DAY,
+                    sectors=SECTORS,
+                    seed=seed,
+                )
+                code = pl.col("code") + (f"-{seed}" if seed else "")
+                for table, rows in market.tables().items():
+                    upsert(store, "jp", table, rows.with_columns(code))
     return home
+
+
+def copy_of(home: Path, name: str) -> Path:
+    """A fresh copy of a workspace, beside it."""
+    copy = home.with_name(name)
+    shutil.rmtree(copy, ignore_errors=True)
+    return shutil.copytree(home, copy)
+
+
+def meigara(home: Path, *arguments: object) -> Timing:
+    """Run a command as a user would, start-up included."""
+    return timed_command(sys.executable, "-m", "meigara", "--home", home, *arguments)
+
+
+def replay(home: Path, first: date, last: date) -> Timing:
+    """Run `meigara replay`."""
+    return meigara(home, "replay", "--market", "jp", "--from", first, "--to", last)
 
 
 def _peer_python(peer: str) -> Path:

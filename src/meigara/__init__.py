@@ -1,1 +1,49 @@
-"""Meigara: nightly stock evaluation for Tokyo and US markets."""
+"""Meigara: nightly stock evaluation for Tokyo and US markets.
+
+The names in `__all__` are the whole public Python surface. Every other module is internal.
+"""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from meigara.errors import InputError, MeigaraError
+
+if TYPE_CHECKING:
+    from datetime import date
+    from pathlib import Path
+    from typing import Literal
+
+    import polars as pl
+
+__all__ = ["InputError", "MeigaraError", "query", "run"]
+
+
+def query(sql: str, *, home: Path | str = ".") -> pl.DataFrame:
+    """The rows of one SELECT over the views of the workspace in `home`, as `meigara sql` gives."""
+    from meigara.pipeline.desk import reading
+    from meigara.storage import views
+    from meigara.workspace import Workspace
+
+    with reading(Workspace.load(home)) as store:
+        return views.query(store, sql)
+
+
+def run(
+    market: Literal["jp", "us"],
+    day: date | None = None,
+    *,
+    force: bool = False,
+    home: Path | str = ".",
+) -> Literal["completed", "skipped"]:
+    """Run a market's night in this process, as `meigara run --direct` does.
+
+    Raises `InputError` for a market or day that cannot be run, and `MeigaraError` for a failed run.
+    """
+    from meigara.pipeline.night import run_night
+    from meigara.settings.markets import MARKET_IDS
+    from meigara.workspace import Workspace
+
+    if market not in MARKET_IDS:
+        raise InputError(f"{market!r} is no market. Name {' or '.join(MARKET_IDS)}.")
+    return run_night(Workspace.load(home), market, day, force=force).status

@@ -31,7 +31,8 @@ def progress(title: str, total: int) -> Iterator[Callable[[int], None]]:
             if bar.disable and time.monotonic() - logged_at >= _SECONDS_BETWEEN_LOG_LINES:
                 logged_at = time.monotonic()
                 state = bar.tasks[0]
-                left = timedelta(seconds=state.time_remaining or 0)
-                console.print(f"{title}: {state.completed:.0f}/{total}, about {left} left")
+                seconds = state.time_remaining
+                left = f", about {timedelta(seconds=seconds)} left" if seconds else ""
+                console.print(f"{title}: {state.completed:.0f}/{total}{left}")
 
         yield advance

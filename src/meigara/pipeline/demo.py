@@ -1,18 +1,24 @@
 """A workspace of invented companies, with some months of nights already behind it."""
 
 import shutil
+from collections.abc import Iterator
 from datetime import date
+from itertools import cycle
 from pathlib import Path
+
+import polars as pl
 
 from meigara import clock
 from meigara.errors import InputError
+from meigara.market.history import listed_on
 from meigara.pipeline.desk import writing
 from meigara.pipeline.replay import replay
+from meigara.relations.graph import USER, Relation, theme_key
 from meigara.settings import SETTINGS_FILE
 from meigara.settings.markets import MarketId
 from meigara.settings.report import Language
 from meigara.sources.synthetic import synthetic_market
-from meigara.storage import watchlist
+from meigara.storage import relations, watchlist
 from meigara.storage.copying import data_fingerprint
 from meigara.storage.market_data import upsert
 from meigara.storage.rotation import has_evaluations
@@ -21,7 +27,8 @@ from meigara.workspace import Workspace
 _STOCKS: dict[MarketId, int] = {"jp": 240, "us": 160}
 _NIGHTS = 130  # enough for learning to have left its warm-up
 _DAYS_BEFORE_FIRST_NIGHT = 260
-_WATCHED = 5
+_WATCHED, _RIVALS = 5, 3
+_THEMES = {"en": ("Factory automation", "Ageing society"), "ja": ("工場の自動化", "高齢化")}
 _MARKER = ".demo"
 _SETTINGS = """\
 # The demo's workspace. Its companies are invented, and a value signal is planted in their prices.
@@ -58,9 +65,24 @@ def _invent(workspace: Workspace, market_id: MarketId) -> date:
         for table, rows in invented.tables().items():
             upsert(store, market_id, table, rows)
         busiest = invented.prices.filter(date=today).sort("volume", "code", nulls_last=False)
-        watchlist.add(store, market_id, busiest["code"].tail(_WATCHED))
+        watched = busiest["code"].tail(_WATCHED).to_list()
+        watchlist.add(store, market_id, watched)
+        language = workspace.settings.report.language
+        for relation in _relations(listed_on(invented.listings, [today]), watched, language):
+            relations.set_verdict(store, market_id, relation)
         (workspace.home / _MARKER).write_text(data_fingerprint(store), encoding="utf-8")
     return today
+
+
+def _relations(listed: pl.DataFrame, watched: list[str], language: Language) -> Iterator[Relation]:
+    """Rivals and themes for the watched stocks, as a user would confirm them. `rules` finds none."""
+    for code, theme in zip(watched, cycle(_THEMES[language])):
+        sector = listed.filter(code=code)["sector"].item()
+        rivals = listed.filter(sector=sector).remove(code=code).sort("code").head(_RIVALS)
+        for rival, name in rivals.select("code", "name").iter_rows():
+            yield Relation(code, "competitor", name, rival, 1, USER, "confirmed")
+        for member in (code, *rivals["code"].head(1)):
+            yield Relation(member, "theme", theme, theme_key(theme), 1, USER, "confirmed")
 
 
 def _clear(home: Path) -> None:

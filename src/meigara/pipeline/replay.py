@@ -4,6 +4,7 @@ from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from datetime import date
 from pathlib import Path
+from typing import Any
 
 import tomli_w
 
@@ -37,7 +38,7 @@ def replay(
 
     An interrupted replay goes on after its last commit when asked for again.
     """
-    days = _trading_days(workspace, market, first, last)
+    days = trading_days(workspace, market, first, last)
     target = _on_rules(workspace, into)
     with ExitStack() as stack:
         store = stack.enter_context(writing(target, f"replay --market {market}"))
@@ -58,7 +59,8 @@ def replay(
         return ReplayResult(target.home, completed, unranked)
 
 
-def _trading_days(workspace: Workspace, market: MarketId, first: date, last: date) -> list[date]:
+def trading_days(workspace: Workspace, market: MarketId, first: date, last: date) -> list[date]:
+    """The trading days of a range that can be replayed."""
     guard.refuse_future(workspace, market, last)
     days = workspace.market(market).calendar.days(first, last)
     if not days:
@@ -110,13 +112,13 @@ def _furnish(desk: Desk, origin: Workspace) -> None:
         copy_market_data(source, desk.store, desk.market.id)
     settings_file = desk.workspace.home / SETTINGS_FILE
     if not settings_file.exists():
-        settings_file.write_text(_offline_toml(desk.settings), encoding="utf-8")
+        settings_file.write_text(tomli_w.dumps(offline_settings(desk.settings)), encoding="utf-8")
 
 
-def _offline_toml(settings: Settings) -> str:
+def offline_settings(settings: Settings) -> dict[str, Any]:
     """The settings that shape results, and none that could fetch, spend or send."""
-    shaping = {"markets", "screening", "rotation", "learning", "report"}
+    shaping = {"markets", "screening", "rotation", "learning", "signals", "report"}
     kept = settings.model_dump(mode="json", include=shaping, exclude_none=True)
     for market in kept["markets"].values():
         market["source"] = "files"
-    return tomli_w.dumps(kept | {"evaluator": {"backend": "rules"}})
+    return kept | {"evaluator": {"backend": "rules"}}
