@@ -83,12 +83,10 @@ def _read_each(
 ) -> list[_Result]:
     """`read` for the market asked for, or else for each that has a completed run."""
     from meigara.pipeline.desk import Desk, reading
-    from meigara.settings.markets import MARKET_IDS
-    from meigara.storage.runs import latest_completed
+    from meigara.pipeline.scorecard import markets_with_runs
 
     with reading(workspace) as store:
-        begun = [market for market in MARKET_IDS if latest_completed(store, market)]
-        markets = [asked] if asked else begun or MARKET_IDS[:1]
+        markets = [asked] if asked else markets_with_runs(store)
         return [read(Desk(workspace, store, workspace.market(market))) for market in markets]
 
 

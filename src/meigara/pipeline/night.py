@@ -9,7 +9,7 @@
  7. In one transaction: record matured outcomes, learn from them (`learn`), rank and set tiers
     (`rotate`), write the report (`report`), verify the lot (`verify`), complete the day and queue
     its digest (`messages`).
- 8. Whatever happened: send what is pending (`messages`) and back up (`backup`).
+ 8. Whatever happened: send what is pending, tidy the files, and back up (`endings`).
 
 Nothing that costs money happens twice, because the selection is stored before step 6 and each
 reply as it arrives. Everything else is computed again after a crash, and shows only at step 7's
@@ -17,26 +17,29 @@ commit. A catch-up or a replay runs the same steps through `run_span`, many days
 """
 
 from collections.abc import Callable, Collection, Iterator, Sequence
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from dataclasses import dataclass, replace
-from datetime import date
+from datetime import date, timedelta
+from itertools import takewhile
 from typing import Literal
 
 import polars as pl
 
 from meigara import clock
-from meigara.errors import InputError, LockedError, MeigaraError, StoreError
-from meigara.pipeline import backup, check, evaluate, guard, learn, messages, rotate, screen, verify
+from meigara.errors import InputError, LockedError, MeigaraError
+from meigara.pipeline import check, evaluate, guard, learn, messages, rotate, screen, verify
 from meigara.pipeline.desk import Desk, writing
+from meigara.pipeline.endings import record_failure, wrap_up
+from meigara.pipeline.guard import Due, NotYetError
 from meigara.pipeline.ingest import ingest
 from meigara.pipeline.relate import link_relations
 from meigara.pipeline.report import WrittenReport, write_report
 from meigara.pipeline.screen import MarketData
+from meigara.pipeline.signals import record_signals
 from meigara.pipeline.steps import Runner, StepError, Steps, explain, run_directly
 from meigara.settings.markets import MarketId
 from meigara.storage import runs
 from meigara.storage.runs import Note, Run
-from meigara.storage.store import Store
 from meigara.workspace import Workspace
 
 # Days that share one read of the data and one commit. More would be faster, and need more memory.
@@ -62,12 +65,14 @@ def run_night(
     force: bool = False,
     runner: Runner = run_directly,
     wait_seconds: float = 0,
+    due: Due | None = None,
 ) -> NightResult:
     """Run one market's night for `day`, or for its latest closed trading day that has data.
 
     The run is skipped if another process holds the workspace for longer than `wait_seconds`.
     Raises `InputError` for a day that cannot be run, and `StepError` once a failure has been
-    recorded and announced.
+    recorded and announced. A scheduled run gives `due` instead of a day, and must also be ready
+    for `LockedError` and `NotYetError`.
     """
     if day:
         guard.refuse_future(workspace, market, day)
@@ -75,47 +80,69 @@ def run_night(
         try:
             store = stack.enter_context(writing(workspace, f"run --market {market}", wait_seconds))
         except LockedError as locked:
+            if due:
+                raise
             return NightResult(market, day, "skipped", remarks=(str(locked),))
-        except (StoreError, OSError) as error:
-            raise _fail(workspace, None, market, day, explain(workspace, "open", error)) from None
+        except (MeigaraError, OSError) as error:
+            failure = explain(workspace, "open", error)
+            day = due.day if due else day
+            messages.announce_failure(workspace, None, market, day, failure.step, failure.cause)
+            raise (error if isinstance(error, InputError) else failure) from None
         desk = Desk(workspace, store, workspace.market(market))
-        return _run_locked(desk, day, force, Steps(workspace, runner))
+        return _run_locked(desk, day, force, due, Steps(workspace, runner))
 
 
-def _run_locked(desk: Desk, day: date | None, force: bool, step: Steps) -> NightResult:
-    result = None
+def _run_locked(
+    desk: Desk, asked: date | None, force: bool, due: Due | None, step: Steps
+) -> NightResult:
+    workspace, market = desk.workspace, desk.market.id
+    day = due.day if due else asked or desk.market.calendar.latest_closed(clock.now())
     try:
         step("collect", evaluate.collect_late_replies, desk)
-        if day is None or guard.plan(desk, day, force).action == "night":
-            step("ingest", ingest, desk, day or desk.market.calendar.latest_closed(clock.now()))
-        plan = step("guard", guard.plan, desk, day, force)
+        if due:
+            unpublished = step("ingest", ingest, desk, day) if guard.is_behind(desk, day) else None
+            plan = step("guard", guard.plan_due, desk, due, unpublished)
+        else:
+            if asked is None or guard.plan(desk, asked, force).action == "night":
+                step("ingest", ingest, desk, day)
+            plan = step("guard", guard.plan, desk, asked, force)
         day = plan.day
         result = _carry_out(desk, plan, force, step)
-    except InputError:
+    except (InputError, NotYetError):
+        wrap_up(desk, day, step, changed=False)
         raise
     except Exception as error:
-        raise _fail(desk.workspace, desk.store, desk.market.id, day, error) from None
-    finally:
-        trouble = _wrap_up(desk, day, step, changed=bool(result and result.report))
-    messages.heartbeat(desk.workspace)
+        failure = explain(workspace, "complete", error)
+        record_failure(desk, day, failure)
+        is_final = not (due and due.may_wait and failure.is_transient)
+        if is_final:
+            messages.announce_failure(
+                workspace, desk.store, market, day, failure.step, failure.cause
+            )
+        wrap_up(desk, day, step, changed=False)
+        raise (failure if is_final else NotYetError(failure)) from None
+    trouble = wrap_up(desk, day, step, changed=result.report is not None)
+    messages.heartbeat(workspace)
     return replace(result, remarks=result.remarks + trouble)
 
 
 def _carry_out(desk: Desk, plan: guard.Plan, force: bool, step: Steps) -> NightResult:
     market, day = desk.market.id, plan.day
+    if plan.action == "wait":
+        raise NotYetError(f"The data of {market} for {day} has not come yet.")
     if plan.action not in ("night", "rescore"):
         return _skip(desk, plan)
-    notes = list(plan.notes)
     if plan.missed:
-        unranked = step("catch up", run_span, desk, plan.missed, "catch_up", plan.missed)
-        notes += _catch_up_notes(plan.missed, unranked)
+        step("catch up", run_span, desk, plan.missed, "catch_up", plan.missed)
     _begin(desk, day, "night" if plan.action == "night" else "rescore", force)
-    if notes or not force:
-        runs.set_notes(desk.store, market, day, "guard", notes)
+    runs.set_notes(desk.store, market, day, "catch up", _catch_up_notes(desk, day))
+    if plan.notes or not force:
+        runs.set_notes(desk.store, market, day, "guard", plan.notes)
 
     data, faults = _screen(desk, [day], step)
     if faults:
-        raise StepError("check data", faults[day])
+        # The rest of the day's prices may still be on their way.
+        raise StepError("check data", faults[day], is_transient=True)
     if plan.action == "night":
         events = step("events", rotate.gather_events, desk, data, [day])
         _evaluate(desk, day, data, events, step)
@@ -184,6 +211,7 @@ def _screen(desk: Desk, days: list[date], step: Steps) -> tuple[MarketData, dict
     if sound := [day for day in days if day not in faults]:
         features = step("features", screen.compute_features, desk, data, sound)
         step("scores", screen.score, desk, features, sound)
+        step("signals", record_signals, desk, data, sound)
     return data, faults
 
 
@@ -222,13 +250,23 @@ def _skip(desk: Desk, plan: guard.Plan) -> NightResult:
         why = f"The market is closed on {day}."
         skipped = Run(market, day, "skipped", False, "night", desk.track, now, now, cause=why)
         runs.record(desk.store, skipped)
+    elif plan.action == "nothing_due":
+        why = "Nothing is due."
+    elif plan.action == "no_new_data":
+        why = f"The data for {day} did not come. A later run will catch it up."
+        messages.queue_worded(desk, day, "warning", "no_new_data", plan.notes)
     else:
         why = f"{day} is already completed. Add --force to run it again."
-        messages.queue(desk, day, "skipped", " ".join((why, *remarks)))
+        messages.queue_worded(desk, day, "skipped", "skipped", plan.notes)
     return NightResult(market, day, "skipped", remarks=(why, *remarks))
 
 
-def _catch_up_notes(missed: Sequence[date], unranked: Collection[date]) -> Iterator[Note]:
+def _catch_up_notes(desk: Desk, day: date) -> Iterator[Note]:
+    """Read back from the store, so that a run resumed after a crash says the same."""
+    earlier = runs.between(desk.store, desk.market.id, last=day - timedelta(days=1))
+    tried = (run for run in reversed(earlier) if run.status != "skipped")
+    missed = list(takewhile(lambda run: run.kind == "catch_up", tried))
+    unranked = [run.date for run in missed if run.status == "failed"]
     if count := len(missed) - len(unranked):
         message = f"Caught up {count} missed trading day{'s' * (count > 1)}, without evaluations."
         yield Note("caught_up", message, {"days": count}, "info")
@@ -236,34 +274,3 @@ def _catch_up_notes(missed: Sequence[date], unranked: Collection[date]) -> Itera
         figures = {"days": len(unranked), "first": min(unranked), "last": max(unranked)}
         message = "Missed days left unranked for want of data: {days}, from {first} to {last}."
         yield Note("days_unranked", message.format(**figures), figures)
-
-
-def _fail(
-    workspace: Workspace, store: Store | None, market: MarketId, day: date | None, error: Exception
-) -> StepError:
-    """Record a failure where the store still allows it, and announce it in any case."""
-    failure = explain(workspace, "complete", error)
-    if store:
-        store.daily.discard()
-        with suppress(MeigaraError):
-            failed_on = day or workspace.market(market).calendar.latest_closed(clock.now())
-            _begin(Desk(workspace, store, workspace.market(market)), failed_on, "night")
-            runs.fail(store, market, failed_on, failure.step, failure.cause)
-    messages.announce_failure(workspace, store, market, day, failure.step, failure.cause)
-    return failure
-
-
-def _wrap_up(desk: Desk, day: date | None, step: Steps, *, changed: bool) -> tuple[str, ...]:
-    """Send and back up. Trouble here is told, but never undoes a completed day."""
-    workspace, store = desk.workspace, desk.store
-    try:
-        step("notify", messages.send_pending, workspace, store)
-        step("compact", store.files.compact)
-        step("back up", backup.back_up, workspace, store, only_if_missing=not changed)
-    except StepError as trouble:
-        with suppress(MeigaraError):
-            today = desk.market.calendar.local_date(clock.now())
-            messages.queue(desk, day or today, "warning", str(trouble))
-            messages.send_pending(workspace, store)
-        return (str(trouble),)
-    return ()

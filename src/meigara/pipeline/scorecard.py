@@ -14,8 +14,10 @@ from meigara.learning.scorecard import Coverage, QuantCard, Scorecard, SeriesKin
 from meigara.pipeline.desk import Desk
 from meigara.pipeline.learn import TRACKS, learner_on, with_outcomes
 from meigara.settings.evaluator import Track
+from meigara.settings.markets import MARKET_IDS, MarketId
 from meigara.settings.screening import PILLARS
 from meigara.storage import learning, runs
+from meigara.storage.store import Store
 from meigara.storage.tables import OUTCOMES, QUANT_SCORES, SHADOW_SCORES
 
 # Years of every stock's every metric would not fit a small machine's memory at once.
@@ -52,6 +54,11 @@ def read_scorecard(
         coverage=tuple(_coverage(desk, each) for each in HORIZONS),
         universe_breaks=tuple(breaks_in_universe(desk, passing)),
     )
+
+
+def markets_with_runs(store: Store) -> Sequence[MarketId]:
+    """The markets that have a completed day. With none, the first stands in, to be refused."""
+    return [each for each in MARKET_IDS if runs.latest_completed(store, each)] or MARKET_IDS[:1]
 
 
 def completed_days(desk: Desk) -> list[date]:

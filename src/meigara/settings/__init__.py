@@ -27,6 +27,7 @@ from meigara.settings.report import ReportSettings
 from meigara.settings.rotation import RotationSettings
 from meigara.settings.schedule import ScheduleSettings
 from meigara.settings.screening import ScreeningSettings
+from meigara.settings.signals import SignalStages
 from meigara.settings.sources import SourceSettings
 
 SETTINGS_FILE = "meigara.toml"
@@ -54,6 +55,7 @@ class Settings(BaseSettings):
     rotation: RotationSettings
     evaluator: EvaluatorSettings
     learning: LearningSettings
+    signals: SignalStages
     report: ReportSettings
     notify: NotifySettings
     backup: BackupSettings

@@ -1,0 +1,107 @@
+"""Years of candles for the signals, without reading years of bars every night.
+
+A finished month is summarised once, and the summary is stored with a checksum of all that it was
+made from. An import or a confirmation that could change the month changes the checksum, and the
+month is made again. So the result is always what the whole history would give.
+"""
+
+import hashlib
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from datetime import date
+from functools import cached_property
+
+import polars as pl
+from dateutil.relativedelta import relativedelta
+
+from meigara.market.history import MarketHistory
+from meigara.market.tables import PRICES
+from meigara.pipeline.desk import Desk
+from meigara.pipeline.screen import MarketData, load_market
+from meigara.screening.bars import adjusted_bars
+from meigara.screening.features import LOOKBACK_DAYS
+from meigara.signals.candles import Frame, Tape, daily_candles, summarised
+from meigara.storage.parquet import ListedFile, Shelf
+from meigara.storage.tables import CANDLES
+
+_MONTH = pl.col("date").dt.month_start()
+_TO_LAST_DAY = relativedelta(day=31)
+
+
+def load_tape(
+    desk: Desk, data: MarketData, days: Sequence[date], reach: Mapping[Frame, int]
+) -> Tape:
+    """The tape for `days`, going back `reach` periods of each frame. New summaries are staged."""
+    calendar = desk.market.calendar
+    recent_from = calendar.shift(days[0], -reach.get("daily", 0)).replace(day=1)
+    starts: dict[Frame, date] = {
+        "weekly": calendar.shift(days[0], -5 * reach.get("weekly", 0)),
+        "monthly": days[0] - relativedelta(months=reach.get("monthly", 0)),
+    }
+    archive = _Archive(desk, data, days[0])
+    older = {frame: archive.months(frame, start, recent_from) for frame, start in starts.items()}
+    return Tape(data.history, daily_candles(data.history, data.bars, recent_from, days[-1]), older)
+
+
+def whole_history(desk: Desk, day: date, codes: Sequence[str]) -> MarketData:
+    """A few stocks' bars from the very first up to `day`, with no summary in between."""
+    known = desk.as_of(day)
+    history: MarketHistory = replace(
+        known.history(day), first=date.min, prices=known.prices(codes=codes)
+    )
+    return MarketData(history, adjusted_bars(history))
+
+
+@dataclass(frozen=True)
+class _Archive:
+    """The summaries of a market's months. `data` is what `load_market` read for `day`."""
+
+    desk: Desk
+    data: MarketData
+    day: date
+
+    def months(self, frame: Frame, first: date, before: date) -> pl.DataFrame:
+        """The summaries from the month of `first` to the one before `before`."""
+        daily, market = self.desk.store.daily, self.desk.market.id
+        first = max(first, self._files[0].first_date).replace(day=1)
+        months = pl.date_range(first, before, "1mo", closed="left", eager=True).to_list()
+        stored = daily.read(CANDLES, market, first, before - relativedelta(days=1), part=frame)
+        made_from = stored.group_by("source", month=_MONTH).agg(pl.max("adjusted_on"))
+        current = {
+            month
+            for source, month, adjusted_on in made_from.iter_rows()
+            if source == self._checksum(month, adjusted_on)
+        }
+        pieces = [stored.filter(_MONTH.is_in(sorted(current)))]
+        for month, candles in self._days_of(sorted(set(months) - current)):
+            (adjusted_on,) = candles.select(pl.max("adjusted_on")).row(0)
+            source = pl.lit(self._checksum(month, adjusted_on), pl.Int64)
+            pieces.append(rows := summarised(candles, frame).with_columns(source=source))
+            dates = {*stored.filter(month == _MONTH)["date"].unique(), *rows["date"].unique()}
+            daily.stage(CANDLES, market, dates, rows, part=frame)
+        return pl.concat(pieces, how="diagonal")
+
+    def _days_of(self, months: Sequence[date]) -> Iterator[tuple[date, pl.DataFrame]]:
+        """Each month's daily candles, newest first, reading back a year at a time."""
+        calendar, data, read_for = self.desk.market.calendar, self.data, self.day
+        for month in reversed(months):
+            if month < calendar.shift(read_for, -LOOKBACK_DAYS):
+                read_for = calendar.shift(month + _TO_LAST_DAY, 0)
+                data = load_market(self.desk, [read_for])
+            yield month, daily_candles(data.history, data.bars, month, month + _TO_LAST_DAY)
+
+    def _checksum(self, month: date, adjusted_on: date | None) -> int:
+        """Adjusted bars also hang on the splits up to their `adjusted_on`, which are undone."""
+        last, settings = month + _TO_LAST_DAY, self.desk.market.settings
+        until = max(last, adjusted_on or last)
+        made_from = (
+            [file.sha256 for file in self._files if file.first_date <= until],
+            sorted(row for row in self.data.history.confirmed.rows() if row[1] <= last),
+            sorted(day for day in settings.closed_days if day <= last),
+            dict(settings.suspect),
+        )
+        return int.from_bytes(hashlib.sha256(repr(made_from).encode()).digest()[:7])
+
+    @cached_property
+    def _files(self) -> list[ListedFile]:
+        return self.desk.store.files.listed(Shelf(PRICES.name, self.desk.market.id))

@@ -1,0 +1,22 @@
+"""Signals on trial, which enter no score. Pure.
+
+A signal called `name` is two files in this folder: `name.py`, which defines `SIGNAL`, and
+`name.toml`, which holds its wording. Its setting, view and `verify` command follow from that.
+"""
+
+from __future__ import annotations
+
+from importlib import import_module
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from meigara.signals.definition import Signal
+
+NAMES = tuple(sorted(file.stem for file in Path(__file__).parent.glob("*.toml")))
+
+
+def signal_named(name: str) -> Signal:
+    """One of the signals in `NAMES`."""
+    signal: Signal = import_module(f"{__name__}.{name}").SIGNAL
+    return signal
