@@ -6,8 +6,9 @@ from datetime import date, datetime
 from pathlib import Path
 
 import pytest
-from tests.support.edgar_server import CONTACT, EdgarServer
+from tests.support.edgar_server import AVERAGE, CONTACT, COVER, EdgarServer
 from tests.support.jquants_server import KEY, JQuantsServer
+from tests.support.markets import invent
 from tests.support.yahoo_server import YahooServer
 
 from meigara import clock
@@ -18,6 +19,12 @@ from meigara.workspace import Workspace
 
 TOKYO_EVENING = "T19:00+09:00"
 NEW_YORK_EVENING = "T19:00-05:00"
+Q1, Q2 = ("2025-01-01", "2025-03-31"), ("2025-04-01", "2025-06-30")
+TEN = [f"ZZ{letter}" for letter in "ABCDEFGHIJ"]
+
+
+def kinds(job):
+    return [note.kind for note in job.notes]
 
 
 @dataclass
@@ -45,6 +52,21 @@ class Live:
         """
         (self.home / "meigara.toml").write_text(settings, "utf-8")
 
+    def add_us(self, *tickers, **about):
+        """A company with 1,000 shares at $400, and results up to March 2025."""
+        self.yahoo.trade(tickers[0], "2025-06-02", "2025-09-30", 400.0)
+        facts = ("Revenues", Q1, 10), (COVER, "2025-04-25", 1000), (AVERAGE, Q1, 990)
+        return self.edgar.add(*tickers, **about).file("2025-04-30", "10-Q", *facts)
+
+    def serve(self, market, **options):
+        """Offer `invent(market, **options)`, and return it."""
+        invented = invent(market, **options)
+        if market == "jp":
+            self.jquants.first = invented.days[0]
+        for server in [self.jquants] if market == "jp" else [self.edgar, self.yahoo]:
+            server.serve(invented)
+        return invented
+
     def set_time(self, moment):
         self.time.now = datetime.fromisoformat(moment)
 
@@ -67,6 +89,14 @@ class Live:
         with self.desk(market) as desk:
             return getattr(desk.as_of(date.fromisoformat(day)), table)()
 
+    def contents(self, market):
+        """All that a sync leaves in the store: the three tables, and how far it has got."""
+        with self.desk(market) as desk:
+            known = desk.as_of(date.max)
+            marks = desk.store.database.rows("SELECT * FROM sync_marks ORDER BY 1, 2, 3")
+            tables = known.listings(), known.prices(), known.statements()
+            return [*(table.rows() for table in tables), list(map(tuple, marks))]
+
     def closes(self, market, code):
         bars = self.stored(market, "prices").filter(code=code)
         return {str(day): close for day, close in bars.select("date", "close").iter_rows()}
@@ -85,8 +115,8 @@ class Live:
         return row | {"adj_closes": {str(day): close for day, close in closes}}
 
 
-@pytest.fixture
-def live(home):
+@contextmanager
+def serving(home):
     with (
         clock.simulated(datetime.fromisoformat("2025-05-16" + TOKYO_EVENING)) as time,
         JQuantsServer(first=date(2025, 5, 7)) as jquants,
@@ -95,4 +125,10 @@ def live(home):
     ):
         services = Live(home, time, jquants, edgar, yahoo)
         services.configure()
+        yield services
+
+
+@pytest.fixture
+def live(home):
+    with serving(home) as services:
         yield services

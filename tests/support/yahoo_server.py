@@ -22,7 +22,10 @@ class YahooServer(LoopbackService):
         self.closes, self.splits = defaultdict(dict), defaultdict(dict)
 
     def trade(self, code, first, last, close, split=None):
-        """A close as traded on each trading day of a range, the first being `split`'s ex-date."""
+        """A close as traded on each trading day of a range, the first being `split`'s ex-date.
+
+        A close of None is a bar that has a volume but no prices yet.
+        """
         days = CALENDAR.days(date.fromisoformat(first), date.fromisoformat(last))
         self.closes[code] |= dict.fromkeys(days, close)
         if split:
@@ -46,7 +49,8 @@ class YahooServer(LoopbackService):
         stamps = {day: int(at.timestamp()) for day, at in opens.items() if at <= request.at}
         splits = {day: ratio for day, ratio in self.splits[code].items() if day in stamps}
         factors = [math.prod(r for on, r in splits.items() if on > day) for day in stamps]
-        closes = [self.closes[code][day] / f for day, f in zip(stamps, factors, strict=True)]
+        traded = map(self.closes[code].get, stamps)
+        closes = [close and close / f for close, f in zip(traded, factors, strict=True)]
         quote = dict.fromkeys(("open", "high", "low", "close"), closes)
         events = {
             stamps[day]: {"date": stamps[day], "numerator": ratio, "denominator": 1}
@@ -62,8 +66,10 @@ class YahooServer(LoopbackService):
             "timestamp": list(stamps.values()),
             "indicators": {
                 "quote": [quote | {"volume": [round(500_000 * f) for f in factors]}],
-                "adjclose": [{"adjclose": [close * 0.9 for close in closes]}],
+                "adjclose": [{"adjclose": [close and close * 0.9 for close in closes]}],
             },
         }
+        if not stamps:
+            chart = {"meta": chart["meta"], "indicators": {"quote": [{}], "adjclose": [{}]}}
         chart |= {"events": {"splits": events}} if events else {}
         return Answer(200, {"chart": {"result": [chart], "error": None}})

@@ -11,11 +11,10 @@ from meigara.cli.common import AnyDay, AnyMarket, parse_day, workspace_of
 from meigara.errors import InputError
 
 if TYPE_CHECKING:
-    from collections.abc import Iterator, Sequence
+    from collections.abc import Iterator
 
     from meigara.market.exchange import Market
     from meigara.pipeline.check import Findings
-    from meigara.pipeline.desk import Desk
 
 commands = typer.Typer()
 
@@ -64,14 +63,15 @@ def confirm(
     """Accept a suspect close as real, so that the stock is ranked again."""
     from meigara.pipeline import check
     from meigara.pipeline.desk import Desk, writing
-    from meigara.pipeline.guard import markets_in_use
+    from meigara.pipeline.lookup import find_stock
     from meigara.storage import confirmations
+    from meigara.storage.store import Store
 
     workspace = workspace_of(context)
-    markets = markets_in_use(workspace, market)
+    Store.require(workspace.data_dir)
     with writing(workspace, "confirm") as store:
-        desks = [Desk(workspace, store, workspace.market(each)) for each in markets]
-        desk, code = _find(desks, code)
+        stock = find_stock(workspace, store, market, code)
+        desk, code = Desk(workspace, store, workspace.market(stock.market)), stock.company.code
         if not undo:
             check.confirm(desk, code, day)
         elif not confirmations.remove(store, desk.market.id, code, day):
@@ -80,18 +80,6 @@ def confirm(
         f"{'Withdrew the confirmation of' if undo else 'Confirmed'} the close of {code} on {day}. "
         "It counts from the next run; `meigara run --force` runs the latest day again."
     )
-
-
-def _find(desks: Sequence[Desk], text: str) -> tuple[Desk, str]:
-    from meigara.market.names import Directory
-
-    directories = [Directory(desk.as_of(date.max).listings(), desk.market.id) for desk in desks]
-    # A code that no market has is refused by the one that has the most like it.
-    desk, directory = max(
-        zip(desks, directories, strict=True),
-        key=lambda pair: (pair[1].by_code(text) is not None, len(pair[1].nearest(text))),
-    )
-    return desk, directory.require(text).code
 
 
 def _headline(findings: Findings, market: Market, *, is_latest: bool) -> str:

@@ -12,16 +12,18 @@ from meigara.storage import runs
 from meigara.workspace import Workspace
 
 
-def ingest(desk: Desk, until: date) -> None:
+def ingest(desk: Desk, until: date) -> date | None:
     """Sync, and leave what the source has to say on the latest day that can be run.
 
-    A day that the source does not have yet is a note and no error. A `SourceError` is worth a
-    retry, which fetches little twice; an `InputError` is not. Imported files need no fetching.
+    Returns the trading day that the source has yet to publish, if any: waiting will bring it.
+    A `SourceError` is worth a retry, which fetches little twice; an `InputError` is not.
     """
-    if desk.market.settings.source in SOURCES:
-        notes = sync(desk, until).notes
-        if day := desk.as_of(until).latest_trade_day():
-            runs.set_notes(desk.store, desk.market.id, day, "ingest", notes)
+    if desk.market.settings.source not in SOURCES:
+        return None
+    job = sync(desk, until)
+    if day := desk.as_of(until).latest_trade_day():
+        runs.set_notes(desk.store, desk.market.id, day, "ingest", job.notes)
+    return job.awaited
 
 
 def live_markets(workspace: Workspace, only: MarketId | None = None) -> list[Market]:

@@ -29,7 +29,10 @@ _FAILURES_IN_A_ROW = 10
 
 @dataclass
 class SyncJob:
-    """Bring `market` up to `until`. The caller holds the lock, and no transaction."""
+    """Bring `market` up to `until`. The caller holds the lock, and no transaction.
+
+    `awaited` is a trading day that the source has yet to publish.
+    """
 
     workspace: Workspace
     store: Store
@@ -38,6 +41,7 @@ class SyncJob:
     added: Counter[str] = field(default_factory=Counter)
     left_out: Counter[tuple[str, str]] = field(default_factory=Counter)
     notes: list[Note] = field(default_factory=list)
+    awaited: date | None = None
 
     @property
     def today(self) -> date:
@@ -66,6 +70,12 @@ class SyncJob:
     def leave_out(self, table: SourceTable, counts: Mapping[str, int]) -> None:
         self.left_out.update({(table.name, reason): count for reason, count in counts.items()})
 
+    def note_unpublished(self, source: str, day: date) -> None:
+        """Say that asking again later will bring `day`."""
+        self.awaited = day
+        message = f"{source} has not published {day} yet."
+        self.notes.append(Note("not_published", message, {"day": day}, "info"))
+
     def work(
         self,
         title: str,
@@ -91,24 +101,42 @@ class SyncJob:
                             commit(batch)
                 self.store.files.sweep()
 
+    def work_around_failures(
+        self,
+        title: str,
+        items: Sequence[Item],
+        fetch: Callable[[Item], Fetched | None],
+        commit: Callable[[dict[Item, Fetched]], None],
+        batch_size: int,
+    ) -> None:
+        """Like `work`, but an item that fails or gives None is passed over.
 
-def tolerant(fetch: Callable[[Item], Fetched]) -> Callable[[Item], Fetched | None]:
-    """Give None for an item that fails, so that one company cannot hold up a market.
+        Throttling, or ten new failures in a row, is the service's fault and is raised. Items that
+        failed before go last and do not count, so a few broken companies never hold up a market.
+        """
+        marks = self.marks(f"failing: {title}", bool)
+        failing = {key for key, is_failing in marks.read().items() if is_failing}
+        in_a_row = 0
 
-    Throttling, or ten failures in a row, is the service's fault and is raised.
-    """
-    failures = 0
-
-    def attempt(item: Item) -> Fetched | None:
-        nonlocal failures
-        try:
-            fetched = fetch(item)
-        except SourceError as error:
-            failures += 1
-            if isinstance(error, ThrottledError) or failures >= _FAILURES_IN_A_ROW:
+        def attempt(item: Item) -> Fetched | None:
+            nonlocal in_a_row
+            try:
+                fetched = fetch(item)
+            except ThrottledError:
                 raise
-            return None
-        failures = 0
-        return fetched
+            except SourceError:
+                marks.write({str(item): True})
+                in_a_row += str(item) not in failing
+                if in_a_row >= _FAILURES_IN_A_ROW:
+                    raise
+                return None
+            in_a_row = 0
+            if str(item) in failing:
+                marks.write({str(item): False})
+            return fetched
 
-    return attempt
+        def commit_fetched(batch: dict[Item, Fetched | None]) -> None:
+            commit({item: fetched for item, fetched in batch.items() if fetched is not None})
+
+        ordered = sorted(items, key=lambda item: str(item) in failing)
+        self.work(title, ordered, attempt, commit_fetched, batch_size)

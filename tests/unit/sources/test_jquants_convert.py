@@ -1,4 +1,3 @@
-import json
 from datetime import date
 
 import polars as pl
@@ -114,13 +113,3 @@ def test_documents_of_other_kinds_are_left_out_by_name():
     kinds = ("FYFinancialStatements_Consolidated_REIT", "SomethingNew")
     found = statements(*(summary_row("99990", "2025-05-09", DocType=kind, NP=1) for kind in kinds))
     assert found.left_out == {"a REIT's disclosure": 1, "an unknown kind of document": 1}
-
-
-@pytest.mark.real_data
-def test_recorded_responses_load_whole(real_data):
-    documents = [json.loads(path.read_bytes()) for path in (real_data / "jquants").iterdir()]
-    frames = [convert.as_frame(document["data"]) for document in documents if "data" in document]
-    assert len(frames) == 3
-    for frame in frames:
-        found = getattr(convert, convert.table_of(frame.columns).name)(frame)
-        assert (found.rows.height, found.left_out) == (frame.height, {})

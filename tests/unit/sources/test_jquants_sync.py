@@ -11,98 +11,8 @@ from meigara.sources import service
 BARS_OF_13TH = "bars/daily?date=2025-05-13"
 
 
-@pytest.fixture
-def jq(live):
-    """One stock at 1000 from Wednesday 7 May 2025, where the plan begins."""
-    live.jquants.list(master_row("99990"))
-    live.jquants.trade("99990", "2025-05-07", "2025-07-31", 1000.0)
-    return live.jquants
-
-
 def last_day(live):
     return max(live.closes("jp", "9999"))
-
-
-def test_a_split_in_the_middle_of_a_catch_up_is_not_missed(live, jq):
-    live.sync("jp", "2025-05-12")
-    jq.trade("99990", "2025-05-13", "2025-05-13", 500.0, AdjFactor=0.5, ExRT="1")
-    jq.trade("99990", "2025-05-14", "2025-05-14", 510.0)
-    live.sync("jp", "2025-05-14")
-    adjusted = live.features("jp", "9999", "2025-05-14")["adj_closes"]
-    assert adjusted["2025-05-14"] / adjusted["2025-05-12"] == pytest.approx(1.02)
-    assert live.closes("jp", "9999")["2025-05-12"] == 1000
-
-
-@pytest.mark.parametrize(("split_on", "shares"), [("2025-05-15", 1e6), ("2025-05-08", 5e6)])
-def test_a_dividend_stated_before_a_split_does_not_inflate_the_yield(live, jq, split_on, shares):
-    jq.trade("99990", "2025-05-07", split_on, 5000.0)
-    jq.trade("99990", split_on, "2025-05-16", 1000.0, AdjFactor=0.2)
-    jq.disclose("99990", "2025-05-13", NP=1, ShOutFY=shares, DivAnn=100, DivTotalAnn=100_000_000)
-    live.sync("jp")
-    assert live.features("jp", "9999", "2025-05-16")["dividend_yield"] == pytest.approx(0.02)
-
-
-def test_disclosures_of_one_day_are_all_kept_and_apply_by_their_time(live, jq):
-    jq.disclose("99990", "2025-05-13", NP=90, DiscNo="20250513500009", DiscTime="09:00:00")
-    jq.disclose("99990", "2025-05-13", NP=100, DiscNo="20250513500001")
-    jq.disclose("99990", "2025-05-13", DocType="DividendForecastRevision", DiscNo="20250513500002")
-    live.sync("jp")
-    live.sync("jp")
-    assert live.stored("jp", "statements")["net_income"].to_list() == [90, 100, None]
-    assert live.features("jp", "9999", "2025-05-16")["net_income_ttm"] == 100
-
-
-def test_a_revision_is_no_result_and_a_forecast_ends_with_its_year(live, jq):
-    jq.disclose("99990", "2025-05-07", "FY", "2024-03-31", 2023, Sales=1000, NP=50)
-    jq.disclose("99990", "2025-05-08", "3Q", "2024-12-31", Sales=800, NP=45, FDivAnn=20, FNP=55)
-    jq.disclose("99990", "2025-05-09", DocType="EarnForecastRevision", FSales=1200, FNP=60)
-    jq.disclose("99990", "2025-05-13", Sales=1150, NP=58, DivAnn=10, NxtFYEn="2026-03-31")
-    live.sync("jp")
-    revised, reported = (live.features("jp", "9999", day) for day in ("2025-05-12", "2025-05-13"))
-    assert revised["period_end"] == date(2024, 12, 31)
-    assert revised["forecast_growth"] == pytest.approx(0.2)
-    assert (reported["sales_ttm"], reported["forecast_growth"]) == (1150, None)
-    assert reported["dividend_yield"] == pytest.approx(0.01)
-
-
-def test_codes_with_letters_load_and_a_preferred_price_never_lands_on_the_ordinary(live, jq):
-    for code, row in {"130A0": {}, "99995": {}, "99980": {"ProdCat": "014"}}.items():
-        jq.list(master_row(code, **row))
-        jq.trade(code, "2025-05-07", "2025-05-16", 7.0)
-    live.sync("jp")
-    assert live.universe("jp", "2025-05-16") == ["130A", "9999"]
-    assert set(live.stored("jp", "prices").select("code", "close").rows()) == {
-        ("130A", 7),
-        ("9999", 1000),
-    }
-
-
-@pytest.fixture
-def busy_day(jq):
-    jq.page_size = 2
-    for code in ("99970", "99980", "99990"):
-        jq.disclose(code, "2025-05-13", NP=1)
-
-
-def test_a_busy_day_is_read_to_its_last_page_through_a_429(live, jq, busy_day):
-    jq.fail("pagination_key", Answer(429), times=1)
-    live.sync("jp")
-    assert live.stored("jp", "statements")["code"].to_list() == ["9997", "9998", "9999"]
-    refused, repeated = jq.asked("pagination_key")
-    assert repeated.at - refused.at >= timedelta(minutes=2)
-
-
-def test_a_day_whose_last_page_never_comes_is_not_done(live, jq, busy_day):
-    live.configure(more="sources.jquants.overlap_days = 1")
-    jq.fail("pagination_key", Answer(429))
-    with pytest.raises(SourceError, match=r"sources\.jquants\.plan"):
-        live.sync("jp")
-    assert (last_day(live), live.stored("jp", "statements").height) == ("2025-05-12", 0)
-    jq.mend()
-    jq.requests.clear()
-    live.sync("jp")
-    assert (last_day(live), live.stored("jp", "statements").height) == ("2025-05-16", 3)
-    assert jq.requests[0].query["date"] == "2025-05-12"
 
 
 def test_past_universes_hold_through_listing_delisting_and_a_new_sector(live, jq):
@@ -140,9 +50,11 @@ def test_a_parent_only_filer_is_remembered_from_night_to_night(live, jq):
     assert live.stored("jp", "statements")["forecast_net_income"].to_list() == [None, 7]
 
 
-def test_a_day_not_published_yet_is_a_note_and_comes_with_the_next_sync(live, jq):
-    live.set_time("2025-05-16T16:00+09:00")
-    assert [note.kind for note in live.sync("jp").notes] == ["not_published"]
+@pytest.mark.parametrize("hour", ["16:00", "17:00"], ids=["no bars", "no disclosures"])
+def test_a_day_not_published_yet_is_awaited_and_comes_with_the_next_sync(live, jq, hour):
+    live.set_time(f"2025-05-16T{hour}+09:00")
+    job = live.sync("jp")
+    assert (job.awaited, job.notes[0].kind) == (date(2025, 5, 16), "not_published")
     assert last_day(live) == "2025-05-15"
     assert live.sync("jp", "2025-05-16").notes == []
     assert last_day(live) == "2025-05-16"

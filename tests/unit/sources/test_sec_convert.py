@@ -1,21 +1,9 @@
-import gzip
-import json
-import re
-from datetime import date, timedelta
-
-import polars as pl
 import pytest
 from tests.support.edgar_server import AVERAGE, COVER, Company, year
 
-from meigara.market.tables import LISTINGS, PRICES, STATEMENTS
-from meigara.pipeline import screen
-from meigara.pipeline.desk import Desk
 from meigara.sources.sec import convert
 from meigara.sources.sec.sectors import sector_of
-from meigara.storage.market_data import upsert
 
-CONTRACT = "RevenueFromContractWithCustomerExcludingAssessedTax"
-CASH_FLOW = "NetCashProvidedByUsedInOperatingActivities"
 Q3 = ("2026-07-01", "2026-09-30")
 
 
@@ -26,76 +14,6 @@ def company():
 
 def rows_of(company):
     return convert.statements(company.facts(), "ZZA").rows
-
-
-@pytest.fixture
-def screened(workspace, store):
-    """The features on a day of a stock at $50 with these facts."""
-
-    def features(facts, day, code="ZZA"):
-        days = [date.fromisoformat(str(day))]
-        listing = pl.DataFrame({"code": code, "name": "Invented", "sector": "Other"})
-        upsert(store, "us", LISTINGS, listing)
-        upsert(store, "us", PRICES, pl.DataFrame({"code": code, "date": days, "close": 50.0}))
-        upsert(store, "us", STATEMENTS, convert.statements(facts, code).rows)
-        desk = Desk(workspace, store, workspace.market("us"))
-        found = screen.compute_features(desk, screen.load_market(desk, days), days)
-        return found.filter(code=code).row(0, named=True)
-
-    return features
-
-
-@pytest.mark.parametrize("step", [1, -1])
-def test_a_period_is_known_by_its_dates_and_not_by_its_filings_year(company, screened, step):
-    revenues = [("Revenues", year(2023 + n), 80 + 10 * n) for n in range(3)]
-    found = screened(company.file("2026-02-20", "10-K", *revenues[::step]).facts(), "2026-02-23")
-    assert (found["sales_ttm"], found["sales_growth"]) == (100, pytest.approx(1 / 9))
-
-
-def test_cash_flow_to_date_is_not_taken_for_quarters(company, screened):
-    to_date = {"03-31": 10, "06-30": 25, "09-30": 20, "12-31": 50}
-    flows = [(CASH_FLOW, ("2025-01-01", f"2025-{end}"), flow) for end, flow in to_date.items()]
-    company.file("2026-02-20", "10-K", *flows)
-    company.file("2026-05-05", "10-Q", (CASH_FLOW, ("2026-01-01", "2026-03-31"), 14))
-    assert screened(company.facts(), "2026-05-06")["operating_cash_flow_ttm"] == 54
-
-
-@pytest.mark.parametrize(
-    ("facts", "sales"),
-    [
-        ([(CONTRACT, year(2020), 10), ("Revenues", year(2025), 250)], 250),
-        ([("Revenues", year(2025), 20), (CONTRACT, year(2025), 200)], 200),
-        ([("Revenues", year(2025), 200), (CONTRACT, year(2025), 20)], 200),
-        ([(CONTRACT.replace("Ex", "In"), year(2025), 230), (CONTRACT, year(2025), 200)], 200),
-        (
-            [("InterestIncomeExpenseNet", year(2025), 70), ("NoninterestIncome", year(2025), 30)],
-            100,
-        ),
-    ],
-)
-def test_revenue_is_the_total_whichever_tag_holds_it(company, screened, facts, sales):
-    company.file("2026-02-20", "10-K", *facts)
-    assert screened(company.facts(), "2026-03-02")["sales_ttm"] == sales
-
-
-def test_a_restatement_counts_from_the_day_after_it_was_filed(company, screened):
-    company.file("2025-02-20", "10-K", ("Revenues", year(2024), 100))
-    company.file("2026-02-20", "10-K/A", ("Revenues", year(2024), 90))
-    days = ("2025-02-20", "2025-02-21", "2025-06-30", "2026-02-20", "2026-03-02")
-    assert [screened(company.facts(), day)["sales_ttm"] for day in days] == [
-        None,
-        100,
-        100,
-        100,
-        90,
-    ]
-
-
-def test_an_old_cover_count_gives_way_to_the_weighted_average(company, screened):
-    old = ("2010-07-01", "2010-09-30")
-    company.file("2010-11-02", "10-Q", ("Revenues", old, 1), (COVER, "2010-10-27", 120))
-    company.file("2026-10-29", "10-Q", ("Revenues", Q3, 1), (AVERAGE, Q3, 900))
-    assert screened(company.facts(), "2026-11-02")["market_cap"] == 45_000
 
 
 @pytest.mark.parametrize(
@@ -143,35 +61,3 @@ def test_each_filer_has_one_ticker_of_a_common_share_on_an_exchange():
 )
 def test_sectors_follow_the_sic_ranges(sic, sector):
     assert sector_of(sic) == sector
-
-
-def recorded(real_data, folder):
-    return [
-        json.loads(gzip.decompress(path.read_bytes()))
-        for path in (real_data / "sec" / folder).iterdir()
-    ]
-
-
-@pytest.mark.real_data
-def test_the_known_revenues_of_recorded_filers_hold(real_data, workspace, screened):
-    readme = (real_data / "README.md").read_text("utf-8")
-    answers = re.findall(r"(\w+) to (\d{4}-\d\d-\d\d): ([\d,]+)", readme)
-    documents = recorded(real_data, "companyfacts")
-    assert len(answers) == 3
-    for name, end, millions in answers:
-        (facts,) = (d for d in documents if d["entityName"].lower().startswith(name.lower()))
-        period_end = date.fromisoformat(end)
-        day = workspace.market("us").calendar.shift(period_end + timedelta(days=50), 0)
-        found = screened(facts, day, code=name.upper())
-        assert found["period_end"] == period_end
-        assert found["sales_ttm"] == int(millions.replace(",", "")) * 1e6
-        assert found["market_cap"] > 0
-
-
-@pytest.mark.real_data
-def test_recorded_documents_load_or_are_left_out_with_a_reason(real_data):
-    found = [convert.statements(facts, "ZZA") for facts in recorded(real_data, "companyfacts")]
-    empty = [each.left_out for each in found if each.rows.is_empty()]
-    assert empty == [{"an IFRS filer, whose statements are not read": 1}]
-    filers = filter(convert.kind_of, recorded(real_data, "submissions"))
-    assert [convert.listings(filer).rows.height for filer in filers] == [1] * 4

@@ -20,6 +20,8 @@ from meigara.sources.versions import new_versions
 from meigara.storage.runs import Note
 
 BATCH_DAYS = 15
+# After the close. Bars come an hour after it, but the day's disclosures only at about 18:00.
+_DISCLOSURES_DUE = timedelta(hours=3, minutes=30)
 _DONE = "through"
 _Scope = tuple[str, date, date, bool]
 
@@ -31,7 +33,7 @@ class _Day:
     bars: pl.DataFrame = field(default_factory=pl.DataFrame)
 
 
-class _NoBarsError(Exception):
+class _UnpublishedError(Exception):
     def __init__(self, day: date) -> None:
         self.day = day
 
@@ -71,27 +73,29 @@ class _Loader:
         days = [first + timedelta(days=n) for n in range((last - first).days + 1)]
         try:
             self.job.work("J-Quants days", days, self._fetch, self._commit, BATCH_DAYS)
-        except _NoBarsError as empty:
+        except _UnpublishedError as empty:
             following = self.calendar.shift(empty.day, 1)
             if following <= last and self.api.bars(following).height:
                 raise SourceError(
                     f"J-Quants has no bars for {empty.day}, though it has later ones. If the "
                     "exchange was closed that day, add it to markets.jp.closed_days."
                 ) from None
-            message = f"J-Quants has not published {empty.day} yet."
-            self.job.notes.append(Note("not_published", message, {"day": empty.day}, "info"))
+            self.job.note_unpublished("J-Quants", empty.day)
 
     def _fetch(self, day: date) -> _Day:
         if not self.calendar.is_open(day):
             return _Day(self.api.summaries(day))
         bars = self.api.bars(day)
         if bars.is_empty():
-            raise _NoBarsError(day)
+            raise _UnpublishedError(day)
         master = self.api.master(day)
         # Taken at its word, a short list would delist the rest, and a later one show the future.
         if master.height < bars.height / 2 or set(master["Date"]) != {day.isoformat()}:
             raise SourceError(f"J-Quants has no full list of stocks for {day}. Try again later.")
-        return _Day(self.api.summaries(day), master, bars)
+        summaries = self.api.summaries(day)
+        if summaries.is_empty() and clock.now() < self.calendar.closes_at(day) + _DISCLOSURES_DUE:
+            raise _UnpublishedError(day)
+        return _Day(summaries, master, bars)
 
     def _commit(self, days: dict[date, _Day]) -> None:
         traded = {day: fetched for day, fetched in days.items() if fetched.bars.height}

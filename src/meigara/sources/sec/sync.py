@@ -15,7 +15,7 @@ import polars as pl
 from meigara import clock
 from meigara.errors import SourceError
 from meigara.market.tables import LISTINGS, STATEMENTS
-from meigara.sources.job import SyncJob, tolerant
+from meigara.sources.job import SyncJob
 from meigara.sources.sec.client import Edgar, connect
 from meigara.sources.sec.convert import Submissions
 from meigara.sources.sec.facts import REPORT_FORMS
@@ -76,7 +76,9 @@ class _Loader:
     def load(self) -> list[str]:
         """Store statements and listings, and return the codes of the universe."""
         self._read_indexes()
-        self.job.work("SEC filers", self._due(), tolerant(self._visit), self._commit, BATCH_FILERS)
+        self.job.work_around_failures(
+            "SEC filers", self._due(), self._visit, self._commit, BATCH_FILERS
+        )
         current = [self.filers[cik] for cik in self.codes if cik in self.filers]
         universe = [filer for filer in current if not filer.exclusion]
         for reason in (filer.exclusion for filer in current if filer.exclusion):
@@ -141,11 +143,8 @@ class _Loader:
         if filer.exclusion:
             return filer, STATEMENTS.empty()
         filer = replace(filer, last_report=last_report)
-        if known and (known.code, known.last_report, known.awaited_since) == (
-            code,
-            last_report,
-            None,
-        ):
+        is_same = known and known.code == code and known.last_report == last_report
+        if known and is_same and not known.awaited_since:
             return filer, STATEMENTS.empty()
         return self._with_facts(filer, found)
 
@@ -161,10 +160,9 @@ class _Loader:
         recent = rows.filter(pl.col("disclosed_on") >= self.job.start - _REPORTS_BEFORE_PRICES)
         return replace(filer, awaited_since=awaited), recent
 
-    def _commit(self, visits: dict[int, _Visit | None]) -> None:
-        done = {cik: visit for cik, visit in visits.items() if visit}
-        self.job.save(STATEMENTS, (rows for _, rows in done.values()))
-        self._remember({cik: filer for cik, (filer, _) in done.items()})
+    def _commit(self, visits: dict[int, _Visit]) -> None:
+        self.job.save(STATEMENTS, (rows for _, rows in visits.values()))
+        self._remember({cik: filer for cik, (filer, _) in visits.items()})
 
     def _remember(self, filers: dict[int, Filer]) -> None:
         self.marks.write({str(cik): filer for cik, filer in filers.items()})

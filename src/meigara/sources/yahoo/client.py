@@ -34,15 +34,14 @@ class Yahoo:
 
     def _attempt(self, code: str, period: str) -> pl.DataFrame | None:
         import yfinance
-        from yfinance.exceptions import YFRateLimitError
+        from yfinance.exceptions import YFPricesMissingError, YFRateLimitError
 
         self._pace.wait()
+        # Left to ask for the zone, yfinance doubles the requests and caches a failed answer.
+        yfinance.cache.get_tz_cache().store(code, "America/New_York")
+        ticker = yfinance.Ticker(code, self._session)
         try:
-            # Left to ask for the zone, yfinance doubles the requests and caches a failed answer.
-            yfinance.cache.get_tz_cache().store(code, "America/New_York")
-            bars = yfinance.Ticker(code, self._session).history(
-                period, auto_adjust=False, actions=True, timeout=_SILENCE_SECONDS
-            )
+            bars = ticker.history(period, auto_adjust=False, actions=True, timeout=_SILENCE_SECONDS)
         except YFRateLimitError:
             raise ThrottledError(
                 "Yahoo keeps refusing requests as too many. Try again later, and lower "
@@ -50,8 +49,11 @@ class Yahoo:
                 _THROTTLED_SECONDS,
             ) from None
         except Exception as error:  # whatever its transport or its parsing raises
-            if "No data found" in (getattr(error, "yahoo_reason", None) or ""):
-                return None
+            if isinstance(error, YFPricesMissingError):
+                if "No data found" in (error.yahoo_reason or ""):
+                    return None
+                if "currency" in ticker.get_history_metadata():  # known, but it did not trade
+                    return CHART.to_frame()
             raise PassingError(
                 f"Yahoo failed for {code} ({type(error).__name__}). Try again later; if it "
                 "lasts, upgrade yfinance."

@@ -18,6 +18,7 @@ def prices(chart: pl.DataFrame, code: str) -> pl.DataFrame:
 
     `chart` must reach to today, and has a `split` of 0 on a day without one. Yahoo books a spin-off
     as a split too, so a ratio between 1 and 2 that is no simple fraction becomes a `price_factor`.
+    A bar without a close is one that Yahoo has yet to fill in, and is kept only for its split.
     """
     ratio = pl.col("ratio")
     later = pl.col("applied").cum_prod(reverse=True).shift(-1, fill_value=1.0)
@@ -39,7 +40,7 @@ def prices(chart: pl.DataFrame, code: str) -> pl.DataFrame:
             price_factor=pl.when(is_spin_off).then(ratio),
         )
     )
-    return PRICES.conform(bars)
+    return PRICES.conform(bars.filter((pl.col("close") > 0) | (ratio != 1)))
 
 
 def _times_applied() -> pl.Expr:

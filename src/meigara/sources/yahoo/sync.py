@@ -10,7 +10,7 @@ import polars as pl
 from meigara import clock
 from meigara.errors import SourceError
 from meigara.market.tables import PRICES
-from meigara.sources.job import SyncJob, tolerant
+from meigara.sources.job import SyncJob
 from meigara.sources.yahoo import convert
 from meigara.sources.yahoo.client import Yahoo
 from meigara.storage.runs import Note
@@ -21,6 +21,7 @@ _LEAST_OVERLAP = timedelta(days=7)
 _CLOSES_REMEMBERED = 5
 _RESTATED_BY = 0.02
 _DAYS_TO_AWAIT_A_SPLIT = 3
+_STOCKS_TO_TRY = 25  # before a day that none of them has counts as not published
 
 
 @dataclass(frozen=True)
@@ -31,8 +32,8 @@ class Symbol:
     unknown_on: date | None = None
 
     @property
-    def last_day(self) -> date | None:
-        return max(self.closes, default=None)
+    def last_day(self) -> date:
+        return max(self.closes, default=date.min)
 
     def is_restated_in(self, bars: pl.DataFrame) -> bool:
         """Whether most of those closes have moved, which prices as traded never should."""
@@ -44,54 +45,67 @@ class Symbol:
 _Update = tuple[Symbol, pl.DataFrame]
 
 
+class _NothingNewError(Exception):
+    """Stock after stock lacks the one day that is wanted."""
+
+
 def sync_prices(job: SyncJob, yahoo: Yahoo, codes: Sequence[str]) -> None:
     """Fetch each stock's finished bars, those furthest behind first.
 
     Failures are a note while `min_coverage` of the stocks did not fail, and an error past that.
     """
-    loader = _Loader(job, yahoo)
-    due = sorted(filter(loader.is_due, codes), key=lambda code: loader[code].last_day or date.min)
+    loader, enough = _Loader(job, yahoo), job.market.settings.min_coverage * len(codes)
+    due = sorted(filter(loader.is_due, codes), key=lambda code: loader[code].last_day)
     cause = "Try again later."
     try:
-        job.work("Yahoo prices", due, tolerant(loader.fetch), loader.commit, BATCH_STOCKS)
+        job.work_around_failures("Yahoo prices", due, loader.fetch, loader.commit, BATCH_STOCKS)
     except SourceError as error:
         cause = str(error)
+    except _NothingNewError:
+        return job.note_unpublished("Yahoo", loader.last)
     to_retry = len(set(due) - loader.answered)
     unknown = sum(loader[code].unknown_on == loader.last for code in codes)
-    figures = {"loaded": len(codes) - to_retry - unknown, "unknown": unknown, "to_retry": to_retry}
-    message = "Yahoo's prices: {loaded} loaded, {unknown} unknown, {to_retry} to retry.".format(
-        **figures
-    )
-    if len(codes) - to_retry < job.market.settings.min_coverage * len(codes):
+    loaded = len(codes) - to_retry - unknown
+    message = f"Yahoo's prices: {loaded} loaded, {unknown} unknown, {to_retry} to retry."
+    if loaded + unknown < enough:
         raise SourceError(f"{message} {cause}")
     if to_retry or unknown:
+        figures = {"loaded": loaded, "unknown": unknown, "to_retry": to_retry}
         job.notes.append(
             Note("prices_missing", message, figures, "warning" if to_retry else "info")
         )
+    wanted = min(job.market.calendar.shift(job.until, 0), loader.closed)
+    if sum(loader[code].last_day >= wanted for code in codes) < enough <= loaded:
+        job.note_unpublished("Yahoo", wanted)
 
 
 class _Loader:
     def __init__(self, job: SyncJob, yahoo: Yahoo) -> None:
         self.job, self.yahoo, self.calendar = job, yahoo, job.market.calendar
+        self.closed = self.calendar.latest_closed(clock.now())
         finished = self.calendar.latest_closed(clock.now() - _SETTLING_TIME)
         self.last = self.calendar.shift(min(job.until, finished), 0)
         self.first = min(job.start, job.stored.first_price_day() or date.max)
         self.marks = job.marks("yahoo.symbol", Symbol)
         self.symbols = self.marks.read()
         self.answered: set[str] = set()
+        self.is_published = any(each.last_day >= self.last for each in self.symbols.values())
+        self.lacking_only_last = 0
 
     def __getitem__(self, code: str) -> Symbol:
         return self.symbols.get(code, Symbol())
 
     def is_due(self, code: str) -> bool:
         symbol = self[code]
-        return max(symbol.last_day or date.min, symbol.unknown_on or date.min) < self.last
+        return max(symbol.last_day, symbol.unknown_on or date.min) < self.last
 
     def fetch(self, code: str) -> _Update | None:
         """A stock's new mark and bars, or None while its old prices have moved unexplained."""
+        if not self.is_published and self.lacking_only_last >= _STOCKS_TO_TRY:
+            raise _NothingNewError
         symbol = self[code]
-        bars = self._bars(code, symbol.last_day - _LEAST_OVERLAP if symbol.last_day else self.first)
-        if bars is not None and symbol.last_day and symbol.is_restated_in(bars):
+        bars = self._bars(code, symbol.last_day - _LEAST_OVERLAP if symbol.closes else self.first)
+        if bars is not None and symbol.is_restated_in(bars):
             # Yahoo may adjust the past a day or two before it names the split.
             splits = bars.filter(pl.any_horizontal(pl.col("split_ratio", "price_factor") != 1))
             waited = self.calendar.days_between(symbol.last_day, self.last)
@@ -102,15 +116,17 @@ class _Loader:
             return Symbol(symbol.closes, self.last), PRICES.empty()
         bars = bars.filter(pl.col("date").is_between(self.first, self.last))
         newest = bars.filter(pl.col("close") > 0).select("date", "close").tail(_CLOSES_REMEMBERED)
-        return Symbol(dict(newest.iter_rows())) if newest.height else symbol, bars
+        updated = Symbol(dict(newest.iter_rows())) if newest.height else symbol
+        self.is_published |= updated.last_day == self.last
+        self.lacking_only_last += symbol.last_day == self.calendar.shift(self.last, -1)
+        return updated, bars
 
-    def commit(self, updates: dict[str, _Update | None]) -> None:
-        done = {code: update for code, update in updates.items() if update}
-        symbols = {code: symbol for code, (symbol, _) in done.items()}
-        self.job.save(PRICES, (bars for _, bars in done.values()))
+    def commit(self, updates: dict[str, _Update]) -> None:
+        symbols = {code: symbol for code, (symbol, _) in updates.items()}
+        self.job.save(PRICES, (bars for _, bars in updates.values()))
         self.marks.write(symbols)
         self.symbols |= symbols
-        self.answered |= done.keys()
+        self.answered |= updates.keys()
 
     def _bars(self, code: str, first: date) -> pl.DataFrame | None:
         chart = self.yahoo.chart(code, (self.job.today - first).days)
