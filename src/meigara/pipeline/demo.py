@@ -75,7 +75,7 @@ def _invent(workspace: Workspace, market_id: MarketId) -> date:
 
 
 def _relations(listed: pl.DataFrame, watched: list[str], language: Language) -> Iterator[Relation]:
-    """Rivals and themes for the watched stocks, as a user would confirm them. `rules` finds none."""
+    """Rivals and themes for the watched stocks, as a user would confirm them."""
     for code, theme in zip(watched, cycle(_THEMES[language])):
         sector = listed.filter(code=code)["sector"].item()
         rivals = listed.filter(sector=sector).remove(code=code).sort("code").head(_RIVALS)
