@@ -1,0 +1,33 @@
+"""`dashboard`."""
+
+from importlib.util import find_spec
+from typing import Annotated
+
+import typer
+
+from meigara.cli.common import workspace_of
+from meigara.errors import InputError
+
+commands = typer.Typer()
+
+
+@commands.command()
+def dashboard(
+    context: typer.Context,
+    port: Annotated[
+        int, typer.Option(min=0, max=65535, help="The port on 127.0.0.1. 0 takes any free one.")
+    ] = 8501,
+    opens: Annotated[bool, typer.Option("--open/--no-open", help="Open it in a browser.")] = True,
+) -> None:
+    """Browse the results in a web page that only this machine can reach. Changes nothing."""
+    home = workspace_of(context).home
+    if not (find_spec("streamlit") and find_spec("altair")):
+        raise InputError('The dashboard needs an extra: pip install "meigara[dashboard]".')
+    from meigara.dashboard.server import listen, serve
+
+    with listen(port) as listener:
+        address = "http://{}:{}/".format(*listener.getsockname())
+        typer.echo(f"The dashboard of {home} is at {address} (Ctrl+C stops it).")
+        if opens:
+            typer.launch(address)
+        serve(home, listener)

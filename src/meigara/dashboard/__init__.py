@@ -1,0 +1,1 @@
+"""The read-only dashboard: Streamlit pages over the same read models as the report."""

@@ -1,0 +1,122 @@
+"""The dashboard's frame: which page, of which market and day, in which language.
+
+The settings and the store are opened afresh for every drawing and only to read, so a new night
+shows at the next click, and nothing stays open in between.
+"""
+
+from collections.abc import Callable, Mapping
+from datetime import date
+from pathlib import Path
+from typing import get_args
+
+import streamlit as st
+
+from meigara.dashboard import operations, relations, scorecard, screener, stock, today
+from meigara.dashboard.screen import Screen
+from meigara.errors import MeigaraError
+from meigara.pipeline.desk import Desk, reading
+from meigara.reporting.stored_day import StoredDay
+from meigara.reporting.wording import Wording
+from meigara.settings.markets import MARKET_IDS, MarketId
+from meigara.settings.report import Language
+from meigara.storage import runs
+from meigara.storage.store import Store
+from meigara.workspace import Workspace
+
+_OF_A_DAY: dict[str, Callable[[Screen, Desk, StoredDay], None]] = {
+    "today": today.show,
+    "screener": screener.show_stocks,
+    "results": screener.show_results,
+    "stock": stock.show,
+    "relations": relations.show,
+}
+_OF_ALL_DAYS: dict[str, Callable[[Screen, Desk], None]] = {
+    "scorecard": scorecard.show_scorecard,
+    "gate": scorecard.show_gate,
+    "costs": operations.show_costs,
+    "runs": operations.show_runs,
+}
+PAGES = (*_OF_A_DAY, *_OF_ALL_DAYS)
+_FRAME = """<style>
+[data-testid=stHeader] { display: none; }
+[data-testid=stMainBlockContainer] { max-width: 76rem; padding: 0.4rem 1rem 3rem; }
+[data-testid=stVegaLiteChart] { border-radius: 10px; }
+</style>"""
+
+
+def show(home: Path) -> None:
+    """Draw the page that the browser's address asks for."""
+    st.set_page_config("Meigara", ":material/candlestick_chart:", layout="wide")
+    st.html(_FRAME)
+    address = st.query_params.to_dict()
+    screen = Screen(address, Wording(_language(address, "en"), "USD"))
+    try:
+        workspace = Workspace.load(home)
+        language = _language(address, workspace.settings.report.language)
+        screen = Screen(address, Wording(language, "USD"))
+        if not Store.exists(workspace.data_dir):
+            _header(screen, [], None)
+            steps = ("init", "data", "run", "demo")
+            return screen.html("start", home=home, market="jp", steps=steps, run=None)
+        with reading(workspace) as store:
+            _show_page(screen, workspace, store)
+    except MeigaraError as error:
+        screen.html("notice", text=str(error))
+
+
+def _show_page(asked: Screen, workspace: Workspace, store: Store) -> None:
+    history = {market: runs.between(store, market) for market in MARKET_IDS}
+    begun = [market for market in MARKET_IDS if history[market]]
+    begun.sort(key=lambda market: runs.latest_completed(store, market) is None)
+    market = next((each for each in MARKET_IDS if each == asked.address.get("market")), None)
+    desk = Desk(workspace, store, workspace.market(market or [*begun, *MARKET_IDS][0]))
+    screen = Screen(asked.address, Wording(asked.words.language, desk.market.currency))
+    page, own = screen.chosen("page", PAGES), history[desk.market.id]
+    days = [run.date for run in reversed(own) if run.status == "completed"]
+
+    _header(screen, begun, desk.market.id)
+    if not days and not (own and page in ("costs", "runs")):
+        has_prices = desk.as_of(date.max).first_price_day() is not None
+        steps = ("run", "replay") if has_prices else ("data", "run", "demo")
+        last = own[-1] if own else None
+        screen.html("start", home=workspace.home, market=desk.market.id, steps=steps, run=last)
+    elif page in _OF_ALL_DAYS:
+        _OF_ALL_DAYS[page](screen, desk)
+    else:
+        day = _choose_day(screen, days)
+        _OF_A_DAY[page](screen, desk, StoredDay.of(store, desk.market, desk.settings, day))
+
+
+def _language(address: Mapping[str, str], default: Language) -> Language:
+    return next((each for each in get_args(Language) if each == address.get("language")), default)
+
+
+def _header(screen: Screen, markets: list[MarketId], market: MarketId | None) -> None:
+    page = screen.chosen("page", PAGES)
+    st.set_page_config(f"{screen.say(f'page.{page}')} · Meigara")
+    tabs = [each for each in PAGES if each != "stock"]
+    screen.html("header", tabs=tabs, page=page, markets=markets, market=market)
+
+
+def _choose_day(screen: Screen, days: list[date]) -> date:
+    """Draw the search box and the list of days. With no day chosen, the page follows the latest."""
+    by_text = {"": days[0]} | {str(day): day for day in days[1:]}
+    asked, chosen = screen.address.get("date"), screen.chosen("date", list(by_text))
+
+    def named(text: str) -> str:
+        return screen.say("day.earlier" if text else "day.latest", day=by_text[text])
+
+    with st.container(horizontal=True, wrap=False):
+        screen.search()
+        screen.widget(
+            st.selectbox,
+            "date",
+            chosen,
+            label=screen.words("column.date"),
+            options=list(by_text),
+            format_func=named,
+            label_visibility="collapsed",
+        )
+    if asked not in (None, chosen, str(days[0])):
+        screen.html("notice", text=screen.say("day.unknown", asked=asked))
+    return by_text[chosen]

@@ -1,0 +1,70 @@
+"""Charts over time. They hold figures and our own words, and never a stored text."""
+
+from collections.abc import Mapping
+
+import altair as alt
+import polars as pl
+import streamlit as st
+
+# Between the report's light and dark shades, so that one set serves both. After the first come
+# those of business, value and momentum.
+_COLOURS = ("#d1605a", "#4f7fc6", "#2fa58c", "#d4962f", "#8b94a3", "#9473c9")
+_GREY = "#8b94a3"
+_DAYS = alt.Axis(
+    title=None,
+    tickCount=6,
+    grid=False,
+    labelExpr="utcFormat(datum.value, utcdate(datum.value) == 1 ? '%Y-%m' : '%m-%d')",
+)
+_X = alt.X("date:T", axis=_DAYS, scale=alt.Scale(type="utc"))
+_DATE_TIP = alt.Tooltip("date:T", title=" ", format="%Y-%m-%d", formatType="utc")
+
+
+def lines(
+    title: str,
+    rows: pl.DataFrame,
+    labels: Mapping[str, str],
+    *,
+    band: tuple[str, str] | None = None,
+    is_rank: bool = False,
+) -> None:
+    """Draw a line for each labelled column, the first boldest, and shade between two in `band`."""
+    digits, names = ",d" if is_rank else ",.1~f", list(labels.values())
+    scale = alt.Scale(zero=False, reverse=is_rank, nice=not is_rank)
+    axis = alt.Axis(title=None, format=digits, tickCount=5, tickMinStep=1 if is_rank else 0.1)
+    legend = alt.Legend(title=None, orient="top", columns=3, symbolType="stroke", symbolOpacity=1)
+    drawn = (
+        alt.Chart()
+        .transform_fold(names)
+        .mark_line(point=rows.height == 1)
+        .encode(
+            x=_X,
+            y=alt.Y("value:Q", scale=scale, axis=axis),
+            color=alt.Color(
+                "key:N",
+                scale=alt.Scale(domain=names, range=_COLOURS[: len(names)]),
+                legend=legend if len(names) > 1 else None,
+            ),
+            strokeWidth=alt.when(key=names[0]).then(alt.value(2.2)).otherwise(alt.value(1.1)),
+        )
+    )
+    pointed = alt.selection_point(nearest=True, on="pointerover", fields=["date"], empty=False)
+    tips = [_DATE_TIP, *(alt.Tooltip(field=x, type="quantitative", format=digits) for x in names)]
+    pointer = (
+        alt.Chart()
+        .mark_rule(color=_GREY)
+        .encode(
+            x=_X, tooltip=tips, opacity=alt.when(pointed).then(alt.value(1)).otherwise(alt.value(0))
+        )
+        .add_params(pointed)
+    )
+    layers = [drawn, pointer]
+    if band:
+        low, high = (labels[column] for column in band)
+        area = alt.Chart().mark_area(color=_GREY, opacity=0.22)
+        layers.insert(
+            0, area.encode(x=_X, y=alt.Y(field=low, type="quantitative"), y2=alt.Y2(field=high))
+        )
+    data = rows.select("date", *labels).rename(dict(labels))
+    padding = {"left": 12, "right": 18, "top": 12, "bottom": 12}
+    st.altair_chart(alt.layer(*layers, data=data, title=title, padding=padding), height=320)

@@ -1,0 +1,47 @@
+"""What the nights cost, and how they went."""
+
+from datetime import date
+
+from meigara import clock
+from meigara.dashboard.screen import Screen
+from meigara.pipeline.desk import Desk
+from meigara.pipeline.status import read_status
+from meigara.reporting.spending import spending_sentences, spending_sheets
+from meigara.settings.markets import MARKET_IDS
+from meigara.storage import runs
+from meigara.storage.spending import read_spending
+
+_MONTHS = 12
+
+
+def show_costs(screen: Screen, desk: Desk) -> None:
+    """A month's spending, as `meigara costs` gives it. The markets share one cap, so both count."""
+    starts = [run.started_at for market in MARKET_IDS for run in runs.between(desk.store, market)]
+    months = sorted({f"{start:%Y-%m}" for start in (clock.now(), *starts)}, reverse=True)
+    month = screen.chosen("month", months)
+    spending = read_spending(desk.store, desk.settings, date.fromisoformat(f"{month}-01"))
+    screen.html(
+        "costs",
+        months=months[:_MONTHS],
+        month=month,
+        spending=spending,
+        said=spending_sentences(spending, screen.words),
+        sheets=spending_sheets(spending, screen.words),
+        track=desk.track,
+    )
+
+
+def show_runs(screen: Screen, desk: Desk) -> None:
+    """What `meigara status` says of the market, then every run, the newest first."""
+    store, market = desk.store, desk.market.id
+    status = read_status(desk.workspace, store)
+    page = screen.page_of(runs.between(store, market)[::-1])
+    screen.html(
+        "runs",
+        status=status,
+        own=next((each for each in status.markets if each.market == market), None),
+        problems=[each for each in status.problems if each.market in (None, market)],
+        page=page,
+        notes={run.date: runs.notes(store, market, run.date) for run in page.items},
+        zone=desk.market.calendar.closes_at(page.items[0].date).tzinfo,
+    )

@@ -1,0 +1,52 @@
+"""The scorecard and the gate, as `meigara scorecard` and `meigara gate` give them."""
+
+from collections.abc import Hashable
+
+import streamlit as st
+
+from meigara.dashboard.screen import Screen
+from meigara.learning.columns import HORIZONS, LEARNING_HORIZON
+from meigara.learning.gate import Gate
+from meigara.learning.scorecard import Scorecard
+from meigara.pipeline.desk import Desk
+from meigara.pipeline.gate import read_gate
+from meigara.pipeline.scorecard import read_scorecard
+from meigara.reporting.scorecard_layout import Layout
+from meigara.reporting.scorecard_text import gate_advice, gate_line
+from meigara.storage import runs
+
+# Both read every stored day, which is too slow to do at each click.
+_remembered = st.cache_resource(max_entries=12, show_spinner=False)
+
+
+def show_scorecard(screen: Screen, desk: Desk) -> None:
+    """Whether the scores have predicted anything, at the chosen horizon."""
+    horizon = int(screen.chosen("horizon", [str(each) for each in (LEARNING_HORIZON, *HORIZONS)]))
+    with st.spinner(screen.say("measuring")):
+        card = _scorecard(desk, _state(desk), horizon)
+    screen.html("horizons", horizons=HORIZONS, horizon=horizon)
+    screen.html("scorecard", layout=Layout(card, screen.words))
+
+
+def show_gate(screen: Screen, desk: Desk) -> None:
+    """Fixed against learned weights, and whether the learned ones have earned the right to rank."""
+    with st.spinner(screen.say("measuring")):
+        gate = _gate(desk, _state(desk))
+    lines = [(line.verdict, *gate_line(line, screen.words)) for line in gate.lines]
+    screen.html("gate", gate=gate, lines=lines, advice=gate_advice(gate, screen.words))
+
+
+def _state(desk: Desk) -> Hashable:
+    """A value that changes with the settings and with every run, forced ones included."""
+    ends = tuple(run.finished_at for run in runs.between(desk.store, desk.market.id))
+    return str(desk.workspace.home), desk.market.id, desk.settings.model_dump_json(), hash(ends)
+
+
+@_remembered
+def _scorecard(_desk: Desk, state: Hashable, horizon: int) -> Scorecard:
+    return read_scorecard(_desk, horizon)
+
+
+@_remembered
+def _gate(_desk: Desk, state: Hashable) -> Gate:
+    return read_gate(_desk)

@@ -1,0 +1,107 @@
+"""One stock's page: where it stands and why, then its past."""
+
+from datetime import date, timedelta
+
+import polars as pl
+import streamlit as st
+
+from meigara.dashboard import charts, history
+from meigara.dashboard.screen import Screen
+from meigara.pipeline import lookup
+from meigara.pipeline.desk import Desk
+from meigara.pipeline.signals import shown_charts
+from meigara.reporting.explanation import read_explanation
+from meigara.reporting.stored_day import StoredDay
+from meigara.storage import runs
+from meigara.storage.signals import shown_readings
+
+_SINCE = ("1", "5", "20", "60")
+_YEARS = ("1", "3", "5")
+_LONGEST_SEARCH = 200
+
+
+def show(screen: Screen, desk: Desk, day: StoredDay) -> None:
+    """The stock that the address names by code or name, or else whom it may mean."""
+    code = find(screen, desk, day)
+    if code is None:
+        return
+    since = screen.chosen("since", _SINCE)
+    explanation = read_explanation(day, code, _earlier(day, int(since)))
+    screen.html("stock", explanation=explanation, spans=_SINCE, since=since)
+    years = screen.chosen("years", _YEARS)
+    first = day.day - timedelta(days=365 * int(years))
+    _show_price(screen, desk, day.day, code, years, first)
+    _show_scores(screen, history.read_scores(day, code, first))
+    screen.html(
+        "stock_past",
+        explanation=explanation,
+        quarters=history.read_quarters(day, code).reverse().to_dicts(),
+        cards=history.read_cards(day, explanation.stock),
+    )
+
+
+def find(screen: Screen, desk: Desk, day: StoredDay) -> str | None:
+    """The code of a stock listed on the day. Without one, this says why and offers others."""
+    text = screen.address.get("code", "")[:_LONGEST_SEARCH]
+    if text in day.scores["code"]:
+        return text
+    directories = lookup.directories(desk.workspace, desk.store, None)
+    found = lookup.matches(directories, text)
+    own = next((each.company for each in found if each.market == day.market.id), None)
+    if own and own.code in day.scores["code"]:
+        return own.code
+    offered = [each for each in found if each.company != own] or [
+        lookup.Stock(each.market, near) for each in directories for near in each.nearest(text, 10)
+    ]
+    listing = day.listings.filter(code=own.code).tail(1).to_dicts() if own else []
+    delisted_on = listing[0]["delisted_on"] if listing else None
+    screen.html(
+        "unknown", text=text, own=own, day=day.day, delisted_on=delisted_on, offered=offered
+    )
+    return None
+
+
+def _earlier(day: StoredDay, days: int) -> StoredDay | None:
+    """The completed day so many before, or the first that there is."""
+    before = runs.between(day.store, day.market.id, last=day.day - timedelta(days=1))
+    recent = [run.date for run in before if run.status == "completed"][-days:]
+    return StoredDay.of(day.store, day.market, day.settings, recent[0]) if recent else None
+
+
+def _show_price(screen: Screen, desk: Desk, day: date, code: str, years: str, first: date) -> None:
+    """The close, with the lines of a signal if one is shown."""
+    language = screen.words.language
+    signals = {str(n): each for n, each in enumerate(shown_charts(desk, code, day, language), 1)}
+    readings = shown_readings(desk.store, desk.settings, desk.market.id, day, [code], language)
+    chart = screen.chosen("chart", [*signals, "price"])
+    screen.html(
+        "stock_years",
+        spans=_YEARS,
+        years=years,
+        signals=signals,
+        chart=chart,
+        readings=readings.get(code, []),
+    )
+    title = screen.say("chart.price", currency=screen.words.currency)
+    labels, recent = {"close": screen.words("column.close")}, pl.col("date") >= first
+    if signal := signals.get(chart):
+        charts.lines(
+            title, signal.rows.filter(recent), labels | {**signal.labels}, band=signal.band
+        )
+    elif (closes := history.read_closes(desk, day, code).filter(recent)).height:
+        charts.lines(title, closes, labels)
+
+
+def _show_scores(screen: Screen, scores: pl.DataFrame) -> None:
+    words = screen.words
+    is_ranked = scores["rank"].is_not_null().any()
+    parts = ("business", "value", "momentum") if is_ranked else ()
+    labels = {"total": words("column.total")} if is_ranked else {}
+    labels |= {f"{part}_score": words(f"column.{part}") for part in (*parts, "quant")}
+    left, right = st.columns(2) if is_ranked else (st.container(), None)
+    with left:
+        charts.lines(screen.say("chart.scores"), scores, labels)
+    if right:
+        with right:
+            rank = words("column.rank")
+            charts.lines(rank, scores, {"rank": rank}, is_rank=True)

@@ -1,0 +1,26 @@
+"""The first page: the morning's briefing, with every stock a click from its own page."""
+
+from meigara.dashboard.screen import Screen
+from meigara.pipeline.desk import Desk
+from meigara.reporting.briefing import read_briefing
+from meigara.reporting.scorecard_text import headline_text
+from meigara.reporting.stored_day import StoredDay
+from meigara.reporting.tables import ranking_table, results_table, selection_table
+
+_ROWS = 10
+
+
+def show(screen: Screen, desk: Desk, day: StoredDay) -> None:
+    """Whether the day is sound, the watchlist, the leaders, tier changes, results and choices."""
+    briefing, words = read_briefing(day), screen.words
+    ranking = briefing.ranking
+    watched = [code for code in briefing.disclosures if ranking.by_code[code].is_watched]
+    notable = list(dict.fromkeys([*watched, *briefing.notable_results[:_ROWS]]))
+    screen.html(
+        "today",
+        briefing=briefing,
+        leaders=ranking_table(ranking, ranking.leaders[:_ROWS], words),
+        results=results_table(ranking, map(briefing.disclosures.__getitem__, notable), words),
+        selection=selection_table(briefing, words),
+        headline=headline_text(briefing.headline, words),
+    )
