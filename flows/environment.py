@@ -2,22 +2,39 @@
 
 import os
 
+from meigara.pipeline.presence import prefect_home
 from meigara.workspace import Workspace
 
+_DEFAULTS = {
+    # Without an API address, a run starts a server of its own on loopback for its duration.
+    "PREFECT_SERVER_EPHEMERAL_ENABLED": "true",
+    "PREFECT_SERVER_EPHEMERAL_STARTUP_TIMEOUT_SECONDS": "300",
+    # Its log goes to the UI. On the terminal, a failure is our one line and not its tracebacks.
+    "PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL": "CRITICAL",
+    "PREFECT_LOGGING_TO_API_WHEN_MISSING_FLOW": "ignore",
+    # It forgets runs after 90 days. The lasting record is the store's.
+    "PREFECT_SERVER_SERVICES_DB_VACUUM_ENABLED": "events,flow_runs",
+}
 
-def prepare(workspace: Workspace) -> None:
-    """Keep Prefect's state in the workspace, and its chatter off the terminal."""
-    settings = {
-        "PREFECT_HOME": str(workspace.home / ".prefect"),
-        # Without PREFECT_API_URL, a run starts a server of its own on loopback for its duration.
-        "PREFECT_SERVER_EPHEMERAL_ENABLED": "true",
-        "PREFECT_SERVER_EPHEMERAL_STARTUP_TIMEOUT_SECONDS": "300",
-        "PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL": "CRITICAL",
-        "PREFECT_LOGGING_EXTRA_LOGGERS": "meigara",
-        "PREFECT_API_URL": workspace.secret("PREFECT_API_URL"),
+
+def prepare(workspace: Workspace, api_url: str | None) -> None:
+    """Keep Prefect's state in the workspace, and point it at the server at `api_url`, if any."""
+    home = prefect_home(workspace)
+    home.mkdir(parents=True, exist_ok=True)
+    for name, default in _DEFAULTS.items():
+        os.environ.setdefault(name, default)
+    chosen = {
+        "PREFECT_HOME": str(home),
+        "PREFECT_SERVER_UI_STATIC_DIRECTORY": str(home / "ui"),
+        "PREFECT_API_URL": api_url,
         "PREFECT_API_KEY": workspace.secret("PREFECT_API_KEY"),
+        "PREFECT_API_AUTH_STRING": workspace.secret("PREFECT_API_AUTH_STRING"),
     }
-    for name, value in settings.items():
-        if value:
-            os.environ.setdefault(name, value)
-    (workspace.home / ".prefect").mkdir(parents=True, exist_ok=True)
+    os.environ.update({name: value for name, value in chosen.items() if value})
+
+
+def in_one_line(workspace: Workspace, error: BaseException) -> str:
+    """One of Prefect's errors, fit to be shown and sent."""
+    while isinstance(error, BaseExceptionGroup):
+        error = error.exceptions[0]
+    return workspace.redact(" ".join(str(error).split())).rstrip(".") or type(error).__name__

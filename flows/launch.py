@@ -2,30 +2,32 @@
 
 from datetime import date
 
-from meigara.flows.environment import prepare
+from meigara.flows.environment import in_one_line, prepare
 
 from meigara.errors import MeigaraError
 from meigara.pipeline.messages import announce_failure
 from meigara.pipeline.night import NightResult
+from meigara.pipeline.presence import served_api
 from meigara.pipeline.steps import StepError
 from meigara.settings.markets import MarketId
 from meigara.workspace import Workspace
 
 
 def launch_night(
-    workspace: Workspace, market: MarketId, day: date | None, force: bool
+    workspace: Workspace, market: MarketId, day: date | None, force: bool, scheduled: bool = False
 ) -> NightResult:
-    """Run the nightly flow in this process. Prefect's own failure is announced like any other."""
-    prepare(workspace)
-    from meigara.flows.nightly import nightly
+    """Run the nightly flow in this process. Prefect's own failure is announced like any other.
 
+    It reports to the user's own server, else to that of a running `serve`, else to a temporary one.
+    """
     try:
-        result: NightResult = nightly(str(workspace.home), market, day, force)
+        prepare(workspace, workspace.secret("PREFECT_API_URL") or served_api(workspace))
+        from meigara.flows.nightly import run_here
+
+        return run_here(workspace, market, day, force, scheduled)
     except MeigaraError:
         raise
     except Exception as error:
-        said = workspace.redact(" ".join(str(error).split())).rstrip(".")
-        cause = f"{said}. Check PREFECT_API_URL and that server, or run with --direct."
+        cause = f"{in_one_line(workspace, error)}. Check its server, or run with --direct."
         announce_failure(workspace, None, market, day, "Prefect", cause)
         raise StepError("Prefect", cause) from None
-    return result

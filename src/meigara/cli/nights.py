@@ -25,21 +25,34 @@ def run(
     day: AnyDay = None,
     force: Annotated[bool, typer.Option("--force", help="Run a completed day again.")] = False,
     direct: Annotated[bool, typer.Option("--direct", help="Run with no Prefect server.")] = False,
+    scheduled: Annotated[
+        bool,
+        typer.Option("--scheduled", help="For a scheduler: run what is due, and wait if need be."),
+    ] = False,
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Show who would be evaluated, and write nothing.")
     ] = False,
 ) -> None:
     """Run the night: score, select, evaluate, rank, report and notify."""
     from meigara.pipeline.guard import markets_in_use
+    from meigara.pipeline.scheduled import markets_to_run
 
+    if scheduled and (day or force or dry_run):
+        raise InputError("--scheduled finds its own day. Leave out --date, --force and --dry-run.")
     workspace, exit_code = workspace_of(context), 0
-    for each in markets_in_use(workspace, market):
+    markets = (
+        markets_in_use(workspace, market) if dry_run else markets_to_run(workspace, market, day)
+    )
+    for each in markets:
         # One market's failure must not cost the other its night.
         try:
             if dry_run:
                 _print_preview(workspace, each, day, force)
             else:
-                print_result(run_market(workspace, each, day, force=force, direct=direct))
+                result = run_market(
+                    workspace, each, day, force=force, direct=direct, scheduled=scheduled
+                )
+                print_result(result)
         except MeigaraError as error:
             typer.echo(f"Error: {each}: {error}", err=True)
             exit_code = max(exit_code, error.exit_code)
@@ -47,14 +60,23 @@ def run(
 
 
 def run_market(
-    workspace: Workspace, market: MarketName, day: date | None, *, force: bool, direct: bool
+    workspace: Workspace,
+    market: MarketName,
+    day: date | None,
+    *,
+    force: bool,
+    direct: bool,
+    scheduled: bool = False,
 ) -> NightResult:
     """One market's night, as a Prefect flow unless `direct`."""
     from rich.console import Console
 
     from meigara.pipeline.guard import refuse_future
     from meigara.pipeline.night import run_night
+    from meigara.pipeline.scheduled import run_scheduled
 
+    if direct and scheduled:
+        return run_scheduled(workspace, market)
     if direct:
         return run_night(workspace, market, day, force=force)
     if day:
@@ -62,7 +84,7 @@ def run_market(
     Console(stderr=True).print(f"Running the {market} night as a Prefect flow...", style="dim")
     from meigara.flows.launch import launch_night
 
-    result: NightResult = launch_night(workspace, market, day, force)
+    result: NightResult = launch_night(workspace, market, day, force, scheduled)
     return result
 
 
@@ -76,7 +98,13 @@ def print_result(result: NightResult) -> None:
 
 
 def _print_preview(workspace: Workspace, market: MarketName, day: date | None, force: bool) -> None:
-    raise NotImplementedError
+    from meigara.cli.common import console
+    from meigara.pipeline.preview import preview_night
+    from meigara.reporting.preview import print_preview
+    from meigara.reporting.wording import Wording
+
+    words = Wording(workspace.settings.report.language, "USD")
+    print_preview(console(), preview_night(workspace, market, day, force), words)
 
 
 @commands.command()

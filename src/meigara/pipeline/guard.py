@@ -1,11 +1,11 @@
 """Deciding which day a run is for, and what that day needs."""
 
-from dataclasses import dataclass
-from datetime import date
+from dataclasses import dataclass, replace
+from datetime import date, timedelta
 from typing import Literal
 
 from meigara import clock
-from meigara.errors import InputError
+from meigara.errors import InputError, MeigaraError
 from meigara.pipeline.desk import Desk, reading
 from meigara.settings.markets import MARKET_IDS, MarketId
 from meigara.storage import runs
@@ -14,7 +14,21 @@ from meigara.storage.runs import Note
 from meigara.storage.store import Store
 from meigara.workspace import Workspace
 
-Action = Literal["night", "rescore", "already_done", "closed", "never_run"]
+Action = Literal[
+    "night", "rescore", "already_done", "closed", "never_run", "nothing_due", "wait", "no_new_data"
+]
+
+
+class NotYetError(MeigaraError):
+    """A scheduled run cannot do its day now, and should try again in a while."""
+
+
+@dataclass(frozen=True)
+class Due:
+    """The day that a scheduled run is for, and whether there is time left to wait for its data."""
+
+    day: date
+    may_wait: bool
 
 
 @dataclass(frozen=True)
@@ -54,24 +68,51 @@ def refuse_future(workspace: Workspace, market: MarketId, day: date) -> None:
 
 def plan(desk: Desk, asked: date | None, force: bool) -> Plan:
     """The plan for the day `asked` for, or else for the latest closed trading day with data."""
+    if asked:
+        return _plan_for(desk, asked, force)
+    day, notes = _latest_with_data(desk, desk.market.calendar.latest_closed(clock.now()))
+    return replace(_plan_for(desk, day, force), notes=notes)
+
+
+def is_behind(desk: Desk, day: date) -> bool:
+    """Whether neither `day` nor a later one is completed."""
+    return (runs.latest_completed(desk.store, desk.market.id) or date.min) < day
+
+
+def plan_due(desk: Desk, due: Due, unpublished: date | None) -> Plan:
+    """The plan for a scheduled run, which waits while its prices are on their way.
+
+    A live source says so itself, as `unpublished`. Imported files are expected if they reach the
+    trading day before, since someone is then keeping them up.
+    """
+    if not is_behind(desk, due.day):
+        return Plan("nothing_due", due.day)
+    is_import_late = desk.market.settings.source == "files" and (
+        desk.as_of(due.day).latest_trade_day() == desk.market.calendar.shift(due.day, -1)
+    )
+    if due.may_wait and (unpublished or is_import_late):
+        return Plan("wait", due.day)
+    day, notes = _latest_with_data(desk, due.day)
+    if not is_behind(desk, day):
+        return Plan("no_new_data", due.day, notes=notes)
+    return replace(_plan_for(desk, day, force=False), notes=notes)
+
+
+def _plan_for(desk: Desk, day: date, force: bool) -> Plan:
     calendar, market = desk.market.calendar, desk.market.id
-    day, notes = (asked, ()) if asked else _latest_with_data(desk)
     latest = runs.latest_completed(desk.store, market)
     if not calendar.is_open(day):
         return Plan("closed", day)
     if latest is None or day > latest:
-        missed = tuple(calendar.days(latest, day)[:-1]) if latest else ()
-        return Plan("night", day, tuple(other for other in missed if other != latest), notes)
+        between = calendar.days(latest + timedelta(days=1), day)[:-1] if latest else ()
+        return Plan("night", day, tuple(between))
     if force:
-        return Plan("night" if day == latest else "rescore", day, notes=notes)
+        return Plan("night" if day == latest else "rescore", day)
     run = runs.find(desk.store, market, day)
-    return Plan(
-        "already_done" if run and run.status == "completed" else "never_run", day, (), notes
-    )
+    return Plan("already_done" if run and run.status == "completed" else "never_run", day)
 
 
-def _latest_with_data(desk: Desk) -> tuple[date, tuple[Note, ...]]:
-    closed = desk.market.calendar.latest_closed(clock.now())
+def _latest_with_data(desk: Desk, closed: date) -> tuple[date, tuple[Note, ...]]:
     day = desk.as_of(closed).latest_trade_day()
     if day is None:
         raise InputError(

@@ -6,7 +6,7 @@ digest speaks of it instead.
 
 import hashlib
 import logging
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from datetime import date, timedelta
@@ -23,6 +23,7 @@ from meigara.settings.markets import MarketId
 from meigara.settings.notify import Kind, Target
 from meigara.storage import outbox
 from meigara.storage.outbox import Letter, Notification
+from meigara.storage.runs import Note
 from meigara.storage.store import Store
 from meigara.workspace import Workspace
 
@@ -30,7 +31,7 @@ log = logging.getLogger(__name__)
 
 _TONES = {"failed": "failure", "warning": "warning"}
 # A cause can differ each time by a request's id alone, and a scheduler may try every few minutes.
-_MOST_FAILURES_A_DAY = 3
+_MOST_NOTICES_A_DAY = 3
 _MOST_UNKNOWN_NAMED = 2
 _LONGEST_CAUSE = 600
 
@@ -47,6 +48,13 @@ def queue(desk: Desk, day: date, kind: Kind, body: str, attachment: Path | None 
                 _queue_digest(desk, letter)
             else:
                 _queue_notice(desk.store, letter)
+
+
+def queue_worded(desk: Desk, day: date, kind: Kind, key: str, notes: Iterable[Note]) -> None:
+    """Queue a notice in the reader's language: the sentence under `key`, then the notes."""
+    words = _wording(desk.workspace, desk.market.id)
+    said = (words(f"note.{note.kind}", **note.figures) for note in notes)
+    queue(desk, day, kind, words.joined(words(f"messages.{key}", day=day), *said))
 
 
 def send_pending(workspace: Workspace, store: Store) -> None:
@@ -68,14 +76,21 @@ def announce_failure(
     step: str,
     cause: str,
 ) -> None:
-    """Tell of a failed run, through the outbox if the store still works and directly if not."""
+    """Tell of a failed run: its step and its cause."""
     day = day or workspace.market(market_id).calendar.local_date(clock.now())
     cause = shortened(workspace.redact(cause), _LONGEST_CAUSE)
     body = _wording(workspace, market_id)("messages.failure", step=step, cause=cause)
     if store:
         with suppress(StoreError):
             send_pending(workspace, store)
-    for letter in _letters(workspace, market_id, day, "failed", body):
+    announce(workspace, store, market_id, day, "failed", body)
+
+
+def announce(
+    workspace: Workspace, store: Store | None, market_id: MarketId, day: date, kind: Kind, body: str
+) -> None:
+    """Send a notice now, through the outbox if the store still works and directly if not."""
+    for letter in _letters(workspace, market_id, day, kind, body):
         if not (store and _sent_on_record(workspace, store, letter)):
             _deliver(workspace, letter)
 
@@ -147,7 +162,7 @@ def _letters(
 
 
 def _queue_notice(store: Store, letter: Letter) -> Notification | None:
-    is_flood = letter.kind == "failed" and len(outbox.alike(store, letter)) >= _MOST_FAILURES_A_DAY
+    is_flood = len(outbox.alike(store, letter)) >= _MOST_NOTICES_A_DAY
     return None if is_flood else outbox.add(store, letter)
 
 
@@ -212,6 +227,8 @@ def _deliver(workspace: Workspace, letter: Letter) -> Outcome:
     if outcome.cause:
         fate = "did not reach" if outcome.status == "failed" else "may not have reached"
         log.warning('"%s" %s %s: %s.', title, fate, letter.target, outcome.cause)
+    else:
+        log.info('"%s" was sent to %s.', title, letter.target)
     return outcome
 
 

@@ -16,6 +16,7 @@ reply as it arrives. Everything else is computed again after a crash, and shows 
 commit. A catch-up or a replay runs the same steps through `run_span`, many days to a commit.
 """
 
+import logging
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
@@ -38,10 +39,11 @@ from meigara.pipeline.screen import MarketData
 from meigara.pipeline.signals import record_signals
 from meigara.pipeline.steps import Runner, StepError, Steps, explain, run_directly
 from meigara.settings.markets import MarketId
-from meigara.storage import runs
+from meigara.storage import runs, selections
 from meigara.storage.runs import Note, Run
 from meigara.workspace import Workspace
 
+_log = logging.getLogger(__name__)
 # Days that share one read of the data and one commit. More would be faster, and need more memory.
 _SPAN_DAYS = 120
 
@@ -217,9 +219,17 @@ def _screen(desk: Desk, days: list[date], step: Steps) -> tuple[MarketData, dict
 
 def _evaluate(desk: Desk, day: date, data: MarketData, events: pl.DataFrame, step: Steps) -> None:
     step("select", rotate.select, desk, day, events)
-    step("evaluate", evaluate.evaluate, desk, day, data.history)
+    step("evaluate", _evaluate_and_log, desk, day, data)
     rotate.admit_evaluations(desk, day)
     step("relations", link_relations, desk, day)
+
+
+def _evaluate_and_log(desk: Desk, day: date, data: MarketData) -> None:
+    evaluate.evaluate(desk, day, data.history)
+    if _log.isEnabledFor(logging.INFO):
+        chosen = selections.of_day(desk.store, desk.market.id, desk.track, day)
+        for code, reason, status in chosen.select("code", "reason", "status").iter_rows():
+            _log.info("%s, chosen for %s: %s.", code, reason, status)
 
 
 def _rank(desk: Desk, day: date, step: Steps) -> None:

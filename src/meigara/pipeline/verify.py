@@ -1,5 +1,6 @@
 """Checking the store against what a run claims, before it may be called completed."""
 
+import logging
 from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import date
@@ -14,6 +15,7 @@ from meigara.storage import reports, rotation, runs, selections
 from meigara.storage.runs import Run
 from meigara.storage.tables import QUANT_SCORES, TIERS
 
+_log = logging.getLogger(__name__)
 _TOLERANCE = 1e-6
 
 
@@ -46,7 +48,10 @@ def verify_day(desk: Desk, day: date) -> list[Check]:
 
 def require_sound(desk: Desk, day: date) -> None:
     """Refuse to complete a day that fails a check."""
-    if failed := [check for check in verify_day(desk, day) if not check.passed]:
+    checks = verify_day(desk, day)
+    for check in checks:
+        _log.info("%s: %s.", check.name, check.detail)
+    if failed := [check for check in checks if not check.passed]:
         faults = " ".join(f"{check.name}: {check.detail}." for check in failed)
         raise StoreError(f"{faults} Nothing was published; run the day again.")
 
@@ -109,15 +114,20 @@ def _report_equals_views(desk: Desk, run: Run, scores: pl.DataFrame, tiers: pl.D
         "listed": scores.height,
         "passed": scores["hard_pass"].sum(),
         "ranked": ranked.height,
-        "selected": chosen.height,
         "top": ranked.head(len(report.figures["top"])).to_dicts(),
     }
-    # A late reply may be collected after its day's report was written.
-    is_ahead = report.figures["evaluated"] > chosen.filter(status="evaluated").height
     wrong = {figure for figure, value in in_views.items() if report.figures[figure] != value}
+    # After the report was written, a late reply may be collected or a stock evaluated on request.
+    ranges = {
+        "selected": (chosen.remove(reason="requested").height, chosen.height),
+        "evaluated": (0, chosen.filter(status="evaluated").height),
+    }
+    wrong |= {
+        name for name, (low, high) in ranges.items() if not low <= report.figures[name] <= high
+    }
     return _check(
         name,
-        wrong | ({"evaluated"} if is_ahead else set()),
+        wrong,
         f"the counts and the top of the ranking in revision {report.revision}",
         "the report differs from the views",
     )

@@ -76,6 +76,7 @@ class BackupFolder:
                 f"The backup in {self.path} failed: {cause}. Check that disk's free space and "
                 "permissions, or set backup.folder."
             ) from error
+        log.info("Backed up to %s, and read it back.", new.path)
         return new.path
 
     def _survey(self) -> tuple[list[Archive], list[Path]]:
@@ -188,6 +189,18 @@ def live_files(database: Database) -> dict[str, str]:
     return {row["path"]: row["sha256"] for row in rows}
 
 
+def damaged_files(database: Database) -> list[Path]:
+    """The database, if it fails SQLite's check, or else the Parquet files that fail theirs."""
+    if not _is_sound(database):
+        return [database.path]
+    listed = {database.path.parent / path: sha256 for path, sha256 in live_files(database).items()}
+    return [path for path, sha256 in listed.items() if not if_sound(path, sha256)]
+
+
+def _is_sound(database: Database) -> bool:
+    return bool(database.value("PRAGMA quick_check(1)") == "ok")
+
+
 def _first_places(periods: Iterable[Hashable]) -> list[int]:
     first: dict[Hashable, int] = {}
     for place, period in enumerate(periods):
@@ -197,7 +210,7 @@ def _first_places(periods: Iterable[Hashable]) -> list[int]:
 
 def _snapshot(database: Database, path: Path) -> None:
     # A damaged store must not push the good archives out.
-    if database.value("PRAGMA quick_check(1)") != "ok":
+    if not _is_sound(database):
         raise StoreError(f"{database.path} is damaged, and was not backed up. Restore a backup.")
     path.unlink(missing_ok=True)
     with closing(sqlite3.connect(path)) as copy:

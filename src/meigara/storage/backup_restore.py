@@ -17,7 +17,7 @@ from typing import Any
 
 from meigara import clock
 from meigara.errors import InputError, StoreError
-from meigara.storage import outbox, parquet, reports
+from meigara.storage import assistant, outbox, parquet, reports
 from meigara.storage.backup_archive import Archive, DamagedArchiveError
 from meigara.storage.backup_folder import BackupFolder, copy_durably, if_sound, live_files
 from meigara.storage.database import Database
@@ -137,6 +137,7 @@ def _bring_up_to_date(staging: Path, present: Path | None) -> float | None:
     """Migrate the restored store, and tell it what was paid and sent after its backup."""
     with Store(staging, writable=True) as store:
         carried = _carry_over(present, store.database) if present else None
+        assistant.after_restore(store, present)
         with store.database.transaction():
             for message in outbox.due(store):
                 outbox.withdraw(store, message, "not sent after a restore")

@@ -1,5 +1,6 @@
 """The record of each market's days, and the notes that steps leave on them."""
 
+import logging
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, field
 from datetime import date, datetime
@@ -9,6 +10,8 @@ from meigara import clock
 from meigara.settings.evaluator import Track
 from meigara.settings.markets import Weights
 from meigara.storage.store import Store
+
+_log = logging.getLogger(__name__)
 
 Status = Literal["running", "completed", "skipped", "failed"]
 Kind = Literal["night", "catch_up", "replay", "rescore"]
@@ -127,9 +130,21 @@ def fail(store: Store, market: str, day: date, step: str, cause: str) -> None:
     )
 
 
+def costs(store: Store, market: str, day: date) -> list[dict[str, Any]]:
+    """A day's model requests, summed by role and model, and then over all."""
+    sums = """count(*) AS requests, sum(input_tokens) AS input_tokens,
+              sum(cache_read_tokens) AS cache_read_tokens, sum(output_tokens) AS output_tokens,
+              sum(searches) AS searches, round(total(cost_usd), 4) AS cost_usd
+              FROM llm_calls WHERE account = :account"""
+    query = f"SELECT role, model, {sums} GROUP BY role, model UNION ALL SELECT 'all', '', {sums}"
+    return list(map(dict, store.database.rows(query, account=f"{market} {day}")))
+
+
 def set_notes(store: Store, market: str, day: date, step: str, notes: Iterable[Note]) -> None:
-    """Replace what one step has to say about a day."""
-    place = {"market": market, "date": day, "step": step}
+    """Replace what one step has to say about a day, and log it."""
+    place, notes = {"market": market, "date": day, "step": step}, list(notes)
+    for note in notes:
+        _log.info("%s: %s", day, note.message)
     with store.database.transaction():
         store.database.execute(
             "DELETE FROM run_notes WHERE market = :market AND date = :date AND step = :step",

@@ -1,0 +1,54 @@
+"""`meigara serve`: a Prefect server, a deployment for each market, and their runner."""
+
+import asyncio
+import os
+import signal
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack, suppress
+
+import psutil
+from meigara.flows.environment import in_one_line, prepare
+from meigara.flows.server import HOST, listen, prefect_server
+
+from meigara.errors import MeigaraError
+from meigara.pipeline.presence import prefect_home, serving
+from meigara.settings.markets import MarketId
+from meigara.workspace import Workspace
+
+
+def serve(
+    workspace: Workspace, markets: Sequence[MarketId], on_ready: Callable[[str], None]
+) -> None:
+    """Run the schedule until SIGINT or SIGTERM. `on_ready` is given the UI's address."""
+    port, theirs = workspace.settings.schedule.port, workspace.secret("PREFECT_API_URL")
+    api_url = theirs or f"http://{HOST}:{port}/api"
+    prepare(workspace, api_url)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        with suppress(KeyboardInterrupt), ExitStack() as stack:
+            stack.enter_context(serving(workspace, api_url))
+            if not theirs:
+                # By default it would take orders from any page open in the user's browser.
+                origins = f"http://{HOST}:{port},http://localhost:{port}"
+                os.environ["PREFECT_SERVER_CORS_ALLOWED_ORIGINS"] = origins
+                stack.enter_context(prefect_server(stack.enter_context(listen(port))))
+            stack.callback(_end_descendants)
+            from meigara.flows.deployments import run_deployments
+
+            asyncio.run(run_deployments(workspace, markets, on_ready))
+    except MeigaraError:
+        raise
+    except Exception as error:
+        mend = (
+            "Check PREFECT_API_URL and that server"
+            if theirs
+            else f"Check the disk, or delete {prefect_home(workspace)}, which holds no results"
+        )
+        raise MeigaraError(f"Prefect failed: {in_one_line(workspace, error)}. {mend}.") from None
+
+
+def _end_descendants() -> None:
+    """The runner has given its runs time to end. A night may be killed at any point."""
+    for process in psutil.Process().children(recursive=True):
+        with suppress(psutil.NoSuchProcess):
+            process.kill()

@@ -1,0 +1,170 @@
+"""Checking, without fetching or spending, all that a night depends on."""
+
+import os
+import shutil
+import stat
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from dotenv import dotenv_values
+
+from meigara.errors import InputError, MeigaraError
+from meigara.evaluation.messages import UnavailableError
+from meigara.evaluation.pricing import Tariff
+from meigara.pipeline import backup, evaluate, messages
+from meigara.pipeline.desk import reading
+from meigara.pipeline.status import read_status
+from meigara.settings import SECRETS_FILE, USER_TEXT_ENCODING, Settings
+from meigara.settings.markets import MARKET_IDS
+from meigara.sources.jquants import client as jquants
+from meigara.sources.sec import client as sec
+from meigara.sources.yahoo import client as yahoo
+from meigara.storage.backup_folder import damaged_files
+from meigara.storage.backup_restore import was_interrupted
+from meigara.storage.store import DATABASE_FILE, Store
+from meigara.workspace import Workspace
+
+_CLIENTS = {"files": (), "jquants": (jquants,), "sec": (sec, yahoo)}
+_LEAST_FREE_BYTES = 500e6
+# A backup writes a copy of the database, and then the archive.
+_FREE_PER_DATABASE_BYTE = 2
+
+
+@dataclass(frozen=True)
+class Finding:
+    """A `fault` stops nights or loses their results; a `warning` only makes them worth less."""
+
+    verdict: Literal["ok", "warning", "fault"]
+    subject: str
+    text: str
+
+
+def examine(workspace: Workspace, *, send_test: bool = False) -> Iterator[Finding]:
+    """Everything found, each problem with its mend. A message goes out only with `send_test`."""
+    if not (was_interrupted(workspace.data_dir) or backup.last_good_backup(workspace)):
+        Store.require(workspace.data_dir)
+    yield from _settings(workspace)
+    yield from _sources(workspace)
+    yield from _model(workspace)
+    yield from _store(workspace)
+    yield _disk(workspace, workspace.data_dir)
+    yield _disk(workspace, backup.folder_of(workspace).path)
+    yield from _targets(workspace, send_test)
+
+
+def _settings(workspace: Workspace) -> Iterator[Finding]:
+    yield Finding("ok", "settings", f"Those of {workspace.home} are valid.")
+    secrets = workspace.home / SECRETS_FILE
+    for name in sorted({*os.environ, *dotenv_values(secrets, encoding=USER_TEXT_ENCODING)}):
+        prefix, _, table = name.lower().split("__")[0].partition("_")
+        if prefix == "meigara" and table not in (*Settings.model_fields, "home"):
+            mend = "Two underscores part the names, as in MEIGARA_NOTIFY__URLS."
+            yield Finding("warning", "settings", f"{name} is no setting, and is ignored. {mend}")
+    if os.name == "posix" and secrets.exists() and secrets.stat().st_mode & stat.S_IROTH:
+        yield Finding(
+            "warning", "settings", f"Other users can read {secrets}. Run `chmod 600` on it."
+        )
+
+
+def _sources(workspace: Workspace) -> Iterator[Finding]:
+    for market in MARKET_IDS:
+        source = workspace.settings.markets[market].source
+        try:
+            for client in _CLIENTS[source]:
+                with client.connect(workspace):
+                    pass
+        except InputError as error:
+            yield Finding("fault", "source", f"{market}: {error}")
+        else:
+            ready = f"{source} has what it needs. `meigara sync` tries it."
+            yield Finding("ok", "source", f"{market}: {'files.' if source == 'files' else ready}")
+
+
+def _model(workspace: Workspace) -> Iterator[Finding]:
+    settings = workspace.settings.evaluator
+    if settings.track == "rules":
+        yield Finding("ok", "model", "None is asked: evaluator.backend is `rules`.")
+        return
+    if obstacle := evaluate.obstacle(workspace):
+        yield Finding("warning", "model", f"Nights run without evaluations. {obstacle}")
+    else:
+        yield Finding("ok", "model", f"{settings.backend} has what it needs. No request was made.")
+    roles = [settings.researcher, settings.scorer, settings.extractor]
+    in_use = roles if settings.mode == "roles" else [settings.analyst]
+    for model in sorted({role.model for role in in_use}):
+        try:
+            price = Tariff(settings).price(model)
+        except UnavailableError as error:
+            yield Finding("warning", "prices", str(error))
+        else:
+            rates = f"${price.input:g} in and ${price.output:g} out, per million tokens"
+            yield Finding("ok", "prices", f"{model} is counted at {rates}.")
+
+
+def _store(workspace: Workspace) -> Iterator[Finding]:
+    try:
+        with reading(workspace) as store:
+            damaged = damaged_files(store.database)
+            problems = () if damaged else read_status(workspace, store).problems
+    except MeigaraError as error:
+        yield Finding("fault", "store", f"{error}{_way_back(workspace)}")
+        return
+    if damaged:
+        more = f" (and {len(damaged) - 1} more)" if damaged[1:] else ""
+        mend = _way_back(workspace) or " No good backup is left: move data/ away, and load it anew."
+        yield Finding("fault", "store", f"{damaged[0]}{more} is missing or damaged.{mend}")
+    else:
+        yield Finding("ok", "store", "The database and every file that it lists are sound.")
+    for problem in problems:
+        yield Finding("warning", problem.market or "status", f"{problem.message} {problem.mend}")
+
+
+def _way_back(workspace: Workspace) -> str:
+    archive = backup.last_good_backup(workspace)
+    return (
+        f' To go back to the last good backup: meigara restore "{archive.path}"' if archive else ""
+    )
+
+
+def _disk(workspace: Workspace, folder: Path) -> Finding:
+    existing = next(place for place in (folder, *folder.parents) if place.exists())
+    if not (existing.is_dir() and os.access(existing, os.W_OK)):
+        return Finding("fault", "disk", f"{folder} cannot be written. Mend it, or its permissions.")
+    database = workspace.data_dir / DATABASE_FILE
+    size = database.stat().st_size if database.exists() else 0
+    needed = max(_LEAST_FREE_BYTES, _FREE_PER_DATABASE_BYTE * size)
+    free = shutil.disk_usage(existing).free
+    if free < needed:
+        text = f"Only {free / 1e6:,.0f} MB is free for {folder}. Keep {needed / 1e6:,.0f} MB free."
+        return Finding("fault", "disk", text)
+    return Finding("ok", "disk", f"{free / 1e9:,.1f} GB is free for {folder}.")
+
+
+def _targets(workspace: Workspace, send_test: bool) -> Iterator[Finding]:
+    labels = workspace.settings.notify.recipients
+    if not labels:
+        mend = "Set MEIGARA_NOTIFY__URLS in .env."
+        yield Finding(
+            "warning", "messages", f"With no target, a failed night goes unnoticed. {mend}"
+        )
+    unusable = messages.unusable_targets(workspace)
+    outcomes = messages.send_test(workspace) if send_test else {}
+    for label in labels:
+        if label in unusable:
+            mend = "Compare it with apprise's form for that service."
+            yield Finding("fault", "messages", f"{label}: its URL cannot be used. {mend}")
+        elif not send_test:
+            yield Finding("ok", "messages", f"{label}: its URL is usable. --send-test tries it.")
+        elif cause := outcomes[label].cause:
+            yield Finding("fault", "messages", f"{label}: {cause}. Check its URL and the network.")
+        else:
+            yield Finding("ok", "messages", f"{label}: the test message was accepted.")
+    if send_test and (beat := messages.heartbeat(workspace)):
+        if beat.cause:
+            yield Finding(
+                "fault", "heartbeat", f"It failed: {beat.cause}. Check notify.heartbeat_url."
+            )
+        else:
+            yield Finding("ok", "heartbeat", "The monitor answered.")

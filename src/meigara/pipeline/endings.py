@@ -1,0 +1,50 @@
+"""How a run ends: the record of a failure, and the chores that follow any outcome."""
+
+from contextlib import suppress
+from datetime import date
+from functools import partial
+
+from meigara import clock
+from meigara.errors import MeigaraError
+from meigara.pipeline import backup, messages
+from meigara.pipeline.desk import Desk
+from meigara.pipeline.steps import StepError, Steps
+from meigara.storage import leftovers, runs
+from meigara.storage.runs import Run
+from meigara.storage.store import Store
+
+
+def record_failure(desk: Desk, day: date, failure: StepError) -> None:
+    """Forget what the run had staged, and mark its day as failed if the store still allows it."""
+    store, market = desk.store, desk.market.id
+    store.daily.discard()
+    with suppress(MeigaraError), store.database.transaction():
+        if runs.find(store, market, day) is None:
+            runs.record(store, Run(market, day, "running", False, "night", desk.track, clock.now()))
+        runs.fail(store, market, day, failure.step, failure.cause)
+
+
+def wrap_up(desk: Desk, day: date, step: Steps, *, changed: bool) -> tuple[str, ...]:
+    """Send, tidy and back up. Returns what went wrong, which never undoes a completed day."""
+    workspace, store = desk.workspace, desk.store
+    chores = {
+        "notify": partial(messages.send_pending, workspace, store),
+        "tidy": partial(_tidy, store),
+        "back up": partial(backup.back_up, workspace, store, only_if_missing=not changed),
+    }
+    troubles = []
+    for name, chore in chores.items():
+        try:
+            step(name, chore)
+        except StepError as trouble:
+            troubles.append(str(trouble))
+    if troubles:
+        messages.announce(workspace, store, desk.market.id, day, "warning", "\n".join(troubles))
+    return tuple(troubles)
+
+
+def _tidy(store: Store) -> None:
+    # What a failed write left goes first: on a full disk, it is the room for all that follows.
+    store.files.sweep()
+    leftovers.sweep_reports(store)
+    store.files.compact()

@@ -1,0 +1,69 @@
+"""A run that a scheduler starts, with nobody watching.
+
+It is for whichever day is due when it gets to work, never for the moment it was planned. So late
+runs may arrive in any order and number: the first catches up, and the others find nothing due.
+"""
+
+import logging
+from datetime import date, timedelta
+
+from meigara import clock
+from meigara.errors import LockedError, MeigaraError
+from meigara.pipeline import messages
+from meigara.pipeline.desk import reading, writing
+from meigara.pipeline.guard import Due, NotYetError, markets_in_use
+from meigara.pipeline.night import NightResult, run_night
+from meigara.pipeline.steps import Runner, StepError, run_directly
+from meigara.pipeline.timetable import Timetable
+from meigara.settings.markets import MARKET_IDS, MarketId
+from meigara.storage.store import Store
+from meigara.workspace import Workspace
+
+_log = logging.getLogger(__name__)
+
+
+def markets_to_run(
+    workspace: Workspace, asked: MarketId | None = None, day: date | None = None
+) -> list[MarketId]:
+    """The markets in use. An older store is migrated first, and a broken one is announced."""
+    try:
+        with reading(workspace):
+            pass
+    except MeigaraError:
+        if Store.exists(workspace.data_dir):
+            _open_to_write(workspace, asked or MARKET_IDS[0], day)
+    return markets_in_use(workspace, asked)
+
+
+def _open_to_write(workspace: Workspace, market: MarketId, day: date | None) -> None:
+    try:
+        with writing(workspace, "run", 3600 * workspace.settings.schedule.lock_wait_hours):
+            pass
+    except MeigaraError as error:
+        messages.announce_failure(workspace, None, market, day, "open", str(error))
+        raise
+
+
+def run_scheduled(
+    workspace: Workspace, market: MarketId, runner: Runner = run_directly
+) -> NightResult:
+    """Run the latest day that is due, waiting for the lock and for data that is late.
+
+    The workspace is not locked between tries, so the other market or an import can go ahead.
+    """
+    settings, timetable = workspace.settings.schedule, Timetable.of(workspace, market)
+    while True:
+        day = timetable.latest_due(clock.now())
+        deadline = timetable.due_at(day) + timedelta(hours=settings.wait_hours)
+        due = Due(day, may_wait=clock.now() < deadline)
+        try:
+            wait_seconds = 3600 * settings.lock_wait_hours
+            return run_night(workspace, market, runner=runner, wait_seconds=wait_seconds, due=due)
+        except LockedError as locked:
+            cause = f"{locked} This run gave up after {settings.lock_wait_hours:g} hours."
+            messages.announce_failure(workspace, None, market, day, "lock", cause)
+            raise StepError("lock", cause) from None
+        except NotYetError as reason:
+            _log.warning("%s Trying again until %s.", reason, f"{deadline:%H:%M %Z}")
+            left = (deadline - clock.now()).total_seconds()
+            clock.sleep(max(0, min(60 * settings.retry_minutes, left)))
