@@ -94,7 +94,7 @@ class Figure:
 
 
 def figures_in(sentence: str) -> list[Figure]:
-    """The figures of a sentence, such as 1兆2,345億円, $4.5bn or ▲3.2%. Years and counts are plain."""
+    """A sentence's figures, such as 1兆2,345億円, $4.5bn or ▲3.2%. Years are plain."""
     text = unicodedata.normalize("NFKC", sentence).lower()
     return [_figure(match, text) for match in _FIGURE.finditer(text)]
 

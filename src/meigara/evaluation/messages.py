@@ -39,7 +39,7 @@ class UnavailableError(InputError):
 class Origin:
     """Which role asked, of which model, with which prompt."""
 
-    role: RoleName
+    role: RoleName | Literal["agent"]
     model: str
     prompt_version: str
 

@@ -12,7 +12,7 @@ from typing import Any
 from meigara.evaluation import evidence, forms, tasks
 from meigara.evaluation.conversation import Conversation, Remark, Setback
 from meigara.evaluation.dossier import Dossier
-from meigara.evaluation.messages import FATAL, Origin, Reply, Request
+from meigara.evaluation.messages import FATAL, Hit, Origin, Reply, Request
 from meigara.evaluation.pages import Horizon, Reading, page_key
 from meigara.evaluation.results import (
     Assessment,
@@ -38,20 +38,23 @@ class Scoring:
 
 
 class Review:
-    """The state of one stock. Whoever drives it sends `conversation.request()` and calls `take`."""
+    """The state of one stock. Whoever drives it sends `conversation.request()` and calls `take`.
 
-    def __init__(self, dossier: Dossier, playbook: Playbook) -> None:
-        self.dossier, self.playbook = dossier, playbook
+    `pages` take the place of a search, for a company that is invented.
+    """
+
+    def __init__(self, dossier: Dossier, playbook: Playbook, pages: Sequence[Hit] = ()) -> None:
+        self.dossier, self.playbook, self._pages = dossier, playbook, tuple(pages)
         settings, zone = playbook.settings, playbook.market.calendar.exchange.zone
         self._horizon = Horizon(dossier.date, zone, settings.search.old_after_days)
         self._is_halted = self._has_tried_research = False
         self.research: Conversation[Reading] | None = None
         if playbook.researcher:
-            task, searches = tasks.research(dossier), playbook.searches
+            task, searches = tasks.research(dossier) + tasks.pages(pages), playbook.searches
             self.research = Conversation(
                 playbook.researcher, task, self._read_notes, settings, searches
             )
-            self.research.is_open = searches > 0
+            self.research.is_open = searches > 0 or bool(pages)
 
     @property
     def conversation(self) -> Conversation[Any] | None:
@@ -82,7 +85,9 @@ class Review:
     def scoring(self) -> Conversation[Scoring]:
         """The scorer's conversation. Its task is fixed on first use, so research must be over."""
         playbook, task = self.playbook, tasks.scoring(self.dossier, self.reading)
-        searches = 0 if playbook.researcher else playbook.searches
+        searches = 0
+        if not playbook.researcher:
+            task, searches = task + tasks.pages(self._pages), playbook.searches
         return Conversation(playbook.scorer, task, self._read_scores, playbook.settings, searches)
 
     @property
@@ -121,10 +126,8 @@ class Review:
 
     def resume(self, stored: Iterable[tuple[Origin, Reply]]) -> None:
         """Take replies that an earlier run paid for, unless they are from the other mode."""
-        roles = (self.playbook.researcher, self.playbook.scorer)
-        names = {role.origin.role for role in roles if role}
         for origin, reply in stored:
-            if origin.role in names and not self.is_decided:
+            if self._awaits(origin.role):
                 self.take(origin, reply)
 
     def end_research(self) -> None:
@@ -132,12 +135,24 @@ class Review:
         if self.research:
             self.research.is_open = False
 
+    def end_scoring(self) -> None:
+        """Leave only the extraction to be done, for a stock whose evaluation is stored."""
+        self.end_research()
+        self.scoring.is_open = False
+
     def halt(self, setback: Setback) -> None:
         """Send nothing more for this stock. A valid scoring that is in hand stands."""
         self.end_research()
         self._is_halted = True
         if self.scoring.is_open:
             self.scoring.close(setback)
+
+    def _awaits(self, role: str) -> bool:
+        if role == "researcher":
+            return self.research is not None
+        if role != self.playbook.scorer.origin.role:
+            return role == "extractor" and self.is_decided and self._extracting is not None
+        return not self.is_decided
 
     @cached_property
     def _extracting(self) -> Conversation[Extraction] | None:
@@ -150,7 +165,7 @@ class Review:
         )
 
     def _read_notes(self, text: str, replies: Sequence[Reply]) -> tuple[Reading, str]:
-        if all(reply.hits == () for reply in replies):
+        if not self._pages and all(reply.hits == () for reply in replies):
             return Reading(), ""
         form = forms.read(forms.ResearchForm, text, self.dossier.code)
         found = self._found(replies, (note.url for note in form.notes))
@@ -174,7 +189,7 @@ class Review:
     def _found(self, replies: Sequence[Reply], named: Iterable[str]) -> Reading:
         if any(reply.hits is None for reply in replies):
             return self._horizon.of_hearsay(named)
-        return self._horizon.of_search(replies)
+        return self._horizon.of_search([*replies, Reply(None, hits=self._pages)])
 
     def _assess(self, form: forms.ScoreForm, reading: Reading, has_searched: bool) -> Assessment:
         stated = ((each.claim, each.cites) for each in form.evidence)

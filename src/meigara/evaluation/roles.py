@@ -28,7 +28,7 @@ _LANGUAGES = {"en": "English", "ja": "Japanese"}
 
 @dataclass(frozen=True)
 class Playbook:
-    """How the stocks of one market are to be reviewed. In one-agent mode `scorer` is the analyst."""
+    """How one market's stocks are to be reviewed. In one-agent mode `scorer` is the analyst."""
 
     settings: EvaluatorSettings
     market: Market

@@ -23,6 +23,12 @@ def research(dossier: Dossier) -> str:
     return _tagged("company", {name: getattr(dossier, name) for name in _IDENTITY})
 
 
+def pages(hits: Iterable[Hit]) -> str:
+    """Pages that are handed over in place of a search, to go after a task. Empty with none."""
+    found = [{"url": hit.url, "published_on": hit.page_age, "text": hit.excerpt} for hit in hits]
+    return f"\n{_tagged('search_results', found)}" if found else ""
+
+
 def scoring(dossier: Dossier, reading: Reading) -> str:
     """The scorer gets the whole package, and the notes marked as outside data."""
     company = _tagged("company", package(dossier))

@@ -8,10 +8,11 @@ from collections import deque
 from collections.abc import Callable, Iterable
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 from meigara import clock
 from meigara.evaluation.backends import Backend
-from meigara.evaluation.conversation import Setback
+from meigara.evaluation.conversation import Conversation, Setback
 from meigara.evaluation.messages import FATAL, Reply, Request
 from meigara.evaluation.review import Review
 from meigara.storage import ledger
@@ -53,29 +54,30 @@ class Dispatcher:
             try:
                 while self._step(pool, waiting, held, batched=batched):
                     pass
-            except KeyboardInterrupt:
-                # What is in flight is being paid for, so it is kept.
+            finally:
+                # Even after an interrupt, what is in flight is being paid for, so it is kept.
                 while self._in_flight:
                     self._await_a_reply()
-                raise
         while waiting and (self.stop or not held):
             self.leave_out(waiting.popleft())
         return held
 
     def reserve(self, review: Review, request: Request, *, batched: bool = False) -> Call | None:
-        """Give a request its row in the ledger, unless it does not fit."""
+        """Give a request its row in the ledger, unless it does not fit or could only fail."""
+        if self.stop and self.stop.cause in FATAL:
+            return None
         usd = self._greatest(review, [request], batched=batched)
         market, code, origin = review.dossier.market, review.dossier.code, request.role.origin
         return ledger.reserve(
             self.store, self.account, market, code, self.backend.name, origin, usd
         )
 
-    def receive(self, review: Review, call: Call, reply: Reply) -> None:
+    def receive(self, review: Review, call: Call, reply: Reply, *, batched: bool = False) -> None:
         """Store a reply, its cost and its consequences, all or none."""
         reply, cost, was_decided = self._cleaned(reply), call.reserved_usd, review.is_decided
         if reply.usage:
             tariff = review.playbook.tariff
-            cost = tariff.cost(call.origin.model, reply.usage, batched=bool(call.batch_id))
+            cost = tariff.cost(call.origin.model, reply.usage, batched=batched)
         if reply.fault and reply.fault.kind in FATAL:
             self.stop = Setback(reply.fault.kind, reply.fault.message)
         with self.store.database.transaction():
@@ -125,7 +127,7 @@ class Dispatcher:
                 self._under_way.remove(review)
                 held.append(review)
                 self._has_warmed_up = True
-            elif not self._send(pool, review):
+            elif not self._send(pool, review, review.conversation):
                 blocked.append(review)
         if not self._in_flight:
             for review in blocked:
@@ -157,10 +159,9 @@ class Dispatcher:
         sent = [review for review, _ in self._in_flight.values()]
         return [review for review in self._under_way if review not in sent]
 
-    def _send(self, pool: ThreadPoolExecutor, review: Review) -> bool:
-        conversation = review.conversation
-        if not conversation or (self.stop and self.stop.cause in FATAL):
-            return False
+    def _send(
+        self, pool: ThreadPoolExecutor, review: Review, conversation: Conversation[Any]
+    ) -> bool:
         request = conversation.request()
         if call := self.reserve(review, request):
             future = pool.submit(self._send_after, conversation.wait_seconds, request, call)

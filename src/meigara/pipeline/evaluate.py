@@ -1,20 +1,22 @@
 """The night's evaluation step, its dry run, and the collecting of late replies."""
 
+import math
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass
-from datetime import date, timedelta
-from itertools import accumulate
+from datetime import date
+from itertools import accumulate, takewhile
 
-from meigara import clock
+import polars as pl
+
 from meigara.evaluation import backends
 from meigara.evaluation.backends import BatchBackend
 from meigara.evaluation.messages import UnavailableError
 from meigara.evaluation.review import Review
 from meigara.evaluation.roles import Playbook
 from meigara.market.history import MarketHistory
-from meigara.pipeline import dossiers
+from meigara.pipeline import batching, dossiers
 from meigara.pipeline.desk import Desk
 from meigara.pipeline.model_night import ModelNight, playbook_for
 from meigara.pipeline.verdicts import Verdicts
@@ -24,13 +26,12 @@ from meigara.storage import batches, evaluations, ledger, runs, selections
 from meigara.storage.runs import Note
 from meigara.workspace import Workspace
 
-_BATCH_RESULTS_KEPT = timedelta(days=30)
-
 
 @dataclass(frozen=True)
 class Estimate:
     """What evaluating some stocks would cost, in US dollars, with no retries.
 
+    `greatest_usd` is what would be reserved for them, rounded up to the cent.
     `affordable` is how many of them, in order, the caps would likely leave room for. `obstacle`
     says why none would be evaluated at all.
     """
@@ -60,37 +61,38 @@ def evaluate(
     call may spend, within the caps. Call it outside any transaction on the model track.
     """
     chosen = selections.of_day(desk.store, desk.market.id, desk.track, day)
-    waiting = [
-        code
-        for code, status in chosen.select("code", "status").iter_rows()
-        if status not in ("evaluated", "submitted") and (codes is None or code in codes)
-    ]
+    if codes is not None:
+        chosen = chosen.filter(pl.col("code").is_in(list(codes)))
     verdicts = Verdicts(desk, desk.track, day)
     if desk.track == "rules":
-        for dossier in dossiers.gather(desk, day, history, waiting):
+        for dossier in dossiers.gather(desk, day, history, still_to_evaluate(chosen)):
             verdicts.by_rules(dossier)
     else:
         batched = desk.settings.evaluator.batch.enabled and codes is None
-        try:
-            _by_model(verdicts, history, waiting, max_usd, batched=batched)
-        except UnavailableError as error:
-            for code in waiting:
-                verdicts.settle(code, "left_out", error.cause, str(error))
+        _by_model(verdicts, history, chosen, max_usd, batched=batched)
     notes = _notes(desk, day) if desk.track == "model" else ()
     runs.set_notes(desk.store, desk.market.id, day, "evaluate", notes)
+
+
+def still_to_evaluate(chosen: pl.DataFrame) -> list[str]:
+    """The codes of a stored selection that are neither evaluated nor submitted."""
+    return chosen.remove(pl.col("status").is_in(["evaluated", "submitted"]))["code"].to_list()
 
 
 def collect_late_replies(desk: Desk) -> None:
     """Store the replies of batches that have ended since an earlier run. It does not wait."""
     for batch in batches.still_out(desk.store, desk.market.id):
+        if batching.has_lapsed(batch):
+            batching.give_up(desk, batch)
+            continue
         # Without the key or a prompt, the batch stays out until they are back.
         with (
             suppress(UnavailableError),
             closing(backends.connect(desk.workspace, "anthropic")) as backend,
         ):
-            replies = backend.collect(batch.id) if isinstance(backend, BatchBackend) else None
-            if replies is not None or clock.now() - batch.submitted_at > _BATCH_RESULTS_KEPT:
-                ModelNight(desk, batch.date, backend).collect(batch, replies or {})
+            assert isinstance(backend, BatchBackend)
+            if (replies := batching.replies_to(desk.store, backend, batch)) is not None:
+                ModelNight(desk, batch.date, backend).collect(batch, replies)
 
 
 def estimate(desk: Desk, day: date, history: MarketHistory, codes: Sequence[str]) -> Estimate:
@@ -104,7 +106,12 @@ def estimate(desk: Desk, day: date, history: MarketHistory, codes: Sequence[str]
         playbook = playbook_for(desk, day)
     except UnavailableError as error:
         return Estimate({}, 0, left, 0, obstacle=str(error))
-    batched = settings.batch.enabled and settings.backend == "anthropic"
+    factor, batched, lacking = 1.0, settings.batch.enabled, None
+    try:
+        with closing(backends.connect(desk.workspace, settings.backend)) as backend:
+            factor, batched = backend.reserve_factor, batched and isinstance(backend, BatchBackend)
+    except UnavailableError as error:
+        lacking = str(error)
     likely, greatest = dict.fromkeys(codes, 0.0), dict.fromkeys(codes, 0.0)
     for dossier in dossiers.gather_for_model(desk, day, history, codes):
         review = Review(dossier, playbook)
@@ -112,13 +119,11 @@ def estimate(desk: Desk, day: date, history: MarketHistory, codes: Sequence[str]
         for request in review.requests_to_come() if dossier.figures else ():
             halved = batched and request.role is playbook.scorer
             likely[dossier.code] += playbook.tariff.likely(request, batched=halved)
-            greatest[dossier.code] += playbook.tariff.greatest(request, batched=halved)
-    spent_before = accumulate(likely.values(), initial=0.0)
-    fits = sum(
-        spent + usd <= left for spent, usd in zip(spent_before, greatest.values(), strict=False)
-    )
-    searches = playbook.searches > 0
-    return Estimate(likely, sum(greatest.values()), left, fits, searches, obstacle(desk.workspace))
+            greatest[dossier.code] += factor * playbook.tariff.greatest(request, batched=halved)
+    needs = map(sum, zip(accumulate(likely.values(), initial=0), greatest.values(), strict=False))
+    fits = len(list(takewhile(lambda usd: usd <= left, needs)))
+    at_most = math.ceil(sum(greatest.values()) * 100) / 100
+    return Estimate(likely, at_most, left, fits, playbook.searches > 0, lacking)
 
 
 def obstacle(workspace: Workspace) -> str | None:
@@ -138,22 +143,32 @@ def obstacle(workspace: Workspace) -> str | None:
 def _by_model(
     verdicts: Verdicts,
     history: MarketHistory,
-    codes: Sequence[str],
+    chosen: pl.DataFrame,
     max_usd: float | None,
     *,
     batched: bool,
 ) -> None:
-    desk, day = verdicts.desk, verdicts.day
-    with closing(backends.connect(desk.workspace, desk.settings.evaluator.backend)) as backend:
+    desk, day, waiting = verdicts.desk, verdicts.day, still_to_evaluate(chosen)
+    try:
         playbook = playbook_for(desk, day)
-        gathered = dossiers.gather_for_model(desk, day, history, codes)
-        for dossier in gathered:
-            if not dossier.figures:
-                verdicts.nothing_to_go_on(dossier.code)
-        usable = [dossier for dossier in gathered if dossier.figures]
-        with progress(f"Evaluating {desk.market.id} {day}", len(usable)) as advance:
-            night = ModelNight(desk, day, backend, max_usd, advance)
-            night.evaluate(usable, playbook, batched=batched)
+        backend = backends.connect(desk.workspace, desk.settings.evaluator.backend)
+    except UnavailableError as error:
+        for code in waiting:
+            verdicts.settle(code, "left_out", error.cause, str(error))
+        return
+    run = runs.find(desk.store, desk.market.id, day)
+    # A crash may have come between a stock's scoring and its extraction.
+    is_resumed = run is not None and run.status != "completed"
+    scored = chosen.filter(status="evaluated")["code"].to_list() if is_resumed else []
+    usable = []
+    for dossier in dossiers.gather_for_model(desk, day, history, scored + waiting):
+        if dossier.figures:
+            usable.append(dossier)
+        elif dossier.code in waiting:
+            verdicts.nothing_to_go_on(dossier.code)
+    title = f"Evaluating {desk.market.id} {day}"
+    with closing(backend), progress(title, len(usable) - len(scored)) as advance:
+        ModelNight(desk, day, backend, max_usd, advance).evaluate(usable, playbook, batched=batched)
 
 
 def _notes(desk: Desk, day: date) -> Iterator[Note]:

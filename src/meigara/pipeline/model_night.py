@@ -4,14 +4,16 @@ from collections import deque
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from datetime import date, datetime, timedelta
+from uuid import uuid4
 
 from meigara import clock
 from meigara.evaluation import tasks, timing
 from meigara.evaluation.backends import Backend, BatchBackend
 from meigara.evaluation.dossier import Dossier
-from meigara.evaluation.messages import FATAL, Fault, Reply, Request
+from meigara.evaluation.messages import Reply
 from meigara.evaluation.review import Review
 from meigara.evaluation.roles import Playbook
+from meigara.pipeline import batching
 from meigara.pipeline.desk import Desk
 from meigara.pipeline.dispatch import Dispatcher
 from meigara.pipeline.verdicts import Provenance, Verdicts
@@ -21,12 +23,10 @@ from meigara.storage.batches import Batch
 from meigara.storage.ledger import Call
 
 _SENT_UNDER = {"mode", "researcher", "scorer", "extractor", "analyst", "prices"}
-_UNCONFIRMED = Fault("batch_lost", "The service may have taken the batch, but gave no id for it.")
-_NO_RESULT = Fault("batch_lost", "The service has no result for its request in the batch.")
 
 
 def playbook_for(desk: Desk, day: date, settings: EvaluatorSettings | None = None) -> Playbook:
-    """The roles for a run date. One far behind the clock gets no search: it would find the future."""
+    """The roles for a day. One far behind the clock gets no search, which would find its future."""
     settings = settings or desk.settings.evaluator
     behind = timing.days_behind(desk.market.calendar, day, clock.now())
     return Playbook.load(
@@ -68,83 +68,84 @@ class ModelNight:
             self._dispatcher.run(waiting)
             return
         deadline = clock.now() + timedelta(minutes=self._settings.batch.wait_minutes)
+        # Those that did not fit beside a batch's reservations may fit once it has settled.
         while True:
-            if held := self._dispatcher.run(waiting, batched=True):
-                waiting.extendleft(reversed(self._submit(self._backend, held)))
             self._await_batches(self._backend, deadline)
-            if not waiting:
+            if not (held := self._dispatcher.run(waiting, batched=True)):
                 return
+            self._submit(self._backend, held)
 
     def collect(self, batch: Batch, replies: Mapping[str, Reply]) -> None:
-        """Store an ended batch's replies, and finish its reviews directly."""
+        """Store an ended batch's replies. Retries and extraction then go directly."""
         sent_under = EvaluatorSettings.model_validate(self._settings.model_dump() | batch.roles)
         playbook = playbook_for(self._desk, self._day, sent_under)
-        chosen = selections.of_day(self._store, batch.market, "model", self._day)
-        still_out = set(chosen.filter(status="submitted")["code"])
-        dossiers = [dossier for dossier in batch.dossiers if dossier.code in still_out]
+        unfinished = self._chosen("submitted") | self._chosen("evaluated")
+        dossiers = [dossier for dossier in batch.dossiers if dossier.code in unfinished]
         reviews = {review.dossier.code: review for review in self._resumed(dossiers, playbook)}
         for call in batches.unanswered(self._store, batch):
-            review = reviews.get(call.code)
-            if review:
-                reply = replies.get(_key(call)) or Reply(None, _NO_RESULT)
-                self._dispatcher.receive(review, call, reply)
-        self._dispatcher.run(deque(reviews.values()))
+            reply = replies.get(batch.name_of(call)) or Reply(None, batching.NO_RESULT)
+            self._dispatcher.receive(reviews[call.code], call, reply, batched=True)
+        # Extractions cost little, so a retry that does not fit must not hold them up.
+        self._dispatcher.run(deque(sorted(reviews.values(), key=lambda each: not each.is_decided)))
         batches.close(self._store, batch)
+
+    def _chosen(self, status: selections.Status) -> set[str]:
+        chosen = selections.of_day(self._store, self._desk.market.id, "model", self._day)
+        return set(chosen.filter(status=status)["code"])
 
     def _resumed(self, dossiers: Sequence[Dossier], playbook: Playbook) -> list[Review]:
         reviews = [Review(dossier, playbook) for dossier in dossiers]
+        evaluated = self._chosen("evaluated")
         for review in reviews:
             review.resume(ledger.reusable_replies(self._store, self._account, review.dossier.code))
-            if review.is_decided:
+            if review.dossier.code in evaluated:
+                review.end_scoring()
+            elif review.is_decided:
                 self._dispatcher.decide(review)
         return reviews
 
-    def _submit(self, backend: BatchBackend, held: Sequence[Review]) -> list[Review]:
-        """Send one batch. Returns the reviews to try again, if the service was out."""
-        requests: dict[str, Request] = {}
-        calls: dict[Review, Call] = {}
-        stop = self._dispatcher.stop
-        for review in held:
-            request, is_stopped = review.scoring.request(), stop and stop.cause in FATAL
-            if (
-                call := None
-                if is_stopped
-                else self._dispatcher.reserve(review, request, batched=True)
-            ):
-                requests[_key(call)], calls[review] = request, call
-            else:
-                self._dispatcher.leave_out(review)
-        if not calls:
-            return []
-        clock.sleep(max(review.scoring.wait_seconds for review in calls))
-        outcome = backend.submit(requests)
-        if isinstance(outcome, str):
-            self._record(outcome, calls)
-            return []
-        # A batch that may exist is not sent a second time.
-        reply = outcome if outcome.usage else replace(outcome, fault=_UNCONFIRMED)
-        for review, call in calls.items():
-            self._dispatcher.receive(review, call, reply)
-        return [review for review in calls if not review.is_decided]
-
-    def _record(self, batch_id: str, calls: Mapping[Review, Call]) -> None:
-        roles = self._settings.model_dump(include=_SENT_UNDER)
-        dossiers = [review.dossier for review in calls]
-        batch = Batch(batch_id, self._desk.market.id, self._day, clock.now(), roles, dossiers)
+    def _submit(self, backend: BatchBackend, held: Sequence[Review]) -> None:
+        """Reserve and record a batch in one commit, and only then send it."""
         with self._store.database.transaction():
+            calls = self._reserve(held)
+            if not calls:
+                return
+            roles = self._settings.model_dump(include=_SENT_UNDER)
+            dossiers = [review.dossier for review in calls]
+            batch = Batch(
+                uuid4().hex, self._desk.market.id, self._day, clock.now(), roles, dossiers
+            )
             batches.add(self._store, batch, calls.values())
             for dossier in dossiers:
                 self._verdicts.settle(dossier.code, "submitted")
+        outcome = backend.submit(
+            {batch.name_of(call): review.scoring.request() for review, call in calls.items()}
+        )
+        if isinstance(outcome, str):
+            batches.confirm(self._store, batch, outcome)
+        elif outcome.usage and outcome.fault and outcome.fault.kind != "server_error":
+            # Surely refused. After any other fault the service may have it, and it is looked for.
+            self.collect(batch, batching.all_alike(self._store, batch, outcome))
+
+    def _reserve(self, held: Sequence[Review]) -> dict[Review, Call]:
+        calls = {}
+        for review in held:
+            if call := self._dispatcher.reserve(review, review.scoring.request(), batched=True):
+                calls[review] = call
+            else:
+                self._dispatcher.leave_out(review)
+        return calls
 
     def _await_batches(self, backend: BatchBackend, deadline: datetime) -> None:
         for batch in batches.still_out(self._store, self._desk.market.id):
             if batch.date != self._day:
                 continue
-            while (replies := backend.collect(batch.id)) is None and clock.now() < deadline:
-                left = (deadline - clock.now()).total_seconds()
-                clock.sleep(max(0, min(self._settings.batch.poll_seconds, left)))
+            while (replies := batching.replies_to(self._store, backend, batch)) is None:
+                if (left := (deadline - clock.now()).total_seconds()) <= 0:
+                    break
+                clock.sleep(min(self._settings.batch.poll_seconds, left))
                 self._advance(0)
-            if replies is not None:
+            else:
                 self.collect(batch, replies)
 
     def _keep(self, review: Review) -> None:
@@ -171,7 +172,3 @@ class ModelNight:
         if review.extraction:
             place = (self._desk.market.id, self._day, review.dossier.code)
             evaluations.add_extraction(self._store, *place, review.extraction)
-
-
-def _key(call: Call) -> str:
-    return f"call-{call.id}"

@@ -74,7 +74,6 @@ class Call:
     code: str
     origin: Origin
     reserved_usd: float
-    batch_id: str | None = None
 
 
 def reserve(

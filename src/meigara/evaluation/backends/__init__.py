@@ -6,6 +6,7 @@ if something is missing. Its file name, with hyphens for underscores, is its nam
 
 import importlib
 from collections.abc import Mapping
+from datetime import datetime
 from typing import Protocol, runtime_checkable
 
 from meigara.evaluation.messages import Reply, Request
@@ -35,6 +36,9 @@ class BatchBackend(Backend, Protocol):
 
     def collect(self, batch_id: str) -> Mapping[str, Reply] | None:
         """The replies, by the keys they were submitted under. None while they cannot be had."""
+
+    def batches_of(self, size: int, since: datetime) -> list[str] | None:
+        """The ids of the account's batches of that many requests. None if they cannot be listed."""
 
 
 def connect(workspace: Workspace, name: str) -> Backend:

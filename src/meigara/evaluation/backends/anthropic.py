@@ -2,8 +2,12 @@
 
 import math
 from collections.abc import Mapping
+from datetime import datetime
 from functools import cached_property
+from itertools import takewhile
 from typing import TYPE_CHECKING, Any
+
+from pydantic import AnyHttpUrl
 
 from meigara.evaluation.backends import _wire
 from meigara.evaluation.forms import one_line
@@ -44,10 +48,12 @@ def connect(workspace: Workspace) -> "MessagesApi":
             "bad_key", "ANTHROPIC_API_KEY has full-width or hidden characters. Paste it again."
         )
     address = workspace.secret("ANTHROPIC_BASE_URL") or _SERVICE
-    if not address.lower().startswith(("http://", "https://")):
+    try:
+        address = str(AnyHttpUrl(address))
+    except ValueError:
         raise UnavailableError(
-            "bad_key", "ANTHROPIC_BASE_URL must start with https:// or http://. Mend or unset it."
-        )
+            "bad_address", "ANTHROPIC_BASE_URL is not an https:// address. Mend or unset it."
+        ) from None
     return MessagesApi(key, address, workspace.settings.evaluator.timeout_seconds)
 
 
@@ -98,6 +104,18 @@ class MessagesApi:
             return {}
         except (anthropic.AnthropicError, httpx2.HTTPError, ValueError, AttributeError):
             # The results are paid for and stay on the server, so a bad read is tried again later.
+            return None
+
+    def batches_of(self, size: int, since: datetime) -> list[str] | None:
+        import anthropic
+
+        try:
+            newest_first = self._client.messages.batches.list(limit=100)
+            if not isinstance(newest_first.data, list):
+                return None
+            recent = takewhile(lambda batch: batch.created_at >= since, newest_first)
+            return [each.id for each in recent if sum(dict(each.request_counts).values()) == size]
+        except (anthropic.AnthropicError, ValueError, AttributeError, TypeError):
             return None
 
     def close(self) -> None:

@@ -63,7 +63,7 @@ CREATE TABLE llm_calls (
     market             TEXT NOT NULL,
     date               DATE NOT NULL,
     code               TEXT NOT NULL,
-    account            TEXT NOT NULL,     -- whose cap it counts against: a night or a calibration
+    account            TEXT NOT NULL,     -- whose cap it counts against: a night or a bench
     role               TEXT NOT NULL,
     backend            TEXT NOT NULL,
     model              TEXT NOT NULL,
@@ -80,6 +80,7 @@ CREATE TABLE llm_calls (
     requested_at       INSTANT NOT NULL,
     settled_at         INSTANT,
     request_id         TEXT,
+    batch_key          TEXT,
     batch_id           TEXT,
     reply              JSON_TEXT,
     is_reusable        BOOLEAN NOT NULL DEFAULT 0  -- a rerun takes up the review from this reply
@@ -94,7 +95,8 @@ FROM llm_calls;
 
 -- Message Batches that are out. A row goes once every stock in it is settled.
 CREATE TABLE open_batches (
-    id           TEXT PRIMARY KEY,
+    key          TEXT PRIMARY KEY,    -- ours, stored before the batch is sent
+    id           TEXT,                -- the service's, once it is known to have the batch
     market       TEXT NOT NULL,
     date         DATE NOT NULL,
     submitted_at INSTANT NOT NULL,

@@ -1,0 +1,55 @@
+"""The dry run: who a night would evaluate, and at what cost. It only reads the store."""
+
+from datetime import date
+
+import polars as pl
+
+from meigara.errors import DataError
+from meigara.pipeline import evaluate, guard, rotate, screen
+from meigara.pipeline.check import Findings
+from meigara.pipeline.desk import Desk, reading
+from meigara.reporting.preview import Candidate, Preview
+from meigara.settings.markets import MarketId
+from meigara.storage import batches
+from meigara.storage.tables import QUANT_SCORES
+from meigara.workspace import Workspace
+
+
+def preview_night(workspace: Workspace, market: MarketId, day: date | None, force: bool) -> Preview:
+    """Take a night's steps up to the selection, in memory, on the data that is stored now."""
+    if day:
+        guard.refuse_future(workspace, market, day)
+    with reading(workspace) as store:
+        desk = Desk(workspace, store, workspace.market(market))
+        plan = guard.plan(desk, day, force)
+        if plan.action != "night":
+            return Preview(market, plan.day, plan.action)
+        day = plan.day
+        data = screen.load_market(desk, [day])
+        if fault := Findings.of(data, [day]).coverage[0].fault(desk.market):
+            raise DataError(fault)
+        screen.score(desk, screen.compute_features(desk, data, [day]), [day])
+        chosen = rotate.plan_selection(desk, day, rotate.gather_events(desk, data, [day]))
+        if "status" in chosen.columns:
+            chosen = chosen.filter(pl.col("code").is_in(evaluate.still_to_evaluate(chosen)))
+        names = dict(store.daily.read(QUANT_SCORES, market, day, columns=("code", "name")).rows())
+        cost = evaluate.estimate(desk, day, data.history, chosen["code"].to_list())
+        return Preview(
+            market,
+            day,
+            "night",
+            candidates=[
+                Candidate(code, names.get(code) or "", reason, detail, cost.per_stock.get(code))
+                for code, reason, detail in chosen.select("code", "reason", "detail").rows()
+            ],
+            is_free=desk.track == "rules",
+            left_usd=cost.left_usd,
+            affordable=cost.affordable,
+            searches=cost.searches,
+            obstacle=cost.obstacle,
+            may_differ=bool(
+                plan.missed
+                or desk.market.settings.source != "files"
+                or batches.still_out(store, market)
+            ),
+        )

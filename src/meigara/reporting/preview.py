@@ -1,0 +1,79 @@
+"""What a dry run says."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import date
+
+from rich.console import Console
+
+from meigara.reporting.spending import Sheet, fine_usd, print_sheets
+from meigara.reporting.wording import Wording
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """A stock that would be evaluated. `likely_usd` is None if its model has no price or prompt."""
+
+    code: str
+    name: str
+    reason: str
+    detail: str | None
+    likely_usd: float | None
+
+
+@dataclass(frozen=True)
+class Preview:
+    """A night that has not been run. The caps would likely allow its first `affordable` stocks.
+
+    It `may_differ` if the real night would first fetch data, catch up or collect a batch.
+    """
+
+    market: str
+    day: date
+    action: str
+    candidates: Sequence[Candidate] = ()
+    is_free: bool = False
+    left_usd: float = 0
+    affordable: int = 0
+    searches: bool = False
+    obstacle: str | None = None
+    may_differ: bool = False
+
+
+def print_preview(console: Console, preview: Preview, words: Wording) -> None:
+    """Who would be evaluated and why, then what it would cost and what stands in the way."""
+    day = {"market": preview.market, "day": preview.day}
+    console.print(words(f"preview.{preview.action}", count=len(preview.candidates), **day))
+    if preview.candidates:
+        headers = [words(f"preview.column.{name}") for name in ("code", "name", "reason", "cost")]
+        rows = [_row(each, words) for each in preview.candidates]
+        print_sheets(console, [Sheet(headers, rows, labels=3)])
+        console.print()
+    for sentence in _remarks(preview, words):
+        console.print(sentence, soft_wrap=True)
+
+
+def _row(candidate: Candidate, words: Wording) -> list[str]:
+    why = words.label("reason", candidate.reason)
+    if candidate.detail:
+        why = words(
+            "reason.with_detail", reason=why, detail=words.label("detail", candidate.detail)
+        )
+    return [candidate.code, candidate.name, why, fine_usd(candidate.likely_usd, words)]
+
+
+def _remarks(preview: Preview, words: Wording) -> Iterator[str]:
+    costs = [each.likely_usd for each in preview.candidates if each.likely_usd is not None]
+    if costs and preview.is_free:
+        yield words("preview.free")
+    elif costs:
+        yield words("preview.cost", usd=sum(costs), left=preview.left_usd)
+        if left_out := len(costs) - preview.affordable:
+            yield words("preview.short", count=left_out)
+        if not preview.searches:
+            yield words("preview.no_search")
+    if preview.obstacle:
+        yield words("preview.obstacle", why=preview.obstacle)
+    if preview.may_differ:
+        yield words("preview.may_differ")
+    yield words("preview.untouched")
