@@ -4,7 +4,7 @@ The settings and the store are opened afresh for every drawing and only to read,
 shows at the next click, and nothing stays open in between.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from datetime import date
 from pathlib import Path
 from typing import get_args
@@ -37,6 +37,10 @@ _OF_ALL_DAYS: dict[str, Callable[[Screen, Desk], None]] = {
     "runs": operations.show_runs,
 }
 PAGES = (*_OF_A_DAY, *_OF_ALL_DAYS)
+# Streamlit would fetch one of its own icons from a font service.
+_ICON = """<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 32 32">
+<rect width="32" height="32" rx="7" fill="#23487c"/>
+<path d="M9 24v-6m7 6V13m7 11V8" stroke="#fff" stroke-width="4" stroke-linecap="round"/></svg>"""
 _FRAME = """<style>
 [data-testid=stHeader] { display: none; }
 [data-testid=stMainBlockContainer] { max-width: 76rem; padding: 0.4rem 1rem 3rem; }
@@ -46,14 +50,15 @@ _FRAME = """<style>
 
 def show(home: Path) -> None:
     """Draw the page that the browser's address asks for."""
-    st.set_page_config("Meigara", ":material/candlestick_chart:", layout="wide")
+    st.set_page_config("Meigara", _ICON, layout="wide")
     st.html(_FRAME)
     address = st.query_params.to_dict()
-    screen = Screen(address, Wording(_language(address, "en"), "USD"))
+    language = address.get("language")
+    overrides = {"report": {"language": language}} if language in get_args(Language) else {}
+    screen = Screen(address, Wording("en", "USD"))
     try:
-        workspace = Workspace.load(home)
-        language = _language(address, workspace.settings.report.language)
-        screen = Screen(address, Wording(language, "USD"))
+        workspace = Workspace.load(home, overrides)
+        screen = Screen(address, Wording(workspace.settings.report.language, "USD"))
         if not Store.exists(workspace.data_dir):
             _header(screen, [], None)
             steps = ("init", "data", "run", "demo")
@@ -87,10 +92,6 @@ def _show_page(asked: Screen, workspace: Workspace, store: Store) -> None:
         _OF_A_DAY[page](screen, desk, StoredDay.of(store, desk.market, desk.settings, day))
 
 
-def _language(address: Mapping[str, str], default: Language) -> Language:
-    return next((each for each in get_args(Language) if each == address.get("language")), default)
-
-
 def _header(screen: Screen, markets: list[MarketId], market: MarketId | None) -> None:
     page = screen.chosen("page", PAGES)
     st.set_page_config(f"{screen.say(f'page.{page}')} · Meigara")
@@ -116,6 +117,7 @@ def _choose_day(screen: Screen, days: list[date]) -> date:
             options=list(by_text),
             format_func=named,
             label_visibility="collapsed",
+            width=250,
         )
     if asked not in (None, chosen, str(days[0])):
         screen.html("notice", text=screen.say("day.unknown", asked=asked))

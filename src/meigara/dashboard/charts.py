@@ -50,21 +50,13 @@ def lines(
     )
     pointed = alt.selection_point(nearest=True, on="pointerover", fields=["date"], empty=False)
     tips = [_DATE_TIP, *(alt.Tooltip(field=x, type="quantitative", format=digits) for x in names)]
-    pointer = (
-        alt.Chart()
-        .mark_rule(color=_GREY)
-        .encode(
-            x=_X, tooltip=tips, opacity=alt.when(pointed).then(alt.value(1)).otherwise(alt.value(0))
-        )
-        .add_params(pointed)
-    )
-    layers = [drawn, pointer]
+    opacity = alt.when(pointed).then(alt.value(1)).otherwise(alt.value(0))
+    pointer = alt.Chart().mark_rule(color=_GREY).encode(x=_X, tooltip=tips, opacity=opacity)
+    layers = [drawn, pointer.add_params(pointed)]
     if band:
-        low, high = (labels[column] for column in band)
-        area = alt.Chart().mark_area(color=_GREY, opacity=0.22)
-        layers.insert(
-            0, area.encode(x=_X, y=alt.Y(field=low, type="quantitative"), y2=alt.Y2(field=high))
-        )
+        one, other = (labels[column] for column in band)
+        edges = alt.Y(field=one, type="quantitative"), alt.Y2(field=other)
+        layers.insert(0, alt.Chart().mark_area(color=_GREY, opacity=0.22).encode(_X, *edges))
     data = rows.select("date", *labels).rename(dict(labels))
     padding = {"left": 12, "right": 18, "top": 12, "bottom": 12}
     st.altair_chart(alt.layer(*layers, data=data, title=title, padding=padding), height=320)

@@ -4,26 +4,15 @@ from datetime import date
 
 import polars as pl
 
-from meigara.pipeline.desk import Desk
-from meigara.pipeline.tape import whole_history
 from meigara.reporting.cards import Card
 from meigara.reporting.disclosures import ITEMS
 from meigara.reporting.ranking import Stock
 from meigara.reporting.stored_day import StoredDay
-from meigara.screening.splits import with_bases
 from meigara.screening.statements import corrected, single_quarters
 from meigara.storage import evaluations
 from meigara.storage.tables import QUANT_SCORES, TIERS
 
 _QUARTERS = 12
-
-
-def read_closes(desk: Desk, day: date, code: str) -> pl.DataFrame:
-    """`date, close` on the day's share basis. A day of no trade or a suspect close has no row."""
-    data = whole_history(desk, day, [code])
-    own = pl.DataFrame({"code": [code], "date": [day]})
-    basis = with_bases(own, data.history.splits)["price_basis"].item()
-    return data.bars.select("date", close=pl.col("adj_close") / basis).drop_nulls()
 
 
 def read_quarters(day: StoredDay, code: str) -> pl.DataFrame:

@@ -8,30 +8,24 @@ from meigara.dashboard.screen import Screen
 from meigara.pipeline.desk import Desk
 from meigara.relations.graph import Graph, theme_key
 from meigara.reporting.ranking import Ranking, Stock, read_ranking
-from meigara.reporting.relations import read_relations
+from meigara.reporting.relations import relations_of
 from meigara.reporting.stored_day import StoredDay
-from meigara.storage import relations
 
 
 def show(screen: Screen, desk: Desk, day: StoredDay) -> None:
     """The graph around the chosen stock: by default the first watched one, or the best ranked."""
-    ranking = read_ranking(day)
-    graph = relations.graph(
-        day.store, day.market.id, desk.track, day.day, day.settings.rotation.relations
-    )
+    ranking, graph = read_ranking(day), day.graph
     touched = {each.code for each in graph.relations}
-    touched |= {
-        each.target for each in graph.relations if each.kind == "competitor" and each.target
-    }
+    touched |= {each.target or "" for each in graph.relations if each.kind == "competitor"}
     linked = _in_order(ranking, touched)
     if "code" in screen.address:
         code = stock.find(screen, desk, day)
     elif linked:
         code = linked[0].code
     else:
-        return screen.html("relations_none", track=desk.track)
+        return screen.html("relations_none", track=day.run.track)
     if code:
-        known = read_relations(day.store, day.market, day.settings, day.day, code)
+        known = relations_of(graph, code, day.names, day.totals)
         screen.html(
             "relations",
             ranking=ranking,

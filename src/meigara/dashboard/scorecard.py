@@ -15,16 +15,17 @@ from meigara.reporting.scorecard_layout import Layout
 from meigara.reporting.scorecard_text import gate_advice, gate_line
 from meigara.storage import runs
 
+_HORIZONS = [str(each) for each in dict.fromkeys((LEARNING_HORIZON, *HORIZONS))]
 # Both read every stored day, which is too slow to do at each click.
 _remembered = st.cache_resource(max_entries=12, show_spinner=False)
 
 
 def show_scorecard(screen: Screen, desk: Desk) -> None:
     """Whether the scores have predicted anything, at the chosen horizon."""
-    horizon = int(screen.chosen("horizon", [str(each) for each in (LEARNING_HORIZON, *HORIZONS)]))
+    horizon = int(screen.chosen("horizon", _HORIZONS))
     with st.spinner(screen.say("measuring")):
         card = _scorecard(desk, _state(desk), horizon)
-    screen.html("horizons", horizons=HORIZONS, horizon=horizon)
+    screen.html("horizons", horizons=_HORIZONS)
     screen.html("scorecard", layout=Layout(card, screen.words))
 
 
@@ -39,7 +40,8 @@ def show_gate(screen: Screen, desk: Desk) -> None:
 def _state(desk: Desk) -> Hashable:
     """A value that changes with the settings and with every run, forced ones included."""
     ends = tuple(run.finished_at for run in runs.between(desk.store, desk.market.id))
-    return str(desk.workspace.home), desk.market.id, desk.settings.model_dump_json(), hash(ends)
+    settings = desk.settings.model_dump_json(exclude={"report"})
+    return str(desk.workspace.home), desk.market.id, settings, hash(ends)
 
 
 @_remembered

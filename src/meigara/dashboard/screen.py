@@ -17,7 +17,7 @@ from urllib.parse import parse_qsl, urlencode
 import streamlit as st
 from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 
-from meigara.reporting import overview, sentences
+from meigara.reporting import explanation_text, overview, sentences
 from meigara.reporting.wording import Wording
 
 # These hold from page to page. Any other part of the address belongs to one page.
@@ -127,7 +127,9 @@ def _templates() -> Environment:
     templates = Environment(
         loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True
     )
-    templates.globals.update(overview=overview, sentences=sentences)
+    templates.globals.update(
+        explanation_text=explanation_text, overview=overview, sentences=sentences
+    )
     return templates
 
 

@@ -5,17 +5,20 @@ from functools import partial
 from operator import attrgetter, ge, le
 from typing import NamedTuple
 
+import polars as pl
 import streamlit as st
 
-from meigara.dashboard.screen import Screen
+from meigara.dashboard.screen import Page, Screen
 from meigara.market.names import normalise_name
 from meigara.pipeline.desk import Desk
 from meigara.reporting.briefing import read_news
 from meigara.reporting.disclosures import ITEMS, Disclosure
+from meigara.reporting.export import for_excel, ranking_rows, result_rows
 from meigara.reporting.ranking import Ranking, Stock, read_ranking
 from meigara.reporting.stored_day import StoredDay
 from meigara.reporting.tables import ranking_table, results_table
 
+_SINCE = ("1", "5", "20")
 _SCORES = ("business", "value", "momentum", "quality", "growth", "stability", "quant")
 _FIGURES: dict[str, Callable[[Stock], float | None]] = {
     **{name: attrgetter(name) for name in ("rank", "tier", "total", "per", "pbr", "market_cap")},
@@ -54,27 +57,28 @@ class Listing(NamedTuple):
     """The stocks that the reader asked for, and the size of each view that they could ask for."""
 
     stocks: list[Stock]
+    page: Page[Stock]
     views: dict[str, int]
+    sortable: list[str]
 
 
 def show_stocks(screen: Screen, desk: Desk, day: StoredDay) -> None:
     """The screener."""
     ranking, words = read_ranking(day), screen.words
-    views = {f"tier{tier}": partial(_is_in, tier) for tier in (1, 2, 3, 4)}
+    tiers = {f"tier{tier}": partial(_is_in, tier) for tier in (1, 2, 3, 4)}
     figures = _FIGURES if ranking.ranked else _FIGURES | {"rank": attrgetter("quant_rank")}
     screen.html("heading", title=screen.say("page.screener"), ranking=ranking)
-    listing = _listing(screen, _narrowed(screen, ranking), _VIEWS | views, figures)
-    page = screen.page_of(listing.stocks)
-    table = ranking_table(ranking, page.items, words)
-    screen.html(
-        "screener", ranking=ranking, views=listing.views, page=page, table=table, sortable=figures
-    )
+    listing = _listing(screen, _narrowed(screen, ranking), _VIEWS | tiers, figures)
+    table = ranking_table(ranking, listing.page.items, words)
+    screen.html("screener", ranking=ranking, listing=listing, table=table)
+    _offer(screen, day, "stocks", listing, partial(ranking_rows, ranking, listing.stocks, words))
 
 
 def show_results(screen: Screen, desk: Desk, day: StoredDay) -> None:
-    """What was disclosed since the trading day before."""
-    ranking = read_ranking(day)
-    news = read_news(day, ranking)
+    """What was disclosed since the trading day before, or in the last few."""
+    ranking, words = read_ranking(day), screen.words
+    after = day.market.calendar.shift(day.day, -int(screen.chosen("since", _SINCE)))
+    news = read_news(day, ranking, after)
     views: dict[str, Callable[[Stock], bool]] = {
         "watched": _VIEWS["watched"],
         "raised": lambda stock: news[stock.code].revision > 0,
@@ -83,17 +87,25 @@ def show_results(screen: Screen, desk: Desk, day: StoredDay) -> None:
     columns = (*ITEMS, "progress", "revision")
     figures = {column: partial(_reported, news, column) for column in columns}
     listing = _listing(screen, [ranking.by_code[code] for code in news], views, figures)
-    page = screen.page_of(listing.stocks)
-    table = results_table(ranking, (news[stock.code] for stock in page.items), screen.words)
-    screen.html(
-        "results",
-        ranking=ranking,
-        news=news,
-        views=listing.views,
-        page=page,
-        table=table,
-        sortable=figures,
-    )
+    table = results_table(ranking, (news[stock.code] for stock in listing.page.items), words)
+    screen.html("results", ranking=ranking, news=news, listing=listing, table=table, spans=_SINCE)
+    listed = [news[stock.code] for stock in listing.stocks]
+    _offer(screen, day, "results", listing, partial(result_rows, ranking, listed, words))
+
+
+def _offer(
+    screen: Screen, day: StoredDay, name: str, listing: Listing, rows: Callable[[], pl.DataFrame]
+) -> None:
+    """A button for all of the list's pages as CSV, which is made only when asked for."""
+    if listing.stocks:
+        st.download_button(
+            screen.say("download", count=len(listing.stocks)),
+            lambda: for_excel(rows(), screen.words),
+            f"meigara-{name}-{day.market.id}-{day.day}.csv",
+            "text/csv",
+            on_click="ignore",
+            icon=":material/download:",
+        )
 
 
 def _narrowed(screen: Screen, ranking: Ranking) -> list[Stock]:
@@ -147,10 +159,9 @@ def _listing(
         value = figure(stock) if figure else None
         return not stock.is_watched, value is None, sign * (value or 0)
 
-    return Listing(
-        stocks=sorted(viewed[view], key=order),
-        views={name: len(found) for name, found in viewed.items() if found or name in ("", view)},
-    )
+    ordered = sorted(viewed[view], key=order)
+    sizes = {name: len(found) for name, found in viewed.items() if found or name in ("", view)}
+    return Listing(ordered, screen.page_of(ordered), sizes, list(figures))
 
 
 def _is_in(tier: int, stock: Stock) -> bool:

@@ -20,7 +20,7 @@ _LOOPBACK = "127.0.0.1"
 # Whatever a page came to hold, the browser would load nothing from another host.
 _POLICY = (
     "default-src 'self' data: blob:; style-src 'self' 'unsafe-inline'; "
-    "script-src 'self' blob: 'wasm-unsafe-eval'; frame-ancestors 'none'; form-action 'none'"
+    "script-src 'self' blob: 'unsafe-inline' 'wasm-unsafe-eval'; frame-ancestors 'none'"
 )
 _COLOURS = ("background", "secondaryBackground", "text", "primary", "border")
 # Those of the report's page.css, for Streamlit's own widgets and charts.

@@ -11,9 +11,9 @@ from meigara.pipeline import lookup
 from meigara.pipeline.desk import Desk
 from meigara.pipeline.signals import shown_charts
 from meigara.reporting.explanation import read_explanation
+from meigara.reporting.prices import read_closes
 from meigara.reporting.stored_day import StoredDay
 from meigara.storage import runs
-from meigara.storage.signals import shown_readings
 
 _SINCE = ("1", "5", "20", "60")
 _YEARS = ("1", "3", "5")
@@ -25,12 +25,10 @@ def show(screen: Screen, desk: Desk, day: StoredDay) -> None:
     code = find(screen, desk, day)
     if code is None:
         return
-    since = screen.chosen("since", _SINCE)
-    explanation = read_explanation(day, code, _earlier(day, int(since)))
-    screen.html("stock", explanation=explanation, spans=_SINCE, since=since)
-    years = screen.chosen("years", _YEARS)
-    first = day.day - timedelta(days=365 * int(years))
-    _show_price(screen, desk, day.day, code, years, first)
+    explanation = read_explanation(day, code, _earlier(day, int(screen.chosen("since", _SINCE))))
+    screen.html("stock", explanation=explanation, spans=_SINCE)
+    first = day.day - timedelta(days=365 * int(screen.chosen("years", _YEARS)))
+    _show_price(screen, desk, day, code, first)
     _show_scores(screen, history.read_scores(day, code, first))
     screen.html(
         "stock_past",
@@ -68,27 +66,18 @@ def _earlier(day: StoredDay, days: int) -> StoredDay | None:
     return StoredDay.of(day.store, day.market, day.settings, recent[0]) if recent else None
 
 
-def _show_price(screen: Screen, desk: Desk, day: date, code: str, years: str, first: date) -> None:
+def _show_price(screen: Screen, desk: Desk, day: StoredDay, code: str, first: date) -> None:
     """The close, with the lines of a signal if one is shown."""
-    language = screen.words.language
-    signals = {str(n): each for n, each in enumerate(shown_charts(desk, code, day, language), 1)}
-    readings = shown_readings(desk.store, desk.settings, desk.market.id, day, [code], language)
+    drawn = shown_charts(desk, code, day.day, screen.words.language)
+    signals = {str(number): each for number, each in enumerate(drawn, 1)}
     chart = screen.chosen("chart", [*signals, "price"])
-    screen.html(
-        "stock_years",
-        spans=_YEARS,
-        years=years,
-        signals=signals,
-        chart=chart,
-        readings=readings.get(code, []),
-    )
+    screen.html("stock_charts", spans=_YEARS, signals=signals, chart=chart)
     title = screen.say("chart.price", currency=screen.words.currency)
-    labels, recent = {"close": screen.words("column.close")}, pl.col("date") >= first
+    labels = {"close": screen.words("column.close")}
     if signal := signals.get(chart):
-        charts.lines(
-            title, signal.rows.filter(recent), labels | {**signal.labels}, band=signal.band
-        )
-    elif (closes := history.read_closes(desk, day, code).filter(recent)).height:
+        rows = signal.rows.filter(pl.col("date") >= first)
+        charts.lines(title, rows, {**labels, **signal.labels}, band=signal.band)
+    elif (closes := read_closes(day.as_of, [code], first)).height:
         charts.lines(title, closes, labels)
 
 
