@@ -2,32 +2,278 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import date, timedelta
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from meigara.cli.common import MarketName, console
+from meigara.cli.common import AnyDay, AnyMarket, MarketName, console, day_option
+from meigara.errors import InputError, StoreError
 
 if TYPE_CHECKING:
+    import polars as pl
+    from rich.console import Console
+
+    from meigara.reporting.stored_day import StoredDay
+    from meigara.reporting.wording import Wording
     from meigara.workspace import Workspace
 
 commands = typer.Typer()
+_TOP_SHOWN = 20
+_PIPE_WIDTH = 2000
+_FormatName = Literal["text", "csv", "json"]
+_Format = Annotated[
+    _FormatName | None,
+    typer.Option("--format", case_sensitive=False, help="Default: text, or what --out ends in."),
+]
+_Out = Annotated[
+    Path | None,
+    typer.Option(metavar="FILE", dir_okay=False, help="Write a .csv for Excel, or a .json."),
+]
+_Language = Annotated[Literal["en", "ja"] | None, typer.Option(help="Default: report.language.")]
+_Watched = Annotated[bool, typer.Option("--watched", help="Only the watchlist.")]
+
+
+@commands.command()
+def top(
+    context: typer.Context,
+    market: AnyMarket = None,
+    day: AnyDay = None,
+    sector: Annotated[str | None, typer.Option(help="A sector's name, or part of it.")] = None,
+    tier: Annotated[int | None, typer.Option(min=1, max=4, help="One tier.")] = None,
+    watched: _Watched = False,
+    limit: Annotated[
+        int | None, typer.Option(min=1, help=f"Default: {_TOP_SHOWN} as text, else all.")
+    ] = None,
+    form: _Format = None,
+    out: _Out = None,
+    language: _Language = None,
+) -> None:
+    """Show the ranking."""
+    from meigara.reporting import choosing, export, terminal
+    from meigara.reporting.ranking import read_ranking
+
+    form, frames = _format_of(form, out), []
+    with _stored_days(_workspace(context, language), market, day) as days:
+        rankings, words = [read_ranking(today) for today in days], _wording(days[0])
+        sectors = None if sector is None else choosing.find_sectors(rankings, sector, words)
+        for ranking, words in zip(rankings, map(_wording, days), strict=True):
+            if sectors and sectors.isdisjoint(stock.sector for stock in ranking.stocks):
+                continue
+            stocks = choosing.narrowed(ranking, sectors=sectors, tier=tier, watched=watched)
+            if form == "text":
+                terminal.print_ranking(_console(), ranking, stocks, limit or _TOP_SHOWN, words)
+                typer.echo()
+            else:
+                frames.append(export.ranking_rows(ranking, stocks[:limit], words))
+        if frames:
+            _export(frames, form, out, words)
+
+
+@commands.command()
+def explain(
+    context: typer.Context,
+    stock: Annotated[str, typer.Argument(help="A code or company name.")],
+    market: AnyMarket = None,
+    day: AnyDay = None,
+    since: Annotated[
+        date | None, day_option("--since", "The day to compare with. Default: the one before.")
+    ] = None,
+    language: _Language = None,
+) -> None:
+    """Say why a stock stands where it does, why it moved, or why it is absent."""
+    from meigara.pipeline.desk import reading
+    from meigara.pipeline.lookup import find_stock
+    from meigara.reporting.explanation import read_explanation
+    from meigara.reporting.stored_day import StoredDay
+    from meigara.reporting.terminal import print_explanation
+
+    workspace = _workspace(context, language)
+    with reading(workspace) as store:
+        found = find_stock(workspace, store, market, stock)
+        place = (store, workspace.market(found.market), workspace.settings)
+        today = StoredDay.of(*place, day)
+        if since and since >= today.day:
+            raise InputError(f"--since must be before {today.day}.")
+        before = StoredDay.of(*place, since) if since else None
+        explained = read_explanation(today, found.company.code, before)
+    print_explanation(_console(), explained, _wording(today))
+    _warn_if_old(today, day)
+
+
+@commands.command()
+def results(
+    context: typer.Context,
+    market: AnyMarket = None,
+    day: AnyDay = None,
+    first: Annotated[
+        date | None, day_option("--from", "Include what was disclosed from this day on.")
+    ] = None,
+    raised: Annotated[bool, typer.Option("--raised", help="Only raised forecasts.")] = False,
+    cut: Annotated[bool, typer.Option("--cut", help="Only cut forecasts.")] = False,
+    watched: _Watched = False,
+    form: _Format = None,
+    out: _Out = None,
+    language: _Language = None,
+) -> None:
+    """Show who reported results or revised a forecast."""
+    from meigara.reporting import choosing, export, overview, terminal
+    from meigara.reporting.briefing import read_news
+    from meigara.reporting.ranking import read_ranking
+
+    form, frames = _format_of(form, out), []
+    with _stored_days(_workspace(context, language), market, day) as days:
+        if first and first > (last := max(today.day for today in days)):
+            raise InputError(f"--from must not be after {last}.")
+        for today in days:
+            ranking, words = read_ranking(today), _wording(today)
+            news = read_news(today, ranking, first - timedelta(days=1) if first else None)
+            news = {code: news[code] for code in news if code in today.watched or not watched}
+            shown = choosing.revised(news.values(), raised=raised, cut=cut)
+            if form == "text":
+                since = words("results.from", day=first) if first else ""
+                summary = words.joined(since, overview.results_count(news, words))
+                terminal.print_results(_console(), ranking, summary, shown, words)
+                typer.echo()
+            else:
+                frames.append(export.result_rows(ranking, shown, words))
+        if frames:
+            _export(frames, form, out, words)
+
+
+@commands.command()
+def report(
+    context: typer.Context,
+    market: AnyMarket = None,
+    day: AnyDay = None,
+    opening: Annotated[bool, typer.Option("--open", help="Also open it in the browser.")] = False,
+    digest: Annotated[bool, typer.Option("--digest", help="Print the digest instead.")] = False,
+) -> None:
+    """Print the path of a stored report."""
+    import webbrowser
+
+    from meigara.storage import reports
+
+    with _stored_days(_workspace(context, None), market, day) as days:
+        store = days[0].store
+        found = [each for today in days if (each := reports.latest(store, today.market.id, day))]
+        if not found:
+            today = days[0]
+            raise InputError(
+                f"{today.day} was ranked without a report. Write one with "
+                f"`meigara run --market {today.market.id} --date {today.day} --force`."
+            )
+        for stored in found:
+            path = store.root / stored.html_path
+            if not (digest or path.is_file()):
+                raise StoreError(
+                    f"{path} is missing. Restore a backup, or run that day with --force."
+                )
+            typer.echo(f"{stored.market} {stored.date}\n{stored.digest}\n" if digest else path)
+            if opening and not webbrowser.open(path.as_uri()):
+                typer.echo("No browser was found to open it in.", err=True)
 
 
 def print_top(workspace: Workspace, market: MarketName, limit: int) -> None:
-    """The head of a market's latest ranking."""
-    from meigara.pipeline.desk import reading
-    from meigara.reporting import overview, sentences
-    from meigara.reporting.escaping import plain
+    """Print the head of a market's latest ranking."""
     from meigara.reporting.ranking import read_ranking
-    from meigara.reporting.stored_day import StoredDay
+    from meigara.reporting.terminal import print_ranking
+
+    with _stored_days(workspace, market, None) as (today,):
+        ranking = read_ranking(today)
+        typer.echo()
+        print_ranking(_console(), ranking, ranking.leaders[:limit], limit, _wording(today))
+
+
+def _workspace(context: typer.Context, language: str | None) -> Workspace:
+    from meigara.workspace import Workspace
+
+    return Workspace.load(context.obj, {"report": {"language": language}} if language else None)
+
+
+def _console() -> Console:
+    """Into a pipe or a file, no column is dropped and no sentence is broken."""
+    out = console()
+    if not out.is_terminal:
+        out.width = _PIPE_WIDTH
+    return out
+
+
+def _wording(today: StoredDay) -> Wording:
     from meigara.reporting.wording import Wording
 
+    return Wording(today.settings.report.language, today.market.currency)
+
+
+@contextmanager
+def _stored_days(
+    workspace: Workspace, market: MarketName | None, day: date | None
+) -> Iterator[list[StoredDay]]:
+    """The day of the market asked for, or of each that has it. It is an error if none has."""
+    from meigara.pipeline.desk import reading
+    from meigara.reporting.stored_day import StoredDay
+    from meigara.settings.markets import MARKET_IDS
+    from meigara.storage.runs import latest_completed
+
     with reading(workspace) as store:
-        today = StoredDay.of(store, workspace.market(market), workspace.settings)
-        ranking = read_ranking(today)
-    words = Wording(workspace.settings.report.language, today.market.currency)
-    console().print(overview.title(ranking, words))
-    for stock in ranking.leaders[:limit]:
-        standing = sentences.standing(stock, ranking, words)
-        console().print(plain(f"{sentences.label(stock, words)}: {standing}"))
+        begun = [each for each in MARKET_IDS if latest_completed(store, each)]
+        days, refusals = [], []
+        for each in [market] if market else begun or MARKET_IDS:
+            try:
+                days.append(StoredDay.of(store, workspace.market(each), workspace.settings, day))
+            except InputError as refusal:
+                refusals.append(refusal)
+        if not days:
+            raise refusals[0]
+        yield days
+    for today in days:
+        _warn_if_old(today, day)
+
+
+def _warn_if_old(today: StoredDay, asked: date | None) -> None:
+    """Say so when "the latest" is older than a reader would take it for.
+
+    One day behind is ordinary, between the close and that night's run.
+    """
+    from meigara import clock
+
+    calendar = today.market.calendar
+    behind = calendar.days_between(today.day, max(today.day, calendar.latest_closed(clock.now())))
+    if asked is None and behind > 1:
+        words = _wording(today)
+        market = words(f"market.{today.market.id}")
+        typer.echo(words("health.behind", market=market, days=behind), err=True)
+
+
+def _format_of(form: _FormatName | None, out: Path | None) -> _FormatName:
+    if out is None:
+        return form or "text"
+    endings: dict[str, _FormatName] = {".csv": "csv", ".json": "json"}
+    form = form or endings.get(out.suffix.lower())
+    if form in (None, "text"):
+        raise InputError(
+            "--out writes CSV or JSON. End its name in .csv or .json, or add --format."
+        )
+    return form
+
+
+def _export(frames: list[pl.DataFrame], form: str, out: Path | None, words: Wording) -> None:
+    import polars as pl
+
+    from meigara.reporting.export import for_excel
+    from meigara.reporting.rows import as_json
+
+    rows = pl.concat(frames, how="vertical_relaxed")
+    content = for_excel(rows, words) if form == "csv" else f"{as_json(rows)}\n".encode()
+    if out is None:
+        return typer.echo(content, nl=False)
+    try:
+        out.expanduser().write_bytes(content)
+    except OSError as error:
+        raise InputError(
+            f"Could not write {out}: {error.strerror}. Close it in Excel, or name another file."
+        ) from error
+    typer.echo(f"Wrote {rows.height:,} rows to {out}.")

@@ -1,6 +1,7 @@
 """Read model: all that the morning's report and digest say about one market's day."""
 
 from dataclasses import dataclass
+from datetime import date
 from typing import Any, NamedTuple
 
 import polars as pl
@@ -8,12 +9,16 @@ import polars as pl
 from meigara.learning.headline import Headline
 from meigara.reporting.cards import Card, read_card
 from meigara.reporting.disclosures import Disclosure, read_disclosures
+from meigara.reporting.prices import read_closes
 from meigara.reporting.ranking import Ranking, Stock, read_ranking
+from meigara.reporting.relations import Relations, relations_of
 from meigara.reporting.stored_day import StoredDay
 from meigara.storage import learning, reports, runs
 from meigara.storage.runs import Note
+from meigara.storage.signals import Reading
 
 _TOP_FIGURES = 20
+_PATH_DAYS = 120
 
 
 class Choice(NamedTuple):
@@ -43,6 +48,12 @@ class Briefing:
     ----------
     traded
         How many listed stocks have an accepted close on the day.
+    ripples
+        The competitor whose news touched a stock.
+    price_paths
+        Each watched stock's adjusted closes of the last half year.
+    relations, readings
+        Of the stocks that have a card; readings also of watched stocks that have none.
     notable_moves
         The codes whose total moved by `report.notable_move` or more.
     notable_results
@@ -57,8 +68,12 @@ class Briefing:
     notes: list[Note]
     choices: dict[str, Choice]
     cards: dict[str, Card]
+    relations: dict[str, Relations]
+    readings: dict[str, list[Reading]]
     disclosures: dict[str, Disclosure]
     price_moves: dict[str, float]
+    ripples: dict[str, str]
+    price_paths: dict[str, list[float]]
     notable_moves: set[str]
     notable_results: list[str]
     unlisted: list[str]
@@ -72,6 +87,10 @@ class Briefing:
     @property
     def evaluated(self) -> int:
         return sum(choice.status == "evaluated" for choice in self.choices.values())
+
+    @property
+    def awaited(self) -> int:
+        return sum(choice.status == "submitted" for choice in self.choices.values())
 
     @property
     def setbacks(self) -> list[Choice]:
@@ -113,7 +132,7 @@ def read_briefing(today: StoredDay) -> Briefing:
     """Gather the day. It holds nothing from a later day, and nothing from the clock."""
     store, market, settings = today.store, today.market.id, today.settings
     ranking = read_ranking(today)
-    disclosures = read_news(today, ranking)
+    cards, disclosures = _cards(today, ranking), read_news(today, ranking)
     price_moves = today.events.filter(kind="price_move").select("code", "change")
     least = settings.report.notable_move
     return Briefing(
@@ -121,9 +140,15 @@ def read_briefing(today: StoredDay) -> Briefing:
         traded=today.scores.filter(pl.col("days_since_trade") == 0).height,
         notes=runs.notes(store, market, today.day),
         choices=read_choices(today),
-        cards=_cards(today, ranking),
+        cards=cards,
+        relations={
+            code: relations_of(today.graph, code, today.names, today.totals) for code in cards
+        },
+        readings=today.readings([*cards, *today.watched]),
         disclosures=disclosures,
         price_moves=dict(price_moves.iter_rows()),
+        ripples=dict(today.events.filter(kind="ripple").select("code", "origin").iter_rows()),
+        price_paths=_price_paths(today),
         notable_moves={s.code for s in ranking.stocks if s.move and abs(s.move.total) >= least},
         notable_results=_notable(disclosures, ranking, settings.rotation.events.min_revision),
         unlisted=[code for code in today.watched if code not in ranking.by_code],
@@ -138,9 +163,14 @@ def read_choices(today: StoredDay) -> dict[str, Choice]:
     return {row[0]: Choice(*row) for row in chosen.select(Choice._fields).iter_rows()}
 
 
-def read_news(today: StoredDay, ranking: Ranking) -> dict[str, Disclosure]:
-    """What was disclosed since the previous trading day: watched stocks, then in ranking order."""
-    eve = today.market.calendar.shift(today.day, -1)
+def read_news(
+    today: StoredDay, ranking: Ranking, after: date | None = None
+) -> dict[str, Disclosure]:
+    """What was disclosed after a day, by default the trading day before.
+
+    Watched stocks come first, then the others in ranking order.
+    """
+    eve = after or today.market.calendar.shift(today.day, -1)
     found = {each.code: each for each in read_disclosures(today.as_of, eve, ranking.by_code)}
     stocks = sorted(ranking.stocks, key=lambda stock: not stock.is_watched)
     return {stock.code: found[stock.code] for stock in stocks if stock.code in found}
@@ -155,6 +185,14 @@ def _cards(today: StoredDay, ranking: Ranking) -> dict[str, Card]:
     ]
     shown.sort(key=lambda stock: (not stock.is_watched, not stock.is_newly_evaluated))
     return {stock.code: card for stock in shown if (card := read_card(today, stock))}
+
+
+def _price_paths(today: StoredDay) -> dict[str, list[float]]:
+    if not today.watched:
+        return {}
+    first = today.market.calendar.shift(today.day, -_PATH_DAYS)
+    closes = read_closes(today.as_of, today.watched, first).group_by("code").agg("close")
+    return dict(closes.iter_rows())
 
 
 def _notable(disclosures: dict[str, Disclosure], ranking: Ranking, least: float) -> list[str]:

@@ -77,7 +77,9 @@ def _top(briefing: Briefing, words: Wording) -> _Block:
     """The entries to Tier 1, or the head of the quant ranking where no stock has a rank."""
     ranking = briefing.ranking
     if not ranking.ranked:
-        heading = overview.why_unranked(briefing, words)
+        # A setback's cause is among the warnings already.
+        is_said = bool(briefing.setbacks)
+        heading = words("unranked.notice") if is_said else overview.why_unranked(briefing, words)
         lines = [
             _item(stock, [words("stock.quant", score=stock.quant_score)], words)
             for stock in ranking.passing[:_MOST_OTHERS]

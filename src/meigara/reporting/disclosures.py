@@ -80,6 +80,16 @@ class Disclosure:
         return max(items, key=lambda item: abs(self.revisions[item].change), default=None)
 
     @property
+    def telling_revisions(self) -> list[str]:
+        """`revised_item`, then the other profit if its forecast went the opposite way."""
+        opposed = [
+            item
+            for item in PROFITS
+            if item in self.revisions and self.revisions[item].change * self.revision < 0
+        ]
+        return [self.revised_item, *opposed] if self.revised_item else []
+
+    @property
     def revision(self) -> float:
         """The signed size of that revision, or 0."""
         return self.revisions[item].change if (item := self.revised_item) else 0.0
@@ -181,7 +191,7 @@ def _whole_quarters(span: timedelta) -> int | None:
 
 
 class _Books:
-    """A company's flows, by how many quarters before its latest period they end, and their length."""
+    """A company's flows, by length and by how many quarters before its latest period they end."""
 
     def __init__(self, periods: list[_Row], end: date) -> None:
         self._end = end

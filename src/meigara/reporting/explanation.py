@@ -9,9 +9,11 @@ from meigara.errors import InputError
 from meigara.reporting.briefing import Choice, read_choices
 from meigara.reporting.cards import Card, read_card
 from meigara.reporting.disclosures import Disclosure, read_latest_disclosure
-from meigara.reporting.ranking import Ranking, Stock, read_ranking
+from meigara.reporting.ranking import PARTS, Ranking, Stock, read_ranking
+from meigara.reporting.relations import Relations, relations_of
 from meigara.reporting.stored_day import StoredDay
 from meigara.settings.screening import PILLARS
+from meigara.storage.signals import Reading
 
 
 class Metric(NamedTuple):
@@ -34,6 +36,15 @@ class Pillar(NamedTuple):
     metrics: list[Metric]
 
 
+class Driver(NamedTuple):
+    """The metric whose score did most to move a part of the total."""
+
+    now: Metric
+    before: Metric
+    pillar_score: float
+    pillar_score_before: float
+
+
 class Passings(NamedTuple):
     """Who crossed a stock's rank. It fell by `newcomers + overtaken − overtook − leavers`."""
 
@@ -45,17 +56,23 @@ class Passings(NamedTuple):
 
 @dataclass(frozen=True)
 class Explanation:
-    """One stock on one day. `had_selection` is false where nobody at all was chosen."""
+    """One stock on one day.
+
+    `drivers` is by part of the total, and `had_selection` is false where nobody at all was chosen.
+    """
 
     ranking: Ranking
     stock: Stock
     sector_size: int
     pillars: list[Pillar]
+    drivers: dict[str, Driver]
     passings: Passings | None
     choice: Choice | None
     had_selection: bool
     card: Card | None
     disclosure: Disclosure | None
+    relations: Relations
+    readings: list[Reading]
 
 
 def read_explanation(today: StoredDay, code: str, since: StoredDay | None = None) -> Explanation:
@@ -64,22 +81,29 @@ def read_explanation(today: StoredDay, code: str, since: StoredDay | None = None
     if code not in ranking.by_code:
         raise InputError(f"{code} was not listed on {today.day}. Name another day with --date.")
     stock, choices = ranking.by_code[code], read_choices(today)
-    sector = today.scores.filter(pl.col("sector") == pl.lit(stock.sector, pl.String))
+    pillars, before = _pillars(today, code), since or today.previous
     return Explanation(
         ranking=ranking,
         stock=stock,
-        sector_size=sector.height,
-        pillars=_pillars(today, code, sector),
+        sector_size=_sector(today, code).height,
+        pillars=pillars,
+        drivers=_drivers(pillars, _pillars(before, code)) if before and stock.move else {},
         passings=_passings(stock, ranking),
         choice=choices.get(code),
         had_selection=bool(choices),
         card=read_card(today, stock),
         disclosure=read_latest_disclosure(today.as_of, code),
+        relations=relations_of(today.graph, code, today.names, today.totals),
+        readings=today.readings([code]).get(code, []),
     )
 
 
-def _pillars(today: StoredDay, code: str, sector: pl.DataFrame) -> list[Pillar]:
-    settings = today.settings.screening
+def _sector(today: StoredDay, code: str) -> pl.DataFrame:
+    return today.scores.join(today.scores.filter(code=code), "sector", how="semi")
+
+
+def _pillars(today: StoredDay, code: str) -> list[Pillar]:
+    settings, sector = today.settings.screening, _sector(today, code)
     own = next(today.scores.filter(code=code).iter_rows(named=True), {})
 
     def metric(name: str) -> Metric:
@@ -99,6 +123,27 @@ def _pillars(today: StoredDay, code: str, sector: pl.DataFrame) -> list[Pillar]:
         )
         for pillar in PILLARS
     ]
+
+
+def _drivers(pillars: list[Pillar], earlier: list[Pillar]) -> dict[str, Driver]:
+    drivers = {}
+    for now, then in zip(pillars, earlier, strict=True):
+        if now.name not in PARTS or now.score is None or then.score is None:
+            continue
+        # A metric with no score is left out of the mean, which is to stand at the pillar's score.
+        pushes = {
+            Driver(new, old, now.score, then.score): (now.score - then.score)
+            * (_score_or(new, now.score) - _score_or(old, then.score))
+            for new, old in zip(now.metrics, then.metrics, strict=True)
+            if new.score != old.score
+        }
+        if pushes:
+            drivers[now.name] = max(pushes, key=pushes.__getitem__)
+    return drivers
+
+
+def _score_or(metric: Metric, otherwise: float) -> float:
+    return otherwise if metric.score is None else metric.score
 
 
 def _passings(stock: Stock, ranking: Ranking) -> Passings | None:

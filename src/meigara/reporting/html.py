@@ -39,7 +39,15 @@ def render_html(briefing: Briefing, words: Wording) -> str:
         results=_results(briefing, words),
         selection=selection_table(briefing, words),
         headline=headline_text(briefing.headline, words),
+        sparkline=_sparkline,
     )
+
+
+def _sparkline(closes: list[float]) -> str:
+    """SVG points across a box of 100 by 20, from the lowest close to the highest."""
+    low, high, step = min(closes), max(closes), 100 / (len(closes) - 1)
+    depths = (20 * (high - close) / (high - low) if high > low else 10 for close in closes)
+    return " ".join(f"{at * step:.1f},{depth:.1f}" for at, depth in enumerate(depths))
 
 
 def _ranking(briefing: Briefing, words: Wording) -> Listing:

@@ -50,7 +50,7 @@ def _blocks(briefing: Briefing, words: Wording) -> Iterator[str]:
     if cards := [card for card in briefing.cards.values() if card.stock.is_newly_evaluated]:
         yield _heading(2, words("section.cards"))
         for card in cards:
-            yield from _card(card, words)
+            yield from _card(card, briefing, words)
 
     yield _heading(2, words("section.scorecard"))
     yield for_markdown(headline_text(briefing.headline, words))
@@ -77,18 +77,20 @@ def _changes(briefing: Briefing, words: Wording) -> Iterator[str]:
         yield _heading(3, heading)
         yield _list(
             f"{sentences.label(stock, words)}: "
-            + words.joined(sentences.tier_change(stock, words), sentences.move(stock, words))
+            + words.joined(sentences.tier_change(stock, words), sentences.tier_cause(stock, words))
             for stock in stocks[:_MOST_ROWS]
         )
         yield _more(len(stocks), words)
 
 
-def _card(card: Card, words: Wording) -> Iterator[str]:
-    evaluation = card.evaluation
+def _card(card: Card, briefing: Briefing, words: Wording) -> Iterator[str]:
+    code = card.stock.code
+    readings = (f"{each.title}: {each.text}" for each in briefing.readings.get(code, []))
+    related = sentences.related(briefing.relations[code], words)
     yield _heading(3, sentences.label(card.stock, words))
     yield for_markdown(sentences.verdict(card, words))
-    yield for_markdown(evaluation.summary)
-    yield _list(sentences.findings(card, words))
+    yield for_markdown(card.evaluation.summary)
+    yield _list([*sentences.findings(card, words), *related, *readings])
 
 
 def _heading(level: int, text: str) -> str:

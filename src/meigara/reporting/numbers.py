@@ -96,8 +96,9 @@ class Numbers:
         return f"{weekday} {day}"
 
     def _in_currency(self, amount: float, digits: str) -> str:
+        # The sign goes next to the digits. Before ¥ or $, a browser may leave it on the line above.
         sign = MINUS if amount < 0 else ""
-        return sign + _CURRENCY_PATTERNS[self.language, self.currency].format(digits)
+        return _CURRENCY_PATTERNS[self.language, self.currency].format(sign + digits)
 
 
 def round_to_sum(parts: Sequence[float]) -> list[float]:

@@ -31,9 +31,10 @@ def health(briefing: Briefing, words: Wording) -> str:
     coverage = words("health.coverage", traded=briefing.traded, listed=listed, passed=passed)
     key = "health.evaluated" if briefing.choices else "health.none_chosen"
     evaluated = words(key, evaluated=briefing.evaluated, selected=len(briefing.choices))
+    awaited = words("health.awaited", count=briefing.awaited) if briefing.awaited else ""
     return words.joined(
         words("health.sound" if briefing.is_sound else "health.unsound"),
-        words("health.counts", counts=words.listed(coverage, evaluated)),
+        words("health.counts", counts=words.listed(coverage, evaluated, awaited)),
     )
 
 
@@ -45,7 +46,11 @@ def notices(briefing: Briefing, words: Wording) -> list[Notice]:
             Notice(words("health.not_evaluated", count=n, cause=why), True)
             for why, n in causes.items()
         ),
-        *(Notice(note_text(note, words), note.level == "warning") for note in briefing.notes),
+        *(
+            Notice(note_text(note, words), note.level == "warning")
+            for note in briefing.notes
+            if note.kind != "left_out"  # just said, by cause
+        ),
     ]
     if briefing.unlisted:
         found.append(Notice(words("stock.not_listed", codes=briefing.unlisted), False))

@@ -9,7 +9,7 @@ import polars as pl
 
 from meigara.market.history import listed_on
 from meigara.reporting.numbers import round_to_sum
-from meigara.reporting.stored_day import StoredDay
+from meigara.reporting.stored_day import StoredDay, display_name
 from meigara.screening.definitions import ratio
 from meigara.screening.filters import HardFilter, hard_filters
 from meigara.settings.evaluator import Track
@@ -109,7 +109,7 @@ class Stock:
         return self.rank_before - self.rank if self.rank and self.rank_before else None
 
     def name_in(self, language: Language) -> str:
-        return (language == "en" and self.name_en) or self.name
+        return display_name(self.name, self.name_en, language)
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,7 @@ from meigara.market.exchange import Market
 from meigara.market.history import listed_on
 from meigara.relations.graph import Graph, Kind, Relation
 from meigara.reporting.escaping import plain
+from meigara.reporting.stored_day import display_names
 from meigara.reporting.wording import Wording
 from meigara.settings import Settings
 from meigara.storage import relations
@@ -43,6 +44,11 @@ class Relations:
     related: tuple[Related, ...]
     related_score: float | None
 
+    def in_use(self, kind: Kind) -> list[Related]:
+        """The competitors or themes that count towards `related_score`."""
+        counted = ("confirmed", "counts")
+        return [each for each in self.related if each.kind == kind and each.standing in counted]
+
 
 def read_relations(
     store: Store, market: Market, settings: Settings, day: date, code: str
@@ -51,8 +57,15 @@ def read_relations(
     track = settings.evaluator.track
     graph = relations.graph(store, market.id, track, day, settings.rotation.relations)
     tiers = store.daily.read(TIERS, market.id, day, part=track, columns=("code", "total"))
-    listed = listed_on(AsOf(store, market, day).listings(), [day]).select("code", "name")
-    totals, names = dict(tiers.iter_rows()), dict(listed.iter_rows())
+    listed = listed_on(AsOf(store, market, day).listings(), [day])
+    names = display_names(listed, settings.report.language)
+    return relations_of(graph, code, names, dict(tiers.iter_rows()))
+
+
+def relations_of(
+    graph: Graph, code: str, names: Mapping[str, str], totals: Mapping[str, float]
+) -> Relations:
+    """The same from a graph at hand, with the day's names and totals by code."""
     related = (_related(graph, relation, code, names, totals) for relation in graph.of(code))
     return Relations(code, tuple(related), graph.related_score(code, totals))
 

@@ -1,10 +1,12 @@
 """What is said about a stock, in plain text. Every medium uses these, so none can disagree."""
 
+from meigara.evaluation.results import Claim
 from meigara.reporting.briefing import Briefing, Choice
 from meigara.reporting.cards import Card
 from meigara.reporting.disclosures import PROFITS, Comparison, Disclosure
 from meigara.reporting.numbers import MISSING
 from meigara.reporting.ranking import FailedFilter, Ranking, Stock, Wait
+from meigara.reporting.relations import Relations
 from meigara.reporting.wording import Wording
 
 
@@ -54,8 +56,34 @@ def move(stock: Stock, words: Wording) -> str:
     """The move in total, with parts that add up to it."""
     if stock.move is None:
         return ""
-    parts = stock.move.rounded()
-    return words("stock.move", total=stock.total, move=parts.total, **parts._asdict())
+    rounded = stock.move.rounded()
+    parts = words.listed(
+        *(
+            words("stock.part", part=words(f"part.{part}"), move=points)
+            for part, points in rounded._asdict().items()
+            if points
+        )
+    )
+    key = "stock.move" if parts else "stock.unmoved"
+    return words(key, total=stock.total, move=rounded.total, parts=parts)
+
+
+def rank_change(stock: Stock, words: Wording) -> str:
+    """The rank before and now, if they differ."""
+    if not stock.places_gained:
+        return ""
+    return words("stock.rank_moved", before=stock.rank_before, rank=stock.rank)
+
+
+def tier_cause(stock: Stock, words: Wording) -> str:
+    """Why the tier changed. Damping can demote a stock on a day when its total rose."""
+    if not stock.rank:
+        return absence(stock, words)
+    if not stock.tier_before:
+        return words("stock.total", total=stock.total)
+    if stock.is_newly_evaluated:
+        return words.joined(rank_change(stock, words), move(stock, words))
+    return words("stock.settled", rank=stock.rank, total=stock.total)
 
 
 def tier_change(stock: Stock, words: Wording) -> str:
@@ -81,8 +109,10 @@ def news(stock: Stock, briefing: Briefing, words: Wording) -> list[str]:
         words("stock.price_move", change=change)
         if (change := briefing.price_moves.get(code))
         else "",
+        _ripple(briefing, code, words),
         _evaluated(card, words) if card and stock.is_newly_evaluated else "",
         move(stock, words) if has_moved else "",
+        rank_change(stock, words) if has_moved else "",
     ]
     return list(filter(None, said))
 
@@ -90,7 +120,7 @@ def news(stock: Stock, briefing: Briefing, words: Wording) -> list[str]:
 def disclosed(disclosure: Disclosure, words: Wording) -> list[str]:
     """A sentence each for the revision, the quarter, the progress and next year's forecast."""
     said = []
-    if item := disclosure.revised_item:
+    for item in disclosure.telling_revisions:
         new, old = pair = disclosure.revisions[item]
         figures = {"item": words(f"item.{item}"), "change": change_of(pair, words)}
         said.append(
@@ -102,6 +132,7 @@ def disclosed(disclosure: Disclosure, words: Wording) -> list[str]:
         said.append(words(key, period=period(disclosure, words), figures=growth))
     if progress := disclosure.progress:
         key = "results.progress" if progress.usual is None else "results.progress_usual"
+        key = "results.progress_loss" if progress.done < 0 else key
         item = words(f"item.{progress.item}")
         said.append(words(key, item=item, done=progress.done, usual=progress.usual))
     if disclosure.guidance:
@@ -185,11 +216,50 @@ def findings(card: Card, words: Wording) -> list[str]:
         words.listed(*scores),
         *(f"{words('card.catalyst')}: {text}" for text in card.evaluation.catalysts),
         *(f"{words('card.risk')}: {text}" for text in card.evaluation.risks),
-        *(
-            f"{words('card.evidence')} ({words(f'claim.{claim.status}')}): {claim.text}"
-            for claim in card.grounds.evidence
-        ),
+        *(_evidence(claim, card, words) for claim in card.grounds.evidence),
     ]
+
+
+def related(known: Relations, words: Wording) -> list[str]:
+    """The competitors and themes that count, and the related companies' mean total."""
+    rivals = [
+        words(
+            "relations.rival" if each.total is None else "relations.ranked_rival",
+            name=f"{each.code} {each.name}",
+            total=each.total,
+        )
+        for each in known.in_use("competitor")
+    ]
+    themes = [each.name for each in known.in_use("theme")]
+    said = [
+        words(f"relations.{kind}", names=words.listed(*names))
+        for kind, names in (("rivals", rivals), ("themes", themes))
+        if names
+    ]
+    if known.related_score is not None:
+        said.append(words("relations.score", score=known.related_score))
+    return said
+
+
+def _evidence(claim: Claim, card: Card, words: Wording) -> str:
+    doubt = "" if claim.status == "verified" else words.label("doubt", claim.reason)
+    status, source = words.listed(words(f"claim.{claim.status}"), doubt), card.source_of(claim)
+    return (
+        f"{words('card.evidence')} ({status}): {claim.text} {source.url if source else ''}".strip()
+    )
+
+
+def _ripple(briefing: Briefing, code: str, words: Wording) -> str:
+    """The news of a competitor that has put a stock in line for a review."""
+    rival = briefing.ranking.by_code.get(briefing.ripples.get(code, ""))
+    if rival is None:
+        return ""
+    if rival.code in briefing.disclosures:
+        what = disclosed(briefing.disclosures[rival.code], words)[0]
+    else:
+        change = briefing.price_moves.get(rival.code)
+        what = words("stock.price_move", change=change) if change else ""
+    return words.joined(words("stock.ripple", rival=label(rival, words)), what)
 
 
 def _evaluated(card: Card, words: Wording) -> str:

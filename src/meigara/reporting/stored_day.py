@@ -1,5 +1,7 @@
 """The stored rows of one market's day, which every read model starts from."""
 
+import unicodedata
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
@@ -9,12 +11,27 @@ import polars as pl
 
 from meigara.errors import InputError
 from meigara.market.exchange import Market
+from meigara.market.history import listed_on
+from meigara.relations.graph import Graph
 from meigara.settings import Settings
-from meigara.storage import runs, selections, watchlist
+from meigara.settings.report import Language
+from meigara.storage import relations, runs, selections, watchlist
 from meigara.storage.as_of import AsOf
 from meigara.storage.runs import Run
+from meigara.storage.signals import Reading, shown_readings
 from meigara.storage.store import Store
 from meigara.storage.tables import EVENTS, QUANT_SCORES, QUEUE, TIERS
+
+
+def display_names(listed: pl.DataFrame, language: Language) -> dict[str, str]:
+    """`display_name` by code."""
+    rows = listed.select("code", "name", "name_en").iter_rows()
+    return {code: display_name(name, name_en, language) for code, name, name_en in rows}
+
+
+def display_name(name: str | None, name_en: str | None, language: Language) -> str:
+    """A company's name for a reader. The exchange's full-width ＳＢＩ becomes SBI."""
+    return unicodedata.normalize("NFKC", (language == "en" and name_en) or name or "")
 
 
 @dataclass(frozen=True)
@@ -78,6 +95,28 @@ class StoredDay:
     @cached_property
     def selection(self) -> pl.DataFrame:
         return selections.of_day(self.store, self.market.id, self.run.track, self.day)
+
+    @cached_property
+    def graph(self) -> Graph:
+        settings = self.settings.rotation.relations
+        return relations.graph(self.store, self.market.id, self.run.track, self.day, settings)
+
+    @cached_property
+    def names(self) -> dict[str, str]:
+        """The listed stocks' names, in the report's language where one is known."""
+        listed = listed_on(self.listings, [self.day])
+        return display_names(listed, self.settings.report.language)
+
+    @cached_property
+    def totals(self) -> dict[str, float]:
+        return dict(self.tiers.select("code", "total").iter_rows())
+
+    def readings(self, codes: Iterable[str]) -> dict[str, list[Reading]]:
+        """What the signals that are shown say of some stocks, in the report's language."""
+        language = self.settings.report.language
+        return shown_readings(
+            self.store, self.settings, self.market.id, self.day, list(codes), language
+        )
 
     @cached_property
     def watched(self) -> list[str]:

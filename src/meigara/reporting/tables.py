@@ -73,7 +73,8 @@ def selection_table(briefing: Briefing, words: Wording) -> Table:
 def _by_total(stock: Stock, ranking: Ranking, words: Wording) -> list[Cell]:
     numbers = words.numbers
     parts = stock.move.rounded() if stock.move else None
-    moves = [numbers.move(each) for each in (parts.total, *parts)] if parts else [""] * 4
+    points = (parts.total, *parts) if parts else [0] * 4
+    moves = [numbers.move(each) if round(each, 2) else "" for each in points]
     scores = (stock.total, stock.business_score, stock.value_score, stock.momentum_score)
     if gained := stock.places_gained:
         places = f"{'↑' if gained > 0 else '↓'}{abs(gained)}"
@@ -120,20 +121,30 @@ def _progress(disclosure: Disclosure, words: Wording) -> Cell:
     if (progress := disclosure.progress) is None:
         return _BLANK
     usual = "" if progress.usual is None else words("results.usual", usual=progress.usual)
-    return Cell(words.numbers.share(progress.done), usual)
+    if progress.done < 0:
+        return Cell(words("results.at_a_loss"), usual, round(progress.done, 4))
+    # Operating profit is the rule, and goes without saying.
+    item = "" if progress.item == "operating_profit" else words(f"item.{progress.item}")
+    return Cell(
+        words.numbers.share(progress.done), words.listed(item, usual), round(progress.done, 4)
+    )
 
 
 def _forecast(disclosure: Disclosure, words: Wording) -> Cell:
     if item := disclosure.revised_item:
-        new, old = pair = disclosure.revisions[item]
-        aside = words("results.revised", item=words(f"column.{item}"), old=old, new=new)
-        return _compared(pair, aside, words)
+        asides = (
+            words(
+                "results.revised",
+                item=words(f"column.{each}"),
+                **disclosure.revisions[each]._asdict(),
+            )
+            for each in disclosure.telling_revisions
+        )
+        return _compared(disclosure.revisions[item], words.listed(*asides), words)
     for item in ("operating_profit", "net_income", "sales"):
         if guided := disclosure.guidance.get(item):
-            change = sentences.change_of(guided, words)
-            return Cell(
-                MISSING, words("results.next_year", item=words(f"item.{item}"), change=change)
-            )
+            aside = words("results.next_year", item=words(f"item.{item}"))
+            return _compared(guided, aside, words)
     return _BLANK
 
 

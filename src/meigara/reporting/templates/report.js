@@ -1,6 +1,6 @@
 "use strict";
 // Searching, filtering and sorting of rows that are already in the page. Text is never parsed as HTML.
-const FIRST_PAGE = 20, NEXT_PAGE = 100;
+const FIRST_PAGE = matchMedia("(max-width: 46rem)").matches ? 10 : 20, NEXT_PAGE = 100;
 const SMALLEST_FIRST = ["rank", "stock", "tier", "per", "pbr", "lot"];
 
 // Width, case and the kind of kana make no difference to a search.
@@ -62,7 +62,11 @@ function browse(browser) {
 }
 
 function openCard() {
-  document.querySelector(".evaluation:target details")?.setAttribute("open", "");
+  const card = document.querySelector(".evaluation:target");
+  if (!card) return;
+  card.closest(".rest")?.setAttribute("open", "");
+  card.querySelector("details").open = true;
+  card.scrollIntoView();
 }
 
 document.querySelectorAll(".browser").forEach(browse);
