@@ -45,12 +45,11 @@ class Remark:
 
 @dataclass(frozen=True)
 class Answer(Generic[T]):
-    """A valid reply, as read and as written, and how many were refused before it."""
+    """A valid reply, as read and as written."""
 
     result: T
     text: str
     origin: Origin
-    retries: int
 
 
 class Conversation(Generic[T]):
@@ -72,7 +71,12 @@ class Conversation(Generic[T]):
         self._paused: tuple[Blocks, ...] = ()
         self._refused: tuple[str, str] | None = None
         self._has_findings = False
-        self._refusals = self._outages = 0
+        self.refusals = self._outages = 0
+
+    @property
+    def retries(self) -> int:
+        """How many answers came after the first."""
+        return max(0, sum(reply.stop_reason != "pause_turn" for reply in self.replies) - 1)
 
     def request(self) -> Request:
         """The next request. Once a search has brought findings, a retry does not search again."""
@@ -106,7 +110,7 @@ class Conversation(Generic[T]):
             result, objections = self._judge(reply.text, self.replies)
         except InvalidReplyError as error:
             return self._refuse(reply, "invalid", str(error))
-        self.answer = Answer(result, reply.text, origin, self._refusals)
+        self.answer = Answer(result, reply.text, origin)
         if objections:
             return self._refuse(reply, "contradicted", objections)
         self.is_open = False
@@ -117,11 +121,11 @@ class Conversation(Generic[T]):
         self.is_open, self.setback = False, setback
 
     def _refuse(self, reply: Reply, status: str, problem: str) -> Remark:
-        self._refusals += 1
+        self.refusals += 1
         self._refused = (reply.text, problem)
         has_searched = any(each.hits is None or each.hits for each in self.replies)
         self._has_findings |= has_searched and bool(reply.text) and status != "refusal"
-        if self._refusals > self._settings.retries:
+        if self.refusals > self._settings.retries:
             self.close(Setback("invalid", problem))
         return Remark(status, problem)
 

@@ -13,7 +13,15 @@ from meigara.evaluation.results import Source
 
 _WEB_ADDRESS = re.compile(r"https?://[^\s<>\"\x00-\x1f\x7f]{1,2000}", re.IGNORECASE)
 _AGO = re.compile(r"(\d{1,3}|an?) (second|minute|hour|day|week|month|year)s? ago", re.IGNORECASE)
-_HOURS = dict(second=1 / 3600, minute=1 / 60, hour=1, day=24, week=168, month=730, year=8766)
+_HOURS = {
+    "second": 0,
+    "minute": 1 / 60,
+    "hour": 1,
+    "day": 24,
+    "week": 168,
+    "month": 730,
+    "year": 8766,
+}
 _LONGEST_TITLE = 200
 _NOTES_KEPT = 12
 

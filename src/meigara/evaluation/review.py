@@ -99,6 +99,13 @@ class Review:
             return self._extracting.answer.result
         return self.scoring.answer.result.extraction
 
+    @property
+    def refusals(self) -> int:
+        """How many replies were refused, in all the roles of a review that is over."""
+        return sum(
+            each.refusals for each in (self.research, self.scoring, self._extracting) if each
+        )
+
     def requests_to_come(self) -> list[Request]:
         """The requests that are left if all goes well, as nearly as they can be known now."""
         conversation, playbook = self.conversation, self.playbook

@@ -48,10 +48,7 @@ class Playbook:
         may_search: bool,
     ) -> Self:
         """Read the prompts, a workspace's own before the shipped ones, and check the prices."""
-        names: tuple[RoleName, ...] = ("scorer", "researcher", "extractor")
-        if settings.mode == "one-agent":
-            names = ("analyst",)
-        roles = [_role(name, home, settings, market, language) for name in names]
+        roles = [_role(name, home, settings, market, language) for name in settings.roles]
         return cls(settings, market, settings.search.max_searches if may_search else 0, *roles)
 
     @property

@@ -156,7 +156,7 @@ class ModelNight:
                 backend=self._backend.name,
                 model=origin.model,
                 prompt_version=origin.prompt_version,
-                retries=answer.retries,
+                retries=review.scoring.retries,
                 given=tasks.package(dossier) | {"outside_data": tasks.notes(review.reading)},
                 reply=answer.text,
             )

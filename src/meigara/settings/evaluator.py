@@ -94,6 +94,11 @@ class EvaluatorSettings(Section):
         """The track that this backend's evaluations belong to. Tracks never mix."""
         return "rules" if self.backend == "rules" else "model"
 
+    @property
+    def roles(self) -> tuple[RoleName, ...]:
+        """The roles of the mode, the one that scores coming first."""
+        return ("scorer", "researcher", "extractor") if self.mode == "roles" else ("analyst",)
+
     @field_validator("backend")
     @classmethod
     def _is_installed(cls, backend: str) -> str:
