@@ -77,6 +77,7 @@ class Intent:
     tool: str
     fingerprint: str
     status: IntentStatus
+    message: str
     cost_usd: float
     last_call: int
     started_at: datetime
@@ -122,14 +123,14 @@ def file_waiting(root: Path) -> None:
     if waiting:
         with suppress(MeigaraError, OSError):
             with noting(root, patience_seconds=0.1) as store:
-                store.database.insert("audit", waiting.values(), "INSERT OR IGNORE")
+                store.database.insert("audit", waiting.values(), "REPLACE")
             for path in waiting:
                 path.unlink(missing_ok=True)
 
 
 def add_entry(store: Store, entry: Entry) -> None:
-    """Add to the audit log in the caller's transaction."""
-    store.database.insert("audit", [asdict(entry)])
+    """Add to the audit log in the caller's transaction. An action's end replaces its start."""
+    store.database.insert("audit", [asdict(entry)], "REPLACE")
 
 
 def entries(store: Store, since: date = date.min) -> list[Entry]:

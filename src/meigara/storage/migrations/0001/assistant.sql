@@ -41,6 +41,7 @@ CREATE TABLE intents (
     tool        TEXT NOT NULL,
     fingerprint TEXT NOT NULL,
     status      TEXT NOT NULL CHECK (status IN ('running', 'done', 'failed', 'unknown')),
+    message     TEXT NOT NULL,     -- how it ended
     cost_usd    REAL NOT NULL,     -- the most that it may spend, until it has ended
     last_call   INTEGER NOT NULL,  -- the ledger's last row when it began
     started_at  INSTANT NOT NULL

@@ -1,0 +1,124 @@
+"""The reading tools about Meigara itself: its record, its costs and its health."""
+
+from dataclasses import asdict
+from typing import Literal
+
+from pydantic import Field
+
+from meigara.assistant import allowance
+from meigara.assistant.tools import Day, InMarket, Json, Paged, Scope, tool, wording
+from meigara.pipeline.gate import read_gate
+from meigara.pipeline.scorecard import read_scorecard
+from meigara.pipeline.status import MarketStatus, read_status
+from meigara.reporting.scorecard_layout import Layout
+from meigara.reporting.scorecard_text import gate_advice, gate_line
+from meigara.storage import assistant
+from meigara.storage.spending import Tally, read_spending
+
+_MOST_LISTED = 10
+
+
+class _Scorecard(InMarket):
+    horizon: Literal[5, 20, 60] = Field(default=20, description="Trading days of a return.")
+
+
+class _Costs(Paged):
+    month: Day | None = Field(default=None, description="Any day in it. Default: this month.")
+
+
+def scorecard(scope: Scope, asked: _Scorecard) -> Json:
+    """Whether the scores have predicted returns so far, and the gate's checklist for ranking by
+    learned weights."""
+    desk = scope.desk(asked.market)
+    card, gate, words = read_scorecard(desk, asked.horizon), read_gate(desk), wording(desk)
+    return {
+        **{"market": card.market, "from": card.first_day, "to": card.last_day},
+        "horizon": card.horizon,
+        "answers": [asdict(answer) for answer in Layout(card, words).answers()],
+        "gate": {
+            "is_open": gate.is_open,
+            "is_applied": gate.is_applied,
+            "checklist": [": ".join(gate_line(line, words)) for line in gate.lines],
+            "advice": gate_advice(gate, words),
+        },
+    }
+
+
+def costs(scope: Scope, asked: _Costs) -> Json:
+    """A month's model spending in US dollars against the caps, and each night's, newest first."""
+    markets = [desk.market.id for desk in scope.desks(asked.market)]
+    settings = scope.workspace.settings
+    spending = read_spending(scope.store, settings, asked.month)
+    nights = [night for night in reversed(spending.by_day) if night.name.split()[0] in markets]
+    return {
+        "month": f"{spending.month:%Y-%m}",
+        # The month's cap is shared, so its use is given whole, whatever the profile's markets.
+        "workspace_spent_usd": spending.total.cost_usd,
+        "workspace_forecast_usd": spending.forecast_usd,
+        "budget": settings.evaluator.budget.model_dump(),
+        **asked.page("nights", nights, _night),
+    }
+
+
+def status(scope: Scope, asked: InMarket) -> Json:
+    """The last runs, the age of the data, problems, and your own profile: the actions, markets,
+    recipients and money that you have, and how your requests for approval stand."""
+    markets = (
+        [desk.market.id for desk in scope.desks(asked.market)] if asked.market else scope.markets
+    )
+    read, profile = read_status(scope.workspace, scope.store), scope.workspace.settings.assistant
+    unsent = [m for m in read.unsent if m.market in markets and m.target in scope.recipients]
+    requests = [a for a in assistant.approvals(scope.store) if a.market in (None, *markets)]
+    return {
+        "markets": [_market(each) for each in read.markets if each.market in markets],
+        "is_scheduled": read.is_serving,
+        "last_backup_at": read.last_backup.taken_at if read.last_backup else None,
+        "problems": [
+            f"{p.message} {p.mend}" for p in read.problems if p.market in (None, *markets)
+        ],
+        "undelivered": [
+            {
+                name: getattr(message, name)
+                for name in ("market", "date", "kind", "target", "status")
+            }
+            for message in unsent[-_MOST_LISTED:]
+        ],
+        "profile": {
+            "actions": profile.actions,
+            "markets": profile.markets,
+            "recipients": {
+                label: {"is_own": target.own}
+                for label, target in scope.recipients.items()
+                if label in profile.recipients
+            },
+            "left_of_ceiling_usd": allowance.left_usd(scope.store, profile),
+            "approval_above_usd": profile.approval_above_usd,
+        },
+        "approvals": [
+            {"id": each.id, "tool": each.tool, "arguments": each.arguments, "status": each.standing}
+            for each in requests[-_MOST_LISTED:]
+        ],
+    }
+
+
+def _night(night: Tally) -> Json:
+    counts = {name: getattr(night, name) for name in ("cost_usd", "requests", "failed", "searches")}
+    return {"night": night.name, **counts}
+
+
+def _market(market: MarketStatus) -> Json:
+    facts = ("market", "latest_completed", "due_day", "next_run_at", "newest_prices")
+    return {
+        **{name: getattr(market, name) for name in facts},
+        "backlog": market.backlog.waiting if market.backlog else None,
+        "last_runs": [
+            {"date": run.date, "status": run.status, "cause": run.cause} for run in market.last_runs
+        ],
+    }
+
+
+TOOLS = (
+    tool("read", _Scorecard, scorecard),
+    tool("read", _Costs, costs),
+    tool("read", InMarket, status),
+)

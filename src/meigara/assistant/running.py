@@ -1,0 +1,201 @@
+"""The actions that may spend: evaluating one stock, and running a day again."""
+
+import math
+from dataclasses import replace
+from datetime import date, timedelta
+
+import polars as pl
+from pydantic import SecretStr
+
+from meigara import clock
+from meigara.assistant.stocks import described
+from meigara.assistant.tools import (
+    Day,
+    InMarket,
+    OfStock,
+    Outcome,
+    Plan,
+    Scope,
+    fingerprint,
+    outside,
+    stored_day,
+    tool,
+)
+from meigara.errors import InputError, LockedError
+from meigara.market.history import MarketHistory
+from meigara.pipeline import evaluate, guard
+from meigara.pipeline.desk import Desk, writing
+from meigara.pipeline.night import run_night
+from meigara.pipeline.relate import link_relations
+from meigara.settings.markets import MarketId
+from meigara.storage import assistant, batches, evaluations, ledger, runs, selections
+from meigara.storage.tables import QUANT_SCORES
+from meigara.workspace import Workspace
+
+# Real requests cost about half their greatest, so this leaves room for the corrective retries.
+_ROOM_FOR_RETRIES = 2
+_SAME_RERUN_WITHIN = timedelta(hours=1)
+
+
+class _Rerun(InMarket):
+    date: Day | None = None
+
+
+def evaluate_stock(scope: Scope, asked: OfStock) -> Plan:
+    """Have one stock evaluated for the latest completed day. It may cost money and take minutes.
+    A stock is evaluated once a day at most, and the result enters the ranking with the next run."""
+    desk, stock = scope.find(asked.market, asked.stock)
+    market, code, day = desk.market.id, stock.company.code, stored_day(desk).day
+    found = _evaluation(desk, day, code, is_new=False)
+    max_usd = 0.0 if found else _price(desk, day, code)
+    judge = desk.settings.evaluator.backend
+
+    def perform() -> Outcome:
+        with writing(scope.workspace, "mcp evaluate_stock") as store:
+            return _evaluate(replace(desk, store=store), day, code, max_usd)
+
+    return Plan(
+        "evaluate_stock",
+        {"market": market, "stock": code, "date": str(day)},
+        f"Evaluate {stock} for {day} by {judge}, spending at most ${max_usd:.2f}.",
+        perform,
+        found,
+        max_usd,
+    )
+
+
+def rerun_day(scope: Scope, asked: _Rerun) -> Plan:
+    """Run a completed or failed day again, as `meigara run --force` does. On the latest day that
+    pays for chosen stocks not yet evaluated, ranks anew, and sends the digest if it changed."""
+    desk = scope.desk(asked.market)
+    market, day = desk.market.id, asked.date or stored_day(desk).day
+    run = runs.find(scope.store, market, day)
+    if run is None or run.status == "skipped":
+        raise InputError(f"{market} was never run for {day}. `status` lists the last runs.")
+    is_night = guard.plan(desk, day, force=True).action == "night"
+    max_usd, arguments = _rerun_price(desk, day, is_night), {"market": market, "date": str(day)}
+    what = "evaluations, tiers, report and digest" if is_night else "quant scores and report"
+    done = Outcome("done", f"{market} {day} was run again.")
+    is_repeat = _was_just_rerun(desk, fingerprint("rerun_day", arguments), run)
+    return Plan(
+        "rerun_day",
+        arguments,
+        f"Run {market} {day} again ({what}), spending at most ${max_usd:.2f}.",
+        lambda: _rerun(_confined(scope), market, day, done),
+        done if is_repeat else None,
+        max_usd,
+    )
+
+
+def _price(desk: Desk, day: date, code: str) -> float:
+    """The most that the evaluation may spend. Raises if it cannot be made."""
+    _require_free(desk, day, code)
+    if desk.track == "rules":
+        return 0.0
+    estimate = evaluate.estimate(desk, day, _history(desk, day), [code])
+    if estimate.obstacle:
+        raise InputError(estimate.obstacle)
+    if estimate.greatest_usd > estimate.left_usd:
+        raise InputError(
+            f"The budget leaves ${estimate.left_usd:.2f} for {desk.market.id} {day}, and the "
+            f"evaluation needs room for ${estimate.greatest_usd:.2f}. `costs` shows the caps."
+        )
+    return _whole_cents(min(estimate.left_usd, _ROOM_FOR_RETRIES * estimate.greatest_usd))
+
+
+def _require_free(desk: Desk, day: date, code: str) -> None:
+    """Refuse what would mix the tracks, pay twice, or date an evaluation behind a newer day."""
+    store, market, today = desk.store, desk.market.id, stored_day(desk)
+    later = [run for run in runs.between(store, market, day) if run.date > day]
+    if begun := [run for run in later if run.status != "skipped"]:
+        raise InputError(f"{market} {begun[-1].date} has been begun. Let that run complete first.")
+    if today.run.track != desk.track:
+        raise InputError(
+            f"{market} {day} was ranked on the {today.run.track} track, and evaluator.backend has "
+            "changed since. Run that day again first."
+        )
+    if code not in today.scores["code"]:
+        raise InputError(f"{code} was not listed on {day}, so it cannot be evaluated.")
+    unsettled = selections.unsettled(store, market, desk.track, before=date.max)
+    if unsettled.filter(code=code, status="submitted").height:
+        raise InputError(f"A request for {code} is out in a batch. The next run collects it.")
+
+
+def _evaluate(desk: Desk, day: date, code: str, max_usd: float) -> Outcome:
+    """Add the stock to the day's selection and evaluate it. The day's ranking stays as it is."""
+    _require_free(desk, day, code)
+    place = (desk.store, desk.market.id, desk.track, day)
+    chosen = selections.of_day(*place)
+    if code not in chosen["code"]:
+        scores = desk.store.daily.read(QUANT_SCORES, desk.market.id, day, codes=[code])
+        position = max(chosen["position"], default=0) + 1
+        row = scores.select("code", "percentile", reason=pl.lit("requested"), position=position)
+        with desk.store.database.transaction():
+            selections.add(*place, row)
+            # What is true after a crash, so that the completed day never has an open choice.
+            selections.settle(*place, code, "left_out", "interrupted", "It was interrupted.")
+    evaluate.evaluate(desk, day, _history(desk, day), [code], max_usd)
+    link_relations(desk, day)
+    if made := _evaluation(desk, day, code, is_new=True):
+        return made
+    cause, message = selections.of_day(*place).filter(code=code).select("cause", "message").row(0)
+    return Outcome("failed", f"{code} was not evaluated ({cause}).", {"why": outside(message)})
+
+
+def _evaluation(desk: Desk, day: date, code: str, *, is_new: bool) -> Outcome | None:
+    made = evaluations.of_stock(desk.store, desk.market.id, desk.track, code, day)
+    if not made or made[0].date != day:
+        return None
+    said = f"{code} is evaluated for {day}."
+    if not is_new:
+        said += " A stock is never evaluated twice for one day."
+    before = made[1].business_score if made[1:] else None
+    return Outcome("done", said, {"evaluation": described(made[0]), "score_before": before})
+
+
+def _history(desk: Desk, day: date) -> MarketHistory:
+    """An evaluation reads statements, listings and splits, which come whole, and no bars."""
+    return desk.as_of(day).history(day)
+
+
+def _rerun_price(desk: Desk, day: date, is_night: bool) -> float:
+    """All that the caps leave for each day on which the run could pay."""
+    store, market = desk.store, desk.market.id
+    days = {batch.date for batch in batches.still_out(store, market)}
+    statuses = set(selections.of_day(store, market, "model", day)["status"])
+    if is_night and desk.track == "model" and statuses != {"evaluated"}:
+        days.add(day)
+    accounts = (ledger.night_account(market, each, desk.settings.evaluator.budget) for each in days)
+    return _whole_cents(sum(ledger.balance(store, account).left for account in accounts))
+
+
+def _was_just_rerun(desk: Desk, action: str, run: runs.Run) -> bool:
+    """Whether this rerun completed within the hour, and no action has changed anything since."""
+    recent = assistant.intents(desk.store, clock.now() - _SAME_RERUN_WITHIN)
+    changes = [each for each in recent if each.status != "failed" and each.tool != "send_report"]
+    if not changes or changes[-1].fingerprint != action or run.status != "completed":
+        return False
+    return run.finished_at is not None and run.finished_at >= changes[-1].started_at
+
+
+def _confined(scope: Scope) -> Workspace:
+    """The run writes only to the profile's own recipients, and is no sign of life to a monitor."""
+    settings = scope.workspace.settings
+    own = {label: target for label, target in scope.recipients.items() if target.own}
+    changes = {"urls": (), "targets": own, "heartbeat_url": SecretStr("")}
+    notify = settings.notify.model_copy(update=changes)
+    return replace(scope.workspace, settings=settings.model_copy(update={"notify": notify}))
+
+
+def _rerun(workspace: Workspace, market: MarketId, day: date, done: Outcome) -> Outcome:
+    result = run_night(workspace, market, day, force=True)
+    if result.status == "skipped":
+        raise LockedError(" ".join(result.remarks))
+    return replace(done, details={"remarks": result.remarks})
+
+
+def _whole_cents(usd: float) -> float:
+    return math.ceil(round(usd * 100, 6)) / 100
+
+
+TOOLS = (tool("act", OfStock, evaluate_stock), tool("act", _Rerun, rerun_day))
