@@ -44,7 +44,10 @@ _ICON = """<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 32 32">
 _FRAME = """<style>
 [data-testid=stHeader] { display: none; }
 [data-testid=stMainBlockContainer] { max-width: 76rem; padding: 0.4rem 1rem 3rem; }
-[data-testid=stVegaLiteChart] { border-radius: 10px; }
+[data-testid=stVegaLiteChart] {
+  border-radius: 10px; background: light-dark(#ffffff, #1b212b);
+  box-shadow: inset 0 0 0 1px light-dark(#e2ded4, #2d3542);
+}
 </style>"""
 
 
@@ -73,8 +76,7 @@ def _show_page(asked: Screen, workspace: Workspace, store: Store) -> None:
     history = {market: runs.between(store, market) for market in MARKET_IDS}
     begun = [market for market in MARKET_IDS if history[market]]
     begun.sort(key=lambda market: runs.latest_completed(store, market) is None)
-    market = next((each for each in MARKET_IDS if each == asked.address.get("market")), None)
-    desk = Desk(workspace, store, workspace.market(market or [*begun, *MARKET_IDS][0]))
+    desk = Desk(workspace, store, workspace.market(asked.chosen("market", [*begun, *MARKET_IDS])))
     screen = Screen(asked.address, Wording(asked.words.language, desk.market.currency))
     page, own = screen.chosen("page", PAGES), history[desk.market.id]
     days = [run.date for run in reversed(own) if run.status == "completed"]

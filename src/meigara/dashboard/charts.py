@@ -6,13 +6,14 @@ import altair as alt
 import polars as pl
 import streamlit as st
 
-# Between the report's light and dark shades, so that one set serves both. After the first come
-# those of business, value and momentum.
-_COLOURS = ("#d1605a", "#4f7fc6", "#2fa58c", "#d4962f", "#8b94a3", "#9473c9")
+# The text's own colour, then those of business, value and momentum and two more, each between the
+# report's light and dark shades.
+_COLOURS = ("currentColor", "#4f7fc6", "#2fa58c", "#d4962f", "#9473c9", "#8b94a3")
 _GREY = "#8b94a3"
 _DAYS = alt.Axis(
     title=None,
     tickCount=6,
+    labelSeparation=12,
     grid=False,
     labelExpr="utcFormat(datum.value, utcdate(datum.value) == 1 ? '%Y-%m' : '%m-%d')",
 )
@@ -45,7 +46,7 @@ def lines(
                 scale=alt.Scale(domain=names, range=_COLOURS[: len(names)]),
                 legend=legend if len(names) > 1 else None,
             ),
-            strokeWidth=alt.when(key=names[0]).then(alt.value(2.2)).otherwise(alt.value(1.1)),
+            strokeWidth=alt.when(key=names[0]).then(alt.value(1.8)).otherwise(alt.value(1.1)),
         )
     )
     pointed = alt.selection_point(nearest=True, on="pointerover", fields=["date"], empty=False)
@@ -59,4 +60,7 @@ def lines(
         layers.insert(0, alt.Chart().mark_area(color=_GREY, opacity=0.22).encode(_X, *edges))
     data = rows.select("date", *labels).rename(dict(labels))
     padding = {"left": 12, "right": 18, "top": 12, "bottom": 12}
-    st.altair_chart(alt.layer(*layers, data=data, title=title, padding=padding), height=320)
+    st.altair_chart(
+        alt.layer(*layers, data=data, title=title, padding=padding, background="transparent"),
+        height=320,
+    )

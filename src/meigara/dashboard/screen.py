@@ -47,9 +47,9 @@ class Screen:
         """One of the dashboard's own sentences."""
         return self.words(f"dashboard.{key}", **figures)
 
-    def chosen(self, name: str, options: Sequence[str]) -> str:
+    def chosen(self, name: str, options: Sequence[_Item]) -> _Item:
         """The option that the address names, or else the first."""
-        return self.address[name] if self.address.get(name) in options else options[0]
+        return next((each for each in options if str(each) == self.address.get(name)), options[0])
 
     def number(self, name: str) -> float | None:
         """The number that the address gives, unless it is negative or no number at all."""
@@ -73,11 +73,11 @@ class Screen:
         """This address with some parts changed. None removes one."""
         return _query({**self.address, "from": None, **parts})
 
-    def html(self, template: str, /, **context: object) -> None:
+    def html(self, template: str, /, style: str = "dashboard", **context: object) -> None:
         """Draw a template. In it `t` translates, `n` formats numbers, and `screen` makes links."""
         shared = {"screen": self, "t": self.words, "n": self.words.numbers}
         body = _templates().get_template(f"{template}.html.j2").render(shared | context)
-        block = st.components.v2.component("meigara_block", css=_style(), js=_asset("block.js"))
+        block = st.components.v2.component(style, css=_style(style), js=_asset("block.js"))
         block(
             key=template,
             data={"html": body, "language": self.words.language},
@@ -134,9 +134,9 @@ def _templates() -> Environment:
 
 
 @cache
-def _style() -> str:
-    """The report's style sheets and ours, for a block that is a shadow tree and no document."""
-    sheets = _templates().get_template("dashboard.css").render()
+def _style(name: str) -> str:
+    """A style sheet with those of the report that it includes, fitted to a block's shadow tree."""
+    sheets = _templates().get_template(f"{name}.css").render()
     return sheets.replace(":root", ":host").replace("html[lang", "main[lang")
 
 

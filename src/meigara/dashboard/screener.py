@@ -18,7 +18,8 @@ from meigara.reporting.ranking import Ranking, Stock, read_ranking
 from meigara.reporting.stored_day import StoredDay
 from meigara.reporting.tables import ranking_table, results_table
 
-_SINCE = ("1", "5", "20")
+_SINCE = (1, 5, 20)
+_FIRST_SORTS = {"raised": "-revision", "cut": "revision"}
 _SCORES = ("business", "value", "momentum", "quality", "growth", "stability", "quant")
 _FIGURES: dict[str, Callable[[Stock], float | None]] = {
     **{name: attrgetter(name) for name in ("rank", "tier", "total", "per", "pbr", "market_cap")},
@@ -54,12 +55,13 @@ _LIMITS = {
 
 
 class Listing(NamedTuple):
-    """The stocks that the reader asked for, and the size of each view that they could ask for."""
+    """The stocks that the reader asked for, with the other views (by size) and sorts on offer."""
 
     stocks: list[Stock]
     page: Page[Stock]
     views: dict[str, int]
     sortable: list[str]
+    sort: str
 
 
 def show_stocks(screen: Screen, desk: Desk, day: StoredDay) -> None:
@@ -77,7 +79,7 @@ def show_stocks(screen: Screen, desk: Desk, day: StoredDay) -> None:
 def show_results(screen: Screen, desk: Desk, day: StoredDay) -> None:
     """What was disclosed since the trading day before, or in the last few."""
     ranking, words = read_ranking(day), screen.words
-    after = day.market.calendar.shift(day.day, -int(screen.chosen("since", _SINCE)))
+    after = day.market.calendar.shift(day.day, -screen.chosen("since", _SINCE))
     news = read_news(day, ranking, after)
     views: dict[str, Callable[[Stock], bool]] = {
         "watched": _VIEWS["watched"],
@@ -153,6 +155,7 @@ def _listing(
     """Apply the address's `view` and `sort` (`-` for largest first). Unknown figures go last."""
     viewed = {"": stocks} | {name: list(filter(keeps, stocks)) for name, keeps in views.items()}
     view, sort = screen.chosen("view", list(viewed)), screen.address.get("sort", "")
+    sort = sort or _FIRST_SORTS.get(view, "")
     figure, sign = figures.get(sort.removeprefix("-")), -1 if sort.startswith("-") else 1
 
     def order(stock: Stock) -> tuple[bool, bool, float]:
@@ -161,7 +164,7 @@ def _listing(
 
     ordered = sorted(viewed[view], key=order)
     sizes = {name: len(found) for name, found in viewed.items() if found or name in ("", view)}
-    return Listing(ordered, screen.page_of(ordered), sizes, list(figures))
+    return Listing(ordered, screen.page_of(ordered), sizes, list(figures), sort)
 
 
 def _is_in(tier: int, stock: Stock) -> bool:

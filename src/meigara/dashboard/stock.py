@@ -1,6 +1,6 @@
 """One stock's page: where it stands and why, then its past."""
 
-from datetime import date, timedelta
+from datetime import timedelta
 
 import polars as pl
 import streamlit as st
@@ -12,11 +12,12 @@ from meigara.pipeline.desk import Desk
 from meigara.pipeline.signals import shown_charts
 from meigara.reporting.explanation import read_explanation
 from meigara.reporting.prices import read_closes
+from meigara.reporting.ranking import PARTS
 from meigara.reporting.stored_day import StoredDay
 from meigara.storage import runs
 
-_SINCE = ("1", "5", "20", "60")
-_YEARS = ("1", "3", "5")
+_SINCE = (1, 5, 20, 60)
+_YEARS = {"1y": 1, "3y": 3, "5y": 5}
 _LONGEST_SEARCH = 200
 
 
@@ -25,11 +26,9 @@ def show(screen: Screen, desk: Desk, day: StoredDay) -> None:
     code = find(screen, desk, day)
     if code is None:
         return
-    explanation = read_explanation(day, code, _earlier(day, int(screen.chosen("since", _SINCE))))
+    explanation = read_explanation(day, code, _earlier(day, screen.chosen("since", _SINCE)))
     screen.html("stock", explanation=explanation, spans=_SINCE)
-    first = day.day - timedelta(days=365 * int(screen.chosen("years", _YEARS)))
-    _show_price(screen, desk, day, code, first)
-    _show_scores(screen, history.read_scores(day, code, first))
+    _show_history(screen, desk, day, code)
     screen.html(
         "stock_past",
         explanation=explanation,
@@ -66,31 +65,31 @@ def _earlier(day: StoredDay, days: int) -> StoredDay | None:
     return StoredDay.of(day.store, day.market, day.settings, recent[0]) if recent else None
 
 
-def _show_price(screen: Screen, desk: Desk, day: StoredDay, code: str, first: date) -> None:
-    """The close, with the lines of a signal if one is shown."""
+def _show_history(screen: Screen, desk: Desk, day: StoredDay, code: str) -> None:
+    """The close over some years, or with a shown signal's lines over its own span; then scores."""
     drawn = shown_charts(desk, code, day.day, screen.words.language)
-    signals = {str(number): each for number, each in enumerate(drawn, 1)}
-    chart = screen.chosen("chart", [*signals, "price"])
-    screen.html("stock_charts", spans=_YEARS, signals=signals, chart=chart)
+    signals = {f"signal{number}": each for number, each in enumerate(drawn, 1)}
+    offered = {key: screen.say("years", count=years) for key, years in _YEARS.items()}
+    offered = {key: each.title for key, each in signals.items()} | offered
+    chart = screen.chosen("chart", list(offered))
+    screen.html("stock_charts", offered=offered, chart=chart)
     title = screen.say("chart.price", currency=screen.words.currency)
-    labels = {"close": screen.words("column.close")}
+    first = day.day - timedelta(days=365 * _YEARS.get(chart, 1))
     if signal := signals.get(chart):
-        rows = signal.rows.filter(pl.col("date") >= first)
-        charts.lines(title, rows, {**labels, **signal.labels}, band=signal.band)
+        charts.lines(title, signal.rows, signal.labels, band=signal.band)
     elif (closes := read_closes(day.as_of, [code], first)).height:
-        charts.lines(title, closes, labels)
+        charts.lines(title, closes, {"close": screen.words("column.close")})
+    _show_scores(screen, history.read_scores(day, code, first))
 
 
 def _show_scores(screen: Screen, scores: pl.DataFrame) -> None:
     words = screen.words
-    is_ranked = scores["rank"].is_not_null().any()
-    parts = ("business", "value", "momentum") if is_ranked else ()
-    labels = {"total": words("column.total")} if is_ranked else {}
-    labels |= {f"{part}_score": words(f"column.{part}") for part in (*parts, "quant")}
-    left, right = st.columns(2) if is_ranked else (st.container(), None)
+    title, quant = screen.say("chart.scores"), {"quant_score": words("column.quant")}
+    if not scores["rank"].count():
+        return charts.lines(title, scores, quant)
+    parts = {f"{part}_score": words(f"column.{part}") for part in PARTS}
+    left, right = st.columns(2)
     with left:
-        charts.lines(screen.say("chart.scores"), scores, labels)
-    if right:
-        with right:
-            rank = words("column.rank")
-            charts.lines(rank, scores, {"rank": rank}, is_rank=True)
+        charts.lines(title, scores, {"total": words("column.total")} | parts | quant)
+    with right:
+        charts.lines(words("column.rank"), scores, {"rank": words("column.rank")}, is_rank=True)

@@ -1,0 +1,170 @@
+"""A small workspace with something on every page of the dashboard, and a way to read a page.
+
+Tokyo has some weeks replayed on `rules`, then two nights of a scripted model. One company's name,
+and all that the model says of it, is `NASTY`.
+"""
+
+import json
+from dataclasses import dataclass
+from datetime import UTC, date, datetime
+from functools import cache
+from html.parser import HTMLParser
+from pathlib import Path
+from urllib.parse import parse_qsl
+
+import polars as pl
+import pytest
+from tests.support.markets import LAST, invent
+from tests.support.messages_server import MessagesServer
+
+from meigara import clock
+from meigara.market.tables import LISTINGS, STATEMENTS
+from meigara.pipeline.desk import writing
+from meigara.pipeline.night import run_night
+from meigara.pipeline.replay import replay
+from meigara.storage import watchlist
+from meigara.storage.market_data import upsert
+from meigara.workspace import Workspace
+
+NASTY = "=1+1 <img src=/x><b>b</b> **b** [a](javascript:alert(1)) :tada: $x^2$ @everyone `c`"
+EVE = date(2026, 2, 12)
+_SETTINGS = """\
+[signals]
+ichimoku = "shown"
+[markets.jp.slots]
+discovery = 2
+overdue = 0
+event = 3
+revival = 0
+"""
+
+
+@dataclass(frozen=True)
+class Scene:
+    """`nasty` and `raiser` are watched. `raiser` doubled its forecast on the last day."""
+
+    home: Path
+    nasty: str
+    raiser: str
+    rival: str
+    billed_usd: float
+
+
+@pytest.fixture(scope="session")
+def scene(tmp_path_factory):
+    return build_scene(tmp_path_factory.getbasetemp() / "dashboard")
+
+
+def tokyo():
+    return invent("jp", stocks=45, days=200, sectors=4)
+
+
+@cache
+def build_scene(home):
+    home.mkdir()
+    (home / "meigara.toml").write_text(_SETTINGS, encoding="utf-8")
+    workspace, market = Workspace.load(home), tokyo()
+    busiest = market.prices.filter(date=LAST).sort("traded_value", "volume", "code")["code"]
+    nasty, raiser, rival = busiest.tail(3)
+    renamed = market.listings.filter(code=nasty).with_columns(
+        name=pl.lit(NASTY), name_en=pl.lit(NASTY)
+    )
+    with writing(workspace, "test") as store:
+        for name, tables in {"jp": market, "us": invent("us", stocks=20, days=130)}.items():
+            for table, rows in tables.tables().items():
+                upsert(store, name, table, rows)
+        upsert(store, "jp", LISTINGS, renamed)
+        upsert(store, "jp", STATEMENTS, _doubled_forecast(market.statements, raiser))
+        watchlist.add(store, "jp", [nasty, raiser])
+    with clock.simulated(datetime(2026, 2, 12, 10, tzinfo=UTC)) as time, MessagesServer() as claude:
+        replay(workspace, "jp", date(2026, 1, 5), date(2026, 2, 10))
+        replay(workspace, "us", date(2026, 2, 10), date(2026, 2, 11))
+        claude.connect(home)
+        claude.rivals = {nasty: [market.listings.filter(code=rival)["name"][0], NASTY[::-1]]}
+        claude.on_call = lambda call: _spoil if call.code == nasty else None
+        run_night(workspace, "jp", EVE)
+        time.now = datetime(2026, 2, 13, 10, tzinfo=UTC)
+        run_night(workspace, "jp", LAST)
+    return Scene(home, nasty, raiser, rival, claude.billed_usd)
+
+
+def _doubled_forecast(statements, code):
+    last = statements.filter(code=code).drop_nulls("forecast_net_income").sort("disclosed_on")[-1]
+    forecast = pl.col("forecast_net_income")
+    revision = last.select(
+        "code", "forecast_year_end", forecast + forecast.abs(), disclosed_on=pl.lit(LAST)
+    )
+    return STATEMENTS.conform(revision)
+
+
+def _spoil(answer):
+    said = {
+        "summary": NASTY,
+        "risks": [NASTY],
+        "themes": [{"name": NASTY[:60], "confidence": 0.9, "source": "model"}],
+        "evidence": [*answer.get("evidence", ()), {"claim": NASTY, "cites": "javascript:alert(1)"}],
+    }
+    return answer | {field: said[field] for field in said if field in answer}
+
+
+class Drawn(HTMLParser):
+    """A page as Streamlit's `AppTest` drew it: its text, links, tags and table rows."""
+
+    def __init__(self, home, address):
+        from streamlit.testing.v1 import AppTest
+
+        super().__init__()
+        self.home = home
+        self.app = AppTest.from_function(_script, args=(home,), default_timeout=120)
+        self.app.query_params.update({name: str(part) for name, part in address.items()})
+        self.run()
+
+    def run(self):
+        """Draw again, after a change to a widget or to the workspace."""
+        self.app.run()
+        assert not self.app.exception
+        self.text, self.tags, self.links, self.rows, self._open = "", set(), [], [], []
+        for block in self.app.get("bidi_component"):
+            self.feed(json.loads(block.proto.json)["html"])
+        self.text = " ".join(self.text.split())
+        return self
+
+    def click(self, text):
+        """The page behind the first link whose text starts so."""
+        href = next(href for href, *said in self.links if "".join(said).strip().startswith(text))
+        return Drawn(self.home, dict(parse_qsl(href.removeprefix("?"))))
+
+    def codes(self):
+        """The stocks of the page's tables, in order."""
+        return [row[0].split()[0] for row in self.rows]
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.add(tag)
+        if tag == "a":
+            self.links.append([dict(attributes)["href"]])
+        elif tag == "tr" and "tbody" in self._open:
+            self.rows.append([])
+        elif tag in ("th", "td") and "tbody" in self._open:
+            self.rows[-1].append("")
+        self._open.append(tag)
+
+    def handle_endtag(self, tag):
+        self._open.remove(tag)
+
+    def handle_data(self, data):
+        if "style" not in self._open:
+            self.text += f"{data} "
+        if "a" in self._open:
+            self.links[-1].append(data)
+        if "tbody" in self._open and {"th", "td"} & {*self._open}:
+            self.rows[-1][-1] = " ".join(f"{self.rows[-1][-1]} {data}".split())
+
+
+def draw(home, page="today", **address):
+    return Drawn(home, {"page": page, **address})
+
+
+def _script(home):
+    from meigara.dashboard.app import show
+
+    show(home)
