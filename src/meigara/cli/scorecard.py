@@ -60,7 +60,8 @@ def gate(
     context: typer.Context,
     market: AnyMarket = None,
     track: Annotated[
-        Literal["rules", "model"] | None, typer.Option(help="Default: the configured backend's.")
+        Literal["rules", "model"] | None,
+        typer.Option(help="Default: the configured one, or the only one with a record."),
     ] = None,
     language: _Language = None,
     form: _Format = "text",

@@ -28,13 +28,17 @@ class Line:
 
 @dataclass(frozen=True)
 class Gate:
-    """The checklist of one market and track. It is open when every line passes."""
+    """The checklist of one market and track. It is open when every line passes.
+
+    Only the configured track ranks, so another's gate says nothing about `learning.apply`.
+    """
 
     market: MarketId
     track: Track
     day: date
     lines: tuple[Line, ...]
     is_open: bool
+    is_configured: bool
     is_enabled: bool
     is_applied: bool
     fixed: Weights
@@ -99,10 +103,12 @@ def balance(updates: pl.DataFrame, settings: LearningSettings) -> Line:
     return _line("balance", passed, figures)
 
 
-def continuity(breaks: Sequence[Break]) -> Line:
-    """Every break has been reviewed."""
+def continuity(breaks: Sequence[Break], market: MarketId) -> Line:
+    """Every break has been reviewed. `days` is the list that would say so."""
     unreviewed = sorted({found.day for found in breaks if not found.is_reviewed})
-    return _line("breaks", not unreviewed, {"breaks": len(breaks), "unreviewed": unreviewed})
+    days = sorted({found.day for found in breaks})
+    figures = {"breaks": len(breaks), "unreviewed": unreviewed, "market": market, "days": days}
+    return _line("breaks", not unreviewed, figures)
 
 
 def steadiness(shadow: pl.DataFrame, settings: LearningSettings) -> list[Line]:

@@ -25,7 +25,8 @@ _TAIL_OF_95 = 0.025
 class Estimate:
     """A mean over `days`, and its 95% interval from `periods` of them.
 
-    While the periods are too few there is no interval. The verdict compares the interval with 0.
+    While the periods are too few there is no interval, and `days_to_go` says about how many more
+    days must mature. The verdict compares the interval with 0.
     """
 
     mean: float | None
@@ -34,6 +35,7 @@ class Estimate:
     days: int
     periods: int
     verdict: Verdict
+    days_to_go: int = 0
 
 
 @dataclass(frozen=True)
@@ -64,7 +66,8 @@ class Sampling:
         sample = self._sample(daily)
         centre = mean(list(daily.values()))
         if centre is None or len(sample) < self.min_periods:
-            return Estimate(centre, None, None, len(daily), len(sample), "too_early")
+            to_go = max(1, (self.min_periods - 1) * self.horizon + 1 - len(daily))
+            return Estimate(centre, None, None, len(daily), len(sample), "too_early", to_go)
         margin = critical_value(_TAIL_OF_95, len(sample) - 1) * _standard_error(sample)
         low, high = centre - margin, centre + margin
         verdict: Verdict = "positive" if low > 0 else "negative" if high < 0 else "unclear"

@@ -17,8 +17,9 @@ SeriesKind = Literal["total", "part", "pillar", "metric", "signal"]
 class SeriesIC:
     """One per-stock series' IC.
 
-    `stocks` is the mean sample of a day. `missing_rate` is the share of the rows on offer that
-    lacked the series or a return, or fell on a day with too few that had both.
+    A signal's series is named `<signal>.<column>`. `stocks` is the mean sample of a day.
+    `missing_rate` is the share of the rows on offer that lacked the series or a return, or fell on
+    a day with too few that had both.
     """
 
     name: str
@@ -78,9 +79,14 @@ class QuantCard:
 
 @dataclass(frozen=True)
 class TrackCard:
-    """One track, measured on its shadow rows. `weights` is each part's path, by `applied_on`."""
+    """One track, measured on its shadow rows.
+
+    `as_ranked` follows whichever total made each day's tiers. `weights` is each part's path, by
+    `applied_on`.
+    """
 
     track: Track
+    as_ranked: Ranking
     ics: tuple[SeriesIC, ...]
     contest: Contest
     learned_gain: Estimate
@@ -103,10 +109,17 @@ class Coverage:
     delisted: int
     delisted_stocks: int
 
+    @property
+    def missing_rate(self) -> float | None:
+        return self.missing / self.outcomes if self.outcomes else None
+
 
 @dataclass(frozen=True)
 class Scorecard:
-    """A market's record at one horizon, from its first completed day to its latest."""
+    """A market's record at one horizon, from its first completed day to its latest.
+
+    Of `tracks`, the configured one comes first.
+    """
 
     market: MarketId
     first_day: date

@@ -5,6 +5,11 @@ import polars as pl
 from meigara.rotation.totals import total
 from meigara.settings.markets import Weights
 
+# The total that made the day's tiers.
+RANKED_TOTAL = (
+    pl.when(pl.col("ranked_by") == "learned").then("total_learned").otherwise("total_fixed")
+)
+
 
 def shadow_rows(
     scores: pl.DataFrame, evaluations: pl.DataFrame, fixed: Weights, learned: Weights

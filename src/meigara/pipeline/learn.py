@@ -11,6 +11,7 @@ import polars as pl
 
 from meigara.learning.columns import HORIZONS, LEARNING_HORIZON, OUTCOME_COLUMNS
 from meigara.learning.fixed_share import Learner, lesson_of, update
+from meigara.learning.ic import daily_ic
 from meigara.learning.outcomes import against_peers, forward_returns, mark_delisted
 from meigara.learning.shadow import shadow_rows
 from meigara.pipeline.desk import Desk
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
     from meigara.pipeline.screen import MarketData
 
 TRACKS: tuple[Track, ...] = get_args(Track)
+_MEASURED = ("date", "code", "sector", "hard_pass", "quant_score")
 _SHADOWED = ("date", "code", "hard_pass", "value_score", "momentum_score", "quant_score")
 
 
@@ -41,7 +43,7 @@ def record_outcomes(desk: Desk, data: MarketData, days: Sequence[date]) -> None:
 
         data = load_market(desk, desk.market.calendar.days(wanted[0], days[-1]))
     scored = desk.store.daily.read(
-        QUANT_SCORES, desk.market.id, wanted[0], wanted[-1], columns=("date", "code", "sector")
+        QUANT_SCORES, desk.market.id, wanted[0], wanted[-1], columns=_MEASURED
     ).filter(pl.col("date").is_in(wanted))
     if scored.is_empty():
         return
@@ -147,6 +149,10 @@ def _returns_abroad(
 def _stage_outcomes(
     desk: Desk, outcomes: pl.DataFrame, horizon: int, written_on: Mapping[date, date]
 ) -> None:
+    passing = outcomes.select("date", "excess_return", "quant_score", "hard_pass").filter(
+        hard_pass=1
+    )
+    ics = daily_ic(passing, ["quant_score"], desk.settings.learning.min_stocks)
     counts = (
         outcomes.group_by("date", maintain_order=True)
         .agg(
@@ -155,6 +161,7 @@ def _stage_outcomes(
             delisted=pl.col("is_delisted").sum(),
         )
         .with_columns(written_on=pl.col("date").replace_strict(written_on))
+        .join(ics.select("date", ic_quant="ic"), "date", "left")
     )
     rows = outcomes.select(name for name in OUTCOME_COLUMNS if name != "horizon")
     desk.store.daily.stage(OUTCOMES, desk.market.id, counts["date"], rows, part=horizon)

@@ -11,14 +11,16 @@ from meigara.learning.columns import HORIZONS, LEARNING_HORIZON, PARTS
 from meigara.learning.measures import Measures
 from meigara.learning.periods import Sampling, by_day
 from meigara.learning.scorecard import Coverage, QuantCard, Scorecard, SeriesKind, TrackCard
+from meigara.learning.shadow import RANKED_TOTAL
 from meigara.pipeline.desk import Desk
 from meigara.pipeline.learn import TRACKS, learner_on, with_outcomes
 from meigara.settings.evaluator import Track
 from meigara.settings.markets import MARKET_IDS, MarketId
 from meigara.settings.screening import PILLARS
 from meigara.storage import learning, runs
+from meigara.storage.signals import signals_at
 from meigara.storage.store import Store
-from meigara.storage.tables import OUTCOMES, QUANT_SCORES, SHADOW_SCORES
+from meigara.storage.tables import OUTCOMES, QUANT_SCORES, SHADOW_SCORES, SIGNAL_TABLES
 
 # Years of every stock's every metric would not fit a small machine's memory at once.
 _DAYS_AT_ONCE = 60
@@ -29,18 +31,12 @@ _SHADOW_SERIES: dict[str, SeriesKind] = {
 }
 
 
-def read_scorecard(
-    desk: Desk, horizon: int = LEARNING_HORIZON, signals: Sequence[pl.DataFrame] = ()
-) -> Scorecard:
-    """The market's scorecard, with a card for each track that has shadow rows.
-
-    Each frame in `signals` has `date`, `code` and further numeric columns, and each such column
-    gets a line in the table of ICs.
-    """
+def read_scorecard(desk: Desk, horizon: int = LEARNING_HORIZON) -> Scorecard:
+    """The market's scorecard, with a card for each track that has shadow rows."""
     days, settings = completed_days(desk), desk.settings.learning
     measures = Measures(sampling_of(desk, horizon), settings)
     passing = passing_stocks(desk, days)
-    tracks = (_track_card(desk, track, days[-1], measures) for track in TRACKS)
+    tracks = (_track_card(desk, track, days[-1], measures) for track in tracks_with_rows(desk))
     return Scorecard(
         market=desk.market.id,
         first_day=days[0],
@@ -49,8 +45,8 @@ def read_scorecard(
         top_n=settings.top_n,
         min_periods=settings.min_periods,
         min_stocks=settings.min_stocks,
-        quant=_quant_card(desk, days, with_outcomes(desk, passing, horizon), signals, measures),
-        tracks=tuple(filter(None, tracks)),
+        quant=_quant_card(desk, days, with_outcomes(desk, passing, horizon), measures),
+        tracks=tuple(tracks),
         coverage=tuple(_coverage(desk, each) for each in HORIZONS),
         universe_breaks=tuple(breaks_in_universe(desk, passing)),
     )
@@ -71,6 +67,13 @@ def completed_days(desk: Desk) -> list[date]:
             "--from DATE --to DATE` builds a record from stored history."
         )
     return days
+
+
+def tracks_with_rows(desk: Desk) -> list[Track]:
+    """The tracks that have shadow rows, the configured one first."""
+    daily, market = desk.store.daily, desk.market.id
+    begun = (track for track in TRACKS if daily.latest_day(SHADOW_SCORES, market, part=track))
+    return sorted(begun, key=lambda track: track != desk.track)
 
 
 def sampling_of(desk: Desk, horizon: int) -> Sampling:
@@ -105,20 +108,12 @@ def _reviewed(desk: Desk) -> tuple[date, ...]:
 
 
 def _quant_card(
-    desk: Desk,
-    days: Sequence[date],
-    matured: pl.DataFrame,
-    signals: Sequence[pl.DataFrame],
-    measures: Measures,
+    desk: Desk, days: Sequence[date], matured: pl.DataFrame, measures: Measures
 ) -> QuantCard:
     series: dict[str, SeriesKind] = {}
     ics = []
-    for scores in _scores_in_batches(desk, days):
-        kinds = {name: _kind(name) for name in scores.columns if name.endswith("_score")}
-        rows = scores.join(matured.drop("quant_score"), ["date", "code"])
-        for signal in signals:
-            rows = rows.join(signal, ["date", "code"], how="left")
-            kinds |= dict.fromkeys(signal.drop("date", "code").columns, "signal")
+    for rows in _scores_in_batches(desk, days, matured):
+        kinds = {name: _kind(name) for name in rows.drop("date", "code", "excess_return").columns}
         ics.append(measures.daily_ic(rows, list(kinds)))
         series |= kinds
     return QuantCard(
@@ -128,32 +123,40 @@ def _quant_card(
     )
 
 
-def _scores_in_batches(desk: Desk, days: Sequence[date]) -> Iterator[pl.DataFrame]:
+def _scores_in_batches(
+    desk: Desk, days: Sequence[date], matured: pl.DataFrame
+) -> Iterator[pl.DataFrame]:
+    """The `matured` rows with every quant score, and the scores of the signals in shadow."""
+    daily, market, key = desk.store.daily, desk.market.id, ["date", "code"]
     for start in range(0, len(days), _DAYS_AT_ONCE):
-        batch = days[start : start + _DAYS_AT_ONCE]
-        scores = desk.store.daily.read(QUANT_SCORES, desk.market.id, batch[0], batch[-1])
-        yield scores.select("date", "code", pl.selectors.ends_with("_score"))
+        span = days[start], days[start : start + _DAYS_AT_ONCE][-1]
+        scores = daily.read(QUANT_SCORES, market, *span).select(*key, pl.col("^.*_score$"))
+        rows = (
+            matured.filter(pl.col("date").is_between(*span)).drop("quant_score").join(scores, key)
+        )
+        for signal in signals_at(desk.settings, "shadow"):
+            own = daily.read(SIGNAL_TABLES[signal.name], market, *span)
+            named = pl.col(signal.scores).name.prefix(f"{signal.name}.")
+            rows = rows.join(own.select(*key, named), key, "left")
+        yield rows
 
 
 def _kind(column: str) -> SeriesKind:
     name = column.removesuffix("_score")
-
+    if "." in name:
+        return "signal"
     return "total" if name == "quant" else "pillar" if name in PILLARS else "metric"
 
 
-def _track_card(desk: Desk, track: Track, day: date, measures: Measures) -> TrackCard | None:
+def _track_card(desk: Desk, track: Track, day: date, measures: Measures) -> TrackCard:
     store, market = desk.store, desk.market.id
     shadow = shadow_history(desk, track, day)
-    if shadow.is_empty():
-        return None
-    is_learned = pl.col("ranked_by") == "learned"
-    rows = with_outcomes(desk, shadow, measures.sampling.horizon).with_columns(
-        total=pl.when(is_learned).then("total_learned").otherwise("total_fixed")
-    )
+    rows = with_outcomes(desk, shadow, measures.sampling.horizon).with_columns(total=RANKED_TOTAL)
     updates = learning.updates(store, market, track).with_columns(date="applied_on")
     ics = measures.daily_ic(rows, list(_SHADOW_SERIES))
     return TrackCard(
         track=track,
+        as_ranked=measures.contest(rows, ["total"]).rankings[0],
         ics=measures.ic_table(ics, _SHADOW_SERIES, rows.height),
         contest=measures.contest(rows, ("total_fixed", "total_learned")),
         learned_gain=measures.gain(rows, "total_learned", "total_fixed"),

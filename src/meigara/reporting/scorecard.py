@@ -2,13 +2,15 @@
 
 from rich import box
 from rich.console import Console
+from rich.padding import Padding
 from rich.table import Table as Grid
+from rich.text import Text
 
 from meigara.learning.gate import Gate
 from meigara.learning.scorecard import Scorecard
 from meigara.reporting.escaping import plain
 from meigara.reporting.page import render_page
-from meigara.reporting.scorecard_layout import Layout, Table
+from meigara.reporting.scorecard_layout import Answer, Layout, Table
 from meigara.reporting.scorecard_text import gate_advice, gate_line
 from meigara.reporting.wording import Wording
 
@@ -25,9 +27,9 @@ def print_scorecard(console: Console, card: Scorecard, words: Wording) -> None:
     layout = Layout(card, words)
     console.print(layout.title(), style="bold")
     console.print(layout.subtitle())
-    for answer in layout.answers():
-        console.print(f"\n{answer.question}", style="bold")
-        console.print(answer.text, style=_STYLES.get(answer.verdict))
+    answers = layout.answers()
+    for answer in answers:
+        console.print("", _verdict(answer, words), answer.text, sep="\n")
     for section in layout.sections():
         console.print(f"\n== {section.title} ==", style="bold")
         for sentence in section.sentences:
@@ -37,6 +39,8 @@ def print_scorecard(console: Console, card: Scorecard, words: Wording) -> None:
             console.print(_grid(table))
             if table.note:
                 console.print(table.note, style="dim")
+    # By now the first lines have left the screen.
+    console.print("", _verdict(answers[0], words), sep="\n")
 
 
 def print_gate(console: Console, gate: Gate, words: Wording) -> None:
@@ -55,6 +59,11 @@ def print_gate(console: Console, gate: Gate, words: Wording) -> None:
         console.print(sentence)
 
 
+def _verdict(answer: Answer, words: Wording) -> Text:
+    verdict = words(f"scorecard.answer.{answer.verdict}"), _STYLES.get(answer.verdict, "yellow")
+    return Text.assemble(answer.question, " ", verdict, style="bold")
+
+
 def _grid(table: Table) -> Grid:
     grid = Grid(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 0, 0, 1))
     grid.add_column(overflow="fold")
@@ -65,5 +74,6 @@ def _grid(table: Table) -> Grid:
         if row.group != group:
             grid.add_row(group := row.group, style="italic")
         style = _STYLES.get(row.whisker.verdict) if row.whisker else None
-        grid.add_row((" " if group else "") + plain(row.label), *row.cells, style=style)
+        label = Padding.indent(plain(row.label), 1 if group else 0)
+        grid.add_row(label, *row.cells, style=style)
     return grid

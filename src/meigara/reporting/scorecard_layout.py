@@ -6,11 +6,11 @@ from typing import get_args
 
 from meigara.learning.breaks import Break
 from meigara.learning.periods import Estimate
-from meigara.learning.scorecard import Contest, Scorecard, SeriesIC, SeriesKind, TrackCard
-from meigara.reporting.numbers import MISSING
+from meigara.learning.scorecard import Contest, Ranking, Scorecard, SeriesIC, SeriesKind, TrackCard
 from meigara.reporting.scorecard_charts import LineChart, Whisker, line_chart, whiskers
 from meigara.reporting.scorecard_text import Unit, claim, figure, interval, weights_text
 from meigara.reporting.wording import Wording
+from meigara.signals import signal_named
 
 _COLOURS = {
     "quant_score": "momentum",
@@ -74,24 +74,43 @@ class Layout:
         return self._say("subtitle", first=card.first_day, last=card.last_day, h=card.horizon)
 
     def answers(self) -> list[Answer]:
-        asked = [("quant", "", self.card.quant.contest.rankings[0].ic)]
-        for card in self.card.tracks:
-            track = self._say(f"track.{card.track}")
-            asked += [("total", track, card.contest.rankings[0].ic)]
-            asked += [("learned", track, card.learned_gain)]
-            asked += [("fee", track, card.fee.gain_over_rules)] if card.fee else []
-        return [
-            Answer(
-                self._say(f"question.{key}", track=track),
-                estimate.verdict,
-                claim(key, estimate, self.card.min_periods, self.words),
-            )
-            for key, track, estimate in asked
-        ]
+        """First whether the ranking is any good, which without evaluations is the quant score's."""
+        quant, tracks = self.card.quant.contest.rankings[0], self.card.tracks
+        if not tracks:
+            return [self._lead("quant", quant)]
+        answers = [self._lead(tracks[0].track, tracks[0].as_ranked)]
+        answers.append(self._answer("quant", quant.ic))
+        for card in tracks:
+            if card is not tracks[0]:
+                answers.append(self._answer("total", card.as_ranked.ic, card.track))
+            answers.append(self._answer("learned", card.learned_gain, card.track))
+            if card.fee:
+                answers.append(self._answer("fee", card.fee.gain_over_rules))
+        return answers
 
     def sections(self) -> list[Section]:
         tracks = [self._track(card) for card in self.card.tracks]
         return [*tracks, self._fee(), self._quant(), self._data(), self._reading()]
+
+    def _lead(self, subject: str, ranking: Ranking) -> Answer:
+        card, edge = self.card, ranking.edge
+        top = self._say(
+            "lead.top",
+            n=card.top_n,
+            h=card.horizon,
+            edge=figure(edge.mean, "return"),
+            interval=interval(edge, "return", self.words),
+        )
+        text = self.words.joined(
+            claim("quant" if subject == "quant" else "total", ranking.ic, self.words),
+            None if edge.low is None else top,
+            self._say(f"lead.{subject}"),
+        )
+        return Answer(self._say("question.lead"), ranking.ic.verdict, text)
+
+    def _answer(self, key: str, estimate: Estimate, track: str = "rules") -> Answer:
+        question = self._say(f"question.{key}", track=self._say(f"track.{track}"))
+        return Answer(question, estimate.verdict, claim(key, estimate, self.words))
 
     def _track(self, card: TrackCard) -> Section:
         learner = card.learner
@@ -149,19 +168,17 @@ class Layout:
         )
 
     def _data(self) -> Section:
-        count = self.words.numbers.count
-        rows = [
-            Row(
-                self._say("horizon", h=each.horizon),
-                [
-                    *map(count, (each.days, each.outcomes, each.missing)),
-                    f"{each.missing / each.outcomes:.2%}" if each.outcomes else MISSING,
-                    *map(count, (each.delisted, each.delisted_stocks)),
-                ],
-            )
-            for each in self.card.coverage
-        ]
-        heads = self._heads("days outcomes missing missing_rate delisted delisted_stocks")
+        count, coverage = self.words.numbers.count, self.card.coverage
+        figures = {
+            "days": [count(each.days) for each in coverage],
+            "outcomes": [count(each.outcomes) for each in coverage],
+            "missing": [count(each.missing) for each in coverage],
+            "missing_rate": [figure(each.missing_rate, "share") for each in coverage],
+            "delisted": [count(each.delisted) for each in coverage],
+            "delisted_stocks": [count(each.delisted_stocks) for each in coverage],
+        }
+        rows = [Row(self._say(f"coverage.{name}"), cells) for name, cells in figures.items()]
+        heads = [self._say("horizon", h=each.horizon) for each in coverage]
         found = [*self.card.universe_breaks, *(b for card in self.card.tracks for b in card.breaks)]
         breaks = [self._break(each) for each in sorted(found, key=lambda each: each.day)]
         return Section(
@@ -185,7 +202,6 @@ class Layout:
                 self._name(each.name),
                 [
                     *self._cells(each.ic, "ic"),
-                    self._say(f"verdict.{each.ic.verdict}"),
                     self.words.numbers.count(each.stocks),
                     figure(each.missing_rate, "share"),
                 ],
@@ -194,8 +210,8 @@ class Layout:
             )
             for each, whisker in zip(lines, whiskers([each.ic for each in lines]), strict=True)
         ]
-        heads = self._heads("mean interval periods verdict stocks missing")
-        return Table(self._say("table.ic"), heads, rows)
+        heads = self._heads("mean interval periods stocks missing")
+        return Table(self._say("table.ic"), heads, rows, self._say("note.ic"))
 
     def _contest(self, contest: Contest, names: str = "series") -> Table:
         rows = []
@@ -266,9 +282,13 @@ class Layout:
         return [self._say(f"head.{name}") for name in names.split()]
 
     def _name(self, series: str, names: str = "series") -> str:
-        """A series' translation. A metric or signal that has none keeps its column's name."""
-        key = f"scorecard.{names}.{series}"
-        return self.words(key) if key in self.words else series.removesuffix("_score")
+        """A series' translation. A new metric that has none keeps its column's name."""
+        signal, _, column = series.rpartition(".")
+        if signal:
+            return signal_named(signal).wording[self.words.language][column]
+        if (key := f"scorecard.{names}.{series}") in self.words:
+            return self.words(key)
+        return self.words.label("feature", series.removesuffix("_score"))
 
     def _say(self, key: str, /, **figures: object) -> str:
         return self.words(f"scorecard.{key}", **figures)

@@ -27,10 +27,10 @@ def interval(estimate: Estimate, unit: Unit, words: Wording) -> str:
     return words("scorecard.range", low=low, high=high)
 
 
-def claim(key: str, estimate: Estimate, min_periods: int, words: Wording) -> str:
+def claim(key: str, estimate: Estimate, words: Wording) -> str:
     """What an estimate of an IC allows one to say: the sentence under `key` for its verdict."""
     if estimate.verdict == "too_early":
-        return words("scorecard.too_early", periods=estimate.periods, needed=min_periods)
+        return words("scorecard.too_early", periods=estimate.periods, days=estimate.days_to_go)
     evidence = words(
         "scorecard.evidence",
         mean=figure(estimate.mean, "ic"),
@@ -41,12 +41,16 @@ def claim(key: str, estimate: Estimate, min_periods: int, words: Wording) -> str
 
 
 def headline_text(headline: Headline, words: Wording) -> str:
-    """Whether the ranking has predicted anything so far, with the sample behind the answer."""
-    days = headline.ic.days
-    return words.joined(
-        claim("total", headline.ic, headline.min_periods, words),
-        words("scorecard.headline_days", days=days) if days else None,
-    )
+    """Whether the ranking has predicted anything so far, with the sample behind the answer.
+
+    While it is too early to tell, the quant score may already have a record.
+    """
+    ic, claims = headline.ic, [claim("total", headline.ic, words)]
+    if ic.verdict == "too_early" and headline.quant_ic.verdict != "too_early":
+        ic = headline.quant_ic
+        claims += [words("scorecard.meanwhile"), claim("quant", ic, words)]
+    has_verdict = ic.verdict != "too_early"
+    return words.joined(*claims, words("scorecard.covers", days=ic.days) if has_verdict else None)
 
 
 def weights_text(weights: Weights, words: Wording) -> str:
@@ -61,7 +65,8 @@ def gate_line(line: Line, words: Wording) -> tuple[str, str, str]:
         unit = _UNITS[line.name]
         figures |= {name: figure(figures[name], unit) for name in ("learned", "fixed")}
     key = f"gate.line.{line.name}"
-    detail = words(f"{key}.figure", **figures)
+    has_figure = None not in line.figures.values()
+    detail = words(f"{key}.figure", **figures) if has_figure else words("gate.no_figure")
     if line.verdict == "fail" and f"{key}.fault" in words:
         detail = words.joined(detail, words(f"{key}.fault", **figures))
     return words(f"gate.verdict.{line.verdict}"), words(f"{key}.claim", **figures), detail
@@ -77,10 +82,11 @@ def gate_advice(gate: Gate, words: Wording) -> list[str]:
         "learned": weights_text(gate.learned, words),
     }
     if_applied, if_not = ("applied_open", "apply") if gate.is_open else ("applied", "hold")
+    advice = if_applied if gate.is_applied else if_not
     return [
         words(f"gate.{state}", failed=failed, waiting=waiting, lines=len(verdicts)),
         words("gate.weights", **weights),
         *([] if gate.is_enabled else [words("gate.disabled")]),
-        words(f"gate.{if_applied if gate.is_applied else if_not}"),
+        words(f"gate.{advice if gate.is_configured else 'other_track'}"),
         words("gate.go_back"),
     ]

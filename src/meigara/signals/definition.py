@@ -15,6 +15,8 @@ from meigara.settings.report import Language
 from meigara.signals.candles import Frame, Tape
 
 Words = Mapping[str, str]
+# Each rule is some conditions, none of which may be false. One that is null does not apply.
+Rules = Mapping[str, Sequence[pl.Expr]]
 
 
 @dataclass(frozen=True)
@@ -70,8 +72,8 @@ class Signal:
     scores: Sequence[str]
     reach: Mapping[Frame, int]
     compute: Callable[[Tape, Sequence[date]], pl.DataFrame]
-    ranges: Mapping[str, pl.Expr]
-    continuity: Mapping[str, pl.Expr]
+    ranges: Rules
+    continuity: Rules
     work_out: Callable[[Case], Mapping[str, float | None]]
     describe: Callable[[Mapping[str, Any], Words], str]
     charts: Callable[[Tape, Words], list[Chart]] = lambda tape, words: []

@@ -9,7 +9,7 @@ from typing import Any
 import polars as pl
 
 from meigara.screening.splits import with_bases
-from meigara.signals.definition import Case, Signal
+from meigara.signals.definition import Case, Rules, Signal
 
 
 @dataclass(frozen=True)
@@ -60,9 +60,9 @@ def changes(signal: Signal, rows: pl.DataFrame) -> Finding:
     """How often each state differs from the same stock's in the row before."""
     steps = rows.select(pl.col(signal.states).diff().over("code") != 0)
     lines = [
-        f"{step.name}: {step.sum():,} changes in {step.count():,} steps ({step.mean():.1%})"  # type: ignore[str-bytes-safe]
+        f"{step.name}: {step.sum():,} in {count:,} steps ({int(step.sum()) / count:.1%})"
         for step in steps
-        if step.count()
+        if (count := step.count())
     ]
     return Finding("Counts of changes", None, lines or ["no stock has a state on two days yet"])
 
@@ -84,15 +84,17 @@ def worked_cases(signal: Signal, cases: Sequence[tuple[Mapping[str, Any], Case |
     return Finding("Worked cases", not faults, [tally, *(faults[:20] or example)])
 
 
-def _obeyed(rules: Mapping[str, pl.Expr], rows: pl.DataFrame) -> tuple[bool, list[str]]:
-    """Whether no rule is false for any row. One that is null for a row does not apply to it."""
+def _obeyed(rules: Rules, rows: pl.DataFrame) -> tuple[bool, list[str]]:
     lines, passed = [], True
-    for rule, holds in rules.items():
-        broken = rows.filter(~holds)
+    for rule, conditions in rules.items():
+        verdicts = rows.select(conditions).select(pl.min_horizontal(pl.all())).to_series()
+        broken, tried = rows.filter(~verdicts), verdicts.count()
+        if broken.height:
+            example = f"{broken['code'][0]} on {broken['date'][0]}"
+            lines.append(f"{rule}: NOT SO in {broken.height:,} of {tried:,} rows, as {example}")
+        else:
+            lines.append(f"{rule}: {f'so in all {tried:,} rows' if tried else 'no row to try yet'}")
         passed &= broken.is_empty()
-        line = f"{rule}: broken by {broken.height:,} of {rows.select(holds.count()).item():,} rows"
-        example = f", such as {broken['code'][0]} on {broken['date'][0]}" if broken.height else ""
-        lines.append(line + example)
     return passed, lines
 
 

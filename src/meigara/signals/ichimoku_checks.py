@@ -7,7 +7,7 @@ from itertools import groupby
 
 import polars as pl
 
-from meigara.signals.definition import Case
+from meigara.signals.definition import Case, Rules
 
 _PERIOD_OF: dict[str, Callable[[date], Hashable]] = {
     "daily": lambda day: day,
@@ -22,27 +22,27 @@ def _is_close(one: pl.Expr, other: pl.Expr) -> pl.Expr:
     return (one / other - 1).abs() < 1e-9
 
 
-def _cloud_is_still(frame: str, period: str) -> pl.Expr:
-    spans = pl.col(f"{frame}_span_a", f"{frame}_span_b")
-    first = spans.first(ignore_nulls=True).over("code", pl.col("date").dt.truncate(period))
-    return pl.all_horizontal(_is_close(spans, first))
+def _cloud_is_still(frame: str, period: str) -> list[pl.Expr]:
+    within = ("code", pl.col("date").dt.truncate(period))
+    spans = (pl.col(f"{frame}_span_a"), pl.col(f"{frame}_span_b"))
+    return [_is_close(span, span.first(ignore_nulls=True).over(within)) for span in spans]
 
 
-RANGES = {
-    "every line is a positive price": pl.all_horizontal(_LINES.is_between(0, math.inf, "none")),
-    "every state is -1, 0 or 1": pl.all_horizontal(_STATES.is_between(-1, 1)),
-    "a score is the sum of its states": pl.all_horizontal(
+_LEADING_A = (pl.col("daily_conversion") + pl.col("daily_base")) / 2
+RANGES: Rules = {
+    "every line is a positive price": [_LINES.is_between(0, math.inf, closed="none")],
+    "every state is -1, 0 or 1": [_STATES.is_between(-1, 1)],
+    "a score is the sum of its states": [
         pl.col(f"{frame}_score").eq_missing(
             pl.col(f"{frame}_cloud") + pl.col(f"{frame}_cross") + pl.col(f"{frame}_lagging")
         )
         for frame in _PERIOD_OF
-    ),
+    ],
 }
-CONTINUITY = {
-    "daily span A is what was stored 25 days before": _is_close(
-        pl.col("daily_span_a"),
-        ((pl.col("daily_conversion") + pl.col("daily_base")) / 2).shift(25).over("code"),
-    ),
+CONTINUITY: Rules = {
+    "daily span A is what was stored 25 days before": [
+        _is_close(pl.col("daily_span_a"), _LEADING_A.shift(25).over("code"))
+    ],
     "the weekly cloud is still within a week": _cloud_is_still("weekly", "1w"),
     "the monthly cloud is still within a month": _cloud_is_still("monthly", "1mo"),
 }

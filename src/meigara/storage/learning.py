@@ -7,14 +7,12 @@ import polars as pl
 
 from meigara.learning.columns import LEARNING_HORIZON, PARTS
 from meigara.learning.fixed_share import Learner, Lesson
-from meigara.learning.headline import HEADLINE_DAYS, Headline, headline_of
+from meigara.learning.headline import HEADLINE_DAYS, Headline
 from meigara.learning.periods import Sampling
 from meigara.market.exchange import Market
 from meigara.settings import Settings
 from meigara.settings.markets import MarketId, Weights
 from meigara.storage.store import Store
-
-_APPLIED = "WHERE market = :market AND track = :track AND applied_on <= :day ORDER BY date DESC"
 
 
 def days_without_outcomes(
@@ -34,7 +32,7 @@ def days_without_outcomes(
 
 
 def add_matured(store: Store, market: str, horizon: int, counts: pl.DataFrame) -> None:
-    """Record `date, written_on, stocks, missing, delisted` of days whose outcomes are staged."""
+    """Record the days whose outcomes are staged. `counts` has the table's other columns."""
     days = counts.with_columns(market=pl.lit(market), horizon=horizon)
     store.database.insert("matured_days", days.iter_rows(named=True))
     if horizon == LEARNING_HORIZON:
@@ -61,7 +59,11 @@ def take_unlearned(store: Store, market: str, day: date) -> list[date]:
 def learner_on(store: Store, market: str, track: str, day: date) -> Learner | None:
     """The weights after the updates applied by `day`, or None before the first."""
     for row in store.database.rows(
-        f"SELECT * FROM weights {_APPLIED} LIMIT 1", market=market, track=track, day=day
+        """SELECT * FROM weights WHERE market = :market AND track = :track AND applied_on <= :day
+           ORDER BY date DESC LIMIT 1""",
+        market=market,
+        track=track,
+        day=day,
     ):
         return Learner(Weights(**{part: row[part] for part in PARTS}), row["updates"], row["state"])
     return None
@@ -77,26 +79,38 @@ def add_update(
     store.database.insert("weights", [{**place, **dict(learner.weights), **ics, **counts}])
 
 
-def updates(
-    store: Store, market: str, track: str, day: date = date.max, latest: int = -1
-) -> pl.DataFrame:
-    """The rows of `weights` applied by `day`, or the `latest` of them. Oldest first."""
-    return store.database.frame(
-        "weights", f"{_APPLIED} LIMIT :latest", market=market, track=track, day=day, latest=latest
-    ).reverse()
+def updates(store: Store, market: str, track: str) -> pl.DataFrame:
+    """The track's rows of `weights`, oldest first."""
+    clause = "WHERE market = :market AND track = :track ORDER BY date"
+    return store.database.frame("weights", clause, market=market, track=track)
 
 
 def headline(store: Store, market: MarketId, track: str, day: date, settings: Settings) -> Headline:
-    """The track's record as it stood on `day`. Its cost does not grow with the years."""
+    """The record as it stood on `day`. Its cost does not grow with the years."""
     calendar = Market(market, settings.markets[market]).calendar
     sampling = Sampling(calendar, LEARNING_HORIZON, settings.learning.min_periods)
-    return headline_of(updates(store, market, track, day, HEADLINE_DAYS), sampling)
+    queries = (
+        """SELECT date, iif(ranked_by = 'learned' AND runs.track = :track, ic_learned, ic_fixed)
+           FROM weights JOIN runs USING (market, date)
+           WHERE market = :market AND weights.track = :track AND applied_on <= :day""",
+        """SELECT date, ic_quant FROM matured_days
+           WHERE market = :market AND horizon = :horizon AND written_on <= :day
+             AND ic_quant IS NOT NULL""",
+    )
+    asked = {"market": market, "track": track, "day": day, "horizon": LEARNING_HORIZON}
+    latest = (
+        store.database.rows(f"{query} ORDER BY date DESC LIMIT {HEADLINE_DAYS}", **asked)
+        for query in queries
+    )
+    return Headline(*(sampling.estimate({row[0]: row[1] for row in rows}) for rows in latest))
 
 
 def spent_usd(store: Store, market: str) -> float:
-    """What the market's model calls have cost, failed ones included."""
+    """What the model calls of the market's nights have cost, failed ones included."""
     spent: float = store.database.value(
-        "SELECT total(cost_usd) FROM public_llm_calls WHERE market = :market", market=market
+        """SELECT total(cost_usd) FROM public_llm_calls
+           WHERE market = :market AND account = market || ' ' || date""",
+        market=market,
     )
     return spent
 

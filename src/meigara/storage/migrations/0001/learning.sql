@@ -7,6 +7,7 @@ CREATE TABLE matured_days (
     stocks     INTEGER NOT NULL,
     missing    INTEGER NOT NULL,  -- of those, the ones without a price
     delisted   INTEGER NOT NULL,  -- of those, the ones that had left the market
+    ic_quant   REAL,              -- of quant_score among the stocks that passed, if enough did
     PRIMARY KEY (market, horizon, date)
 );
 CREATE VIEW public_matured_days AS SELECT * FROM matured_days;
