@@ -1,0 +1,55 @@
+"""Starting a sweep from the command line, with a Prefect server that its workers can reach."""
+
+from contextlib import ExitStack
+from importlib.util import find_spec
+from urllib.parse import urlsplit
+
+from meigara.flows.environment import in_one_line, prepare
+from meigara.flows.server import HOST, listen, prefect_server
+
+from meigara.errors import InputError, MeigaraError
+from meigara.pipeline.presence import served_api
+from meigara.pipeline.sweep import Sweep, pack_market
+from meigara.workspace import Workspace
+
+
+def launch_sweep(workspace: Workspace, sweep: Sweep, workers: int, cluster: str | None) -> str:
+    """Run the sweep's flow in this process, and return its result."""
+    if cluster:
+        _require_reachable(workspace, cluster)
+    api_url = workspace.secret("PREFECT_API_URL") or served_api(workspace)
+    packed_market = pack_market(workspace, sweep.trials[0].market)
+    try:
+        with ExitStack() as stack:
+            if api_url:
+                prepare(workspace, api_url)
+            else:
+                # Left without an address, every worker would start a server of its own.
+                listener = stack.enter_context(listen(0))
+                prepare(workspace, f"http://{HOST}:{listener.getsockname()[1]}/api")
+                stack.enter_context(prefect_server(listener))
+            from meigara.flows.trials import run_sweep
+
+            result: str = run_sweep(sweep, packed_market, workers, cluster)
+    except MeigaraError:
+        raise
+    except Exception as error:
+        check = "Check the cluster" if cluster else "Try fewer --workers"
+        raise MeigaraError(f"{in_one_line(workspace, error)}. {check}, or add --direct.") from None
+    return result
+
+
+def _require_reachable(workspace: Workspace, cluster: str) -> None:
+    if find_spec("prefect_dask") is None:
+        raise InputError(
+            '--cluster needs the `dask` extra. Run `pip install ".[dask]"` in a clone.'
+        )
+    try:
+        host = urlsplit(cluster if "//" in cluster else f"//{cluster}").hostname
+    except ValueError:
+        raise InputError(f"{cluster!r} is no address. Write it as tcp://HOST:8786.") from None
+    if host not in (HOST, "localhost") and not workspace.secret("PREFECT_API_URL"):
+        raise InputError(
+            "Workers on other machines report to Prefect. Set PREFECT_API_URL to a server that "
+            "they can reach."
+        )
