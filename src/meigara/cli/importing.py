@@ -49,15 +49,18 @@ def import_(
 
 
 def _account(imported: Imported) -> Iterator[str]:
+    from meigara.sources.files.findings import some_of
     from meigara.storage.market_data import Upserted
 
+    yield from (f"Read {table} from {some_of(files)}" for table, files in imported.sources.items())
+    yield from (f"Left out: {reason}" for reason in imported.skipped_files)
+    yield from (f"Note: {note}" for note in imported.notes)
     for table in dict.fromkeys([*imported.stored, *(table for table, _ in imported.left_out)]):
-        stored = imported.stored.get(table, Upserted(0, 0))
+        stored = imported.stored.get(table, Upserted())
         reasons = {why: count for (of, why), count in imported.left_out.items() if of == table}
+        changed = f" ({stored.changed:,} changed)" if stored.replaced else ""
         yield (
-            f"{table}: {stored.added:,} added, {stored.replaced:,} replaced, "
+            f"{table}: {stored.added:,} added, {stored.replaced:,} replaced{changed}, "
             f"{sum(reasons.values()):,} left out"
         )
         yield from (f"- {why}: {count:,}" for why, count in reasons.items())
-    yield from (f"Left out: {reason}" for reason in imported.skipped_files)
-    yield from (f"Note: {note}" for note in imported.notes)

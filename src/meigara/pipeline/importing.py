@@ -18,7 +18,7 @@ from meigara.settings.markets import MarketId
 from meigara.sources.files.batch import joined, read_files
 from meigara.sources.files.cells import DateOrder
 from meigara.sources.files.findings import Findings, Options
-from meigara.sources.files.opening import UserFile, find_files
+from meigara.sources.files.opening import find_files
 from meigara.sources.files.snapshots import implied_listings
 from meigara.storage.as_of import AsOf
 from meigara.storage.market_data import Upserted, upsert
@@ -29,6 +29,7 @@ from meigara.workspace import Workspace
 class Imported:
     """What an import did. `left_out` counts rows by table and reason."""
 
+    sources: dict[str, list[str]]
     stored: dict[str, Upserted]
     left_out: dict[tuple[str, str], int]
     skipped_files: list[str]
@@ -45,13 +46,13 @@ def import_files(
     is_adjusted: bool | None = None,
 ) -> Imported:
     """Read files and folders into a market's tables. Any bad file leaves the store untouched."""
-    market, files = workspace.market(market_id), find_files(paths)
-    today = market.calendar.local_date(clock.now())
-    options = Options(market, today, _stored_code(code, market_id), date_order, is_adjusted)
+    market, files = workspace.market(market_id), find_files(paths, market_id)
+    last_close = market.calendar.latest_closed(clock.now())
+    options = Options(market, last_close, _stored_code(code, market_id), date_order, is_adjusted)
     with progress("Reading", len(files)) as advance:
         findings = read_files(files, options, advance)
     rows = {table: joined(table, findings) for table in SOURCE_TABLES.values()}
-    _check_anything_read(files, findings)
+    _check_anything_read(findings)
     with writing(workspace, "import") as store, store.database.transaction():
         everything = AsOf(store, market, date.max)
         rows[LISTINGS] = _with_spares(rows[LISTINGS], everything, findings)
@@ -64,8 +65,16 @@ def import_files(
         }
         _note_unlisted(everything.listings(), rows, findings)
         _note_bars(everything, rows[PRICES], findings)
-        _note_coverage(everything, findings)
-    return Imported(stored, findings.left_out, findings.skipped_files, findings.notes)
+        if PRICES.name in stored:
+            _note_restated(rows[PRICES], stored[PRICES.name], findings)
+        if stored.keys() & {LISTINGS.name, PRICES.name}:
+            _note_coverage(everything, findings)
+    sources = {
+        name: list(dict.fromkeys(part.label for part in findings.parts if part.table.name == name))
+        for name in stored
+    }
+    skipped = findings.skipped_files + findings.strangers
+    return Imported(sources, stored, findings.left_out, skipped, findings.notes)
 
 
 def _stored_code(typed: str | None, market_id: MarketId) -> str | None:
@@ -78,11 +87,11 @@ def _stored_code(typed: str | None, market_id: MarketId) -> str | None:
     return code
 
 
-def _check_anything_read(files: Sequence[UserFile], findings: Findings) -> None:
+def _check_anything_read(findings: Findings) -> None:
     """An import that found nothing is a mistake, unless it can say what it left out."""
     if not (findings.parts or findings.left_out or findings.skipped_files):
-        cause = " ".join(findings.notes) if files else "The folder is empty."
-        raise InputError(f"Nothing to import. {cause} Give listings, prices or statements.")
+        causes = findings.strangers[:1] or findings.notes or ["No file holds any rows."]
+        raise InputError(f"Nothing to import. {' '.join(causes)}")
 
 
 def _with_spares(listings: pl.DataFrame, everything: AsOf, findings: Findings) -> pl.DataFrame:
@@ -120,6 +129,14 @@ def _note_bars(everything: AsOf, bars: pl.DataFrame, findings: Findings) -> None
         "market cap and yields stay empty before the last statement up to the file's last date.",
         everything.unknown_basis(bars)["code"],
     )
+
+
+def _note_restated(bars: pl.DataFrame, stored: Upserted, findings: Findings) -> None:
+    if stored.changed and bars["adjusted_on"].is_not_null().any():
+        findings.note(
+            "Adjusted prices have changed stored ones. If a split lies between the two downloads, "
+            "import the stock's whole history, or its older prices stay on the old basis."
+        )
 
 
 def _note_coverage(everything: AsOf, findings: Findings) -> None:

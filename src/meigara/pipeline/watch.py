@@ -12,7 +12,7 @@ from meigara.pipeline import lookup
 from meigara.pipeline.desk import reading, writing
 from meigara.pipeline.lookup import Stock
 from meigara.settings.markets import MarketId
-from meigara.sources.files.holdings import Holding, read_holdings
+from meigara.sources.files.holdings import SUFFIXES, Holding, read_holdings
 from meigara.sources.files.opening import find_files
 from meigara.storage import watchlist
 from meigara.storage.store import Store
@@ -58,7 +58,8 @@ def remove(workspace: Workspace, market: MarketId | None, stocks: Sequence[str])
 
 def add_from_files(workspace: Workspace, market: MarketId | None, paths: Sequence[Path]) -> Change:
     """Watch the listed stocks that files name. A portfolio's funds and the like are left out."""
-    holdings = [holding for file in find_files(paths) for holding in read_holdings(file)]
+    files = [f for f in find_files(paths, market or "jp") if f.is_named or f.suffix in SUFFIXES]
+    holdings = [holding for file in files for holding in read_holdings(file)]
     with _changing(workspace) as store:
         directories = _with_listings(lookup.directories(workspace, store, market))
         matches = {holding: _held(directories, holding) for holding in holdings}

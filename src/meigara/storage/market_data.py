@@ -12,10 +12,14 @@ from meigara.storage.store import Store
 
 @dataclass(frozen=True)
 class Upserted:
-    """How many rows were new, and how many replaced a stored row with the same key."""
+    """How many rows were new, and how many replaced a stored row with the same key.
 
-    added: int
-    replaced: int
+    Of the latter, `changed` differ from it in a value.
+    """
+
+    added: int = 0
+    replaced: int = 0
+    changed: int = 0
 
 
 def upsert(store: Store, market: str, table: SourceTable, rows: pl.DataFrame) -> Upserted:
@@ -29,22 +33,24 @@ def upsert(store: Store, market: str, table: SourceTable, rows: pl.DataFrame) ->
         raise ValueError(f"{table.name} has several rows for one {' and '.join(table.key)}")
     dated_by = table.dated_by
     order = ["code", dated_by or "valid_from"]
-    added = 0
+    values = [name for name in table.schema if name != "adjusted_on"]
+    added = unlike = 0
 
     def merge(stored: pl.DataFrame, first: date, last: date) -> pl.DataFrame:
-        nonlocal added
+        nonlocal added, unlike
         new = rows.filter(pl.col(dated_by).is_between(first, last)) if dated_by else rows
         stored = table.conform(stored)
         if table is PRICES:
             new = _keeping_splits(new, stored)
         added += new.join(stored, table.key, how="anti", nulls_equal=True).height
+        unlike += new.join(stored, values, how="anti", nulls_equal=True).height
         kept = stored.join(new, table.key, how="anti", nulls_equal=True, maintain_order="left")
         return pl.concat([kept, new]).sort(order, maintain_order=True)
 
     # Listings have no date of their own, and share one file.
     days = rows[dated_by].unique().to_list() if dated_by else [date(1970, 1, 1)]
     store.files.rewrite(Shelf(table.name, market), dated_by, days, merge)
-    return Upserted(added, rows.height - added)
+    return Upserted(added, rows.height - added, unlike - added)
 
 
 def _keeping_splits(new: pl.DataFrame, stored: pl.DataFrame) -> pl.DataFrame:

@@ -7,7 +7,7 @@ import polars as pl
 from meigara.errors import InputError
 from meigara.market.tables import STATEMENTS, SourceTable
 from meigara.sources.files.findings import Findings, Options, Part, some_of
-from meigara.sources.files.headers import known_columns
+from meigara.sources.files.headers import known_columns, table_of
 from meigara.sources.files.layouts import read_table
 from meigara.sources.files.opening import SUFFIXES, NotATableError, UserFile
 from meigara.sources.files.services import ServiceFiles, jquants_columns
@@ -24,16 +24,16 @@ def read_files(
     services = ServiceFiles(options, findings)
     for file in files:
         try:
-            if file.suffix == ".json":
-                services.read_json(file)
-            elif file.is_named or file.suffix in SUFFIXES:
-                _read_grid(file, services, options, findings)
-            else:
+            if not file.is_named and file.suffix not in SUFFIXES:
                 findings.note("Files of other kinds were passed over: {}.", [shown(file.path.name)])
+            elif file.suffix == ".json":
+                services.read_json(file)
+            else:
+                _read_grid(file, services, options, findings)
         except NotATableError as error:
             if file.is_named:
                 raise
-            findings.skipped_files.append(str(error))
+            findings.strangers.append(str(error))
         advance(1)
     services.finish()
     _check_code_option(options, findings)
@@ -49,11 +49,13 @@ def _read_grid(
         try:
             if not services.read_sheet(sheet):
                 read_table(file, sheet, options, findings)
-        except NotATableError as error:
-            strangers.append(error)
+        except NotATableError as stranger:
+            strangers.append(stranger)
     if len(strangers) == len(sheets):
-        raise strangers[0] if sheets else NotATableError(f"{file.path} has no visible cells.")
-    findings.skipped_files += map(str, strangers)
+        error = strangers[0] if sheets else NotATableError(f"{file.path} has no visible cells.")
+        # A file that is named for a table is never passed over, even in a folder.
+        raise InputError(str(error)) if table_of((), file.path.name) else error
+    findings.strangers += map(str, strangers)
 
 
 def _header_rating(cells: Sequence[str]) -> int:
@@ -61,8 +63,10 @@ def _header_rating(cells: Sequence[str]) -> int:
 
 
 def _check_code_option(options: Options, findings: Findings) -> None:
-    if options.code and not findings.named_by_option:
-        raise InputError("--code is for a file that does not name its stock, and there is none.")
+    if options.code and not any(options.code in part.rows["code"] for part in findings.parts):
+        raise InputError(
+            f"No row is of {options.code}. Use --code only for a file that names no stock."
+        )
     if len(findings.named_by_option) > 1:
         raise InputError(
             f"--code names the stock of one file, but {some_of(findings.named_by_option)} would "
@@ -103,8 +107,9 @@ def _merged(table: SourceTable, repeated: pl.DataFrame, parts: Sequence[Part]) -
                 + (f", row {row[ROW + end]}" if row[ROW + end] else "")
                 for end in ("_1", "")
             )
+            is_one_file = row[_PART] == row[f"{_PART}_1"]
             raise InputError(
                 f"{key} has two different values of {column}: {first}, and {second}. "
-                "Delete the wrong one, or import the files one by one, the right one last."
+                + ("Delete the wrong row." if is_one_file else "Leave out the wrong file.")
             )
     return merged

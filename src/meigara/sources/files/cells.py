@@ -35,7 +35,7 @@ _ORDERED_DATES: dict[DateOrder, dict[str, str]] = {
 _DECIMAL_POINT = r"^[-+]?(?:(?:[1-9]\d{0,2}(?:[, ']\d{3})+|\d+)(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?$"
 _DECIMAL_COMMA = r"^[-+]?(?:[1-9]\d{0,2}(?:[. ']\d{3})+|\d+)(?:,\d+)?(?:[eE][-+]?\d+)?$"
 # Excel shows, and saves, six digits of a number that has twelve or more.
-ROUNDED_BY_EXCEL = r"^-?\d(?:[.,]\d{1,5})?E\+\d\d$"
+_ROUNDED_BY_EXCEL = r"^-?\d(?:[.,]\d{1,5})?E\+\d\d$"
 
 
 @dataclass
@@ -45,18 +45,25 @@ class CellReader:
     sheet: Sheet
     market: Market
     date_order: DateOrder | None = None
-    rounded_by_excel: int = field(default=0, init=False)
+    has_rounded_figures: bool = field(default=False, init=False)
+    has_rounded_ids: bool = field(default=False, init=False)
 
     def text(self, position: int) -> pl.Series:
         """Text on one line, without control characters."""
         return (
             self._strings(position)
             .str.replace_all(_UNPRINTED, "")
-            .str.replace_all(r"[\p{Cc}\u2028\u2029]+", " ")
+            .str.replace_all(r"[\p{Cc}\u00a0\u2028\u2029]+", " ")
             .str.normalize("NFC")
             .str.strip_chars()
             .replace("", None)
         )
+
+    def ids(self, position: int) -> pl.Series:
+        """Ids, which a spreadsheet takes for numbers. Once it has rounded any, all are unknown."""
+        ids = self.text(position).str.replace(r"^(\d+)\.0+$", "$1")
+        self.has_rounded_ids = ids.str.contains(_ROUNDED_BY_EXCEL).any()
+        return ids.clear(len(ids)) if self.has_rounded_ids else ids
 
     def codes(self, position: int) -> pl.Series:
         """Codes in their stored form."""
@@ -98,9 +105,7 @@ class CellReader:
 
     def numbers(self, positions: list[int]) -> dict[int, pl.Series]:
         """Number columns. They are read together, since one 1.234,5 settles every 1,234."""
-        has_decimal_comma = self.sheet.separator == ";" and any(
-            map(self._shows_decimal_comma, positions)
-        )
+        has_decimal_comma = self.sheet.separator == ";" and self._settle_decimal_comma(positions)
         return {at: self._numbers(at, has_decimal_comma) for at in positions}
 
     def refuse(self, position: int, is_bad: pl.Series, problem: str) -> None:
@@ -140,11 +145,21 @@ class CellReader:
                     )
         return best
 
-    def _shows_decimal_comma(self, position: int) -> bool:
-        texts = _signed(
-            self._strings(position).filter(self._strings(position).str.contains("[.,]"))
-        )
-        return (texts.str.contains(_DECIMAL_COMMA) & ~texts.str.contains(_DECIMAL_POINT)).any()
+    def _settle_decimal_comma(self, positions: list[int]) -> bool:
+        """Semicolons come from places that write 1234,5, so 1.234 alone could be either."""
+        columns = {at: self._strings(at) for at in positions}
+        marked = (texts.filter(texts.str.contains(r"[.,]\d")) for texts in columns.values())
+        texts = _signed(pl.concat([pl.Series(dtype=pl.String), *marked]).unique())
+        by_comma, by_point = texts.str.contains(_DECIMAL_COMMA), texts.str.contains(_DECIMAL_POINT)
+        if by_comma.all() and by_point.all():
+            for at, column in columns.items():
+                self.refuse(
+                    at,
+                    column.str.contains(r"[.,]\d"),
+                    "is ambiguous in a file with semicolons: its mark may set off thousands or "
+                    "decimals. Save the file without thousands separators, or as .xlsx.",
+                )
+        return (by_comma & ~by_point).any()
 
     def _numbers(self, position: int, has_decimal_comma: bool) -> pl.Series:
         column = self._column(position)
@@ -153,7 +168,7 @@ class CellReader:
             self.refuse(position, numbers.is_infinite(), "is not a number. Leave the cell empty.")
             return numbers
         texts = self._strings(position)
-        self.rounded_by_excel += int(texts.str.contains(ROUNDED_BY_EXCEL).sum())
+        self.has_rounded_figures |= texts.str.contains(_ROUNDED_BY_EXCEL).any()
         numbers = texts.cast(pl.Float64, strict=False)
         # Nearly all cells are plain, and only the rest take the slower way.
         is_odd = texts.is_not_null() & (has_decimal_comma | ~numbers.is_finite().fill_null(False))

@@ -21,7 +21,7 @@ class Options:
     """What the user has said about the files. `is_adjusted` is None where each file decides."""
 
     market: Market
-    today: date
+    last_close: date
     code: str | None = None
     date_order: DateOrder | None = None
     is_adjusted: bool | None = None
@@ -44,6 +44,7 @@ class Part:
 class Findings:
     """Everything read so far.
 
+    `skipped_files` were understood and hold nothing to take, while `strangers` were not understood.
     `spare_listings` serve stocks that have no other. `named_by_option` are the files whose stock
     was taken from `--code`.
     """
@@ -51,6 +52,7 @@ class Findings:
     parts: list[Part] = field(default_factory=list)
     left_out: Counter[tuple[str, str]] = field(default_factory=Counter)
     skipped_files: list[str] = field(default_factory=list)
+    strangers: list[str] = field(default_factory=list)
     spare_listings: list[dict[str, str]] = field(default_factory=list)
     named_by_option: list[str] = field(default_factory=list)
     _notes: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
@@ -87,11 +89,18 @@ class Findings:
 
     def note_rounding(self, reader: CellReader) -> None:
         """Say so if a sheet's figures have lost digits in Excel."""
-        self.note(
-            "Excel rounded large figures in {} to six digits (as in 6.56491E+11). To keep every "
-            "digit, import the .xlsx, or give those columns the Number format before saving.",
-            [reader.sheet.label] if reader.rounded_by_excel else [],
-        )
+        if reader.has_rounded_figures:
+            self.note(
+                "Excel rounded large figures in {} to six digits (as in 6.56491E+11), so scores "
+                "may differ slightly. To keep every digit, import the original file or the .xlsx.",
+                [reader.sheet.label],
+            )
+        if reader.has_rounded_ids:
+            self.note(
+                "Excel rounded the disclosure ids of {} beyond use, so one day's disclosures apply "
+                "in the order of the file.",
+                [reader.sheet.label],
+            )
 
     @property
     def notes(self) -> list[str]:

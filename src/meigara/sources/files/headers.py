@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
+from functools import lru_cache
 
 from meigara.market.tables import LISTINGS, PRICES, SOURCE_TABLES, STATEMENTS, SourceTable
 
@@ -12,7 +13,7 @@ from meigara.market.tables import LISTINGS, PRICES, SOURCE_TABLES, STATEMENTS, S
 _OTHER_NAMES = {
     "code": "ticker symbol ticker_symbol stock_code local_code コード 銘柄コード 証券コード "
     "ティッカー",
-    "name": "company company_name 銘柄名 銘柄名称 会社名 企業名 社名 名称",
+    "name": "company company_name name_(english) 銘柄名 銘柄名称 会社名 企業名 社名 名称",
     "name_en": "english_name 英文名 英語名 英文社名",
     "sector": "gics_sector 33_sector_name sector_33_code_name "
     "33業種区分 33業種 33業種名 業種 業種名 セクター",
@@ -50,13 +51,15 @@ _OTHER_NAMES = {
     "stock_splits": "",
     "adjustment_factor": "調整係数",
 }
-_UNITS = {
-    **dict.fromkeys(("円", "株", "yen", "jpy", "usd", "ドル", "$", "¥", "shares"), 1.0),
-    **dict.fromkeys(("千円", "千株", "thousands"), 1e3),
-    **dict.fromkeys(("百万円", "百万株", "百万ドル", "millions"), 1e6),
-    "億円": 1e8,
+_MULTIPLES = {
+    **dict.fromkeys(("千", "thousand", "000"), 1e3),
+    "万": 1e4,
+    **dict.fromkeys(("百万", "million", "mn", "mm"), 1e6),
+    "億": 1e8,
+    **dict.fromkeys(("十億", "billion", "bn"), 1e9),
+    "兆": 1e12,
 }
-_WITH_UNIT = re.compile(r"(.+?)\s*[(\[](?:単位:)?(?:in )?(.+)[)\]]")
+_UNITS = "円|株|ドル|yen|jpy|usd|dollars|shares"
 # Columns that only one of the tables has, by which a file of any name is known.
 _MARKS = {
     STATEMENTS: {"disclosed_on", "period_start", "period_end"},
@@ -66,8 +69,8 @@ _MARKS = {
 
 
 def header_key(header: str) -> str:
-    """A header without its width, case, spaces and punctuation."""
-    return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", header).casefold())
+    """A header without its width, case, spaces and punctuation. `売上高(%)` keeps its sign."""
+    return re.sub(r"[^\w%]|_", "", unicodedata.normalize("NFKC", header).casefold())
 
 
 _COLUMNS = {
@@ -78,24 +81,34 @@ _COLUMNS = {
     )
     for name in (column, *_OTHER_NAMES.get(column, "").split())
 }
+_HEADING = re.compile(
+    rf"({'|'.join(_COLUMNS)})(?:単位|in)?"
+    rf"((?:{_UNITS})?(?:({'|'.join(_MULTIPLES)})s?)?(?:of)?(?:{_UNITS})?)"
+)
 
 
 @dataclass(frozen=True)
 class Heading:
-    """The column that a header names, and the multiple in which its figures are written."""
+    """The column that a header names, and the multiple of its unit, if it gives a unit."""
 
     column: str
-    unit: float = 1.0
+    unit: float | None = None
 
 
+@lru_cache(4096)
 def read_heading(header: str) -> Heading | None:
     """What a header means, as `売上高（百万円）` means sales in millions. None if unknown."""
-    if column := _COLUMNS.get(header_key(header)):
-        return Heading(column)
-    found = _WITH_UNIT.fullmatch(unicodedata.normalize("NFKC", header).casefold().strip())
-    if found and found[2] in _UNITS and (column := _COLUMNS.get(header_key(found[1]))):
-        return Heading(column, _UNITS[found[2]])
-    return None
+    found = _HEADING.fullmatch(header_key(re.sub("[$＄¥￥]", "円", header)))
+    if not found:
+        return None
+    name, unit, multiple = found.groups()
+    return Heading(_COLUMNS[name], _MULTIPLES.get(multiple, 1.0) if unit else None)
+
+
+def unit_of(header: str) -> float | None:
+    """The multiple in which a column is written, if its header gives a unit."""
+    heading = read_heading(header)
+    return heading.unit if heading else None
 
 
 def known_columns(headers: Iterable[str]) -> set[str]:

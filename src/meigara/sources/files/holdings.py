@@ -14,15 +14,16 @@ from meigara.sources.files.sheets import SEPARATORS, is_workbook, workbook_grids
 
 MAX_BYTES = 5 * MEGABYTE
 MAX_STOCKS = 10_000
+SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".xlsm", ".xls")
 
 _HEADERS = {
     "code": re.compile(r"(銘柄|証券)?(コード|ティッカー)+|(stock)?(code|ticker|symbol)+"),
-    "name": re.compile(r"銘柄(名|名称)?|会社名|企業名|(company)?name|company|description"),
-    "fund": re.compile("ファンド名"),
+    "name": re.compile(r"銘柄(名|名称)?|(会社|企業|ファンド)名|(company)?name|company|description"),
 }
 _TOTAL = re.compile(r"合計|総計|小計|^(\w+ )?Total$")
 # Some brokers write the code and the name in one cell, in either order.
 _CODE_BESIDE_NAME = re.compile(r"^(\d[0-9A-Z]{3,4})\s+(.+)|(.+?) ?\((\d[0-9A-Z]{3,4})\)$")
+_CODES_IN_A_ROW = re.compile(r"\d[0-9A-Z]{3}(?:[\s、]+\d[0-9A-Z]{3})+")
 
 
 @dataclass(frozen=True)
@@ -39,12 +40,12 @@ class Holding:
 def read_holdings(file: UserFile) -> list[Holding]:
     """Each stock once, in the file's order.
 
-    An export is a run of small tables. Those headed by a code or a name are read, and those of funds
-    or totals are not. With no such header, each row's first cell names a stock, or each cell of a
-    lone row.
+    An export is a run of small tables. Those headed by a code or a name are read, and those of
+    totals are not. With no such header, each row's first cell names a stock, or each cell of a lone
+    row.
     """
     rows = [[unicodedata.normalize("NFKC", cell).strip() for cell in row] for row in _rows(file)]
-    rows = [row for row in rows if any(row) and not row[0].startswith(("#", "`"))]
+    rows = [row for row in rows if any(row) and not _is_comment(row)]
     read = _under_headers if any(map(_columns, rows)) else _listed_plainly
     holdings = list(dict.fromkeys(read(rows)))
     if not 0 < len(holdings) <= MAX_STOCKS:
@@ -71,6 +72,11 @@ def _rows(file: UserFile) -> list[list[str]]:
     return max(readings, key=lambda rows: (any(map(_columns, rows)), sum(map(len, rows))))
 
 
+def _is_comment(row: Sequence[str]) -> bool:
+    """A column of row numbers may be headed # too."""
+    return row[0].startswith(("#", "`")) and not (row[0] == "#" and _columns(row))
+
+
 def _columns(row: Sequence[str]) -> dict[str, int]:
     """Where a header row has the code and the name. Empty for any other row."""
     keys = list(enumerate(map(header_key, row)))[::-1]
@@ -95,7 +101,11 @@ def _under_headers(rows: Iterable[list[str]]) -> Iterator[Holding]:
 
 def _listed_plainly(rows: Sequence[list[str]]) -> Iterator[Holding]:
     cells = rows[0] if len(rows) == 1 else [next(filter(None, row)) for row in rows]
-    return (_holding(cell, "") for cell in cells if cell)
+    for cell in filter(None, cells):
+        if _CODES_IN_A_ROW.fullmatch(cell):
+            yield from map(Holding, re.findall(r"\w+", cell))
+        else:
+            yield _holding(cell, "")
 
 
 def _holding(code: str, name: str) -> Holding:

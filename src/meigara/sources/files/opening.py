@@ -2,16 +2,19 @@
 
 import gzip
 import json
+import math
 import re
 import zlib
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import charset_normalizer
 
 from meigara.errors import InputError
+from meigara.settings.markets import MarketId
 
 MEGABYTE = 2**20
 MAX_BYTES = 1024 * MEGABYTE
@@ -21,7 +24,11 @@ MAX_FILES = 50_000
 MAX_JSON_DEPTH = 20
 
 SUFFIXES = (".csv", ".tsv", ".txt", ".parquet", ".xlsx", ".xlsm", ".xls", ".json")
-_ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_32", "cp932", "euc_jp", "cp1252"]
+# A few Japanese names can pass for Western text, so only a US file may be in that code page.
+_ENCODINGS: dict[MarketId, list[str]] = {
+    "jp": ["utf_8", "utf_16", "utf_32", "cp932"],
+    "us": ["utf_8", "utf_16", "utf_32", "cp932", "cp1252"],
+}
 # Importing the folder that holds a workspace must not read the store's own files back in.
 _STORE_FILE = re.compile(r"\d{4}-\d\d-\d\d-[0-9a-f]{12}\.parquet$")
 
@@ -35,6 +42,7 @@ class UserFile:
     """A file to read. `is_named` when the user gave it, and not just its folder."""
 
     path: Path
+    market: MarketId
     is_named: bool = True
 
     @property
@@ -64,9 +72,15 @@ class UserFile:
 
     def text(self, content: bytes) -> str:
         """The content as text, in whichever encoding it was saved."""
-        match = charset_normalizer.from_bytes(content, cp_isolation=_ENCODINGS).best()
+        # The library's usual threshold takes company names in full-width letters for noise.
+        match = charset_normalizer.from_bytes(
+            content, cp_isolation=_ENCODINGS[self.market], threshold=math.inf
+        ).best()
         if match is None:
-            raise InputError(f"{self.path} is not readable as text. Save it as CSV in UTF-8.")
+            raise InputError(
+                f"{self.path} is cut off, or is not text in UTF-8 or Shift-JIS. "
+                "Save it again as CSV in UTF-8."
+            )
         return str(match)
 
     def document(self) -> Any:
@@ -86,12 +100,12 @@ class UserFile:
         return document
 
 
-def find_files(paths: Iterable[Path]) -> list[UserFile]:
+def find_files(paths: Iterable[Path], market: MarketId) -> list[UserFile]:
     """The files among `paths` and below its folders, each once, in the order given."""
     found: dict[Path, UserFile] = {}
     for path in paths:
-        for file in _files_at(path.expanduser()):
-            found.setdefault(file.path.resolve(), file)
+        for file, is_named in _files_at(path.expanduser()):
+            found.setdefault(file.resolve(), UserFile(file, market, is_named))
             if len(found) > MAX_FILES:
                 raise InputError(f"There are over {MAX_FILES:,} files. Import them in parts.")
     return list(found.values())
@@ -119,11 +133,11 @@ def damaged(path: Path, kind: str, cause: BaseException) -> InputError:
     return InputError(f"{path} is not a sound {kind} file: {reason!r}. Save or download it again.")
 
 
-def _files_at(path: Path) -> Iterator[UserFile]:
+def _files_at(path: Path) -> Iterator[tuple[Path, bool]]:
     if path.is_file():
-        yield UserFile(path)
+        yield path, True
     elif path.is_dir():
-        yield from (UserFile(found, False) for found in sorted(_below(path)))
+        yield from ((found, False) for found in sorted(islice(_below(path), MAX_FILES + 1)))
     # Windows shells leave wildcards to the program.
     elif "*" in path.name and (matches := sorted(path.parent.glob(path.name))):
         for match in matches:

@@ -1,15 +1,16 @@
 """Files saved from J-Quants and the SEC. The live sources' converters make their rows."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import polars as pl
 
 from meigara.errors import InputError
-from meigara.market.tables import LISTINGS, STATEMENTS, SourceTable
+from meigara.market.tables import LISTINGS, PRICES, STATEMENTS, SourceTable
 from meigara.settings.markets import MarketId
 from meigara.sources.converted import Converted
+from meigara.sources.files.bars import finished
 from meigara.sources.files.cells import CellReader
 from meigara.sources.files.findings import Findings, Options
 from meigara.sources.files.headers import header_key
@@ -73,7 +74,10 @@ class ServiceFiles:
         elif "accessionNumber" in fields:
             self._skip(f"{label} only lists a company's older filings.")
         elif "data" not in fields and "message" in fields:
-            self._skip(f"{label} is a service's error, not data: {shown(fields['message'])}.")
+            raise NotATableError(
+                f"{label} is a service's error, not data ({shown(fields['message'])}). "
+                "Download it again."
+            )
         elif fields.get("data") == []:
             self._skip(f"{label} is a response without rows.")
         elif not self._read_records(fields, label):
@@ -90,6 +94,8 @@ class ServiceFiles:
             return False
         self._check_market("jp", sheet.label)
         frame = self._typed(without_remarks(sheet, table, self.findings), positions)
+        if frame.is_empty():
+            self.findings.note("No rows stand under the header of {}.", [sheet.label])
         if "C" in positions and "AdjFactor" not in positions:
             self.findings.note("Without AdjFactor, the splits in {} are not known.", [sheet.label])
         if table is STATEMENTS:
@@ -97,7 +103,9 @@ class ServiceFiles:
         elif table is LISTINGS:
             self._take(table, jquants.listings(frame), sheet.label, is_snapshot=True)
         else:
-            self._take(table, jquants.prices(frame), sheet.label)
+            bars = jquants.prices(frame)
+            rows = finished(bars.rows, self.options, self.findings)
+            self._take(PRICES, replace(bars, rows=rows), sheet.label)
         return True
 
     def finish(self) -> None:
@@ -125,6 +133,7 @@ class ServiceFiles:
         reader = CellReader(sheet, self.options.market, self.options.date_order)
         read = {at: reader.text(at) for at in of(_JQUANTS_TEXTS)}
         read[positions["Code"]] = reader.codes(positions["Code"])
+        read |= {at: reader.ids(at) for at in of("DiscNo")}
         read |= reader.dates(of(_JQUANTS_DATES)) | reader.numbers(of(_JQUANTS_NUMBERS))
         self.findings.note_rounding(reader)
         return pl.DataFrame({name: read[at] for name, at in positions.items()})
@@ -150,7 +159,7 @@ class ServiceFiles:
     def _take_facts(self, filer: _Filer) -> None:
         code = self._tickers.get(filer.cik) or self.options.code
         if code is None:
-            self._skip(
+            self.findings.strangers.append(
                 f"{filer.label} is of CIK {filer.cik}, whose ticker no other file gives. Import it "
                 "together with its submissions or company_tickers.json, or alone with --code."
             )

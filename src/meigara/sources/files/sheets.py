@@ -5,6 +5,7 @@ import io
 import re
 import zipfile
 import zlib
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
@@ -34,13 +35,14 @@ class Sheet:
     """A grid under its header.
 
     `cells` has a column for each header, named by its position, and `ROW`, the row's number as a
-    spreadsheet shows it. Empty cells are null, and empty rows are gone.
+    spreadsheet shows it. Empty cells are null, and empty rows are gone. `margin` holds the rows
+    outside the table, such as a title.
     """
 
     label: str
     headers: Sequence[str]
     cells: pl.DataFrame
-    title: str = ""
+    margin: Sequence[Sequence[str]] = ()
     separator: str = ""
     # The number, and the count of cells, of each row that ends before the header does.
     short_rows: Sequence[tuple[int, int]] = ()
@@ -97,7 +99,7 @@ def _workbook_sheets(file: UserFile, content: bytes, rate: HeaderRating) -> Iter
         head = [[cell.strip() for cell in row] for row in top]
         at = head.index(max(head, key=rate))
         label = f"{file.path}, sheet {shown(name)}" if len(grids) > 1 else str(file.path)
-        yield Sheet(label, head[at], _filled(_numbered(grid[at + 1 :], at + 2)), _title(head[:at]))
+        yield Sheet(label, head[at], _filled(_numbered(grid[at + 1 :], at + 2)), head[:at])
 
 
 def is_workbook(content: bytes) -> bool:
@@ -156,10 +158,10 @@ def _text_sheet(file: UserFile, text: str, rate: HeaderRating) -> Sheet:
     )
     headers, lines_used = rows_by[separator][at]
     _check_width(file, len(headers))
-    label, title = str(file.path), _title([cells for cells, _ in rows_by[separator][:at]])
+    above = [cells for cells, _ in rows_by[separator][:at]]
     body = text[sum(map(len, lines[:lines_used])) :] if rate(headers) else ""
     cells, short_rows = _split_body(file, body, separator, max(len(headers), 1), at + 2)
-    return Sheet(label, headers, cells, title, separator, short_rows)
+    return Sheet(str(file.path), headers, cells, above, separator, short_rows)
 
 
 def _split_lines(lines: list[str], separator: str) -> list[tuple[list[str], int]]:
@@ -212,7 +214,10 @@ def _split_body(
         grid = pl.concat([grid, pl.DataFrame(padded, grid.schema, orient="row")]).sort(ROW)
     if body.count('"') % 2:
         _check_quotes(file, grid)
-    _check_ragged(file, split, width, None if body.endswith(("\n", "\r")) else rows[-1])
+    unended_row = None if body.endswith(("\n", "\r")) else rows[-1]
+    widths = Counter(map(len, split.values())) + Counter({width: max(table.num_rows, 1)})
+    usual = max(width, widths.most_common(1)[0][0])
+    _check_ragged(file, split, width, usual, unended_row)
     short = [(row, len(cells)) for row, cells in split.items() if len(cells) < width]
     return _filled(grid), short
 
@@ -226,11 +231,12 @@ def _check_quotes(file: UserFile, grid: pl.DataFrame) -> None:
 
 
 def _check_ragged(
-    file: UserFile, split: dict[int, list[str]], width: int, unended_row: int | None
+    file: UserFile, split: dict[int, list[str]], width: int, usual: int, unended_row: int | None
 ) -> None:
+    """Cells past the header must be empty, and `usual`: a bare 1,234 pushes an empty one out."""
     for row, cells in split.items():
         counts = f"{file.path}, row {row}: {len(cells)} cells stand under {width} headers"
-        if "".join(cells[width:]).strip():
+        if "".join(cells[width:]).strip() or (len(cells) > usual and "".join(cells[1:]).strip()):
             raise InputError(f'{counts}. Put quotes round a value with a comma, as in "1,234".')
         if row == unended_row and 1 < len(cells) < width:
             raise InputError(f"{counts}, so the file seems cut off. Save or download it again.")
@@ -252,7 +258,3 @@ def _filled(grid: pl.DataFrame) -> pl.DataFrame:
     trimmed = pl.col(pl.String).str.strip_chars()
     cells = grid.with_columns(pl.when(trimmed != "").then(trimmed))
     return cells.filter(pl.any_horizontal(False, pl.exclude(ROW).is_not_null()))
-
-
-def _title(rows: Sequence[Sequence[str]]) -> str:
-    return " ".join(cell for cells in rows for cell in cells if cell)

@@ -1,96 +1,92 @@
-"""Price files saved from yfinance, Yahoo, Stooq and the like, which adjust for splits."""
+"""Whose prices a file without a code column holds, as yfinance, Yahoo and Stooq save them."""
 
 import re
 import unicodedata
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from datetime import timedelta
+from itertools import accumulate
 
 import polars as pl
 
 from meigara.errors import InputError
 from meigara.market.codes import normalise_code
-from meigara.sources.files.findings import Options
+from meigara.sources.files.findings import Findings, Options
+from meigara.sources.files.headers import known_columns
 from meigara.sources.files.opening import UserFile
-from meigara.sources.files.sheets import Sheet, shown
+from meigara.sources.files.sheets import ROW, Sheet, shown
 
-# Columns that give away a site's file even where it has a code column.
-SITE_COLUMNS = ("adj_close", "split_adjusted_close", "stock_splits")
+_TICKER = re.compile(r"(?=.*[A-Z])[-.^=0-9A-Z]+")
 _CODE_IN_NAME = {
-    "jp": re.compile(r"(\d[0-9A-Z]\d[0-9A-Z]\d?)(?![0-9A-Z]|[-_.]\d\d?[-_.]|年)"),
-    "us": re.compile(r"([A-Z]{1,5}(?:[-._][ABC](?![0-9A-Z])(?<!_D))?)(?![0-9A-Z])"),
+    "jp": re.compile(r"(\d[0-9A-Z]\d[0-9A-Z]\d?(?:\.T\b)?)(?![0-9A-Z]|[-_.]\d\d?[-_.]|年)"),
+    "us": re.compile(r"([A-Z]{1,5}(?:[-._][ABC](?![0-9A-Z]))?)(?![0-9A-Z])"),
 }
-_PLAIN_WORDS = {
-    "BARS",
-    "BOOK",
-    "CHART",
-    "DAILY",
-    "DATA",
-    "OHLC",
-    "OHLCV",
-    "PRICE",
-    "STOCK",
-    "TABLE",
-}
-_ENOUGH_TO_TELL_SPACING = 4
-_LONG_WEEKEND = timedelta(days=4)
+_PLAIN_WORD = re.compile("BARS|BOOK|CHART|DAILY|DATA|MY|OHLCV?|PRICE|QUOTE|STOCK|TABLE|TEST|US")
 
 
-def flatten_yfinance(sheet: Sheet) -> tuple[Sheet, str | None]:
-    """Fold the three header rows of `yfinance.download` into one, and return their ticker."""
-    top = sheet.cells.head(2).rows()
-    if [*sheet.headers[:1], *(row[0] for row in top)] != ["Price", "Ticker", "Date"]:
-        return sheet, None
-    ticker, *others = dict.fromkeys(top[0][1 : len(sheet.headers)])
-    if any(others):
-        raise InputError(f"{sheet.label} has several stocks side by side. Save a file for each.")
-    return replace(sheet, headers=["Date", *sheet.headers[1:]], cells=sheet.cells[2:]), ticker
+def by_ticker(sheet: Sheet) -> Iterator[tuple[Sheet, str | None]]:
+    """A sheet for each ticker under the two-row header of `yfinance.download`, else just one."""
+    found = _two_row_header(sheet)
+    if found is None:
+        yield sheet, None
+        return
+    headers, tickers, cells = found
+    # Column 0 is the frame's index: the date, unless the index was reset. pandas names it below.
+    headers[0], tickers[0] = "" if "date" in known_columns(headers[1:]) else "Date", ""
+    cells = cells.remove(pl.col("0").is_in(["Date", "Datetime"]))
+    for ticker in dict.fromkeys(filter(None, tickers)):
+        places = [at for at, owner in enumerate(tickers) if owner in ("", ticker)]
+        has_figures = pl.any_horizontal(
+            pl.col(str(at)).is_not_null() for at in places if tickers[at]
+        )
+        own = cells.filter(has_figures).select(
+            *(pl.col(str(at)).alias(str(new)) for new, at in enumerate(places)), ROW
+        )
+        own_headers = [headers[at] for at in places]
+        yield replace(sheet, headers=own_headers, cells=own, short_rows=()), ticker
 
 
-def code_of(file: UserFile, ticker: str | None, options: Options) -> str | None:
-    """The stock of a file with no code column: by `--code`, the file's header, or its name."""
+def code_of(
+    file: UserFile, ticker: str | None, days: pl.Series, options: Options, findings: Findings
+) -> str:
+    """The stock of a file with no code column: by the file's header, `--code`, or its name."""
     market = options.market.id
-    if options.code or ticker:
-        return options.code or normalise_code(ticker or "", market)
-    found = _CODE_IN_NAME[market].match(unicodedata.normalize("NFKC", file.path.name).upper())
-    if not found or found[1] in _PLAIN_WORDS:
-        return None
-    return normalise_code(found[1].replace("_", "-"), market)
-
-
-def with_basis(
-    sheet: Sheet, bars: pl.DataFrame, is_one_stock: bool, options: Options
-) -> pl.DataFrame:
-    """Mark adjusted bars with `adjusted_on`, the file's last date.
-
-    Unless the user says otherwise, a file is adjusted when it has a site's own columns, or when
-    it is of one stock and has no `split_ratio`. A file with `adjusted_on` speaks for itself.
-    """
-    if "adjustment_factor" in bars.columns and "split_ratio" not in bars.columns:
-        bars = bars.with_columns(split_ratio=(1 / pl.col("adjustment_factor")).round_sig_figs(6))
-    columns = set(bars.columns)
-    is_from_site = bool(columns & {*SITE_COLUMNS}) or "<PER>" in sheet.headers
-    is_from_site |= is_one_stock and "split_ratio" not in columns
-    if is_from_site:
-        _check_daily(sheet, bars)
-    if "stock_splits" in columns:
-        bars = bars.with_columns(split_ratio=pl.col("stock_splits").replace(0, 1))
-    is_adjusted = is_from_site if options.is_adjusted is None else options.is_adjusted
-    if not is_adjusted or "adjusted_on" in columns:
-        return bars
-    if "split_adjusted_close" in columns:
-        # Yahoo Japan prints prices as traded, beside the one adjusted close.
-        factor = (pl.col("split_adjusted_close") / pl.col("close")).fill_nan(None).fill_null(1)
-        bars = bars.with_columns(
-            pl.col("open", "high", "low", "close") * factor, pl.col("volume") / factor
-        )
-    return bars.with_columns(adjusted_on=pl.col("date").max())
-
-
-def _check_daily(sheet: Sheet, bars: pl.DataFrame) -> None:
-    """A weekly or monthly bar is dated by its first day, so its close would be from the future."""
-    gaps = bars["date"].unique().sort().diff().drop_nulls()
-    if len(gaps) >= _ENOUGH_TO_TELL_SPACING and (gaps > _LONG_WEEKEND).sum() > 0.7 * len(gaps):
+    if ticker:
+        if code := normalise_code(ticker, market):
+            return code
         raise InputError(
-            f"{sheet.label} has weekly or monthly bars, the first on {shown(bars['date'][0])}. "
-            "Download daily ones."
+            f"{file.path} holds {shown(ticker)}, which is not a code of market {market}. "
+            "Name the other market, or delete its columns."
         )
+    if options.code:
+        findings.named_by_option.append(str(file.path))
+        return options.code
+    found = _CODE_IN_NAME[market].match(unicodedata.normalize("NFKC", file.path.name).upper())
+    word = found[1].replace("_", "-") if found else ""
+    code = normalise_code(word, market)
+    is_year = {word} == {*days.dt.strftime("%Y").unique()}
+    if not code or is_year or _PLAIN_WORD.fullmatch(word):
+        raise InputError(
+            f"{file.path} has no code column, and its name starts with no code of market "
+            f"{market}. Name the stock with --code, or name the other market."
+        )
+    return code
+
+
+def _two_row_header(sheet: Sheet) -> tuple[list[str], list[str], pl.DataFrame] | None:
+    """Each column's header and ticker, and the cells below. Either row may be the upper one."""
+    columns = known_columns(sheet.headers)
+    if "close" not in columns or "code" in columns:
+        return None
+    above = sheet.margin[-1] if sheet.margin else []
+    if len(above) == len(sheet.headers) and above[0].casefold() == "ticker":
+        return list(sheet.headers), ["", *_unmerged(above[1:])], sheet.cells
+    for row in sheet.cells.head(1).select(pl.exclude(ROW).cast(pl.String).fill_null("")).rows():
+        named = [cell for cell in row[1:] if cell]
+        if row[0].casefold() in ("", "ticker") and named and all(map(_TICKER.fullmatch, named)):
+            return _unmerged(sheet.headers), list(row), sheet.cells[1:]
+    return None
+
+
+def _unmerged(row: Sequence[str]) -> list[str]:
+    """In a workbook, the upper row's equal neighbours are one merged cell."""
+    return list(accumulate(row, lambda left, cell: cell or left))
