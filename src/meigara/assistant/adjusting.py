@@ -68,14 +68,17 @@ def apply_weights(scope: Scope, asked: Arguments) -> Plan:
     approval. Read the gate in `scorecard` first."""
     if not scope.workspace.settings.learning.enabled:
         raise InputError("learning.enabled is off, so no weights are learned. Tell the person.")
-    # The setting is shared, so each market that it would change has to be in the profile.
-    desks = [scope.desk(each) for each in MARKET_IDS if runs.latest_completed(scope.store, each)]
-    gates = [
-        f"{desk.market.id}: {' '.join(gate_advice(read_gate(desk), Wording('en', 'USD'))[:2])}"
-        for desk in desks
-    ]
-    effect = "Rank by the learned weights in every market whose warm-up is over."
-    return _setting(scope, "apply_weights", asked, "learning.apply", True, [effect, *gates])
+    words = Wording("en", "USD")
+    effects = ["Rank by the learned weights in every market whose warm-up is over."]
+    for market in MARKET_IDS:
+        if runs.latest_completed(scope.store, market) is None:
+            continue
+        if market in scope.markets:
+            verdict, weights, *_ = gate_advice(read_gate(scope.desk(market)), words)
+            effects.append(f"In {market}: {verdict} {weights}")
+        else:
+            effects.append(f"It holds for {market} too: see `meigara gate --market {market}`.")
+    return _setting(scope, "apply_weights", asked, "learning.apply", True, effects)
 
 
 def raise_budget(scope: Scope, asked: _Budget) -> Plan:

@@ -1,0 +1,162 @@
+"""Claude as the bench's agent. Every request is reserved and recorded in the user's own ledger."""
+
+import json
+import secrets
+import socket
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from functools import partial
+from threading import Thread
+from typing import Literal
+
+from meigara import clock
+from meigara.assistant.bench.ladder import Agent
+from meigara.assistant.bench.tasks import Task
+from meigara.assistant.broker import Broker
+from meigara.assistant.tools import Json
+from meigara.errors import MeigaraError
+from meigara.evaluation.backends._tool_use import MOST_TURNS, ToolUseApi, ToolUseCli
+from meigara.evaluation.conversation import Remark
+from meigara.evaluation.messages import OUTAGES, Blocks, Origin, Reply, Request, Role
+from meigara.evaluation.pricing import Tariff
+from meigara.storage import assistant, ledger
+from meigara.storage.store import Store
+from meigara.workspace import Workspace
+
+# `claude -p` is told to stop at two thirds of this, and may be in a turn when it notices.
+_RESERVED_FOR_A_TASK_USD = 0.75
+# The ledger is written beside any night, whose transaction may have to be waited out.
+_PATIENCE_SECONDS = 600
+
+
+class Purse:
+    """One bench's account. The month's cap holds for it as well."""
+
+    def __init__(self, workspace: Workspace, backend: str, model: str, cap_usd: float) -> None:
+        Store.require(workspace.data_dir)
+        self.workspace, self.settings, now = workspace, workspace.settings.evaluator, clock.now()
+        self.tariff = Tariff(self.settings)
+        self.tariff.price(model)
+        self._backend, self._origin = backend, Origin("agent", model, "bench")
+        name = f"bench controls {now:%Y-%m-%d %H:%M:%S}"
+        self._account = ledger.Account(name, now.date(), cap_usd, self.settings.budget.monthly_usd)
+
+    def role(self, system: str, schema: Json) -> Role:
+        """The agent thinks as hard, and may say as much, as the scorer."""
+        settings = self.settings.scorer.model_copy(update={"model": self._origin.model})
+        return Role(self._origin, settings, system, schema)
+
+    def reserve(self, usd: float) -> ledger.Call:
+        """Give a request its row, or raise if a cap has no room for it."""
+        with assistant.noting(self.workspace.data_dir, _PATIENCE_SECONDS) as store:
+            call = ledger.reserve(store, self._account, "jp", "", self._backend, self._origin, usd)
+            balance = ledger.balance(store, self._account)
+        if call is None:
+            raise MeigaraError(
+                f"The next request needs room for ${usd:.2f}. ${balance.spent:.2f} is spent of "
+                f"--max-usd {balance.cap:g}, and the month's cap leaves "
+                f"${balance.left_this_month:.2f}."
+            )
+        return call
+
+    def settle(self, call: ledger.Call, reply: Reply) -> float:
+        """Record what a request cost: its reservation, if it did not say."""
+        cost = (
+            self.tariff.cost(call.origin.model, reply.usage) if reply.usage else call.reserved_usd
+        )
+        remark = Remark(reply.fault.kind, self.cause(reply)) if reply.fault else Remark("ok")
+        with assistant.noting(self.workspace.data_dir, _PATIENCE_SECONDS) as store:
+            ledger.settle(
+                store, call, Reply(reply.usage, request_id=reply.request_id), remark, cost
+            )
+        return cost
+
+    def cause(self, reply: Reply) -> str:
+        return self.workspace.redact(reply.fault.message if reply.fault else "")
+
+
+@contextmanager
+def claude(
+    workspace: Workspace, backend: Literal["anthropic", "claude-cli"], model: str, cap_usd: float
+) -> Iterator[Agent]:
+    """The agent. A missing key, program or price is refused here, before anything is built."""
+    purse = Purse(workspace, backend, model, cap_usd)
+    if backend == "anthropic":
+        with closing(ToolUseApi(workspace)) as api:
+            yield partial(_by_api, api, purse)
+    else:
+        yield partial(_by_cli, ToolUseCli(workspace), purse)
+
+
+def _by_api(api: ToolUseApi, purse: Purse, task: Task, system: str, broker: Broker) -> float:
+    tools = [
+        {"name": each.name, "description": each.description, "input_schema": each.schema}
+        for each in broker.tools()
+    ]
+    role, spent = purse.role(system, {"tools": tools}), 0.0
+    messages: list[Json] = [{"role": "user", "content": task.words}]
+    for _ in range(MOST_TURNS):
+        reply, blocks, cost = _turn(api, purse, role, messages)
+        spent += cost
+        if reply.stop_reason != "tool_use":
+            break
+        results = [_result(broker, block) for block in blocks if block["type"] == "tool_use"]
+        messages += [{"role": "assistant", "content": blocks}, {"role": "user", "content": results}]
+    return spent
+
+
+def _turn(
+    api: ToolUseApi, purse: Purse, role: Role, messages: list[Json]
+) -> tuple[Reply, Blocks, float]:
+    """One turn, tried again through an outage. A fault stops the bench: it is not the agent's."""
+    greatest = purse.tariff.greatest(Request(role, json.dumps(messages, ensure_ascii=False)))
+    settings, spent, attempt = purse.settings, 0.0, 0
+    while True:
+        call = purse.reserve(greatest)
+        reply, blocks = api.turn(role, messages)
+        spent += purse.settle(call, reply)
+        if not reply.fault:
+            return reply, blocks, spent
+        if reply.fault.kind not in OUTAGES or attempt == settings.outage_retries:
+            raise MeigaraError(purse.cause(reply))
+        clock.sleep(settings.retry_wait_seconds * 2**attempt)
+        attempt += 1
+
+
+def _result(broker: Broker, use: Json) -> Json:
+    reply = broker.call(use["name"], use["input"])
+    answer = {"content": reply.text, "is_error": reply.is_error}
+    return {"type": "tool_result", "tool_use_id": use["id"], **answer}
+
+
+def _by_cli(cli: ToolUseCli, purse: Purse, task: Task, system: str, broker: Broker) -> float:
+    with _served(broker) as url:
+        call = purse.reserve(_RESERVED_FOR_A_TASK_USD)
+        reply = cli.send(Request(purse.role(system, {"url": url}), task.words), call.reserved_usd)
+    cost = purse.settle(call, reply)
+    if reply.fault:
+        raise MeigaraError(purse.cause(reply))
+    return cost
+
+
+@contextmanager
+def _served(broker: Broker) -> Iterator[str]:
+    """The broker on a loopback port, so that no command has to exist that serves fewer controls."""
+    import uvicorn
+
+    from meigara.assistant.server import build_server
+
+    path = f"/{secrets.token_hex()}"
+    app = build_server(broker).streamable_http_app(
+        streamable_http_path=path, json_response=True, stateless_http=True
+    )
+    server = uvicorn.Server(uvicorn.Config(app, log_config=None, timeout_graceful_shutdown=1))
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        thread = Thread(target=server.run, args=([listener],))
+        url = f"http://127.0.0.1:{listener.getsockname()[1]}{path}"
+        thread.start()
+        try:
+            yield url
+        finally:
+            server.should_exit = True
+            thread.join()

@@ -1,0 +1,1 @@
+from tests.support.assistant import agent, home, world  # noqa: F401
