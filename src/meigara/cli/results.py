@@ -53,19 +53,24 @@ def top(
     language: _Language = None,
 ) -> None:
     """Show the ranking."""
-    from meigara.reporting import choosing, export, terminal
+    from meigara.reporting import choosing, export, overview, terminal
+    from meigara.reporting.briefing import read_choices
+    from meigara.reporting.escaping import plain
     from meigara.reporting.ranking import read_ranking
 
     form, frames = _format_of(form, out), []
     with _stored_days(_workspace(context, language), market, day) as days:
         rankings, words = [read_ranking(today) for today in days], _wording(days[0])
         sectors = None if sector is None else choosing.find_sectors(rankings, sector, words)
-        for ranking, words in zip(rankings, map(_wording, days), strict=True):
+        for today, ranking in zip(days, rankings, strict=True):
             if sectors and sectors.isdisjoint(stock.sector for stock in ranking.stocks):
                 continue
+            words = _wording(today)
             stocks = choosing.narrowed(ranking, sectors=sectors, tier=tier, watched=watched)
             if form == "text":
                 terminal.print_ranking(_console(), ranking, stocks, limit or _TOP_SHOWN, words)
+                for setback in overview.not_evaluated(read_choices(today).values(), words):
+                    typer.echo(plain(setback))
                 typer.echo()
             else:
                 frames.append(export.ranking_rows(ranking, stocks[:limit], words))

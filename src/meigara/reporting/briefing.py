@@ -19,6 +19,7 @@ from meigara.storage.signals import Reading
 
 _TOP_FIGURES = 20
 _PATH_DAYS = 120
+_WATCHED_CARDS = 50
 
 
 class Choice(NamedTuple):
@@ -30,6 +31,10 @@ class Choice(NamedTuple):
     status: str
     cause: str | None
     message: str | None
+
+    @property
+    def is_setback(self) -> bool:
+        return self.status in ("failed", "left_out")
 
 
 class Spending(NamedTuple):
@@ -95,7 +100,7 @@ class Briefing:
     @property
     def setbacks(self) -> list[Choice]:
         """The choices that failed or were left out."""
-        return [each for each in self.choices.values() if each.status in ("failed", "left_out")]
+        return [each for each in self.choices.values() if each.is_setback]
 
     @property
     def is_sound(self) -> bool:
@@ -178,10 +183,11 @@ def read_news(
 
 def _cards(today: StoredDay, ranking: Ranking) -> dict[str, Card]:
     top = today.settings.report.top_cards
+    watched = [stock.code for stock in ranking.stocks if stock.is_watched][:_WATCHED_CARDS]
     shown = [
         stock
         for stock in ranking.stocks
-        if stock.is_watched or stock.is_newly_evaluated or (stock.rank or top + 1) <= top
+        if stock.code in watched or stock.is_newly_evaluated or (stock.rank or top + 1) <= top
     ]
     shown.sort(key=lambda stock: (not stock.is_watched, not stock.is_newly_evaluated))
     return {stock.code: card for stock in shown if (card := read_card(today, stock))}

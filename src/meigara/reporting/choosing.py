@@ -39,7 +39,7 @@ def narrowed(
 
 
 def revised(disclosures: Iterable[Disclosure], *, raised: bool, cut: bool) -> list[Disclosure]:
-    """Those that raised or cut a forecast, the largest first. Asked for neither, all as they are."""
+    """Those that raised or cut a forecast, the largest first. Asked for neither, all."""
     if not (raised or cut):
         return list(disclosures)
     kept = [d for d in disclosures if (raised and d.revision > 0) or (cut and d.revision < 0)]

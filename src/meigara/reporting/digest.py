@@ -88,7 +88,7 @@ def _top(briefing: Briefing, words: Wording) -> _Block:
     lines = [
         _item(
             stock,
-            [words("stock.top", rank=stock.rank, total=stock.total, lot=stock.lot_cost)],
+            [words("stock.top", rank=stock.rank, total=stock.total), sentences.cost(stock, words)],
             words,
         )
         for stock in briefing.new_in_top_tier

@@ -6,7 +6,7 @@ from meigara.reporting.explanation import Driver, Explanation, Metric
 from meigara.reporting.wording import Wording
 
 # A part that moved the total by less needs no reason.
-_LEAST_POINTS = 0.05
+_LEAST_POINTS = 0.1
 
 
 def standing(explained: Explanation, words: Wording) -> list[str]:
@@ -29,7 +29,7 @@ def standing(explained: Explanation, words: Wording) -> list[str]:
         said.append(words.joined(words("explain.passes"), place))
     said.append(
         words.joined(
-            words("stock.lot", close=stock.close, lot=stock.lot_cost),
+            sentences.cost(stock, words),
             words("explain.valuation", cap=stock.market_cap, per=stock.per, pbr=stock.pbr),
         )
     )

@@ -14,6 +14,7 @@ from meigara.reporting.scorecard_text import headline_text
 from meigara.reporting.tables import Cell, Table, ranking_table, results_table, selection_table
 from meigara.reporting.wording import Wording
 
+_WATCHED_SHOWN = 18
 _TONES = {"+": " class=up", "↑": " class=up", MINUS: " class=down", "↓": " class=down"}
 
 
@@ -39,8 +40,16 @@ def render_html(briefing: Briefing, words: Wording) -> str:
         results=_results(briefing, words),
         selection=selection_table(briefing, words),
         headline=headline_text(briefing.headline, words),
+        watched=_watched(briefing, words),
         sparkline=_sparkline,
     )
+
+
+def _watched(briefing: Briefing, words: Wording) -> list[Stock]:
+    """Every watched stock that has news, then quiet ones while there is room."""
+    loud = {each.code: each for each in briefing.watched if sentences.news(each, briefing, words)}
+    quiet = [each for each in briefing.watched if each.code not in loud]
+    return [*loud.values(), *quiet][: max(len(loud), _WATCHED_SHOWN)]
 
 
 def _sparkline(closes: list[float]) -> str:

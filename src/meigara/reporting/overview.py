@@ -1,10 +1,11 @@
 """What is said about a day as a whole, in plain text."""
 
 from collections import Counter
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from meigara.reporting import sentences
-from meigara.reporting.briefing import Briefing
+from meigara.reporting.briefing import Briefing, Choice
 from meigara.reporting.disclosures import Disclosure
 from meigara.reporting.ranking import Ranking, Stock
 from meigara.reporting.wording import Wording
@@ -40,12 +41,8 @@ def health(briefing: Briefing, words: Wording) -> str:
 
 def notices(briefing: Briefing, words: Wording) -> list[Notice]:
     """Evaluations that did not happen, by cause, then the steps' notes. Warnings come first."""
-    causes = Counter(sentences.cause(choice, words) for choice in briefing.setbacks)
     found = [
-        *(
-            Notice(words("health.not_evaluated", count=n, cause=why), True)
-            for why, n in causes.items()
-        ),
+        *(Notice(text, True) for text in not_evaluated(briefing.choices.values(), words)),
         *(
             Notice(note_text(note, words), note.level == "warning")
             for note in briefing.notes
@@ -55,6 +52,12 @@ def notices(briefing: Briefing, words: Wording) -> list[Notice]:
     if briefing.unlisted:
         found.append(Notice(words("stock.not_listed", codes=briefing.unlisted), False))
     return sorted(found, key=lambda notice: not notice.is_warning)
+
+
+def not_evaluated(choices: Iterable[Choice], words: Wording) -> list[str]:
+    """How many of the chosen failed or were left out, a sentence for each cause."""
+    causes = Counter(sentences.cause(choice, words) for choice in choices if choice.is_setback)
+    return [words("health.not_evaluated", count=n, cause=why) for why, n in causes.items()]
 
 
 def note_text(note: Note, words: Wording) -> str:
@@ -99,9 +102,8 @@ def results_count(disclosures: dict[str, Disclosure], words: Wording) -> str:
     """How many disclosed, raised and cut."""
     sizes = [disclosure.revision for disclosure in disclosures.values()]
     raised, cut = sum(size > 0 for size in sizes), sum(size < 0 for size in sizes)
-    return words(
-        "results.count" if sizes else "results.none", count=len(sizes), raised=raised, cut=cut
-    )
+    key = "count" if raised or cut else "unrevised" if sizes else "none"
+    return words(f"results.{key}", count=len(sizes), raised=raised, cut=cut)
 
 
 def tier_moves(briefing: Briefing, words: Wording) -> dict[str, list[Stock]]:

@@ -23,9 +23,15 @@ def standing(stock: Stock, ranking: Ranking, words: Wording) -> str:
             "stock.ranked", rank=stock.rank, count=count, tier=stock.tier, total=stock.total
         )
     if not stock.passes:
-        return absence(stock, words)
+        return words.joined(words("stock.filtered"), absence(stock, words))
     figures = {"score": stock.quant_score, "rank": stock.quant_rank, "count": len(ranking.passing)}
     return words.joined(words("wait.awaiting"), words("stock.quant_rank", **figures))
+
+
+def cost(stock: Stock, words: Wording) -> str:
+    """The close, and the cost of a trading lot where that is more than a share."""
+    key = "stock.close" if stock.lot_cost == stock.close else "stock.lot"
+    return words(key, close=stock.close, lot=stock.lot_cost)
 
 
 def absence(stock: Stock, words: Wording) -> str:
@@ -244,9 +250,8 @@ def related(known: Relations, words: Wording) -> list[str]:
 def _evidence(claim: Claim, card: Card, words: Wording) -> str:
     doubt = "" if claim.status == "verified" else words.label("doubt", claim.reason)
     status, source = words.listed(words(f"claim.{claim.status}"), doubt), card.source_of(claim)
-    return (
-        f"{words('card.evidence')} ({status}): {claim.text} {source.url if source else ''}".strip()
-    )
+    said = f"{words('card.evidence')} ({status}): {claim.text}"
+    return f"{said} {source.url}" if source else said
 
 
 def _ripple(briefing: Briefing, code: str, words: Wording) -> str:

@@ -40,7 +40,7 @@ class Table(NamedTuple):
 _BLANK = Cell(MISSING)
 _PILLARS = ("quant", "value", "quality", "growth", "momentum", "stability")
 _BY_TOTAL = ["rank", "tier", "total", "business", "value", "momentum", "quant"]
-_PRICES = ["per", "pbr", "yield", "lot"]
+_RATIOS = ["per", "pbr", "yield"]
 
 
 def ranking_table(ranking: Ranking, stocks: Iterable[Stock], words: Wording) -> Table:
@@ -50,8 +50,9 @@ def ranking_table(ranking: Ranking, stocks: Iterable[Stock], words: Wording) -> 
         columns, standing = _BY_TOTAL, partial(_by_total, ranking=ranking, words=words)
     else:
         columns, standing = ["rank", *_PILLARS], partial(_by_quant, words=words)
-    rows = [(stock, standing(stock) + _prices(stock, words)) for stock in stocks]
-    return Table(columns + _PRICES, rows)
+    in_lots = any(stock.lot_cost != stock.close for stock in ranking.stocks)
+    rows = [(stock, standing(stock) + _prices(stock, in_lots, words)) for stock in stocks]
+    return Table([*columns, *_RATIOS, "lot" if in_lots else "close"], rows)
 
 
 def results_table(ranking: Ranking, disclosures: Iterable[Disclosure], words: Wording) -> Table:
@@ -97,13 +98,14 @@ def _by_quant(stock: Stock, words: Wording) -> list[Cell]:
     return [Cell(str(stock.quant_rank or MISSING)), *map(Cell, scores)]
 
 
-def _prices(stock: Stock, words: Wording) -> list[Cell]:
+def _prices(stock: Stock, in_lots: bool, words: Wording) -> list[Cell]:
     numbers = words.numbers
+    cost = numbers.money(stock.lot_cost) if in_lots else numbers.price(stock.close)
     return [
         Cell(numbers.multiple(stock.per)),
         Cell(numbers.multiple(stock.pbr)),
         Cell(numbers.percent(stock.dividend_yield)),
-        Cell(numbers.money(stock.lot_cost), order=stock.lot_cost and round(stock.lot_cost, 2)),
+        Cell(cost, order=stock.lot_cost and round(stock.lot_cost, 2)),
     ]
 
 

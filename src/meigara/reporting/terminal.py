@@ -18,7 +18,7 @@ from meigara.reporting.wording import Wording
 _NAME_WIDTH = 36
 _INDENT = "  "
 # What a narrow terminal does without, in this order.
-_DISPENSABLE = ("quant", "yield", "pbr", "stability", "per", "lot", "growth", "quality")
+_DISPENSABLE = ("quant", "yield", "pbr", "stability", "per", "lot", "close", "growth", "quality")
 _MOVE_COLUMNS = {"rank": "rank_move", "total": "move"}
 _UNLIMITED = 10_000
 

@@ -13,7 +13,7 @@ from meigara.settings.report import Language
 
 @dataclass(frozen=True)
 class Wording:
-    """Sentences and number formats for one language and currency. All that it returns is plain text.
+    """Sentences and number formats for one language and currency, all as plain text.
 
     A template names its figures and their formats: `{cap:money}` for a method of `Numbers`,
     `{count:stock|stocks}` for a count with its noun, or any format of Python's own.

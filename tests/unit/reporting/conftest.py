@@ -1,0 +1,1 @@
+from tests.support.reports import mornings, reviews  # noqa: F401

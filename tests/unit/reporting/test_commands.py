@@ -1,0 +1,182 @@
+import csv
+import io
+import json
+import webbrowser
+from datetime import datetime
+from pathlib import Path
+
+import pytest
+from rich.cells import cell_len
+from rich.console import Console
+from tests.support.reports import ODD, RAISER, THIN
+from tests.support.views import rows
+
+from meigara import clock
+from meigara.reporting.terminal import print_ranking
+from meigara.reporting.wording import Wording
+
+TODAY = "day(date) = 13"
+
+
+@pytest.fixture
+def home(request):
+    name = "reviews" if "reviews" in request.fixturenames else "mornings"
+    return request.getfixturevalue(name).workspace.home
+
+
+def listed(ran):
+    assert ran.code == 0
+    return [row["code"] for row in json.loads(ran.out)]
+
+
+@pytest.mark.parametrize(
+    ("options", "condition"),
+    [
+        ([], "true"),
+        (["--tier", 2], "tier = 2"),
+        (["--limit", 3], "rank <= 3"),
+        (["--sector", "電気"], "sector = '電気機器'"),
+        (["--sector", "ELECTRIC appliances", "--tier", 4], "sector = '電気機器' AND tier = 4"),
+        (["--watched"], f"code IN ('{RAISER}', '{ODD}')"),
+    ],
+)
+def test_top_lists_the_stored_ranking(meigara, mornings, options, condition):
+    query = f"""SELECT code FROM tiers JOIN quant_scores USING (market, date, code)
+                WHERE {TODAY} AND rank > 0 AND {condition} ORDER BY rank"""
+    expected = [code for (code,) in rows(mornings.workspace, query)]
+    assert expected
+    assert listed(meigara("top", "--format", "json", *options)) == expected
+
+
+def test_csv_is_what_japanese_excel_expects(meigara, tmp_path):
+    out = tmp_path / "上位.csv"
+    assert meigara("top", "--watched", "--language", "ja", "--out", out).code == 0
+    content = out.read_bytes()
+    assert content.startswith(b"\xef\xbb\xbf")
+    assert content.count(b"\r\n") == content.count(b"\n") == 3
+    by_code = {
+        row["コード"]: row for row in csv.DictReader(io.StringIO(content.decode("utf-8-sig")))
+    }
+    assert (by_code[RAISER]["銘柄名"], float(by_code[RAISER]["1単元の金額"])) == (
+        "上方電機",
+        200_000,
+    )
+    assert by_code[ODD]["銘柄名"].startswith("'=1+1 <img")
+    assert b"\x1b" not in content
+
+
+def test_results_as_figures(meigara):
+    told = json.loads(meigara("results", "--watched", "--format", "json").out)
+    row = next(row for row in told if row["code"] == RAISER)
+    assert (row["sales"], row["sales_year_before"]) == (125e8, 100e8)
+    assert (row["forecast_operating_profit"], row["forecast_operating_profit_before"]) == (
+        72e8,
+        60e8,
+    )
+    assert (row["progress"], row["usual_progress"]) == pytest.approx((0.75, 0.7))
+    assert listed(meigara("results", "--watched", "--cut", "--format", "json")) == []
+    assert meigara("results", "--watched", "--cut", "--format", "csv").out.count("\n") == 1
+
+
+def test_results_see_nothing_later_and_reach_back_on_request(meigara):
+    eve = ("results", "--format", "json", "--date", "2026-02-12")
+    assert RAISER not in listed(meigara(*eve))
+    assert THIN not in listed(meigara(*eve, "--from", "2025-11-08"))
+    assert THIN in listed(meigara(*eve, "--from", "2025-11-07"))
+
+
+@pytest.mark.parametrize("language", ["en", "ja"])
+@pytest.mark.parametrize("command", [["top", "--watched"], ["results"], ["explain", ODD]])
+def test_the_terminal_obeys_no_outside_text(meigara, reviews, command, language):
+    ran = meigara(*command, "--language", language)
+    assert "=1+1 <img src=x" in ran.out
+    assert "\x1b" not in ran.out
+
+
+def test_the_digest_mentions_nobody_and_links_nowhere(meigara, reviews):
+    digests = "".join(reviews.digests.values())
+    assert "=1+1 ＜img" in digests
+    assert not set("<>[]*@`|\x1b") & set(digests)
+    assert reviews.digests[13] in meigara("report", "--digest").out
+
+
+@pytest.mark.parametrize("language", ["en", "ja"])
+def test_80_columns_cut_names_but_never_a_figure(mornings, language):
+    ranking, words = mornings.briefing().ranking, Wording(language, "JPY")
+    console = Console(width=80, file=io.StringIO(), markup=False)
+    print_ranking(console, ranking, ranking.ranked, 99, words)
+    lines = console.file.getvalue().splitlines()
+    assert max(map(cell_len, lines)) <= 80
+    for stock, line in zip(ranking.ranked, lines[3:], strict=False):
+        figures = {f"{stock.total:.1f}", f"{stock.momentum_score:.1f}", stock.code}
+        assert figures <= set(line.split())
+
+
+def test_explain_gives_relations_and_signals_beside_a_total_that_has_neither(meigara, reviews):
+    ((total, *parts),) = rows(
+        reviews.workspace,
+        f"""SELECT total, business_score, value_score, momentum_score FROM tiers
+            WHERE {TODAY} AND code = '{RAISER}'""",
+    )
+    assert total == pytest.approx(0.6 * parts[0] + 0.25 * parts[1] + 0.15 * parts[2])
+    out = meigara("explain", THIN).out
+    assert f"Competitors: {RAISER} 上方電機 (total {total:.1f})." in out
+    assert "Related companies' mean total" in out
+    assert "Ichimoku: " in out
+
+
+def test_ichimoku_is_silent_until_it_is_shown(meigara):
+    assert "Ichimoku" not in meigara("explain", RAISER).out
+
+
+def test_with_no_key_top_and_explain_say_so(meigara, reviews):
+    top = meigara("top", "--date", "2026-02-09").out
+    assert "the quant ranking is shown" in top
+    assert "not evaluated: there is no API key" in top
+    assert "left out: there is no API key" in meigara("explain", RAISER, "--date", "2026-02-09").out
+
+
+def test_a_stock_that_waits_is_told_its_place(meigara, mornings):
+    query = """SELECT code, place, (SELECT count(place) FROM queue WHERE line = 'discovery' AND
+               day(date) = 9) FROM queue ANTI JOIN selections USING (date, code)
+               WHERE day(date) = 9 AND line = 'discovery' ORDER BY place DESC NULLS LAST LIMIT 1"""
+    ((code, place, length),) = rows(mornings.workspace, query)
+    out = meigara("explain", code, "--date", "2026-02-09").out
+    assert "slots went to stocks ahead of it" in out
+    assert f"Number {place} of {length} waiting for a first evaluation." in out
+
+
+def test_report_prints_the_path_and_opens_it_on_request(meigara, monkeypatch):
+    opened = []
+    monkeypatch.setattr(webbrowser, "open", lambda address: not opened.append(address))
+    path = Path(meigara("report", "--date", "2026-02-12", "--open").out.strip())
+    assert path.name == "2026-02-12-r1.html"
+    assert path.is_file()
+    assert opened == [path.as_uri()]
+
+
+def test_an_old_latest_day_is_pointed_out_but_not_one_that_was_asked_for(meigara):
+    with clock.simulated(datetime.fromisoformat("2026-02-18T20:00+09:00")):
+        assert "3 trading days behind" in meigara("top").err
+        assert meigara("top", "--date", "2026-02-13").err == ""
+    with clock.simulated(datetime.fromisoformat("2026-02-16T16:00+09:00")):
+        assert meigara("top").err == ""
+
+
+@pytest.mark.parametrize(
+    ("arguments", "mend"),
+    [
+        (["explain", "上方"], "the nearest are 1001 上方電機"),
+        (["explain", RAISER, "--date", "2026-02-11"], "Try 2026-02-10."),
+        (["explain", RAISER, "--since", "2026-02-13"], "--since must be before 2026-02-13"),
+        (["top", "--market", "us"], "Start with `meigara run`"),
+        (["top", "--sector", "宇宙"], "Electric appliances"),
+        (["top", "--out", "top.xlsx"], ".csv or .json"),
+        (["top", "--out", "no/such/folder/top.csv"], "name another file"),
+        (["results", "--from", "2026-03-01"], "--from must not be after 2026-02-13"),
+    ],
+)
+def test_wrong_input_gets_one_line_with_the_mend(meigara, arguments, mend):
+    ran = meigara(*arguments)
+    assert (ran.code, ran.out, ran.err.count("\n")) == (2, "", 1)
+    assert mend in ran.err
