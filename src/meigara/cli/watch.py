@@ -70,7 +70,7 @@ def _tell(change: Change, done: str, needless: str) -> None:
     for stock in change.unchanged:
         _say(f"{needless}: {stock}")
     for holding in change.left_out:
-        _say(f"Left out (not a listed company): {holding}")
+        _say(f"Left out (no single listed company): {holding}")
 
 
 def _say(line: str) -> None:

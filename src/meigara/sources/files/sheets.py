@@ -5,7 +5,6 @@ import io
 import re
 import zipfile
 import zlib
-from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
@@ -214,12 +213,12 @@ def _split_body(
         grid = pl.concat([grid, pl.DataFrame(padded, grid.schema, orient="row")]).sort(ROW)
     if body.count('"') % 2:
         _check_quotes(file, grid)
-    unended_row = None if body.endswith(("\n", "\r")) else rows[-1]
-    widths = Counter(map(len, split.values())) + Counter({width: max(table.num_rows, 1)})
-    usual = max(width, widths.most_common(1)[0][0])
-    _check_ragged(file, split, width, usual, unended_row)
-    short = [(row, len(cells)) for row, cells in split.items() if len(cells) < width]
-    return _filled(grid), short
+    filled = _filled(grid)
+    if split:
+        unended_row = None if body.endswith(("\n", "\r")) else rows[-1]
+        is_all_ragged = filled[ROW].is_in(list(split)).all()
+        _check_ragged(file, split, width, is_all_ragged, unended_row)
+    return filled, [(row, len(cells)) for row, cells in split.items() if len(cells) < width]
 
 
 def _check_quotes(file: UserFile, grid: pl.DataFrame) -> None:
@@ -231,9 +230,15 @@ def _check_quotes(file: UserFile, grid: pl.DataFrame) -> None:
 
 
 def _check_ragged(
-    file: UserFile, split: dict[int, list[str]], width: int, usual: int, unended_row: int | None
+    file: UserFile,
+    split: dict[int, list[str]],
+    width: int,
+    is_all_ragged: bool,
+    unended_row: int | None,
 ) -> None:
-    """Cells past the header must be empty, and `usual`: a bare 1,234 pushes an empty one out."""
+    """Cells past the header must be empty, and on every row: a bare 1,234 pushes one out too."""
+    longer = (len(cells) for cells in split.values() if len(cells) > width)
+    usual = min(longer, default=width) if is_all_ragged else width
     for row, cells in split.items():
         counts = f"{file.path}, row {row}: {len(cells)} cells stand under {width} headers"
         if "".join(cells[width:]).strip() or (len(cells) > usual and "".join(cells[1:]).strip()):

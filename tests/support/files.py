@@ -1,0 +1,79 @@
+"""Users' files: writing them as Excel would, importing them, and reading back what was stored."""
+
+from datetime import date
+
+import polars as pl
+
+from meigara.pipeline import screen
+from meigara.pipeline.desk import Desk, reading, writing
+from meigara.pipeline.importing import import_files
+from meigara.storage.as_of import AsOf
+from meigara.storage.tables import QUANT_SCORES
+
+BARS = "code,date,open,high,low,close,volume\n"
+PERIODS = "code,disclosed_on,period_start,period_end"
+
+
+class Importer:
+    """Saves files in a folder, and imports them into a workspace."""
+
+    def __init__(self, workspace, folder):
+        self.workspace, self.folder = workspace, folder
+
+    def save(self, name, content, encoding="utf-8"):
+        path = self.folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content.encode(encoding) if isinstance(content, str) else content)
+        return path
+
+    def load(self, content, name="table.csv", market="jp", **options):
+        return self.load_paths(self.save(name, content), market=market, **options)
+
+    def load_paths(self, *paths, market="jp", **options):
+        return import_files(self.workspace, market, paths or [self.folder], **options)
+
+    def stored(self, table, *columns, market="jp", day=date.max):
+        """Rows as a night reads them. One column gives a plain list."""
+        with reading(self.workspace) as store:
+            rows = getattr(AsOf(store, self.workspace.market(market), day), table)()
+        return rows[columns[0]].to_list() if len(columns) == 1 else rows.select(columns).rows()
+
+    def store_files(self):
+        return sorted(self.workspace.data_dir.rglob("*.parquet"))
+
+
+def as_excel_csv(rows, *, formatted):
+    """The bytes of "CSV (コンマ区切り)" on Japanese Windows.
+
+    The General format keeps six digits of a number with twelve or more. `formatted` columns have
+    thousands separators and △ instead, and keep every digit.
+    """
+
+    def general(value):
+        if abs(value) < 1e11:
+            return f"{value:.11g}" if value == int(value) else f"{value:.10g}"
+        mantissa, exponent = f"{value:.5E}".split("E")
+        return f"{mantissa.rstrip('0').rstrip('.')}E{exponent}"
+
+    def accounting(value):
+        return f"{value:,}".removesuffix(".0").replace("-", "△")
+
+    def written(column):
+        if column.dtype == pl.Date:
+            return column.dt.strftime("%Y/%-m/%-d")
+        if not column.dtype.is_numeric():
+            return column.str.replace(r"^0+(\d+)$", "$1")
+        values = column.drop_nulls().unique()
+        texts = list(map(accounting if formatted else general, values.to_list()))
+        return column.replace_strict(values, texts, default=None, return_dtype=pl.String)
+
+    return pl.DataFrame(map(written, rows)).write_csv(line_terminator="\r\n").encode("cp932")
+
+
+def scores(workspace, day, market="jp"):
+    """The day's `quant_scores`, by code."""
+    with writing(workspace, "test") as store:
+        desk = Desk(workspace, store, workspace.market(market))
+        features = screen.compute_features(desk, screen.load_market(desk, [day]), [day])
+        screen.score(desk, features, [day])
+        return store.daily.read(QUANT_SCORES, market, day, day).sort("code")
