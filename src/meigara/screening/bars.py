@@ -3,11 +3,13 @@
 from collections.abc import Sequence
 from datetime import date
 
+import numpy as np
 import polars as pl
 
-from meigara.market.history import MarketHistory, by_code
-from meigara.screening import suspects
-from meigara.screening.splits import with_bases
+from meigara.market.history import MarketHistory
+from meigara.screening.grid import Grid
+from meigara.screening.splits import bases
+from meigara.screening.suspects import Closes
 
 _VALUE = pl.col("traded_value").fill_null(pl.col("close") * pl.col("volume"))
 _KEPT = (pl.col("code", "date", "open", "close", "adjusted_on"), _VALUE)
@@ -34,82 +36,59 @@ def adjusted_bars(history: MarketHistory, earlier: Sequence[pl.DataFrame] = ()) 
     stretch_days
         Days of the stretch so far, this one included. Null before a stock's first trade.
     """
-    prices = history.prices.select(_KEPT)
-    if older := [bars.select(_KEPT) for bars in earlier if bars.height]:
-        prices = by_code(pl.concat([*older, prices]))
-    grid = _grid(prices, history, history.last)
-    verdicts = suspects.judge(grid, history.market.settings.suspect)
-    return _believed(grid.hstack(verdicts)).filter(pl.col("date") >= history.first)
+    prices = pl.concat(bars.select(_KEPT) for bars in (*earlier, history.prices))
+    grid = Grid(prices, history.market.calendar, history.last)
+    rows = _laid_out(prices.drop("code", "date"), grid, history.splits)
+    confirmed = grid.locate(history.confirmed).filter("is_on_the_day")["row"].to_numpy()
+    verdicts = Closes(grid, rows["adj_close"], history.market.settings.suspect).judge(confirmed)
+    bars = grid.keys().hstack(_believed(rows, grid, verdicts))
+    return bars.filter(pl.col("date") >= history.first) if earlier else bars
 
 
 def unsettled(history: MarketHistory, prices: pl.DataFrame, codes: pl.Series) -> pl.Series:
     """Those of `codes` whose verdicts after `prices` could depend on bars before them."""
     (last,) = prices.select(pl.max("date").fill_null(history.last)).row(0)
-    grid = _grid(prices.select(_KEPT), history, last)
-    settled = suspects.settled(grid, history.market.settings.suspect)
+    grid = Grid(prices, history.market.calendar, last)
+    closes = _laid_out(prices.select("close"), grid, history.splits)["adj_close"]
+    settled = Closes(grid, closes, history.market.settings.suspect).settled()
     return codes.filter(~codes.is_in(settled.implode()))
 
 
-def _grid(prices: pl.DataFrame, history: MarketHistory, last: date) -> pl.DataFrame:
-    """Every trading day of each stock up to `last`, with `adj_close` null for no trade."""
-    (first,) = prices.select(pl.min("date").fill_null(last)).row(0)
-    days = pl.Series(history.market.calendar.days(first, last), dtype=pl.Date)
-    grid = with_bases(_every_day(prices, days), history.splits).drop("share_basis")
-    close, confirmed = pl.col("close"), history.confirmed
-    is_confirmed = pl.struct("code", "date").is_in(confirmed.to_struct().implode())
-    return grid.with_columns(
-        adj_close=pl.when(close > 0, close.is_finite()).then(close * pl.col("price_basis")),
-        is_confirmed=is_confirmed if confirmed.height else False,
+def _laid_out(figures: pl.DataFrame, grid: Grid, splits: pl.DataFrame) -> pl.DataFrame:
+    """The figures on the grid's rows, with `price_basis`, and `adj_close` null for no trade."""
+    changes, close = grid.locate(bases(splits).rename({"split_on": "date"})), pl.col("close")
+    basis = grid.held(1.0, changes["row"].to_numpy(), changes["price_basis"])
+    return (
+        figures.rechunk()[grid.source]
+        .with_columns(price_basis=basis)
+        .with_columns(adj_close=pl.when(close > 0, close.is_finite()).then(close * basis))
     )
 
 
-def _every_day(prices: pl.DataFrame, days: pl.Series) -> pl.DataFrame:
-    """Lay bars out on `days`, dropping the others. Their places are computed, to spare a join."""
-    day = pl.col("day")
-    number = pl.col("date").replace_strict(
-        days, range(len(days)), default=None, return_dtype=pl.Int32
+def _believed(rows: pl.DataFrame, grid: Grid, verdicts: pl.DataFrame) -> pl.DataFrame:
+    suspect_rows, moves = verdicts.drop_nulls().get_columns()
+    fresh = verdicts.filter(pl.col("move").is_null())["row"].to_numpy()
+    move = grid.sparse(suspect_rows.to_numpy(), moves)
+    began, begins = (
+        pl.lit(grid.held(-1, fresh, fresh).cast(pl.Int32)),
+        np.union1d(grid.starts, fresh),
     )
-    bars = (
-        prices.select(stock=pl.col("code").rle_id(), day=number)
-        .with_row_index("row")
-        .drop_nulls("day")
-        .with_columns(pl.col("stock").rle_id())
-    )
-    stocks = bars.filter(pl.col("stock").diff().ne_missing(0))
-    offsets = (len(days) - stocks["day"]).cum_sum() - len(days)
-    grid = stocks.select("row", "stock", day=pl.int_ranges(day, len(days), dtype=pl.Int32)).explode(
-        "day"
-    )
-    nowhere = pl.repeat(None, grid.height, dtype=pl.get_index_type(), eager=True)
-    source = nowhere.scatter(offsets.gather(bars["stock"]) + bars["day"], bars["row"])
-    return grid.drop("row").with_columns(
-        *prices.drop("code", "date")[source],
-        code=prices["code"].gather(grid["row"]),
-        date=days.gather(grid["day"]),
-        has_bar=source.is_not_null(),
-    )
-
-
-def _believed(grid: pl.DataFrame) -> pl.DataFrame:
-    close, suspect, day = pl.col("close"), pl.col("is_suspect"), pl.col("day")
-    believed, is_fresh = pl.col("adj_close").is_not_null() & ~suspect, pl.col("is_fresh")
-    begins = is_fresh | pl.col("stock").diff().ne_missing(0)
-    value = pl.col("traded_value")
-    began_on = pl.when(is_fresh).then(day).when(begins).then(-1).forward_fill()
-    return grid.select(
-        "code",
-        "date",
+    close, value, suspect = pl.col("close"), pl.col("traded_value"), move.is_not_null()
+    believed = rows["adj_close"].is_not_null() & ~suspect
+    return rows.select(
         "adjusted_on",
-        "has_bar",
+        has_bar=grid.source.is_not_null(),
         close=pl.when(believed).then(close),
         adj_open=pl.when(believed, pl.col("open") > 0).then(pl.col("open") * pl.col("price_basis")),
         adj_close=pl.when(believed).then("adj_close"),
         traded_value=pl.when(believed, value > 0, value.is_finite()).then(value).otherwise(0.0),
         is_suspect=suspect,
         suspect_close=pl.when(suspect).then(close),
-        suspect_move="move",
-        stretch=begins.cum_sum().cast(pl.Int64),
-        stretch_days=pl.when(began_on >= 0).then(day - began_on + 1),
+        suspect_move=move,
+        stretch=grid.held(0, begins, np.arange(1, len(begins) + 1)).set_sorted(),
+        stretch_days=pl.when(began >= 0).then(
+            pl.int_range(1, grid.height + 1, dtype=pl.Int32) - began
+        ),
     )
 
 

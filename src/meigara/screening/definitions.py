@@ -15,7 +15,7 @@ _ANNUALISED = math.sqrt(252)
 class Window:
     """A feature of a stock's last `days` rows, null until its history has `needs` (default: all).
 
-    The rows have `price`, the adjusted close as carried, `daily_return` and `traded_value`.
+    The rows have `price`, the adjusted close as carried, and the columns of `adjusted_bars`.
     The expression must give the same bits wherever the rows begin, which polars' running sums,
     means and deviations do not: use `window_sum`.
     """
@@ -59,8 +59,9 @@ def drawdown(days: int) -> Window:
 
 def volatility(days: int) -> Window:
     """The annualised sample deviation of `days` daily returns, two thirds of which must exist."""
-    returns = pl.col("daily_return").fill_null(0.0)
-    count = pl.col("daily_return").is_not_null().cast(pl.Int32).rolling_sum(days)
+    daily = price_return(1).expression
+    returns = daily.fill_null(0.0)
+    count = daily.is_not_null().cast(pl.Int32).rolling_sum(days)
     total, squares = window_sum(returns, days), window_sum(returns * returns, days)
     variance = ((squares - total * total / count) / (count - 1)).clip(lower_bound=0)
     return Window(pl.when(3 * count >= 2 * days).then(variance.sqrt() * _ANNUALISED), days + 1)

@@ -12,7 +12,7 @@ import polars as pl
 from meigara.market.calendar import TradingCalendar
 from meigara.market.history import MarketHistory, listed_on
 from meigara.screening.columns import FEATURE_COLUMNS
-from meigara.screening.definitions import STATEMENT_METRICS, WINDOWS, YEAR_DAYS, Window
+from meigara.screening.definitions import STATEMENT_METRICS, WINDOWS, YEAR_DAYS
 from meigara.screening.fundamentals import with_fundamentals
 from meigara.screening.splits import with_bases
 
@@ -47,54 +47,46 @@ def _price_features(
     bars: pl.DataFrame, calendar: TradingCalendar, first: date, last: date
 ) -> pl.DataFrame:
     day = pl.col("date")
-    rows = _carried(bars.filter(day <= last)).lazy()
+    price = pl.when(pl.col("stretch_days") > 0).then(pl.col("adj_close").forward_fill(CARRY_DAYS))
+    rows = bars.with_columns(pl.col("stretch").set_sorted(), price=price)
     # Each window is computed on no more rows than it needs, which is most of a night's speed.
     windows = (
-        rows.filter(day >= calendar.shift(first, -window.days))
-        .select(day, _within_history(window).alias(name))
+        rows.lazy()
+        .filter(day.is_between(calendar.shift(first, -window.days), last))
+        .select(day, window.expression.alias(name))
         .filter(day >= first)
         .drop("date")
         for name, window in WINDOWS.items()
     )
-    parts = [rows.filter(day >= first), *windows]
-    return pl.concat(pl.collect_all(parts, engine="in-memory"), how="horizontal")
+    parts = pl.collect_all(windows, engine="in-memory")
+    # A window is null wherever it would reach into another stretch, or another stock.
+    return pl.concat([_standing(rows, first, last), *parts], how="horizontal").with_columns(
+        pl.when(pl.col("history_days") >= (window.needs or window.days)).then(name)
+        for name, window in WINDOWS.items()
+    )
 
 
-def _within_history(window: Window) -> pl.Expr:
-    """Null wherever the window would reach into another stretch, or another stock."""
-    return pl.when(pl.col("history_days") >= (window.needs or window.days)).then(window.expression)
+def _standing(bars: pl.DataFrame, first: date, last: date) -> pl.DataFrame:
+    """How each stock stood on the range's days. One with no trade in a year has no history."""
+    rows = bars["date"].is_between(first, last).arg_true()
 
+    def days_since(happened: pl.Series) -> pl.Expr:
+        when = happened.arg_true()
+        before = when.search_sorted(rows, side="right").cast(pl.Int64) - 1
+        latest = when.extend_constant(None, 1).gather(before)
+        is_recent = (rows - latest < YEAR_DAYS) & (bars["stretch"][latest] == bars["stretch"][rows])
+        return pl.when(is_recent).then((rows - latest).cast(pl.Int64))
 
-def _carried(bars: pl.DataFrame) -> pl.DataFrame:
-    """Carry the last accepted close. A stock with none in the last year has no history."""
-    row, stretch = pl.int_range(pl.len()), pl.col("stretch")
-    accepted = pl.col("adj_close").is_not_null()
-    last_trade, idle = pl.col("last_trade"), pl.col("idle")
-    suspect = pl.when("is_suspect").then(row).forward_fill()
-    price = pl.col("price")
+    idle = pl.col("days_since_trade")
+    last_trade = pl.when(idle <= CARRY_DAYS).then(pl.lit(rows) - idle)
     return (
-        bars.with_columns(last_trade=pl.when(accepted).then(row).forward_fill())
+        bars.select("code", "date", "close", "price", "stretch_days")[rows]
+        .with_columns(days_since_trade=days_since(bars["adj_close"].is_not_null()))
         .with_columns(
-            idle=pl.when(stretch.gather(last_trade) == stretch, row - last_trade < YEAR_DAYS).then(
-                row - last_trade
-            )
-        )
-        .select(
-            "code",
-            "date",
-            "stretch",
-            "close",
-            "traded_value",
-            pl.when(idle <= CARRY_DAYS).then(pl.col("adjusted_on").gather(last_trade)),
-            price=pl.when(idle <= CARRY_DAYS).then(pl.col("adj_close").gather(last_trade)),
-            days_since_trade=idle,
+            adjusted_on=pl.lit(bars["adjusted_on"]).gather(last_trade),
             history_days=pl.when(idle.is_not_null()).then("stretch_days"),
-            has_suspect_price=~accepted
-            & (stretch.gather(suspect) == stretch)
-            & (suspect > last_trade.fill_null(-1)).fill_null(False)
-            & (row - suspect < YEAR_DAYS),
+            has_suspect_price=days_since(bars["is_suspect"]) < idle.fill_null(YEAR_DAYS),
         )
-        .with_columns(daily_return=price / price.shift() - 1)
     )
 
 

@@ -2,7 +2,7 @@
 
 1. Every such day gets its own *view*: the disclosures up to it, in the order in which they apply.
 2. A view yields the latest balances, dividend and forecast, and the end of each flow.
-3. `statements.flows_over` finds the twelve months to those ends, and the twelve before.
+3. `statements.Flows` finds the twelve months to those ends, and the twelve before.
 """
 
 from datetime import date
@@ -12,7 +12,7 @@ import polars as pl
 from meigara.market.history import MarketHistory
 from meigara.market.tables import FLOW_ITEMS
 from meigara.screening.splits import on_original_basis
-from meigara.screening.statements import IS_FULL_YEAR, ITEM_LIFE, REPORTS_ACTUALS, YEAR, flows_over
+from meigara.screening.statements import IS_FULL_YEAR, ITEM_LIFE, REPORTS_ACTUALS, YEAR, Flows
 
 # Statements say nothing once their latest period ended this long ago. That keeps all that a day
 # can depend on within the years of statements that a `MarketHistory` holds.
@@ -23,6 +23,10 @@ _REACH = pl.duration(days=400 + 1020)
 _YEAR_END_SLACK = pl.duration(days=14)
 
 _BALANCES = ("total_assets", "equity", "original_shares", "original_dividend")
+_READ = (
+    *("disclosed_on", "period_start", "period_end", *FLOW_ITEMS, *_BALANCES),
+    *("forecast_year_end", "forecast_net_income"),
+)
 _SHARED_END = pl.min_horizontal("sales_end", "operating_profit_end")
 # Each twelve-month figure: its item, and the end of its months.
 _TRAILING = {f"{item}_ttm": (item, pl.col(f"{item}_end")) for item in FLOW_ITEMS} | {
@@ -59,32 +63,37 @@ def _figures(history: MarketHistory, first: date, last: date) -> pl.DataFrame:
         pl.col("disclosed_on") <= last
     )
     statements = statements.with_columns(pl.when(REPORTS_ACTUALS).then("period_end"))
-    views = _views(statements, first)
-    rows = (
-        views.join(statements.with_row_index("order").drop("disclosure_id"), "code")
-        .filter(pl.col("disclosed_on") <= pl.col("known_on"))
-        .drop("code", "known_on")
-    )
+    views = _views(statements.with_row_index("order"), first)
+    rows = views.select("view", "latest_end", order="rows").explode("order")
+    rows = rows.hstack(statements.select(_READ)[rows["order"]])
     reported = rows.filter(pl.col("period_end") >= pl.col("latest_end") - _REACH).sort(
         "view", "period_end", "order"
     )
-    figures = views.join(_forecasts(rows), "view", how="left")
+    figures = views.drop("rows").join(_forecasts(rows), "view", how="left")
     figures = figures.join(_latest(reported, figures), "view", how="left").sort("view")
-    periods = _periods(reported)
+    flows = Flows(_periods(reported))
     for asked in (_TRAILING, _YEAR_BEFORE):
-        figures = _with_twelve_months(figures, periods, asked)
+        figures = _with_twelve_months(figures, flows, asked)
     return figures.rename({"latest_end": "period_end"})
 
 
 def _views(statements: pl.DataFrame, first: date) -> pl.DataFrame:
-    following = pl.col("known_on").shift(-1).over("code").fill_null(date.max)
+    """Each view's day, the latest period in it, and the `rows` of `statements` that it holds."""
+    stock, disclosed, row = pl.col("stock"), pl.col("disclosed_on"), pl.col("order")
+    following = pl.when(stock.shift(-1) == stock).then(disclosed.shift(-1)).otherwise(date.max)
     return (
-        statements.select(
-            "code",
-            known_on="disclosed_on",
-            latest_end=pl.col("period_end").cum_max().forward_fill().over("code"),
+        statements.with_columns(stock=pl.col("code").rle_id().set_sorted())
+        .with_columns(
+            latest_end=pl.col("period_end").cum_max().forward_fill().over(stock),
+            first_row=row.first().over(stock),
         )
-        .filter(following > first, following > pl.col("known_on"))
+        .filter(following > first, following > disclosed)
+        .select(
+            "code",
+            "latest_end",
+            known_on=disclosed,
+            rows=pl.int_ranges("first_row", row + 1, dtype=pl.get_index_type()),
+        )
         .with_row_index("view")
     )
 
@@ -140,11 +149,11 @@ def _periods(reported: pl.DataFrame) -> pl.DataFrame:
 
 
 def _with_twelve_months(
-    figures: pl.DataFrame, periods: pl.DataFrame, asked: dict[str, tuple[str, pl.Expr]]
+    figures: pl.DataFrame, flows: Flows, asked: dict[str, tuple[str, pl.Expr]]
 ) -> pl.DataFrame:
     ends = pl.concat(figures.select(_series(item), period_end=end) for item, end in asked.values())
-    flows = flows_over(periods, ends, YEAR)
+    found = flows.over(ends, YEAR)
     for index, name in enumerate(asked):
-        part = flows.slice(index * figures.height, figures.height)
+        part = found.slice(index * figures.height, figures.height)
         figures = figures.hstack(part.rename({"amount": name, "period_start": f"{name}_start"}))
     return figures

@@ -9,13 +9,12 @@ import polars as pl
 from meigara.errors import InputError
 from meigara.screening.columns import FEATURE_COLUMNS, SCORE_COLUMNS
 from meigara.screening.filters import fail_reason
+from meigara.screening.robust import robust_z
 from meigara.settings.markets import Filters
 from meigara.settings.screening import PILLARS, ScreeningSettings
 
 NEUTRAL = 50.0
 _MAX_Z = 3
-# These make either deviation an estimate of a normal distribution's standard deviation.
-_MAD_SCALE, _MEAN_DEVIATION_SCALE = 1.4826, 1.2533
 
 
 def require_known_metrics(settings: ScreeningSettings) -> None:
@@ -53,50 +52,6 @@ def scores(features: pl.DataFrame, settings: ScreeningSettings, limits: Filters)
         hard_pass=pl.col("fail_reason").is_null().cast(pl.Int8), percentile=_percentile()
     )
     return pl.concat([pl.DataFrame(schema=SCORE_COLUMNS), ranked], how="diagonal")
-
-
-def robust_z(rows: pl.DataFrame, metrics: Sequence[str], min_peers: int) -> pl.DataFrame:
-    """`(x - median) / spread` of each metric, among the rows of one date and sector.
-
-    Where fewer than `min_peers` of those have a value, the peers are the date's whole market.
-    The spread is 1.4826 x MAD; if that is 0, 1.2533 x the mean absolute deviation from the
-    median; if that is 0 too, z is 0. Null stays null.
-    """
-    sector = pl.col("sector").cast(pl.Categorical).to_physical().cast(pl.Int64).fill_null(-1)
-    market = pl.col("date").cast(pl.Int64)
-    rows = rows.select(
-        pl.col(metrics).cast(pl.Float64), market=market, peers=market * (1 << 32) + sector
-    ).with_columns(has_sector=rows["sector"].is_not_null())
-    parts = pl.collect_all(
-        (_robust_z(rows.lazy(), metric, min_peers) for metric in metrics), engine="in-memory"
-    )
-    return pl.DataFrame([part.to_series() for part in parts])
-
-
-def _robust_z(rows: pl.LazyFrame, metric: str, min_peers: int) -> pl.LazyFrame:
-    value = pl.col(metric)
-    enough = pl.col("has_sector") & (value.count().over("peers") >= min_peers)
-    for group in ("peers", "market"):
-        rows = _with_z(rows, value, group)
-    return rows.select(pl.when(enough).then("z_peers").otherwise("z_market").alias(metric))
-
-
-def _with_z(rows: pl.LazyFrame, value: pl.Expr, group: str) -> pl.LazyFrame:
-    deviation, mad = pl.col("deviation"), pl.col("mad")
-    # A running sum adds in the order of the rows, so its bits never depend on the other days.
-    mean = deviation.abs().cum_sum().max() / deviation.count()
-    flat = pl.col("flat")
-    rows = rows.with_columns(deviation=value - value.median().over(group)).with_columns(
-        mad=deviation.abs().median().over(group)
-    )
-    means = rows.filter(mad == 0).group_by(group).agg(flat=mean)
-    spread = pl.when(mad > 0).then(mad * _MAD_SCALE).otherwise(flat * _MEAN_DEVIATION_SCALE)
-    z = pl.when(deviation == 0).then(0.0).otherwise(deviation / spread)
-    return (
-        rows.join(means, group, how="left", maintain_order="left")
-        .with_columns(z.alias(f"z_{group}"))
-        .drop("flat")
-    )
 
 
 def _score(z: pl.Expr) -> pl.Expr:

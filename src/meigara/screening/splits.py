@@ -21,12 +21,12 @@ def with_bases(rows: pl.DataFrame, splits: pl.DataFrame) -> pl.DataFrame:
         return rows.with_columns(share_basis=1.0, price_basis=1.0)
     stock = pl.col("code").cast(pl.Enum(splits["code"].unique(maintain_order=True)), strict=False)
     stock, key = stock.to_physical(), dated_key(pl.col("stock"), pl.col("date"))
-    bases = _bases(splits).with_columns(stock=stock, date="split_on").with_columns(key=key)
+    steps = bases(splits).with_columns(stock=stock, date="split_on").with_columns(key=key)
     keys = rows.select("date", stock=stock).with_columns(key=key.fill_null(-1))
-    latest = bases["key"].search_sorted(keys["key"], side="right").cast(pl.Int64) - 1
-    is_own = (bases["stock"].gather(latest) == keys["stock"]) & (latest >= 0)
+    latest = steps["key"].search_sorted(keys["key"], side="right").cast(pl.Int64) - 1
+    is_own = (steps["stock"].gather(latest) == keys["stock"]) & (latest >= 0)
     return rows.with_columns(
-        pl.when(is_own).then(bases[name].gather(latest)).otherwise(1.0).alias(name)
+        pl.when(is_own).then(steps[name].gather(latest)).otherwise(1.0).alias(name)
         for name in ("share_basis", "price_basis")
     )
 
@@ -82,7 +82,8 @@ def on_original_basis(statements: pl.DataFrame, splits: pl.DataFrame) -> pl.Data
     return rows.with_columns(original_dividend=dividends).drop("row", "stock")
 
 
-def _bases(splits: pl.DataFrame) -> pl.DataFrame:
+def bases(splits: pl.DataFrame) -> pl.DataFrame:
+    """`code, split_on, share_basis, price_basis`: the bases that hold from each split on."""
     ratio = pl.col("split_ratio")
     return splits.select(
         "code",
@@ -106,7 +107,7 @@ def _settled(rows: pl.DataFrame, splits: pl.DataFrame, reading: pl.Expr) -> pl.S
     doubtful = rows.with_columns(anchor=_latest(certain)).filter(
         certain.is_null(), pl.col("figure") > 0, pl.col("anchor").is_not_null()
     )
-    after_each_split = doubtful.join(_bases(splits), "code").filter(
+    after_each_split = doubtful.join(bases(splits), "code").filter(
         pl.col("split_on").is_between("doubt_from", "disclosed_on", closed="right")
     )
     readings = pl.concat(

@@ -9,7 +9,9 @@ half years, 52-week years and a change of fiscal year, and finds nothing where a
 
 from datetime import date
 
+import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from meigara.market.tables import BALANCE_ITEMS, FLOW_ITEMS
 
@@ -25,6 +27,8 @@ IS_FULL_YEAR = PERIOD_DAYS.is_between(*YEAR)
 REPORTS_ACTUALS = (pl.col("period_end") <= pl.col("disclosed_on")) & pl.any_horizontal(
     pl.col(ACTUALS).is_not_null()
 )
+
+Integers = NDArray[np.int64]
 
 # Three single quarters, last year, and its first three quarters.
 _LONGEST_WALK = 7
@@ -69,55 +73,65 @@ def trailing_years(statements: pl.DataFrame, day: date = date.max) -> pl.DataFra
     return _to_every_end(corrected(statements, day), YEAR)
 
 
-def flows_over(periods: pl.DataFrame, asked: pl.DataFrame, span: tuple[int, int]) -> pl.DataFrame:
-    """`period_start, amount` of the `span` days to each of `asked`, by the shortest walk.
+class Flows:
+    """Reported periods as steps between dates, for any number of series.
 
     `periods` has `series, period_start, period_end, amount`, a series being an integer for one
-    company's item. `asked` has `series, period_end`, and the answers come in its order.
+    company's item. No period may be given twice.
     """
-    steps = _steps(periods)
-    walks = (
-        asked.select(at=dated_key(pl.col("series"), _after("period_end")), amount=pl.lit(0.0))
-        .with_row_index("walk")
-        .drop_nulls()
-        .with_columns(origin="at")
-    )
-    day = pl.col("at") % _DATES - _DATES // 2
-    covered = pl.col("origin") - pl.col("at")
-    visit = dated_key(pl.col("walk"), day).alias("visit")
-    visited, arrived = walks.select(visit), [walks.clear()]
-    for _ in range(_LONGEST_WALK):
-        walks = (
-            walks.join(steps, "at")
-            .select("walk", "origin", pl.col("amount") + pl.col("flow"), via="at", at="to")
-            .with_columns(visit)
-            .join(visited, "visit", how="anti")
-            .sort("visit", "via")
-            .filter(pl.col("visit").is_first_distinct())
+
+    def __init__(self, periods: pl.DataFrame) -> None:
+        series = pl.col("series")
+        known = periods.filter(pl.col("amount").is_not_null(), PERIOD_DAYS > 0).select(
+            start=dated_key(series, pl.col("period_start")),
+            stop=dated_key(series, _after("period_end")),
+            amount="amount",
         )
-        visited = pl.concat([visited, walks.select("visit")])
-        walks = walks.select(arrived[0].columns)
-        arrived.append(walks.filter(covered.is_between(*span)).unique("walk", keep="last"))
-        walks = walks.join(arrived[-1], "walk", how="anti")
-        if walks.is_empty():
-            break
-    return (
-        asked.select(walk=pl.int_range(pl.len(), dtype=pl.get_index_type()))
-        .join(pl.concat(arrived), "walk", how="left", maintain_order="left")
-        .select(period_start=day.cast(pl.Date), amount="amount")
-    )
+        start, stop, amount = (column.to_numpy() for column in known)
+        at = np.concatenate([stop, start])
+        order = at.argsort(kind="stable")
+        self._at = at[order]
+        self._to = np.concatenate([start, stop])[order]
+        self._flow = np.concatenate([amount, -amount])[order]
+
+    def over(self, asked: pl.DataFrame, span: tuple[int, int]) -> pl.DataFrame:
+        """`period_start, amount` of the `span` days to each `series, period_end` of `asked`.
+
+        The shortest walk counts, and of several the one to the latest start.
+        """
+        key = dated_key(pl.col("series"), _after("period_end")).fill_null(-1)
+        origins, answer = np.unique(asked.select(key).to_series().to_numpy(), return_inverse=True)
+        lengths, totals = np.zeros(len(origins), np.int64), np.full(len(origins), np.nan)
+        walk, at, amount = np.arange(len(origins)), origins, np.zeros(len(origins))
+        for _ in range(_LONGEST_WALK):
+            came_by, step = self._steps_from(at)
+            walk, at, amount = walk[came_by], self._to[step], amount[came_by] + self._flow[step]
+            covered = origins[walk] - at
+            visits = walk * _DATES + covered
+
+            arrived = np.flatnonzero((covered >= span[0]) & (covered <= span[1]))
+            arrived = _first_of_each(_first_of_each(arrived, visits), walk)
+            lengths[walk[arrived]], totals[walk[arrived]] = covered[arrived], amount[arrived]
+
+            going = _first_of_each(np.flatnonzero(lengths[walk] == 0), visits)
+            walk, at, amount = walk[going], at[going], amount[going]
+        found = pl.DataFrame({"days": lengths[answer], "amount": totals[answer]}, nan_to_null=True)
+        start = _after("period_end") - pl.col("days")
+        return asked.hstack(found).select(
+            period_start=pl.when(pl.col("days") > 0).then(start).cast(pl.Date), amount="amount"
+        )
+
+    def _steps_from(self, places: Integers) -> tuple[Integers, Integers]:
+        """Each step that leaves one of `places`: the number of that place, and the step's own."""
+        first = np.searchsorted(self._at, places)
+        counts = np.searchsorted(self._at, places, side="right") - first
+        came_by = np.repeat(np.arange(len(places)), counts)
+        return came_by, np.arange(len(came_by)) + (first - counts.cumsum() + counts)[came_by]
 
 
-def _steps(periods: pl.DataFrame) -> pl.DataFrame:
-    start = dated_key(pl.col("series"), pl.col("period_start"))
-    stop, amount = dated_key(pl.col("series"), _after("period_end")), pl.col("amount")
-    known = periods.filter(amount.is_not_null(), PERIOD_DAYS > 0)
-    return pl.concat(
-        [
-            known.select(at=stop, to=start, flow=amount),
-            known.select(at=start, to=stop, flow=-amount),
-        ]
-    )
+def _first_of_each(rows: Integers, keys: Integers) -> Integers:
+    """The first of `rows` for each key that they have, in the order of the keys."""
+    return rows[np.unique(keys[rows], return_index=True)[1]]
 
 
 def _after(day: str) -> pl.Expr:
@@ -127,7 +141,7 @@ def _after(day: str) -> pl.Expr:
 def _to_every_end(periods: pl.DataFrame, span: tuple[int, int]) -> pl.DataFrame:
     periods = periods.with_columns(series=pl.col("code").rle_id())
     ends = periods.select("code", "series", "period_end").unique(maintain_order=True)
-    flows = {item: flows_over(periods.with_columns(amount=item), ends, span) for item in FLOW_ITEMS}
+    flows = {item: Flows(periods.with_columns(amount=item)).over(ends, span) for item in FLOW_ITEMS}
     return ends.select(
         "code",
         pl.coalesce(flow["period_start"] for flow in flows.values()),

@@ -8,70 +8,75 @@ things cut that chain, and let a window of bars give the verdicts that all of hi
 - More than `LONGEST_HALT` days without a close, after which the history starts afresh.
 """
 
-import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
+from itertools import pairwise
 
+import numpy as np
 import polars as pl
 
+from meigara.screening.grid import Grid, Rows
 from meigara.settings.markets import SuspectPrices
 
 NEW_LEVEL_DAYS = 20
 LONGEST_HALT = 250
 
-_VERDICT = pl.Schema({"is_suspect": pl.Boolean(), "is_fresh": pl.Boolean(), "move": pl.Float64()})
-_IS_FIRST = pl.col("stock").diff().ne_missing(0) | (pl.col("day").diff() > LONGEST_HALT + 1)
-_MOVE = pl.col("adj_close") / pl.col("adj_close").shift()
+_VERDICT = pl.Schema({"row": pl.Int64(), "move": pl.Float64()})
 
 
-def judge(bars: pl.DataFrame, limits: SuspectPrices) -> pl.DataFrame:
-    """Each bar's `is_suspect`, `is_fresh` (the history starts here) and, if suspect, its `move`.
+class Closes:
+    """The trades among the adjusted closes of a grid's rows."""
 
-    `bars` has the integers `stock` and `day`, by which it is sorted, `adj_close` and
-    `is_confirmed`. Only stocks with a jump somewhere are gone through close by close.
-    """
-    trades = _trades(bars).with_columns(is_fresh=_IS_FIRST)
-    jumped = trades.filter(~_is_calm(limits), ~pl.col("is_fresh"))["stock"]
-    judged = trades.filter(pl.col("is_fresh") | pl.col("stock").is_in(jumped.implode()))
-    closes = judged.select("adj_close", "is_fresh", "is_confirmed").iter_rows()
-    verdicts = pl.DataFrame(list(_verdicts(closes, limits)), _VERDICT, orient="row")
-    return pl.DataFrame(
-        [verdict.clear(bars.height).scatter(judged["row"], verdict) for verdict in verdicts]
-    ).with_columns(pl.col(pl.Boolean).fill_null(False))
+    def __init__(self, grid: Grid, adj_close: pl.Series, limits: SuspectPrices) -> None:
+        self._grid, self._limits = grid, limits
+        self._rows = adj_close.is_not_null().arg_true().to_numpy()
+        self._closes = adj_close.drop_nulls().to_numpy()
+        # These three number trades, not rows.
+        openings = np.searchsorted(self._rows, grid.starts.astype(self._rows.dtype))
+        resumptions = np.flatnonzero(np.diff(self._rows) > LONGEST_HALT + 1) + 1
+        self._firsts = np.setdiff1d(np.union1d(openings, resumptions), len(self._rows))
+        moves = self._closes[1:] / self._closes[:-1]
+        is_jump = (moves < limits.low) | (moves > limits.high)
+        self._jumps = np.setdiff1d(np.flatnonzero(is_jump) + 1, self._firsts)
 
+    def judge(self, confirmed: Rows) -> pl.DataFrame:
+        """The `row` of each suspect close with its `move`, and of each fresh start with none.
 
-def settled(bars: pl.DataFrame, limits: SuspectPrices) -> pl.Series:
-    """The codes with a calm run so long that nothing before `bars` bears on what follows them."""
-    run = (_IS_FIRST | ~_is_calm(limits)).cum_sum()
-    return (
-        bars["code"].gather(_trades(bars).filter(run == run.shift(NEW_LEVEL_DAYS))["row"]).unique()
-    )
+        Only histories with a jump are gone through close by close, and only from that jump on.
+        """
+        verdicts: list[tuple[int, float | None]] = [
+            (row, None) for row in self._rows[self._firsts].tolist()
+        ]
+        ends = np.append(self._firsts, len(self._rows))[np.searchsorted(self._firsts, self._jumps)]
+        ends, first_jumps = np.unique(ends, return_index=True)
+        accepted = set(confirmed.tolist())
+        for jump, end in zip(self._jumps[first_jumps], ends, strict=True):
+            rows, closes = (each[jump - 1 : end].tolist() for each in (self._rows, self._closes))
+            verdicts += _verdicts(rows, closes, accepted, self._limits)
+        return pl.DataFrame(verdicts, _VERDICT, orient="row").sort("row")
 
-
-def _trades(bars: pl.DataFrame) -> pl.DataFrame:
-    return (
-        bars.select("stock", "day", "adj_close", "is_confirmed").with_row_index("row").drop_nulls()
-    )
-
-
-def _is_calm(limits: SuspectPrices) -> pl.Expr:
-    return _MOVE.is_between(limits.low, limits.high)
+    def settled(self) -> pl.Series:
+        """The codes with a calm run so long that no earlier close bears on what follows it."""
+        runs = np.union1d(self._firsts, self._jumps)
+        calm = runs[np.diff(runs, append=len(self._rows)) > NEW_LEVEL_DAYS]
+        stocks = np.searchsorted(self._grid.starts, self._rows[calm], side="right") - 1
+        return self._grid.codes.gather(np.unique(stocks))
 
 
 def _verdicts(
-    closes: Iterable[tuple[float, bool, bool]], limits: SuspectPrices
-) -> Iterator[tuple[bool, bool, float | None]]:
-    accepted = previous = math.nan
-    days_at_level = 0
-    for close, is_first, is_confirmed in closes:
-        if is_first or is_confirmed or limits.low <= close / accepted <= limits.high:
+    rows: list[int], closes: list[float], confirmed: set[int], limits: SuspectPrices
+) -> Iterator[tuple[int, float | None]]:
+    """Judge the closes after the first, which is accepted."""
+    accepted, days_at_level = closes[0], 0
+    for row, (previous, close) in zip(rows[1:], pairwise(closes), strict=True):
+        if row in confirmed or limits.low <= close / accepted <= limits.high:
             days_at_level = 0
         elif limits.low <= close / previous <= limits.high:
             days_at_level += 1
         else:
             days_at_level = 1
         if 0 < days_at_level <= NEW_LEVEL_DAYS:
-            yield True, False, close / accepted
-        else:
-            yield False, is_first or days_at_level > 0, None
-            accepted, days_at_level = close, 0
-        previous = close
+            yield row, close / accepted
+            continue
+        if days_at_level:
+            yield row, None
+        accepted, days_at_level = close, 0

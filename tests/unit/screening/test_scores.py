@@ -7,7 +7,8 @@ from pytest import approx
 from meigara.errors import InputError
 from meigara.screening.columns import FEATURE_COLUMNS, SCORE_COLUMNS
 from meigara.screening.filters import hard_filters
-from meigara.screening.scores import robust_z, scores
+from meigara.screening.robust import robust_z
+from meigara.screening.scores import scores
 from meigara.workspace import Workspace
 
 PASSING = {

@@ -1,0 +1,71 @@
+"""One night's features and scores, beside a wide-table pandas version.
+
+Both sides start from the same long tables in memory, and end with every metric, its score, the
+filters and the percentile. `benchmarks/peers/pandas_night.py` says what that side leaves out.
+"""
+
+from collections.abc import Callable, Generator, Iterator
+from pathlib import Path
+
+import polars as pl
+
+from benchmarks import harness
+from benchmarks.harness import LAST_DAY, Row, timed
+from meigara.market.history import MarketHistory, listed_on
+from meigara.pipeline.desk import Desk, reading
+from meigara.pipeline.screen import load_market
+from meigara.screening.bars import adjusted_bars
+from meigara.screening.definitions import METRICS
+from meigara.screening.features import features
+from meigara.screening.scores import scores
+from meigara.workspace import Workspace
+
+_REPEATS = 7
+
+
+def rows(scratch: Path) -> Iterator[Row]:
+    """Time both sides, and check that they agree."""
+    folder, home = scratch / "night-features", harness.market_home(scratch)
+    folder.mkdir(parents=True, exist_ok=True)
+    history = _history(home)
+    tables = {
+        "listings": listed_on(history.listings, [LAST_DAY]).select("code", "sector"),
+        "prices": history.prices.select("code", "date", "close", "traded_value", "split_ratio"),
+        "statements": history.statements,
+    }
+    for name, table in tables.items():
+        table.cast({pl.Date: pl.Datetime}).write_parquet(folder / f"{name}.parquet")
+    ours = timed("benchmarks.night_features:night", home, folder, repeats=_REPEATS)
+    theirs = timed("benchmarks.peers.pandas_night:night", folder, peer="pandas", repeats=_REPEATS)
+    _check(history, *(pl.read_parquet(folder / f"{side}.parquet") for side in ("ours", "theirs")))
+    yield Row("One night's features and scores", "wide tables in pandas", ours, theirs, 3)
+
+
+def night(home: str, folder: str) -> Generator[Callable[[], pl.DataFrame], pl.DataFrame, None]:
+    """Meigara's side."""
+    history, settings = _history(Path(home)), Workspace.load(home).settings
+
+    def work() -> pl.DataFrame:
+        found = features(history, adjusted_bars(history), [LAST_DAY])
+        return scores(found, settings.screening, history.market.settings.filters)
+
+    result = yield work
+    result.write_parquet(Path(folder, "ours.parquet"))
+
+
+def _history(home: Path) -> MarketHistory:
+    workspace = Workspace.load(home)
+    with reading(workspace) as store:
+        return load_market(Desk(workspace, store, workspace.market("jp")), [LAST_DAY]).history
+
+
+def _check(history, ours, theirs):
+    for m in [*METRICS, "quant_score", "hard_pass", "percentile", "traded_value_20"]:
+        a, b = ours[m].cast(pl.Float64), theirs[m].cast(pl.Float64)
+        bad = ~((a - b).abs() < 1e-9).fill_null(a.is_null() & b.is_null())
+        print(
+            m,
+            bad.sum(),
+            (bad & ~ours["code"].is_in(history.splits["code"].implode())).sum(),
+            (a - b).abs().max(),
+        )

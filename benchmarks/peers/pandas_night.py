@@ -1,0 +1,134 @@
+"""One night's features and scores as a careful pandas user would write them, on wide tables.
+
+It handles splits, halts and year-to-date statements. It does not judge suspect prices, apply
+corrections, or settle which share basis a figure near a split is on.
+"""
+
+from collections.abc import Callable, Generator
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+PILLARS = {
+    "value": (0.30, ["earnings_yield", "book_to_price", "cash_flow_yield", "dividend_yield"]),
+    "quality": (0.25, ["roe", "operating_margin", "equity_ratio", "accruals"]),
+    "growth": (0.20, ["sales_growth", "profit_growth", "forecast_growth"]),
+    "momentum": (0.15, ["return_60", "return_120", "momentum_12_1", "drawdown"]),
+    "stability": (0.10, ["volatility_60"]),
+}
+METRICS = [metric for _, metrics in PILLARS.values() for metric in metrics]
+LOWER_IS_BETTER = ["accruals", "volatility_60"]
+FLOWS = ["sales", "operating_profit", "net_income", "operating_cash_flow"]
+
+
+def night(folder: str) -> Generator[Callable[[], pd.DataFrame], pd.DataFrame, None]:
+    """The side that `benchmarks.side` times. Its input is in memory."""
+    listings, prices, statements = (
+        pd.read_parquet(Path(folder, f"{name}.parquet"))
+        for name in ("listings", "prices", "statements")
+    )
+    result = yield lambda: scores(features(listings, prices, statements))
+    result.reset_index().to_parquet(Path(folder, "theirs.parquet"))
+
+
+def features(
+    listings: pd.DataFrame, prices: pd.DataFrame, statements: pd.DataFrame
+) -> pd.DataFrame:
+    """A row for each listed stock."""
+    wide = prices.pivot(
+        index="date", columns="code", values=["close", "traded_value", "split_ratio"]
+    )
+    basis = wide["split_ratio"].fillna(1).cumprod()
+    adjusted = wide["close"] * basis
+    price = adjusted.ffill(limit=5)
+    today, history = price.iloc[-1], adjusted.notna().cummax().sum()
+    returns = price.iloc[-61:].pct_change()
+    rows = listings.set_index("code").assign(
+        close=today / basis.iloc[-1],
+        history_days=history,
+        has_traded=adjusted.iloc[-5:].notna().any(),
+        return_60=today / price.iloc[-61] - 1,
+        return_120=today / price.iloc[-121] - 1,
+        momentum_12_1=price.iloc[-21] / price.iloc[-251] - 1,
+        drawdown=today / price.iloc[-250:].max() - 1,
+        volatility_60=(returns.std() * np.sqrt(252)).where(
+            (history > 60) & (returns.count() >= 40)
+        ),
+        traded_value_20=wide["traded_value"].iloc[-20:].fillna(0).median().where(history >= 20),
+    )
+    known = fundamentals(statements, basis).reindex(rows.index)
+    cap = rows["close"] * known["shares"]
+    equity, assets = known["equity"], known["total_assets"]
+    return rows.assign(
+        market_cap=cap,
+        equity=equity,
+        statement_age_days=(price.index[-1] - known["disclosed_on"]).dt.days,
+        earnings_yield=known["net_income_ttm"] / cap,
+        book_to_price=equity / cap,
+        cash_flow_yield=known["operating_cash_flow_ttm"] / cap,
+        dividend_yield=known["dividend"] / rows["close"],
+        roe=(known["net_income_ttm"] / equity).where(equity > 0),
+        operating_margin=known["operating_profit_ttm"] / known["sales_ttm"],
+        equity_ratio=equity / assets,
+        accruals=known["accrued"] / assets,
+        sales_growth=growth(known["sales_ttm"], known["sales_before"]),
+        profit_growth=growth(known["net_income_ttm"], known["net_income_before"]),
+        forecast_growth=growth(known["forecast"], known["last_year"]),
+    )
+
+
+def fundamentals(statements: pd.DataFrame, basis: pd.DataFrame) -> pd.DataFrame:
+    """Each company's latest figures, with shares and dividends on the last day's basis."""
+    reports = statements.dropna(subset="period_end").reset_index(drop=True)
+    by_code, flows = reports.groupby("code"), reports[FLOWS]
+    is_year = (reports["period_end"] - reports["period_start"]).dt.days > 355
+    years = flows.where(is_year, axis=0).groupby(reports["code"]).ffill()
+    ttm = (flows + years - by_code[FLOWS].shift(4)).mask(is_year, flows, axis=0)
+    day = basis.index.searchsorted(reports["disclosed_on"], side="right") - 1
+    stock = basis.columns.get_indexer(reports["code"])
+    since = basis.to_numpy()[-1, stock] / np.where(day < 0, 1, basis.to_numpy()[day, stock])
+    before = ttm[["sales", "net_income"]].groupby(reports["code"]).shift(4)
+    figures = reports[["code", "disclosed_on", "equity", "total_assets"]].assign(
+        shares=reports["shares_outstanding"] * since,
+        dividend=reports["dividend_per_share"] / since,
+        accrued=ttm["net_income"] - ttm["operating_cash_flow"],
+        last_year=years["net_income"],
+    )
+    figures = pd.concat([figures, ttm.add_suffix("_ttm"), before.add_suffix("_before")], axis=1)
+    forecast = statements.groupby("code")["forecast_net_income"].last()
+    return figures.groupby("code").last().assign(forecast=forecast)
+
+
+def growth(new: pd.Series, old: pd.Series) -> pd.Series:
+    """The change over the size of the old figure."""
+    return ((new - old) / old.abs()).where(old != 0)
+
+
+def robust_z(values: pd.DataFrame, groups: pd.Series) -> pd.DataFrame:
+    """Deviations from each group's median, in scaled MADs or else scaled mean deviations."""
+    deviation = values - values.groupby(groups).transform("median")
+    sizes = deviation.abs().groupby(groups)
+    mad = sizes.transform("median")
+    spread = (mad * 1.4826).where(mad > 0, sizes.transform("mean") * 1.2533)
+    return (deviation / spread).mask(deviation == 0, 0)
+
+
+def scores(rows: pd.DataFrame) -> pd.DataFrame:
+    """The features with their scores, the filters' verdict and the percentile."""
+    values, sector = rows[METRICS], rows["sector"]
+    has_peers = values.groupby(sector).transform("count") >= 8
+    z = robust_z(values, sector).where(has_peers, robust_z(values, pd.Series(0, rows.index)))
+    z[LOWER_IS_BETTER] *= -1
+    scored = 50 + z.clip(-3, 3) * 50 / 3
+    total = sum(
+        weight * scored[names].mean(axis=1).fillna(50) for weight, names in PILLARS.values()
+    )
+    passes = rows.eval(
+        "has_traded and history_days >= 120 and statement_age_days < 400 and close >= 100 "
+        "and traded_value_20 >= 50e6 and market_cap >= 5e9 and equity > 0"
+    )
+    percentile = 100 * total[passes].iloc[::-1].rank(method="first", pct=True)
+    return rows.join(scored.add_suffix("_score")).assign(
+        quant_score=total, hard_pass=passes, percentile=percentile
+    )
