@@ -7,7 +7,8 @@
 
   シナリオ: ダイジェストでウォッチ銘柄の決算がわかる
     もし 「report --digest」を実行する
-    ならば 「1001 上方電機: Raised its operating profit forecast, ¥6.00B → ¥7.20B (+20.0%).」と表示される
+    ならば 「• 1001 上方電機」と表示される
+    かつ 「Raised its operating profit forecast, ¥6.00B → ¥7.20B (+20.0%).」と表示される
     かつ 「Rules track: no model was used.」と表示される
 
   シナリオ: 昨晩だれが上方修正したか

@@ -29,7 +29,8 @@ def faller(workspace):
     return query(
         workspace,
         """SELECT now.*, eve.rank AS rank_before, eve.total AS total_before
-           FROM tiers now JOIN tiers eve USING (code) WHERE day(now.date) = 13 AND day(eve.date) = 12
+           FROM tiers now JOIN tiers eve USING (code)
+           WHERE day(now.date) = 13 AND day(eve.date) = 12
            ORDER BY now.rank - eve.rank DESC NULLS LAST, code""",
     ).row(0, named=True)
 

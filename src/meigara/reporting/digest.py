@@ -1,6 +1,9 @@
 """The message read over breakfast: plain text for one phone screen, and three lines when quiet."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+
+from rich.cells import cell_len
 
 from meigara.reporting import overview, sentences
 from meigara.reporting.briefing import Briefing
@@ -10,63 +13,74 @@ from meigara.reporting.wording import Wording
 
 # In columns, a Japanese character taking two. Well inside Discord's 2,000 characters.
 MAX_WIDTH = 1500
-_LINE_LENGTH, _NAME_LENGTH = 240, 28
+_LINE_WIDTHS = (400, 260, 160)
+_NAME_LENGTH, _WARNING_LENGTH = 32, 240
 _MOST_WARNINGS, _MOST_WATCHED, _MOST_OTHERS = 3, 8, 4
+
+# How a line starts, and the sentences that follow, the weightiest first.
+_Item = tuple[str, list[str]]
 
 
 @dataclass
 class _Block:
-    """Lines under a heading, of which the first `shown` are printed."""
+    """Items under a heading, of which the first `shown` are printed."""
 
     heading: str
-    lines: list[str]
+    items: list[_Item]
     shown: int
 
-    def text(self, words: Wording) -> list[str]:
-        if not self.lines:
-            return []
-        left = len(self.lines) - self.shown
-        more = [words("report.more", count=left)] if left > 0 else []
-        return [*(["", self.heading] if self.heading else []), *self.lines[: self.shown], *more]
+    def lines(self, width: int, words: Wording) -> Iterator[str]:
+        if self.items and self.heading:
+            yield from ("", self.heading)
+        for start, said in self.items[: self.shown]:
+            while len(said) > 1 and cell_len(start + words.joined(*said)) > width:
+                said = said[:-1]
+            yield start + words.joined(*said)
+        if (left := len(self.items) - self.shown) > 0:
+            yield words("report.more", count=left)
 
 
 def render_digest(briefing: Briefing, words: Wording) -> str:
     """The day's digest. The same briefing always gives the same text.
 
-    Where it would be too long, the last blocks give up their lines first.
+    Where it would be too long, lines first lose their last sentences, and then the last blocks
+    give up whole lines.
     """
-    warnings = [f"⚠ {each.text}" for each in overview.notices(briefing, words) if each.is_warning]
+    results = overview.results_count(briefing.disclosures, words)
     news = [
         _Block(words("section.watchlist"), _watched(briefing, words), _MOST_WATCHED),
         _top(briefing, words),
-        _Block(
-            overview.results_count(briefing.disclosures, words),
-            _results(briefing, words),
-            _MOST_OTHERS,
-        ),
+        _Block(results, _results(briefing, words), _MOST_OTHERS),
     ]
-    blocks = [_Block("", warnings, _MOST_WARNINGS), *news]
-    is_rules = briefing.ranking.track == "rules"
-    first = words.joined(
-        overview.health(briefing, words), words("track.rules_short") if is_rules else ""
-    )
-    last = words.joined(
-        words("health.spent", **briefing.spending._asdict()), words("report.not_advice")
-    )
-    ending = ["", last] if any(block.lines for block in news) else [words("health.quiet"), last]
+    blocks = [_Block("", _warnings(briefing, words), _MOST_WARNINGS), *news]
+    track = words("track.rules_short") if briefing.ranking.track == "rules" else ""
+    first = words.joined(overview.health(briefing, words), track)
+    spent = words("health.spent", **briefing.spending._asdict())
+    pause = "" if any(block.items for block in news) else words("health.quiet")
+    last = words.joined(spent, words("report.not_advice"))
 
-    def text() -> str:
-        lines = [first, *(line for block in blocks for line in block.text(words)), *ending]
-        return "\n".join(shortened(for_chat(line), _LINE_LENGTH) for line in lines)
+    def text(width: int) -> str:
+        body = (line for block in blocks for line in block.lines(width, words))
+        return "\n".join(map(for_chat, [first, *body, pause, last]))
 
+    def fits(width: int) -> bool:
+        # Combining marks take no column, but a chat service counts them.
+        return max(cell_len(digest := text(width)), len(digest)) <= MAX_WIDTH
+
+    width = next(filter(fits, _LINE_WIDTHS), _LINE_WIDTHS[-1])
     for fewest in (2, 1, 0):
         for block in reversed(blocks):
-            while block.shown > fewest and _width(text()) > MAX_WIDTH:
+            while block.shown > fewest and not fits(width):
                 block.shown -= 1
-    return text()
+    return text(width)
 
 
-def _watched(briefing: Briefing, words: Wording) -> list[str]:
+def _warnings(briefing: Briefing, words: Wording) -> list[_Item]:
+    warnings = (each for each in overview.notices(briefing, words) if each.is_warning)
+    return [("⚠ ", [shortened(each.text, _WARNING_LENGTH)]) for each in warnings]
+
+
+def _watched(briefing: Briefing, words: Wording) -> list[_Item]:
     """Stocks that disclosed come first, so that a long watchlist cannot crowd them out."""
     stocks = sorted(briefing.watched, key=lambda stock: stock.code not in briefing.disclosures)
     news = [(stock, sentences.news(stock, briefing, words)) for stock in stocks]
@@ -76,28 +90,27 @@ def _watched(briefing: Briefing, words: Wording) -> list[str]:
 def _top(briefing: Briefing, words: Wording) -> _Block:
     """The entries to Tier 1, or the head of the quant ranking where no stock has a rank."""
     ranking = briefing.ranking
-    if not ranking.ranked:
-        # A setback's cause is among the warnings already.
-        is_said = bool(briefing.setbacks)
-        heading = words("unranked.notice") if is_said else overview.why_unranked(briefing, words)
-        lines = [
-            _item(stock, [words("stock.quant", score=stock.quant_score)], words)
-            for stock in ranking.passing[:_MOST_OTHERS]
+    if ranking.ranked:
+        items = [
+            _item(stock, [_placing(stock, words), sentences.cost(stock, words)], words)
+            for stock in briefing.new_in_top_tier
+            if not stock.is_watched
         ]
-        return _Block(heading if lines else "", lines or [heading], _MOST_OTHERS)
-    lines = [
-        _item(
-            stock,
-            [words("stock.top", rank=stock.rank, total=stock.total), sentences.cost(stock, words)],
-            words,
-        )
-        for stock in briefing.new_in_top_tier
-        if not stock.is_watched
+        return _Block(words("section.new_in_top"), items, _MOST_OTHERS)
+    # A setback's cause is among the warnings already.
+    why = words("unranked.notice") if briefing.setbacks else overview.why_unranked(briefing, words)
+    items = [
+        _item(stock, [words("stock.quant", score=stock.quant_score)], words)
+        for stock in ranking.passing[:_MOST_OTHERS]
     ]
-    return _Block(words("section.new_in_top"), lines, _MOST_OTHERS)
+    return _Block(why, items, _MOST_OTHERS) if items else _Block("", [("", [why])], 1)
 
 
-def _results(briefing: Briefing, words: Wording) -> list[str]:
+def _placing(stock: Stock, words: Wording) -> str:
+    return words("stock.top", rank=stock.rank, total=stock.total)
+
+
+def _results(briefing: Briefing, words: Wording) -> list[_Item]:
     stocks = (briefing.ranking.by_code[code] for code in briefing.notable_results)
     return [
         _item(stock, sentences.disclosed(briefing.disclosures[stock.code], words)[:1], words)
@@ -106,13 +119,5 @@ def _results(briefing: Briefing, words: Wording) -> list[str]:
     ]
 
 
-def _item(stock: Stock, said: list[str], words: Wording) -> str:
-    """A stock's line, with as many whole sentences as fit."""
-    start = f"• {shortened(sentences.label(stock, words), _NAME_LENGTH)}: "
-    while len(said) > 1 and _width(start + words.joined(*said)) > _LINE_LENGTH:
-        said = said[:-1]
-    return start + words.joined(*said)
-
-
-def _width(text: str) -> int:
-    return sum(2 if character >= "\u2e80" else 1 for character in text)
+def _item(stock: Stock, said: list[str], words: Wording) -> _Item:
+    return f"• {shortened(sentences.label(stock, words), _NAME_LENGTH)}: ", said

@@ -18,9 +18,14 @@ _FULL_WIDTH_OFFSET = 0xFEE0
 _FORMULA_STARTS = tuple("=+-@＝＋－＠")
 
 
+def printable(text: str) -> str:
+    """Without control characters, or marks that turn the text around. A line break is a space."""
+    return _UNPRINTABLE.sub(lambda found: " " * found[0].isspace(), text)
+
+
 def plain(text: str) -> str:
     """One line with nothing in it that a terminal would obey."""
-    return _UNPRINTABLE.sub("", " ".join(text.split())).strip()
+    return " ".join(printable(text).split())
 
 
 def for_markdown(text: str, *, inline: bool = False) -> str:

@@ -7,6 +7,7 @@ from markupsafe import Markup, escape
 
 from meigara.reporting import overview, sentences
 from meigara.reporting.briefing import Briefing
+from meigara.reporting.escaping import plain
 from meigara.reporting.numbers import MINUS
 from meigara.reporting.page import render_page
 from meigara.reporting.ranking import Stock
@@ -35,7 +36,7 @@ def render_html(briefing: Briefing, words: Wording) -> str:
         briefing=briefing,
         overview=overview,
         sentences=sentences,
-        sectors=sorted({words.label("sector", each.sector) for each in briefing.ranking.stocks}),
+        sectors=sorted({_sector(each, words) for each in briefing.ranking.stocks}),
         ranking=_ranking(briefing, words),
         results=_results(briefing, words),
         selection=selection_table(briefing, words),
@@ -120,8 +121,12 @@ def _listing(
 def _stock(stock: Stock, remark: str, has_card: bool, words: Wording) -> str:
     name = escape(sentences.label(stock, words))
     link = f'<a href="#card-{escape(stock.code)}">{name}</a>' if has_card else name
-    sector = escape(words.label("sector", stock.sector))
+    sector = escape(_sector(stock, words))
     return f"<th>{link}<small><i>{sector}</i> {escape(remark)}</small>"
+
+
+def _sector(stock: Stock, words: Wording) -> str:
+    return plain(words.label("sector", stock.sector))
 
 
 def _cell(cell: Cell) -> str:

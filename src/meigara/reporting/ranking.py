@@ -229,11 +229,15 @@ def _points(part: str, day: StoredDay | None, suffix: str = "") -> pl.Expr:
 
 
 def _failed_filters(row: dict[str, Any], filters: list[HardFilter]) -> list[FailedFilter]:
-    """Every filter that a row fails. Limits may have changed since, so its stored reason leads."""
+    """The filters that a row fails. Limits may have changed since, so its stored reason leads.
+
+    One fault leaves other figures unknown, as a halt does the price. Those are no further reasons.
+    """
     failures = [
         FailedFilter(reason, row[each.column], each.limit)
         for each in filters
         if (reason := each.failure(row[each.column]))
+        and (row[each.column] is not None or reason == row["fail_reason"])
     ]
     if row["fail_reason"] not in [failure.reason for failure in failures]:
         return [FailedFilter(row["fail_reason"], None, 0)]

@@ -187,7 +187,7 @@ def outcome(choice: Choice, card: Card | None, words: Wording) -> str:
 
 
 def cause(choice: Choice, words: Wording) -> str:
-    """Why a chosen stock was not evaluated. A cause with no translation keeps its stored message."""
+    """Why a chosen stock was not evaluated. An untranslated cause keeps its stored message."""
     key = f"cause.{choice.cause}"
     return words(key) if key in words else (choice.message or choice.cause or MISSING).rstrip(".")
 

@@ -13,6 +13,7 @@ from meigara.errors import InputError
 from meigara.market.exchange import Market
 from meigara.market.history import listed_on
 from meigara.relations.graph import Graph
+from meigara.reporting.escaping import plain
 from meigara.settings import Settings
 from meigara.settings.report import Language
 from meigara.storage import relations, runs, selections, watchlist
@@ -31,7 +32,7 @@ def display_names(listed: pl.DataFrame, language: Language) -> dict[str, str]:
 
 def display_name(name: str | None, name_en: str | None, language: Language) -> str:
     """A company's name for a reader. The exchange's full-width ＳＢＩ becomes SBI."""
-    return unicodedata.normalize("NFKC", (language == "en" and name_en) or name or "")
+    return plain(unicodedata.normalize("NFKC", (language == "en" and name_en) or name or ""))
 
 
 @dataclass(frozen=True)

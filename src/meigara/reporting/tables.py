@@ -66,7 +66,9 @@ def selection_table(briefing: Briefing, words: Wording) -> Table:
     rows = []
     for code, choice in briefing.choices.items():
         if stock := briefing.ranking.by_code.get(code):
-            outcome = sentences.outcome(choice, briefing.cards.get(code), words)
+            # Why stocks were left out is said once, among the day's notices.
+            brief = choice._replace(cause=None) if choice.status == "left_out" else choice
+            outcome = sentences.outcome(brief, briefing.cards.get(code), words)
             rows.append((stock, [Cell(sentences.reason(choice, words)), Cell(outcome)]))
     return Table(["why", "outcome"], rows)
 

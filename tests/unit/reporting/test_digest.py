@@ -60,7 +60,7 @@ def test_a_missing_key_is_said_once_and_the_quant_ranking_stands_in(reviews):
     digest = reviews.digests[9]
     assert digest.startswith("Needs a look.")
     assert digest.count("not evaluated: there is no API key") == digest.count("API key") == 1
-    assert digest.count("quant score") == 4
+    assert digest.count("Quant score") == 4
     assert "Rules track" not in digest
 
 

@@ -126,7 +126,8 @@ def test_real_third_quarters_match_plain_subtraction(real_data):
         for row in statements.drop_nulls("operating_profit").iter_rows(named=True)
         if row["period_start"] and row["period_start"].month == 4
     }
-    forecasts = statements.drop_nulls("forecast_operating_profit")
+    forecasts = statements.filter(forecast_year_end=date(2026, 3, 31))
+    forecasts = forecasts.drop_nulls("forecast_operating_profit")
     forecast = dict(forecasts.select("code", "forecast_operating_profit").iter_rows())
     ends = [(year, month) for year in (2022, 2023, 2024, 2025) for month in (3, 9, 12)]
     checked = 0

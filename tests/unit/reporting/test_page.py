@@ -85,6 +85,7 @@ def test_on_a_phone_nothing_overflows_and_outside_text_stays_text(
     paper = page.evaluate("getComputedStyle(document.body).backgroundColor")
     assert paper == ("rgb(18, 22, 29)" if dark else "rgb(247, 245, 240)")
     assert ODD_SHOWN in page.inner_text("#watchlist")
+    assert "\x1b" not in page.content()
     assert page.locator("img, a:not([href^='#'], [href^='https://news.example/'])").count() == 0
 
 
