@@ -20,6 +20,7 @@ from meigara.reporting.wording import Wording
 from meigara.settings.markets import MARKET_IDS, MarketId
 from meigara.settings.report import Language
 from meigara.storage import runs
+from meigara.storage.market_data import has_prices
 from meigara.storage.store import Store
 from meigara.workspace import Workspace
 
@@ -73,18 +74,16 @@ def show(home: Path) -> None:
 
 
 def _show_page(asked: Screen, workspace: Workspace, store: Store) -> None:
-    history = {market: runs.between(store, market) for market in MARKET_IDS}
-    begun = [market for market in MARKET_IDS if history[market]]
-    begun.sort(key=lambda market: runs.latest_completed(store, market) is None)
-    desk = Desk(workspace, store, workspace.market(asked.chosen("market", [*begun, *MARKET_IDS])))
+    priced = [market for market in MARKET_IDS if has_prices(store, market)]
+    priced.sort(key=lambda market: runs.latest_completed(store, market) is None)
+    desk = Desk(workspace, store, workspace.market(asked.chosen("market", [*priced, *MARKET_IDS])))
     screen = Screen(asked.address, Wording(asked.words.language, desk.market.currency))
-    page, own = screen.chosen("page", PAGES), history[desk.market.id]
+    page, own = screen.chosen("page", PAGES), runs.between(store, desk.market.id)
     days = [run.date for run in reversed(own) if run.status == "completed"]
 
-    _header(screen, begun, desk.market.id)
+    _header(screen, priced, desk.market.id)
     if not days and not (own and page in ("costs", "runs")):
-        has_prices = desk.as_of(date.max).first_price_day() is not None
-        steps = ("run", "replay") if has_prices else ("data", "run", "demo")
+        steps = ("run", "replay") if desk.market.id in priced else ("data", "run", "demo")
         last = own[-1] if own else None
         screen.html("start", home=workspace.home, market=desk.market.id, steps=steps, run=last)
     elif page in _OF_ALL_DAYS:

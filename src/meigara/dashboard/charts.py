@@ -17,6 +17,15 @@ _DAYS = alt.Axis(
     grid=False,
     labelExpr="utcFormat(datum.value, utcdate(datum.value) == 1 ? '%Y-%m' : '%m-%d')",
 )
+_LEGEND = alt.Legend(
+    title=None,
+    orient="top",
+    offset=4,
+    columns=alt.ExprRef("max(3, floor(width / 90))"),
+    symbolType="stroke",
+    symbolOpacity=1,
+)
+_FEWEST_JOINED = 5
 _X = alt.X("date:T", axis=_DAYS, scale=alt.Scale(type="utc"))
 _DATE_TIP = alt.Tooltip("date:T", title=" ", format="%Y-%m-%d", formatType="utc")
 
@@ -33,18 +42,17 @@ def lines(
     digits, names = ",d" if is_rank else ",.1~f", list(labels.values())
     scale = alt.Scale(zero=False, reverse=is_rank, nice=not is_rank)
     axis = alt.Axis(title=None, format=digits, tickCount=5, tickMinStep=1 if is_rank else 0.1)
-    legend = alt.Legend(title=None, orient="top", columns=3, symbolType="stroke", symbolOpacity=1)
     drawn = (
         alt.Chart()
         .transform_fold(names)
-        .mark_line(point=rows.height == 1)
+        .mark_line(point=rows[next(iter(labels))].count() < _FEWEST_JOINED)
         .encode(
             x=_X,
             y=alt.Y("value:Q", scale=scale, axis=axis),
             color=alt.Color(
                 "key:N",
                 scale=alt.Scale(domain=names, range=_COLOURS[: len(names)]),
-                legend=legend if len(names) > 1 else None,
+                legend=_LEGEND if len(names) > 1 else None,
             ),
             strokeWidth=alt.when(key=names[0]).then(alt.value(1.8)).otherwise(alt.value(1.1)),
         )
@@ -62,5 +70,5 @@ def lines(
     padding = {"left": 12, "right": 18, "top": 12, "bottom": 12}
     st.altair_chart(
         alt.layer(*layers, data=data, title=title, padding=padding, background="transparent"),
-        height=320,
+        height=400 if band else 320,
     )

@@ -52,9 +52,7 @@ def find(screen: Screen, desk: Desk, day: StoredDay) -> str | None:
     ]
     listing = day.listings.filter(code=own.code).tail(1).to_dicts() if own else []
     delisted_on = listing[0]["delisted_on"] if listing else None
-    screen.html(
-        "unknown", text=text, own=own, day=day.day, delisted_on=delisted_on, offered=offered
-    )
+    screen.html("unknown", text=text, own=own, day=day, delisted_on=delisted_on, offered=offered)
     return None
 
 

@@ -8,8 +8,9 @@ export default function ({ data, parentElement, setTriggerValue }) {
     const before = place();
     main.innerHTML = main.shown = data.html;
     if (before !== place()) main.scrollIntoView({ block: "end" });
-    main.querySelector("nav [aria-current]")?.parentElement.scrollTo(
-      main.querySelector("nav [aria-current]").offsetLeft - 120, 0);
+    // On a phone the tabs scroll sideways.
+    const tab = main.querySelector("nav [aria-current]");
+    tab?.parentElement.scrollTo(tab.offsetLeft - tab.parentElement.clientWidth / 2, 0);
   }
   main.onclick = (event) => {
     const link = event.target.closest('a[href^="?"]');

@@ -1,0 +1,45 @@
+"""`meigara dashboard` in a process of its own, for tests, benchmarks and the README's pictures."""
+
+import re
+import subprocess
+import sys
+from contextlib import contextmanager
+
+# The server has no reason to connect anywhere, so any attempt is stopped and reported.
+_LAUNCH = """
+import sys
+
+def refuse(event, arguments):
+    if event in ("socket.connect", "socket.getaddrinfo", "socket.gethostbyname", "socket.sendto"):
+        print(event, arguments, file=sys.stderr)
+        raise OSError("refused")
+
+sys.addaudithook(refuse)
+from meigara.cli import main
+main()
+"""
+_PATIENCE_MS = 300_000
+
+
+@contextmanager
+def serving(home):
+    """Yield the dashboard's address. Afterwards, it must have printed nothing else."""
+    command = [sys.executable, "-c", _LAUNCH, "--home", home, "dashboard", "--no-open", "--port=0"]
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "encoding": "utf-8"}
+    with subprocess.Popen(command, **pipes) as server:
+        try:
+            greeting = server.stdout.readline()
+            found = re.search(r"http://127\.0\.0\.1:\d+/", greeting)
+            assert found, greeting
+            yield found[0]
+        finally:
+            server.terminate()
+        printed = server.stdout.read()
+        assert not printed, printed
+
+
+def settled(page, heading=""):
+    """Wait until the page with this heading is drawn to its end."""
+    page.locator("h1", has_text=heading).first.wait_for(timeout=_PATIENCE_MS)
+    finished = page.locator("[data-test-script-state=notRunning]")
+    finished.wait_for(state="attached", timeout=_PATIENCE_MS)

@@ -1,0 +1,1 @@
+from tests.support.dashboard import scene  # noqa: F401

@@ -1,0 +1,188 @@
+import json
+import shutil
+from datetime import date
+
+import polars as pl
+import pytest
+from streamlit.dataframe_util import convert_arrow_bytes_to_pandas_df
+from tests.support.dashboard import EVE, NASTY, draw, tokyo
+from tests.support.markets import LAST, load_market
+
+from meigara.dashboard.app import PAGES
+from meigara.errors import MeigaraError
+from meigara.pipeline.desk import writing
+from meigara.pipeline.night import run_night
+from meigara.workspace import Workspace
+
+
+@pytest.fixture
+def home(scene):
+    return scene.home
+
+
+@pytest.fixture
+def sql(meigara):
+    return lambda query: json.loads(meigara("sql", query, "--format", "json").out)
+
+
+def plotted(page, number):
+    (data,) = page.app.get("vega_lite_chart")[number].proto.datasets
+    return pl.from_pandas(convert_arrow_bytes_to_pandas_df(data.data.data)).cast({"date": pl.Date})
+
+
+@pytest.mark.parametrize("page", PAGES)
+def test_every_page_speaks_japanese_and_keeps_stored_text_as_text(scene, page):
+    drawn = draw(scene.home, page, code=scene.nasty, language="ja")
+    assert "スクリーナー" in drawn.text
+    assert not {"img", "script"} & drawn.tags
+    assert all(href.startswith(("?", "#", "https://news.example/")) for href, *_ in drawn.links)
+    assert not drawn.app.markdown and not drawn.app.dataframe
+    if page in ("today", "screener", "stock", "relations"):
+        assert NASTY in drawn.text
+
+
+def test_the_screener_puts_watched_stocks_first_and_the_rest_by_stored_rank(scene, sql):
+    ranked = sql(f"SELECT code, total FROM tiers WHERE date = '{LAST}' ORDER BY total DESC")
+    watched = [row["code"] for row in ranked if row["code"] in (scene.nasty, scene.raiser)]
+    others = [row["code"] for row in ranked if row["code"] not in watched]
+    page = draw(scene.home, "screener")
+    assert page.codes()[: len(ranked)] == watched + others
+    totals = {code: row[3].split()[0] for code, row in zip(page.codes(), page.rows, strict=True)}
+    assert all(totals[row["code"]] == f"{row['total']:.1f}" for row in ranked)
+
+
+def test_a_heading_sorts_and_a_second_click_reverses(scene, sql):
+    scores = f"FROM quant_scores WHERE market = 'jp' AND date = '{LAST}'"
+    unwatched = f"code NOT IN ('{scene.nasty}', '{scene.raiser}')"
+    cheapest = sql(
+        f"SELECT code {scores} AND {unwatched} AND earnings_yield > 0 ORDER BY earnings_yield DESC"
+    )
+    codes = [row["code"] for row in cheapest]
+    page = draw(scene.home, "screener").click("PER")
+    assert page.codes()[2 : 2 + len(codes)] == codes
+    assert page.click("PER").codes()[2 : 2 + len(codes)] == codes[::-1]
+
+
+def test_limits_narrow_the_screener_and_reach_the_address(scene, sql):
+    page = draw(scene.home, "screener", min_yield=3)
+    page.app.number_input("widget_max_pbr").set_value(1.5)
+    expected = sql(
+        f"SELECT code FROM quant_scores WHERE market = 'jp' AND date = '{LAST}' "
+        "AND dividend_yield >= 0.03 AND book_to_price >= 1 / 1.5"
+    )
+    assert 0 < len(expected) < 40
+    assert sorted(page.run().codes()) == sorted(row["code"] for row in expected)
+    assert "max_pbr" in page.app.query_params
+
+
+def test_a_name_is_found_however_it_is_typed(scene):
+    wide = "".join(chr(ord(letter) + 0xFEE0) for letter in scene.rival.lower())
+    assert draw(scene.home, "screener", name=wide).codes() == [scene.rival]
+    page = draw(scene.home)
+    page.app.text_input("search").set_value(tokyo().listings.filter(code=scene.rival)["name"][0])
+    assert f"{scene.rival} " in page.run().text
+    assert "Statements" in page.text
+
+
+def test_nonsense_in_the_address_falls_back_to_the_defaults(scene):
+    nonsense = dict.fromkeys(("market", "date", "view", "sort", "from", "sector"), "<img src=/x>")
+    page = draw(scene.home, "screener", max_per="nan", max_pbr="-1", language="fr", **nonsense)
+    assert "No run is completed for <img src=/x>, so this is the latest day." in page.text
+    assert page.codes() == draw(scene.home, "screener").codes()
+
+
+def test_an_unknown_stock_gets_the_nearest_and_a_delisted_one_its_day(scene):
+    name = tokyo().listings.filter(code=scene.rival)["name_en"][0]
+    offered = draw(scene.home, "stock", code=name[:-3])
+    assert "Statements" in offered.click(scene.rival).text
+    gone = tokyo().listings.drop_nulls("delisted_on").row(0, named=True)
+    assert f"{gone['delisted_on']}. Choose" in draw(scene.home, "stock", code=gone["code"]).text
+    assert "No listed company is like" in draw(scene.home, "stock", code="ん" * 5000).text
+
+
+def test_the_price_is_adjusted_for_a_split_and_ends_on_the_chosen_day(scene):
+    split = tokyo().prices.filter(pl.col("split_ratio") != 1).row(0, named=True)
+    bars = tokyo().prices.filter(pl.col("date") <= EVE, pl.col("close") > 0, code=split["code"])
+    expected = [
+        close / split["split_ratio"] if day < split["date"] else close
+        for day, close in bars["date", "close"].rows()
+    ]
+    page = draw(scene.home, "stock", code=split["code"], date=EVE, chart="3y")
+    assert plotted(page, 0)["Close"].to_list() == pytest.approx(expected)
+    assert plotted(page, 1)["date"].max() == EVE
+
+
+def test_ichimoku_is_drawn_only_once_it_is_shown(scene, monkeypatch):
+    assert "Base line" in plotted(draw(scene.home, "stock", code=scene.rival), 0).columns
+    monkeypatch.setenv("MEIGARA_SIGNALS__ICHIMOKU", "stored")
+    page = draw(scene.home, "stock", code=scene.rival)
+    assert plotted(page, 0).columns == ["date", "Close"]
+    assert "Ichimoku" not in page.text
+
+
+def test_a_stock_shows_its_evaluations_and_statements_up_to_the_chosen_day(scene):
+    today, eve = (draw(scene.home, "stock", code=scene.raiser, date=day) for day in (LAST, EVE))
+    assert (today.text.count("Evidence:"), eve.text.count("Evidence:")) == (2, 1)
+    assert "(+100.0%)" in today.text and "(+100.0%)" not in eve.text
+    assert f"https://news.example/{scene.raiser}" in [href for href, *_ in today.links]
+    told = tokyo().statements.filter(code=scene.raiser).drop_nulls("period_end")
+    assert next(row for row in today.rows if len(row) == 8)[0] == str(told["period_end"].max())
+
+
+def test_the_graph_moves_to_the_competitor_that_is_clicked(scene):
+    page = draw(scene.home, "relations", code=scene.nasty)
+    assert [row[2] for row in page.rows] == ["in use", "no single listed company", "in use"]
+    graph_link = next(
+        href for href, *_ in page.links[::-1] if f"relations&code={scene.rival}" in href
+    )
+    assert graph_link == f"?page=relations&code={scene.rival}"
+    assert draw(scene.home, "relations", code=scene.rival).codes() == [scene.nasty]
+    assert "No relation is known" in draw(scene.home, "relations", market="us").text
+
+
+def test_costs_are_what_the_service_billed(scene):
+    page = draw(scene.home, "costs").click("2026-02")
+    assert f"${scene.billed_usd:.2f} spent" in page.text
+    assert [row[0] for row in page.rows[:2]] == [f"jp {EVE}", f"jp {LAST}"]
+
+
+def test_a_run_leads_to_its_day_and_the_day_holds_from_page_to_page(scene):
+    history = draw(scene.home, "runs")
+    assert history.rows[0][:3] == ["Fri 2026-02-13", "completed", "Night, Model track"]
+    screener = history.click("Tue 2026-02-10").click("Screener")
+    assert "Screener Tokyo, Tue 2026-02-10" in screener.text
+    assert "Screener US, Wed 2026-02-11" in screener.click("US").text
+
+
+def test_the_gate_gives_the_weights_and_verdicts_of_the_command(scene, meigara):
+    (gate,) = json.loads(meigara("gate", "--market", "jp", "--format", "json").out)
+    text = draw(scene.home, "gate").text
+    assert "Fixed 60.0% 25.0% 15.0%" in text
+    shown = [word.lower() for word in text.split() if word in ("PASS", "FAIL", "WAIT")]
+    assert shown == [line["verdict"] for line in gate["lines"]]
+
+
+def test_an_empty_folder_says_what_to_do_and_stays_empty(tmp_path):
+    assert "meigara init" in draw(tmp_path).text
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_a_workspace_says_its_next_step_and_why_its_first_night_failed(tmp_path):
+    workspace = Workspace.load(tmp_path)
+    with writing(workspace, "test"):
+        assert "meigara import --market jp" in draw(tmp_path).text
+    load_market(workspace, "us", stocks=20, days=130)
+    text = draw(tmp_path).text
+    assert "meigara replay --market us" in text and "meigara import" not in text
+    with pytest.raises(MeigaraError):
+        run_night(workspace, "us", date(2026, 3, 2))
+    assert "failed. Coverage is too low" in draw(tmp_path).text
+    assert draw(tmp_path, "runs").rows[0][1] == "failed"
+
+
+def test_a_broken_setting_or_store_is_one_line(scene, tmp_path):
+    (tmp_path / "meigara.toml").write_text("[report]\nlangauge = 1\n", encoding="utf-8")
+    assert "langauge" in draw(tmp_path).text
+    damaged = shutil.copytree(scene.home, tmp_path / "damaged")
+    shutil.rmtree(damaged / "data" / "parquet")
+    assert "meigara restore" in draw(damaged).text
