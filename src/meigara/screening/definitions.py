@@ -2,13 +2,12 @@
 
 import math
 from dataclasses import dataclass
-from functools import reduce
-from operator import add
 
 import polars as pl
 
 YEAR_DAYS = 250
 _ANNUALISED = math.sqrt(252)
+_UNITS = 2.0**64
 
 
 @dataclass(frozen=True)
@@ -26,12 +25,9 @@ class Window:
 
 
 def window_sum(values: pl.Expr, days: int) -> pl.Expr:
-    """The sum of the last `days` values, always added in the same order."""
-    block = math.isqrt(days)
-    blocks, rest = divmod(days, block)
-    block_sum = reduce(add, (values.shift(lag) for lag in range(block)))
-    whole = (block_sum.shift(index * block) for index in range(blocks))
-    return reduce(add, [*whole, *(values.shift(days - 1 - lag) for lag in range(rest))])
+    """The sum of the last `days` values, null being 0. It is added up exactly, in integers."""
+    units = (values * _UNITS).cast(pl.Int128, strict=False).fill_null(0)
+    return units.rolling_sum(days).cast(pl.Float64) / _UNITS
 
 
 def ratio(numerator: pl.Expr | str, divisor: str) -> pl.Expr:
@@ -59,9 +55,8 @@ def drawdown(days: int) -> Window:
 
 def volatility(days: int) -> Window:
     """The annualised sample deviation of `days` daily returns, two thirds of which must exist."""
-    daily = price_return(1).expression
-    returns = daily.fill_null(0.0)
-    count = daily.is_not_null().cast(pl.Int32).rolling_sum(days)
+    returns = price_return(1).expression
+    count = returns.is_not_null().cast(pl.Int32).rolling_sum(days)
     total, squares = window_sum(returns, days), window_sum(returns * returns, days)
     variance = ((squares - total * total / count) / (count - 1)).clip(lower_bound=0)
     return Window(pl.when(3 * count >= 2 * days).then(variance.sqrt() * _ANNUALISED), days + 1)

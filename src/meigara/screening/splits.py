@@ -4,9 +4,11 @@ Everything is put on the basis that a stock had before its first stored split, t
 basis. Unlike today's basis, no later split changes it.
 """
 
+from datetime import date
+
 import polars as pl
 
-from meigara.screening.statements import IS_FULL_YEAR, ITEM_LIFE, dated_key
+from meigara.screening.statements import IS_FULL_YEAR, ITEM_LIFE
 
 # A split that takes effect the day after a period ends goes ex a few days before that end.
 _SETTLEMENT = pl.duration(days=7)
@@ -17,18 +19,7 @@ def with_bases(rows: pl.DataFrame, splits: pl.DataFrame) -> pl.DataFrame:
 
     A price factor counts in `price_basis` alone. `splits` is sorted by code and date.
     """
-    if splits.is_empty():
-        return rows.with_columns(share_basis=1.0, price_basis=1.0)
-    stock = pl.col("code").cast(pl.Enum(splits["code"].unique(maintain_order=True)), strict=False)
-    stock, key = stock.to_physical(), dated_key(pl.col("stock"), pl.col("date"))
-    steps = bases(splits).with_columns(stock=stock, date="split_on").with_columns(key=key)
-    keys = rows.select("date", stock=stock).with_columns(key=key.fill_null(-1))
-    latest = steps["key"].search_sorted(keys["key"], side="right").cast(pl.Int64) - 1
-    is_own = (steps["stock"].gather(latest) == keys["stock"]) & (latest >= 0)
-    return rows.with_columns(
-        pl.when(is_own).then(steps[name].gather(latest)).otherwise(1.0).alias(name)
-        for name in ("share_basis", "price_basis")
-    )
+    return rows.hstack(_bases_on(rows.select("code", "date"), bases(splits)))
 
 
 def on_original_basis(statements: pl.DataFrame, splits: pl.DataFrame) -> pl.DataFrame:
@@ -43,11 +34,11 @@ def on_original_basis(statements: pl.DataFrame, splits: pl.DataFrame) -> pl.Data
     nothing to go by, a dividend is taken to predate the splits from that last week on, and a share
     count is unknown if a split followed the period's end.
     """
-    splits = splits.filter(pl.col("split_ratio") != 1)
+    steps = bases(splits.filter(pl.col("split_ratio") != 1))
     end, disclosed = pl.col("period_end"), pl.col("disclosed_on")
     rows = statements.with_row_index("row").with_columns(stock=pl.col("code").rle_id())
     at_start, near_end, at_end, at_disclosure = (
-        with_bases(rows.select("code", date=day), splits)["share_basis"]
+        _bases_on(rows.select("code", date=day), steps)["share_basis"]
         for day in (pl.col("period_start"), end - _SETTLEMENT, end, disclosed)
     )
     count = pl.when(pl.col("shares_outstanding") > 0).then("shares_outstanding")
@@ -59,7 +50,7 @@ def on_original_basis(statements: pl.DataFrame, splits: pl.DataFrame) -> pl.Data
             earliest=near_end,
             doubt_from=end - _SETTLEMENT,
         ),
-        splits,
+        steps,
         pl.col("figure") / pl.col("share_basis"),
     )
     rows = rows.with_columns(original_shares=shares)
@@ -76,7 +67,7 @@ def on_original_basis(statements: pl.DataFrame, splits: pl.DataFrame) -> pl.Data
             earliest=at_start,
             doubt_from="period_start",
         ),
-        splits,
+        steps,
         pl.col("figure") * pl.col("share_basis"),
     )
     return rows.with_columns(original_dividend=dividends).drop("row", "stock")
@@ -93,21 +84,39 @@ def bases(splits: pl.DataFrame) -> pl.DataFrame:
     )
 
 
+def _bases_on(days: pl.DataFrame, steps: pl.DataFrame) -> pl.DataFrame:
+    """Both bases on each `code, date`. Only the few stocks that ever split are looked up."""
+    found = (
+        days.with_row_index("row")
+        .filter(pl.col("code").is_in(steps["code"].implode()))
+        .join(steps.with_columns(until=pl.col("split_on").shift(-1).over("code")), "code")
+        .filter(pl.col("date").is_between("split_on", pl.col("until").fill_null(date.max), "left"))
+    )
+    return pl.DataFrame(
+        [
+            pl.ones(days.height, eager=True).alias(name).scatter(found["row"], found[name])
+            for name in ("share_basis", "price_basis")
+        ]
+    )
+
+
 def _latest(figure: pl.Expr) -> pl.Expr:
     """The company's last positive `figure` up to each row, while it is recent."""
     stock, disclosed = pl.col("stock"), pl.col("disclosed_on")
-    row = pl.when(figure > 0).then("row").forward_fill()
+    row = pl.when(figure > 0).then(pl.row_index()).forward_fill()
     is_recent = disclosed.gather(row) >= disclosed - ITEM_LIFE
     return pl.when(stock.gather(row) == stock, is_recent).then(figure.gather(row))
 
 
-def _settled(rows: pl.DataFrame, splits: pl.DataFrame, reading: pl.Expr) -> pl.Series:
+def _settled(rows: pl.DataFrame, steps: pl.DataFrame, reading: pl.Expr) -> pl.Series:
     """`certain`, else the `reading` of `figure` nearest to the last certain, else `presumed`."""
     certain = pl.col("certain")
-    doubtful = rows.with_columns(anchor=_latest(certain)).filter(
-        certain.is_null(), pl.col("figure") > 0, pl.col("anchor").is_not_null()
+    doubtful = (
+        rows.filter(pl.col("code").is_in(steps["code"].implode()))
+        .with_columns(anchor=_latest(certain))
+        .filter(certain.is_null(), pl.col("figure") > 0, pl.col("anchor").is_not_null())
     )
-    after_each_split = doubtful.join(bases(splits), "code").filter(
+    after_each_split = doubtful.join(steps, "code").filter(
         pl.col("split_on").is_between("doubt_from", "disclosed_on", closed="right")
     )
     readings = pl.concat(
@@ -116,9 +125,5 @@ def _settled(rows: pl.DataFrame, splits: pl.DataFrame, reading: pl.Expr) -> pl.S
     )
     distance = (pl.col("nearest") / pl.col("anchor")).log().abs()
     nearest = readings.sort(distance, "nearest").unique("row", keep="first")
-    return (
-        rows.select("row", "certain", "presumed")
-        .join(nearest, "row", how="left", maintain_order="left")
-        .select(pl.coalesce("certain", "nearest", "presumed"))
-        .to_series()
-    )
+    settled = rows.select(pl.coalesce("certain", "presumed")).to_series()
+    return settled.scatter(nearest["row"], nearest["nearest"])

@@ -89,7 +89,7 @@ class Flows:
         )
         start, stop, amount = (column.to_numpy() for column in known)
         at = np.concatenate([stop, start])
-        order = at.argsort(kind="stable")
+        order = at.argsort()
         self._at = at[order]
         self._to = np.concatenate([start, stop])[order]
         self._flow = np.concatenate([amount, -amount])[order]

@@ -43,16 +43,16 @@ class Closes:
 
         Only histories with a jump are gone through close by close, and only from that jump on.
         """
-        verdicts: list[tuple[int, float | None]] = [
-            (row, None) for row in self._rows[self._firsts].tolist()
-        ]
+        verdicts: list[tuple[int, float | None]] = []
         ends = np.append(self._firsts, len(self._rows))[np.searchsorted(self._firsts, self._jumps)]
         ends, first_jumps = np.unique(ends, return_index=True)
         accepted = set(confirmed.tolist())
         for jump, end in zip(self._jumps[first_jumps], ends, strict=True):
             rows, closes = (each[jump - 1 : end].tolist() for each in (self._rows, self._closes))
             verdicts += _verdicts(rows, closes, accepted, self._limits)
-        return pl.DataFrame(verdicts, _VERDICT, orient="row").sort("row")
+        firsts = pl.DataFrame({"row": self._rows[self._firsts].astype(np.int64)})
+        judged = pl.DataFrame(verdicts, _VERDICT, orient="row")
+        return pl.concat([firsts, judged], how="diagonal").sort("row")
 
     def settled(self) -> pl.Series:
         """The codes with a calm run so long that no earlier close bears on what follows it."""
