@@ -7,6 +7,7 @@ import io
 import subprocess
 import sys
 import tempfile
+from datetime import date
 from pathlib import Path
 
 from PIL import Image
@@ -23,7 +24,8 @@ from meigara.settings.report import Language
 from meigara.workspace import Workspace
 
 PICTURES = Path(__file__).parent / "pictures"
-WIDE = {"viewport": {"width": 1160, "height": 860}, "device_scale_factor": 1.5}
+WIDTH = 1160
+WIDE = {"viewport": {"width": WIDTH, "height": 860}, "device_scale_factor": 1.5}
 
 
 def main(folder: Path) -> None:
@@ -38,31 +40,40 @@ def photograph(home: Path) -> None:
     PICTURES.mkdir(exist_ok=True)
     with serving(home) as address, sync_playwright() as playwright:
         browser = launch(playwright)
-        save(opened(browser, report(home, "en"), WIDE), "report")
-        save(opened(browser, report(home, "ja"), PHONE), "phone")
+        day = liveliest_day(home)
+        save(opened(browser, report(home, day, "en"), WIDE), "report", down_to="#watchlist")
+        save(opened(browser, report(home, day, "ja"), PHONE), "phone")
 
-        page = opened(browser, address, WIDE)
+        page = opened(browser, f"{address}?date={day}", WIDE)
         settled(page)
         link = page.locator("a.watched").first
         stock = link.inner_text()
         link.click()
         settled(page, stock)
         page.locator(".vega-embed svg.marks").nth(1).wait_for()
-        price = page.locator(".vega-embed").first.bounding_box()
-        page.set_viewport_size(WIDE["viewport"] | {"height": int(price["y"] + price["height"] + 8)})
-        save(page, "dashboard")
+        save(page, "dashboard", down_to=".vega-embed")
 
         page = opened(browser, f"{address}?page=scorecard", WIDE)
         settled(page, "Scorecard")
-        save(page, "scorecard")
+        save(page, "scorecard", down_to="figure")
 
 
-def report(home: Path, language: Language) -> Path:
-    """The latest report in a language, written beside the workspace."""
+def liveliest_day(home: Path) -> date:
+    """Of the last three months, the day on which most watched stocks had news."""
+    workspace = Workspace.load(home)
+    with reading(workspace) as store:
+        days = [StoredDay.of(store, workspace.market("jp"), workspace.settings)]
+        while len(days) < 60 and (before := days[-1].previous):
+            days.append(before)
+        return max(days, key=lambda each: len({*each.events["code"]} & {*each.watched})).day
+
+
+def report(home: Path, day: date, language: Language) -> Path:
+    """A day's report in a language, written beside the workspace."""
     workspace = Workspace.load(home, {"report": {"language": language}})
     market = workspace.market("jp")
     with reading(workspace) as store:
-        briefing = read_briefing(StoredDay.of(store, market, workspace.settings))
+        briefing = read_briefing(StoredDay.of(store, market, workspace.settings, day))
     path = home.with_name(f"report-{language}.html")
     path.write_text(render_html(briefing, Wording(language, market.currency)), encoding="utf-8")
     return path
@@ -73,8 +84,10 @@ def opened(browser: Browser, target: Path | str, screen: dict[str, object]) -> P
     return visit(browser.new_context(color_scheme="light", **screen), target).page
 
 
-def save(page: Page, name: str) -> None:
-    """Keep what the window shows in 256 colours, which is a third of the size."""
+def save(page: Page, name: str, down_to: str = "") -> None:
+    """Keep the window, or the page down to the end of an element, in 256 colours."""
+    if down_to and (box := page.locator(down_to).first.bounding_box()):
+        page.set_viewport_size({"width": WIDTH, "height": int(box["y"] + box["height"]) + 12})
     page.mouse.move(0, 0)
     picture = Image.open(io.BytesIO(page.screenshot(animations="disabled"))).convert("RGB")
     path = PICTURES / f"{name}.png"

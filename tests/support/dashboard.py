@@ -5,15 +5,19 @@ and all that the model says of it, is `NASTY`.
 """
 
 import json
+import sys
 from dataclasses import dataclass
 from datetime import UTC, date, datetime
 from functools import cache
 from html.parser import HTMLParser
 from pathlib import Path
+from unittest.mock import patch
 from urllib.parse import parse_qsl
 
 import polars as pl
 import pytest
+from streamlit.components.v2.component_manager import BidiComponentManager
+from streamlit.testing.v1 import AppTest
 from tests.support.markets import LAST, invent
 from tests.support.messages_server import MessagesServer
 
@@ -111,8 +115,6 @@ class Drawn(HTMLParser):
     """A page as Streamlit's `AppTest` drew it: its text, links, tags and table rows."""
 
     def __init__(self, home, address):
-        from streamlit.testing.v1 import AppTest
-
         super().__init__()
         self.home = home
         self.app = AppTest.from_function(_script, args=(home,), default_timeout=120)
@@ -121,7 +123,11 @@ class Drawn(HTMLParser):
 
     def run(self):
         """Draw again, after a change to a widget or to the workspace."""
-        self.app.run()
+        # Streamlit leaves its script behind as `__main__`, and searches every installed package.
+        main = sys.modules["__main__"]
+        with patch.object(BidiComponentManager, "discover_and_register_components"):
+            self.app.run()
+        sys.modules["__main__"] = main
         assert not self.app.exception
         self.text, self.tags, self.links, self.rows, self._open = "", set(), [], [], []
         for block in self.app.get("bidi_component"):

@@ -18,6 +18,7 @@ import streamlit as st
 from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 
 from meigara.reporting import explanation_text, overview, sentences
+from meigara.reporting.escaping import printable
 from meigara.reporting.wording import Wording
 
 # These hold from page to page. Any other part of the address belongs to one page.
@@ -125,7 +126,11 @@ def _templates() -> Environment:
     """The dashboard's templates, then the report's. Ours has a `shell` that embeds their pages."""
     loader = ChoiceLoader([PackageLoader(__package__), PackageLoader("meigara.reporting")])
     templates = Environment(
-        loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True
+        loader=loader,
+        finalize=lambda value: printable(value) if type(value) is str else value,
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
     )
     templates.globals.update(
         explanation_text=explanation_text, overview=overview, sentences=sentences

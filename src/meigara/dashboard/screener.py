@@ -22,7 +22,7 @@ _SINCE = (1, 5, 20)
 _FIRST_SORTS = {"raised": "-revision", "cut": "revision"}
 _SCORES = ("business", "value", "momentum", "quality", "growth", "stability", "quant")
 _FIGURES: dict[str, Callable[[Stock], float | None]] = {
-    **{name: attrgetter(name) for name in ("rank", "tier", "total", "per", "pbr", "market_cap")},
+    **{name: attrgetter(name) for name in ("rank", "tier", "total", "per", "pbr", "close")},
     **{name: attrgetter(f"{name}_score") for name in _SCORES},
     "yield": attrgetter("dividend_yield"),
     "lot": attrgetter("lot_cost"),

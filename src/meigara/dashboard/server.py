@@ -40,7 +40,8 @@ _OPTIONS = {
     "server.fileWatcherType": "none",
     "server.headless": True,
     "theme.baseFontSize": 15,
-    "theme.font": 'system-ui, "Hiragino Sans", "Yu Gothic UI", "Noto Sans CJK JP", sans-serif',
+    "theme.font": '-apple-system, "Segoe UI", "Hiragino Sans", "Yu Gothic UI", Roboto, '
+    '"Noto Sans CJK JP", sans-serif',
     "theme.showWidgetBorder": True,
     **{
         f"theme.{theme}.{name}Color": colour
