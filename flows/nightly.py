@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import date
+from functools import partial
 from typing import Any, Literal, cast
 
 from prefect import Task, flow, get_client
@@ -32,6 +33,7 @@ _log = logging.getLogger("meigara.flows")
 # layer of retries of its own, which the ledger sees.
 _RETRIED_STEPS = {"collect", "ingest", "notify", "back up"}
 _RETRY_DELAYS_SECONDS: list[float] = [5, 30]
+_LAST_TASK = "artifacts"
 _TENTHS_OF_A_SECOND_TO_RECORD = 50
 
 
@@ -87,7 +89,9 @@ def nightly(
             )
         for remark in result.remarks:
             _log.info("%s", remark)
-        _attach_artifacts(workspace, result)
+        if result.report and result.day:
+            attach = partial(_attach, workspace, market, result.day, result.report.markdown)
+            run_as_task(_LAST_TASK, attach)
     said = " ".join((f"{market} {result.day or 'night'}: {result.status}.", *result.remarks))
     return Completed(name=result.status.title(), message=said, data=result)
 
@@ -100,7 +104,7 @@ def run_here(
     result = cast(NightResult, state.result())
     # Tasks are recorded in the background, and a temporary server ends with this process.
     last_step = TaskRunFilter.model_validate(
-        {"flow_run_id": {"any_": [state.state_details.flow_run_id]}, "name": {"any_": ["back up"]}}
+        {"flow_run_id": {"any_": [state.state_details.flow_run_id]}, "name": {"any_": [_LAST_TASK]}}
     )
     with get_client(sync_client=True) as client:
         for _ in range(_TENTHS_OF_A_SECOND_TO_RECORD if result.report else 0):
@@ -115,6 +119,7 @@ def run_as_task(name: str, work: Callable[[], Any]) -> Any:
     is_retried = name in _RETRIED_STEPS
 
     def step() -> Any:
+        _log.info("Step: %s.", name)
         return work()
 
     return Task(
@@ -150,13 +155,8 @@ def _logging_to_prefect() -> Iterator[None]:
             pipeline.removeHandler(handler)
 
 
-def _attach_artifacts(workspace: Workspace, result: NightResult) -> None:
-    if not (result.report and result.day):
-        return
-    night = f"{result.market} {result.day}"
-    create_markdown_artifact(
-        result.report.markdown, f"report-{result.market}", f"Report of {night}"
-    )
+def _attach(workspace: Workspace, market: MarketId, day: date, report: str) -> None:
+    create_markdown_artifact(report, f"report-{market}", f"The report of {market} {day}")
     with reading(workspace) as store:
-        costs = runs.costs(store, result.market, result.day)
-    create_table_artifact(costs, f"costs-{result.market}", f"Model requests for {night}, in USD")
+        costs = runs.costs(store, market, day)
+    create_table_artifact(costs, f"costs-{market}", f"Model requests for {market} {day}")

@@ -42,6 +42,11 @@ def is_usable(url: SecretStr) -> bool:
     return _service(url) is not None
 
 
+def load_service(url: SecretStr) -> None:
+    """Import apprise and its services, which takes far longer than a send."""
+    _service(url)
+
+
 def deliver(url: SecretStr, message: Message, timeout_seconds: float) -> Outcome:
     """Try once. If the service refuses the message with its file, try it without."""
     from apprise import Apprise, AppriseResultStatus

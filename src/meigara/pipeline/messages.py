@@ -191,6 +191,8 @@ def _unknown_line(words: Wording, unknown: list[Notification]) -> str:
 
 
 def _attempt(workspace: Workspace, store: Store, message: Notification) -> None:
+    # From `begin_attempt` on, a crash leaves the message unknown. So the slow part comes first.
+    delivery.load_service(workspace.settings.notify.recipients[message.target].url)
     outbox.begin_attempt(store, message)
     outcome = _deliver(workspace, message)
     outbox.settle(store, message, outcome.status, outcome.cause)

@@ -1,0 +1,160 @@
+"""One real `meigara serve`, from its start to its end. The tests share it, and run in order."""
+
+import io
+import signal
+from datetime import UTC, datetime
+from zipfile import ZipFile
+from zoneinfo import ZoneInfo
+
+import httpx
+import psutil
+import pytest
+from tests.support.browser import DESKTOP, browser, visit  # noqa: F401
+from tests.support.markets import LAST, load_market
+from tests.support.message_sink import TOKEN
+from tests.support.messages_server import KEY
+from tests.support.unattended import (
+    FOUR_SLOTS,
+    console,
+    free_port,
+    outside_world,
+    serving,
+    wait_for,
+)
+from tests.support.views import rows
+
+from meigara.errors import LockedError
+from meigara.pipeline import presence
+
+pytestmark = pytest.mark.prefect
+SECONDS = 120
+
+
+@pytest.fixture(scope="module")
+def outside():
+    with outside_world() as world:
+        yield world
+
+
+@pytest.fixture(scope="module")
+def served(outside, tmp_path_factory):
+    settings = FOUR_SLOTS, f"schedule.port = {free_port()}", "schedule.wait_hours = 0"
+    workspace = outside.workspace(tmp_path_factory.mktemp("served"), *settings)
+    load_market(workspace, stocks=20, days=130)
+    # Both services fail once, the model by quoting the key, so that there are errors to log.
+    outside.sink.script(500)
+    outside.claude.script(lambda answer: answer | {"summary": KEY, "moat": KEY})
+    with serving(workspace) as running:
+        running.ended("jp scheduled")
+        yield running
+
+
+@pytest.fixture
+def page(browser, served):  # noqa: F811
+    with browser.new_context(**DESKTOP) as context:
+        context.set_default_timeout(1000 * SECONDS)
+        seen = visit(context, "about:blank")
+        yield seen.page
+    assert seen.outside_requests == []
+
+
+def test_what_is_due_runs_at_the_start(served):
+    assert rows(served.workspace, "SELECT date, status FROM runs") == [(LAST, "completed")]
+    assert rows(served.workspace, "SELECT count(*) FROM evaluations") == [(4,)]
+    assert presence.served_api(served.workspace) == f"{served.url}/api"
+
+
+def test_later_runs_are_planned_for_the_night_after_each_weekday_in_tokyo(served):
+    planned = wait_for(lambda: [run for run in served.listed("flow_runs") if run["auto_scheduled"]])
+    for run in planned:
+        start = datetime.fromisoformat(run["expected_start_time"])
+        in_tokyo = start.astimezone(ZoneInfo("Asia/Tokyo"))
+        assert f"{in_tokyo:%H:%M}" == "01:00"
+        assert 2 <= in_tokyo.isoweekday() <= 6
+        assert start > datetime.now(UTC) or run["state_type"] != "SCHEDULED"
+        assert run["parameters"]["scheduled"] is True
+
+
+def test_only_this_machine_and_its_own_pages_reach_the_server(served):
+    sockets = served.process.net_connections()
+    assert {each.laddr.ip for each in sockets if each.status == "LISTEN"} == {"127.0.0.1"}
+    health = f"{served.url}/api/health"
+    assert httpx.get(health, headers={"Host": "shop.invalid"}).status_code == 400
+    answer = httpx.get(health, headers={"Origin": "http://shop.invalid"})
+    assert "access-control-allow-origin" not in answer.headers
+    settings = httpx.get(f"{served.url}/api/admin/settings").json()
+    assert settings["server"]["analytics_enabled"] is False
+    assert settings["home"] == str(served.workspace.home / ".prefect")
+
+
+def test_a_second_serve_is_turned_away(served):
+    with (
+        pytest.raises(LockedError, match="already running"),
+        presence.serving(served.workspace, ""),
+    ):
+        pass
+
+
+@pytest.mark.browser
+def test_a_scheduled_run_shows_its_steps_logs_and_artifacts(served, page):
+    page.goto(f"{served.url}/v2/runs/flow-run/{served.ended('jp scheduled')['id']}")
+    page.get_by_role("tab", name="Task Runs").click()
+    page.get_by_role("link", name="back up", exact=True).click()
+    page.get_by_text("and read it back").wait_for()
+
+    page.get_by_role("link", name="jp scheduled").first.click()
+    page.get_by_role("tab", name="Artifacts").last.click()
+    page.get_by_text("costs-jp").first.wait_for()
+    page.get_by_text("report-jp").first.click()
+    ((code,),) = rows(served.workspace, "SELECT code FROM tiers WHERE rank = 1")
+    page.get_by_role("cell").filter(has_text=code).first.wait_for()
+
+
+@pytest.mark.browser
+def test_the_form_forces_a_chosen_day(served, outside, page):
+    bought = len(outside.claude.calls)
+    (deployment,) = served.listed("deployments")
+    page.goto(f"{served.url}/v2/deployments/deployment/{deployment['id']}/run")
+    page.get_by_role("tab", name="date").click()
+    page.get_by_role("button", name="Pick a date").click()
+    page.get_by_role("textbox", name="Date").fill("2026-02-12")
+    page.keyboard.press("Enter")
+    page.keyboard.press("Escape")
+    page.get_by_role("switch", name="force (Optional)").click()
+    page.get_by_role("button", name="Submit").click()
+
+    served.ended("jp 2026-02-12 forced")
+    forced = rows(served.workspace, "SELECT day(date), status FROM runs WHERE forced")
+    assert forced == [(12, "completed")]
+    assert len(outside.claude.calls) == bought
+
+
+def test_stopping_it_leaves_no_process_and_no_secret_anywhere(served):
+    workspace, logs = served.workspace, [log["message"] for log in served.listed("logs")]
+    assert any("did not reach" in line for line in logs)
+    started = served.process.children(recursive=True)
+    served.process.send_signal(signal.SIGTERM)
+
+    assert served.process.wait(SECONDS) == 0
+    assert psutil.wait_procs(started, timeout=5)[1] == []
+    assert presence.served_api(workspace) is None
+    assert "Traceback" not in console(workspace)
+    files = dict(everything_in(workspace.home))
+    assert {"prefect.db", "console.log", "meigara.sqlite3", f"{LAST}-r1.md"} <= {
+        name.rpartition("/")[2] for name in files
+    }
+    for secret in (KEY, TOKEN):
+        assert [name for name, content in files.items() if secret.encode() in content] == [".env"]
+
+
+def everything_in(home):
+    def unpacked(name, content):
+        yield name, content
+        if name.endswith(".zip"):
+            archive = ZipFile(io.BytesIO(content))
+            for member in archive.namelist():
+                yield from unpacked(f"{name}/{member}", archive.read(member))
+
+    for path in home.rglob("*"):
+        if path.is_file():
+            yield from unpacked(path.relative_to(home).as_posix(), path.read_bytes())
