@@ -1,13 +1,17 @@
 """Small made-up markets, and nights that consist of the learning steps alone."""
 
+import shutil
 from datetime import UTC, date, datetime
+from functools import cache
 
 import polars as pl
+from tests.support import markets
 
 from meigara.market.history import listed_on
 from meigara.market.tables import LISTINGS, PRICES
 from meigara.pipeline import learn
 from meigara.pipeline.desk import Desk
+from meigara.pipeline.replay import replay
 from meigara.pipeline.screen import load_market
 from meigara.storage import runs
 from meigara.storage.market_data import upsert
@@ -15,6 +19,26 @@ from meigara.storage.tables import OUTCOMES, QUANT_SCORES, SHADOW_SCORES
 from meigara.workspace import Workspace
 
 NOW = datetime(2026, 1, 1, tzinfo=UTC)
+PLANTED = {"stocks": 240, "days": 355, "value_signal": 0.6}
+
+
+def copy_planted(tmp_path_factory, home):
+    """Make `home` a workspace in which cheap stocks win, replayed for most of a year.
+
+    Returns the market's days. The replay began at `[125]` and left the last three to be run.
+    """
+    shutil.copytree(_planted(tmp_path_factory.getbasetemp() / "planted"), home)
+    return markets.invent(**PLANTED).days
+
+
+@cache
+def _planted(home):
+    home.mkdir()
+    (home / "meigara.toml").write_text('evaluator.backend = "rules"\n', encoding="utf-8")
+    workspace = Workspace.load(home)
+    days = markets.load_market(workspace, **PLANTED).days
+    replay(workspace, "jp", days[125], days[-4])
+    return home
 
 
 class Study:

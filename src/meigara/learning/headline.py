@@ -10,7 +10,7 @@ HEADLINE_DAYS = 500
 
 @dataclass(frozen=True)
 class Headline:
-    """The 20-day IC, over the latest matured days, of the total that ranked and of `quant_score`."""
+    """The latest matured days' 20-day IC: of the total that ranked, and of `quant_score`."""
 
     ic: Estimate
     quant_ic: Estimate

@@ -15,9 +15,7 @@ def spearman(scores: Values, returns: Values) -> float:
     Centred ranks are multiples of a half, so every sum is exact and no order of rows can change
     the result.
     """
-    x, y = _centred_ranks(scores), _centred_ranks(returns)
-    spread = np.sqrt((x @ x) * (y @ y))
-    return float(x @ y / spread) if spread else 0.0
+    return _correlation(_centred_ranks(scores), _centred_ranks(returns))
 
 
 def daily_ic(rows: pl.DataFrame, series: Iterable[str], min_stocks: int) -> pl.DataFrame:
@@ -26,21 +24,39 @@ def daily_ic(rows: pl.DataFrame, series: Iterable[str], min_stocks: int) -> pl.D
     A stock counts for a series when it has both a value and a return. A day with fewer than
     `min_stocks` of them has no row.
     """
-    names = list(series)
-    matured = rows.select("date", "excess_return", *names).drop_nulls("excess_return")
-    found = []
-    for (day,), of_day in sorted(matured.partition_by("date", as_dict=True).items()):
-        returns = of_day["excess_return"].to_numpy()
-        for name in names:
-            scores = of_day[name].cast(pl.Float64).to_numpy()
+    names, found = list(series), []
+    rows = rows.select("date", pl.col("excess_return", *names).cast(pl.Float64))
+    rows = rows if rows["date"].is_sorted() else rows.sort("date")
+    returns, *columns = (column.to_numpy() for column in rows.drop("date"))
+    start = 0
+    for count, day in rows["date"].rle().struct.unnest().iter_rows():
+        of_day, start = slice(start, start + count), start + count
+        matured = ~np.isnan(returns[of_day])
+        # Most series have a value for every stock, and can share one ranking of the returns.
+        ranks = _centred_ranks(returns[of_day][matured])
+        for name, column in zip(names, columns, strict=True):
+            scores = column[of_day][matured]
             known = ~np.isnan(scores)
             if (stocks := int(known.sum())) >= min_stocks:
-                found.append((day, name, spearman(scores[known], returns[known]), stocks))
+                among_known = ranks if stocks == len(ranks) else _centred_ranks(ranks[known])
+                ic = _correlation(_centred_ranks(scores[known]), among_known)
+                found.append((day, name, ic, stocks))
     schema = {"date": pl.Date, "series": pl.String, "ic": pl.Float64, "stocks": pl.Int64}
     return pl.DataFrame(found, schema, orient="row")
 
 
+def _correlation(x: Values, y: Values) -> float:
+    spread = np.sqrt((x @ x) * (y @ y))
+    return float(x @ y / spread) if spread else 0.0
+
+
 def _centred_ranks(values: Values) -> Values:
-    _, group, ties = np.unique(values, return_inverse=True, return_counts=True)
-    centred: Values = ties.cumsum() - (ties + len(values)) / 2
-    return centred[group]
+    order, count = values.argsort(), len(values)
+    in_order, ranks = values[order], np.empty(count)
+    ends = np.flatnonzero(in_order[1:] != in_order[:-1]) + 1
+    if len(ends) == count - 1:
+        ranks[order] = np.arange(count) - (count - 1) / 2
+    else:
+        bounds = np.concatenate([[0], ends, [count]])
+        ranks[order] = np.repeat((bounds[:-1] + bounds[1:] - count) / 2, np.diff(bounds))
+    return ranks

@@ -18,20 +18,12 @@ def forward_returns(
     return is null where either is absent or suspect, or where the stock's history starts afresh
     between them. An open is suspect when its own day's close is, as a multiple of it.
     """
-    scored_days = scored["date"].unique()
-    next_days = pl.Series([market.calendar.shift(day, 1) for day in scored_days], dtype=pl.Date)
+    rows = _next_day_rows(scored, bars, market)
     limits = market.settings.suspect
     is_believable = (pl.col("adj_close") / pl.col("adj_open")).is_between(limits.low, limits.high)
     entry = pl.when(is_believable).then("adj_open")
-    returns = (
-        bars.lazy()
-        .filter(pl.col("date") >= next_days.min())
-        .select("code", "date", *(_return(entry, horizon) for horizon in horizons))
-        .filter(pl.col("date").is_in(next_days.implode()))
-        .with_columns(pl.col("date").replace_strict(next_days, scored_days))
-    )
-    joined = scored.lazy().join(returns, ["date", "code"], how="left", maintain_order="left")
-    return joined.collect(engine="in-memory")
+    returns = bars.select(_return(entry, horizon) for horizon in horizons)
+    return scored.hstack(returns[rows])
 
 
 def against_peers(returns: pl.DataFrame, abroad: pl.DataFrame, min_peers: int) -> pl.DataFrame:
@@ -42,25 +34,21 @@ def against_peers(returns: pl.DataFrame, abroad: pl.DataFrame, min_peers: int) -
     with `abroad`, the `date, stock_return` rows of the other markets.
     """
     own = pl.col("stock_return")
-    median = own.median().alias("peer_return")
-    sectors = returns.group_by("date", "sector").agg(median, count=own.count())
-    markets = returns.group_by("date").agg(median, count=own.count())
-    thin = markets.filter(pl.col("count") < min_peers)
-    pooled = pl.concat([returns.join(thin, "date", how="semi").select(abroad.columns), abroad])
-    levels = {
-        "sector": sectors.filter(pl.col("count") >= min_peers),
-        "market": sectors.select("date", "sector").join(markets.join(thin, "date", "anti"), "date"),
-        "all": sectors.select("date", "sector").join(pooled.group_by("date").agg(median), "date"),
-    }
-    peers = pl.concat(
-        rows.select("date", "sector", "peer_return", peer_level=pl.lit(level))
-        for level, rows in levels.items()
-    ).unique(["date", "sector"], keep="first")
-    joined = returns.join(peers, ["date", "sector"], "left", maintain_order="left")
-    return joined.with_columns(
-        pl.when(own.is_not_null()).then(pl.col("peer_return", "peer_level")),
-        status=pl.when(own.is_null()).then(pl.lit("missing_price")).otherwise(pl.lit("ok")),
-        excess_return=own - pl.col("peer_return"),
+    day = pl.col("date").to_physical()
+    sector = pl.col("sector").cast(pl.Categorical).to_physical().fill_null(2**31)
+    keyed = returns.select("date", own, group=day.cast(pl.Int64) * 2**32 + sector)
+    in_sector = pl.when(own.count() >= min_peers).then(own.median()).over("group")
+    peers = keyed.select("date", own, peer_return=in_sector)
+    lonely = peers.with_row_index("row").filter(own.is_not_null(), pl.col("peer_return").is_null())
+    wider = lonely.join(_wider_peers(returns, lonely["date"], abroad, min_peers), "date")
+    level = pl.repeat("sector", returns.height, eager=True).scatter(wider["row"], wider["level"])
+    peer_return = peers["peer_return"].scatter(wider["row"], wider["median"])
+    has_price = own.is_not_null()
+    return returns.with_columns(
+        peer_return=pl.when(has_price).then(peer_return),
+        peer_level=pl.when(has_price).then(level),
+        status=pl.when(has_price).then(pl.lit("ok")).otherwise(pl.lit("missing_price")),
+        excess_return=own - peer_return,
     )
 
 
@@ -77,11 +65,40 @@ def mark_delisted(
     return outcomes.with_columns(is_delisted=pl.row_index().is_in(gone.implode()))
 
 
+def _next_day_rows(scored: pl.DataFrame, bars: pl.DataFrame, market: Market) -> pl.Series:
+    """The place in `bars` of each scored stock's next day. It is computed, to spare a join."""
+    stocks = bars["code"].rle().struct.unnest()
+    lengths = stocks["len"].cast(pl.Int64)
+    starts = lengths.cum_sum() - lengths
+    firsts = bars["date"].gather(starts)
+    span = pl.concat([firsts, scored["date"].unique()]).sort()
+    days = pl.Series(market.calendar.days(span[0], span[-1]), dtype=pl.Date)
+    stock = scored["code"].cast(pl.Enum(stocks["value"]), strict=False).to_physical()
+    next_day = days.search_sorted(scored["date"], "right").cast(pl.Int64)
+    offset = next_day - days.search_sorted(firsts).gather(stock)
+    is_within = (offset >= 0) & (offset < lengths.gather(stock))
+    return pl.select(pl.when(is_within).then(starts.gather(stock) + offset)).to_series()
+
+
 def _return(entry: pl.Expr, horizon: int) -> pl.Expr:
     """The return from this row's open to the close `horizon` − 1 rows on."""
-    ahead = 1 - horizon
-    is_same_history = pl.all_horizontal(
-        pl.col(name).shift(ahead) == pl.col(name) for name in ("code", "stretch")
-    )
+    ahead, stretch = 1 - horizon, pl.col("stretch")
     gain = pl.col("adj_close").shift(ahead) / entry - 1
-    return pl.when(is_same_history).then(gain).alias(f"return_{horizon}")
+    return pl.when(stretch.shift(ahead) == stretch).then(gain).alias(f"return_{horizon}")
+
+
+def _wider_peers(
+    returns: pl.DataFrame, days: pl.Series, abroad: pl.DataFrame, min_peers: int
+) -> pl.DataFrame:
+    """`date, median, level` of the market on each of `days`, or of all markets if it is thin."""
+    own = pl.col("stock_return")
+    here = returns.select(abroad.columns).filter(pl.col("date").is_in(days.unique().implode()))
+    markets = here.group_by("date").agg(median=own.median(), is_thin=own.count() < min_peers)
+    thin = markets.filter("is_thin")
+    pooled = pl.concat([here, abroad]).filter(pl.col("date").is_in(thin["date"].implode()))
+    return pl.concat(
+        [
+            markets.remove("is_thin").select("date", "median", level=pl.lit("market")),
+            pooled.group_by("date").agg(median=own.median(), level=pl.lit("all")),
+        ]
+    )

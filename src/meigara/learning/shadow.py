@@ -15,12 +15,8 @@ def shadow_rows(
     scores: pl.DataFrame, evaluations: pl.DataFrame, fixed: Weights, learned: Weights
 ) -> pl.DataFrame:
     """A row, by code, for each stock of `scores` that passes the filters and has an evaluation."""
-    parts = (
-        scores.filter(pl.col("hard_pass") == 1)
-        .drop("hard_pass")
-        .join(evaluations, "code")
-        .sort("code")
-    )
+    passing = scores.lazy().filter(hard_pass=1).drop("hard_pass")
+    parts = passing.join(evaluations.lazy(), "code").sort("code").collect(engine="in-memory")
     by_rules = parts.with_columns(business_score="baseline_score").select(total(fixed)).to_series()
     return parts.with_columns(
         total_fixed=total(fixed), total_learned=total(learned), total_baseline=by_rules

@@ -14,7 +14,6 @@ from functools import cached_property
 import polars as pl
 from dateutil.relativedelta import relativedelta
 
-from meigara.market.history import MarketHistory
 from meigara.market.tables import PRICES
 from meigara.pipeline.desk import Desk
 from meigara.pipeline.screen import MarketData, load_market
@@ -46,9 +45,7 @@ def load_tape(
 def whole_history(desk: Desk, day: date, codes: Sequence[str]) -> MarketData:
     """A few stocks' bars from the very first up to `day`, with no summary in between."""
     known = desk.as_of(day)
-    history: MarketHistory = replace(
-        known.history(day), first=date.min, prices=known.prices(codes=codes)
-    )
+    history = replace(known.history(day), first=date.min, prices=known.prices(codes=codes))
     return MarketData(history, adjusted_bars(history))
 
 
@@ -66,29 +63,37 @@ class _Archive:
         first = max(first, self._files[0].first_date).replace(day=1)
         months = pl.date_range(first, before, "1mo", closed="left", eager=True).to_list()
         stored = daily.read(CANDLES, market, first, before - relativedelta(days=1), part=frame)
-        made_from = stored.group_by("source", month=_MONTH).agg(pl.max("adjusted_on"))
-        current = {
-            month
-            for source, month, adjusted_on in made_from.iter_rows()
-            if source == self._checksum(month, adjusted_on)
-        }
-        pieces = [stored.filter(_MONTH.is_in(sorted(current)))]
-        for month, candles in self._days_of(sorted(set(months) - current)):
-            (adjusted_on,) = candles.select(pl.max("adjusted_on")).row(0)
-            source = pl.lit(self._checksum(month, adjusted_on), pl.Int64)
-            pieces.append(rows := summarised(candles, frame).with_columns(source=source))
-            dates = {*stored.filter(month == _MONTH)["date"].unique(), *rows["date"].unique()}
-            daily.stage(CANDLES, market, dates, rows, part=frame)
-        return pl.concat(pieces, how="diagonal")
+        current = stored.filter(pl.col("source") == self._sources(stored))
+        pieces, stale = [current], set(months) - set(current.select(_MONTH.unique())["date"])
+        for candles in self._days_of(sorted(stale)):
+            rows = summarised(candles, frame)
+            pieces.append(rows.with_columns(source=self._sources(rows)))
+        whole = pl.concat(pieces, how="diagonal")
+        if stale:
+            dates = pl.concat([stored["date"], whole["date"]]).unique()
+            daily.stage(
+                CANDLES, market, (x for x in dates if x.replace(day=1) in stale), whole, frame
+            )
+        return whole
 
-    def _days_of(self, months: Sequence[date]) -> Iterator[tuple[date, pl.DataFrame]]:
-        """Each month's daily candles, newest first, reading back a year at a time."""
+    def _days_of(self, months: list[date]) -> Iterator[pl.DataFrame]:
+        """The daily candles of `months`, reading back a year at a time."""
         calendar, data, read_for = self.desk.market.calendar, self.data, self.day
-        for month in reversed(months):
-            if month < calendar.shift(read_for, -LOOKBACK_DAYS):
-                read_for = calendar.shift(month + _TO_LAST_DAY, 0)
+        while months:
+            earliest = calendar.shift(read_for, -LOOKBACK_DAYS)
+            if within := [month for month in months if month >= earliest]:
+                last, months = within[-1] + _TO_LAST_DAY, months[: -len(within)]
+                candles = daily_candles(data.history, data.bars, within[0], last)
+                yield candles.filter(_MONTH.is_in(within))
+            else:
+                read_for = calendar.shift(months[-1] + _TO_LAST_DAY, 0)
                 data = load_market(self.desk, [read_for])
-            yield month, daily_candles(data.history, data.bars, month, month + _TO_LAST_DAY)
+
+    def _sources(self, summaries: pl.DataFrame) -> pl.Expr:
+        """The checksum that each row's month has now."""
+        months = summaries.group_by(_MONTH).agg(pl.max("adjusted_on"))
+        checksums = pl.Series([self._checksum(*month) for month in months.rows()], dtype=pl.Int64)
+        return _MONTH.replace_strict(months["date"], checksums, return_dtype=pl.Int64)
 
     def _checksum(self, month: date, adjusted_on: date | None) -> int:
         """Adjusted bars also hang on the splits up to their `adjusted_on`, which are undone."""

@@ -5,7 +5,9 @@ import pytest
 from tests.support.learning import Study
 
 from meigara.pipeline import learn
-from meigara.storage import learning
+from meigara.reporting.scorecard_text import headline_text
+from meigara.reporting.wording import Wording
+from meigara.storage import learning, runs
 
 
 @pytest.fixture
@@ -97,5 +99,31 @@ def test_the_headline_knows_nothing_after_its_day(study, store):
     def headline(day):
         return learning.headline(store, "jp", "rules", day, study.desk.settings)
 
-    assert [headline(day).updates for day in (*study.days[19:22], date.max)] == [0, 1, 2, 4]
-    assert (headline(date.max).ic.mean, headline(date.max).ic.verdict) == (1, "too_early")
+    assert [headline(day).ic.days for day in (*study.days[19:22], date.max)] == [0, 1, 2, 4]
+    assert [headline(day).quant_ic.days for day in study.days[19:22]] == [0, 1, 2]
+    ic = headline(date.max).ic
+    assert (ic.mean, ic.verdict, ic.days_to_go) == (1, "too_early", 101 - 4)
+
+
+def test_the_headline_follows_the_total_that_ranked_and_reads_no_more_than_its_days(
+    study, store, monkeypatch
+):
+    study.evaluate_all()
+    study.run(*study.days)
+    store.database.execute("UPDATE weights SET ic_fixed = 0.1 * updates, ic_learned = -1")
+    runs.record_ranking(
+        store, "jp", study.days[3], "rules", "learned", study.desk.market.settings.weights
+    )
+    monkeypatch.setattr(learning, "HEADLINE_DAYS", 3)
+    ic = learning.headline(store, "jp", "rules", date.max, study.desk.settings).ic
+    assert (ic.days, ic.mean) == (3, pytest.approx((0.2 + 0.3 - 1) / 3))
+
+
+def test_without_evaluations_the_headline_gives_the_quant_scores_record(study, store):
+    study.configure(min_periods=2)
+    later = Study(study.home, store, days=41)
+    later.run(*later.days)
+    headline = learning.headline(store, "jp", "model", date.max, study.desk.settings)
+    text = headline_text(headline, Wording("en", "JPY"))
+    assert text.startswith("It is too early to tell")
+    assert "a higher quant score went on to do better (IC +1.000" in text

@@ -12,7 +12,8 @@ from meigara.pipeline.desk import writing
 from meigara.pipeline.gate import read_gate
 from meigara.pipeline.scorecard import read_scorecard
 from meigara.reporting.scorecard import scorecard_page
-from meigara.reporting.scorecard_text import gate_line
+from meigara.reporting.scorecard_layout import Layout
+from meigara.reporting.scorecard_text import gate_advice, gate_line
 from meigara.reporting.wording import Wording, catalogue
 from meigara.workspace import Workspace
 
@@ -32,10 +33,16 @@ def study(tmp_path_factory):
         study.evaluate(
             study.days[10], {"1000": 20}, baseline_score=80, model="m", prompt_version=HOSTILE
         )
-        call = dict.fromkeys(("code", "account", "role", "backend", "model", "prompt_version"), "x")
+        call = dict.fromkeys(("code", "role", "backend", "model", "prompt_version"), "x")
         call |= {"date": study.days[0], "status": "failed", "reserved_usd": 1, "requested_at": NOW}
-        costs = [("jp", 0.5), ("jp", 0.25), ("us", 9)]
-        store.database.insert("llm_calls", (call | {"market": m, "cost_usd": c} for m, c in costs))
+        costs = [("jp", "jp", 0.5), ("jp", "jp", 0.25), ("us", "us", 9), ("jp", "calibration", 9)]
+        store.database.insert(
+            "llm_calls",
+            (
+                call | {"market": market, "account": f"{account} {study.days[0]}", "cost_usd": usd}
+                for market, account, usd in costs
+            ),
+        )
         study.run(*study.days[:25])
         study.failing = set(study.codes[30:])
         study.run(*study.days[25:])
@@ -75,6 +82,14 @@ def test_the_model_is_set_against_the_rules_and_its_cost(card):
     assert (fee.gain_over_rules.mean, fee.gain_over_quant.mean, fee.spent_usd) == (2, 0, 0.75)
 
 
+@pytest.mark.parametrize("language", ["en", "ja"])
+def test_the_fee_is_one_of_the_first_questions_and_has_its_cost_beside_it(card, language):
+    words = Wording(language, "JPY")
+    layout = Layout(card, words)
+    assert layout.answers()[-1].question == words("scorecard.question.fee")
+    assert "0.75" in layout.sections()[1].sentences[0]
+
+
 def test_breaks_are_marked_and_stay_text(study, card):
     assert card.tracks[0].breaks == (Break(study.days[10], "prompt_version", "v1", HOSTILE, False),)
     assert card.universe_breaks == (Break(study.days[25], "universe", 40, 30, False),)
@@ -91,14 +106,27 @@ def test_a_break_holds_the_gate_until_it_is_reviewed(study):
     assert breaks_line(study.days[10], study.days[25]).verdict == "pass"
     verdict, _, detail = gate_line(breaks_line(study.days[10]), Wording("en", "JPY"))
     assert verdict == "FAIL"
-    assert f"add {study.days[25]} to" in detail
+    assert f"Not yet reviewed: {study.days[25]}." in detail
+    assert f"`jp = [{study.days[10]}, {study.days[25]}]`" in detail
 
 
-def test_a_signal_gets_a_line_of_its_own(study):
-    signal = pl.DataFrame({"date": study.days[0], "code": study.codes, "cloud": range(40, 0, -1)})
-    line = read_scorecard(study.desk, signals=[signal]).quant.ics[-1]
-    assert (line.name, line.kind, line.ic.mean, line.ic.days) == ("cloud", "signal", -1, 1)
-    assert line.missing_rate == pytest.approx(0.9)
+def test_another_tracks_gate_is_no_ground_for_applying(study):
+    study.configure(backend="rules")
+    found = read_gate(study.desk)
+    assert (found.track, found.is_configured) == ("model", False)
+    assert "no ground for setting" in " ".join(gate_advice(found, Wording("en", "JPY")))
+    assert read_gate(study.desk, "rules").is_configured
+
+
+def test_the_gate_notices_ics_that_the_stored_rows_do_not_bear_out(study):
+    def faults():
+        return " ".join(read_gate(study.desk, "model").lines[-1].figures["faults"])
+
+    assert "Stored ICs" not in faults()
+    flip = "UPDATE weights SET ic_learned = -ic_learned WHERE updates <= 2"
+    study.store.database.execute(flip)
+    assert "Stored ICs equal the scorecard's: 2 days differ" in faults()
+    study.store.database.execute(flip)
 
 
 def test_a_top_stock_without_a_price_is_not_replaced_and_ties_go_to_the_lower_code():
