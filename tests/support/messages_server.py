@@ -116,7 +116,7 @@ class MessagesServer(LoopbackService):
         return [c for c in self.calls if role in (None, c.role) and code in (None, c.code)]
 
     def answer(self, request):
-        body = vars(self._posted).pop("body", None)
+        body = getattr(self._posted, "body", None)
         if request.headers.get("authorization") != f"Bearer {KEY}":
             self.calls += [self._call(body)] if request.path == "/v1/messages" else []
             return _error("401", f"invalid key {request.headers.get('authorization')}")
@@ -255,7 +255,10 @@ class _PostHandler(_Handler):
     def do_POST(self):  # noqa: N802
         sent = self.rfile.read(int(self.headers["Content-Length"]))
         self.server.service._posted.body = json.loads(sent)
-        self.do_GET()
+        try:
+            self.do_GET()
+        finally:
+            del self.server.service._posted.body
 
 
 def _objection(body):

@@ -16,10 +16,10 @@ Judge = Callable[[str, Sequence[Reply]], tuple[T, str]]
 
 _MOST_PAUSES = 3
 _LONGEST_WAIT_SECONDS = 120
+_ENDLESS = "The search went on too long."
 _UNFINISHED = {
     "max_tokens": "The reply was cut off at max_tokens. Be briefer.",
     "refusal": "The model declined to answer.",
-    "pause_turn": "The search went on too long.",
 }
 
 
@@ -98,9 +98,8 @@ class Conversation(Generic[T]):
         if reply.fault:
             return self._take_fault(reply.fault)
         self.replies.append(reply)
-        if reply.stop_reason == "pause_turn" and len(self._paused) < _MOST_PAUSES:
-            self._paused += (reply.paused,)
-            return Remark("paused")
+        if reply.stop_reason == "pause_turn":
+            return self._take_pause(reply)
         self._paused = ()
         if reply.stop_reason != "end_turn":
             status = reply.stop_reason if reply.stop_reason in _UNFINISHED else "invalid"
@@ -128,6 +127,14 @@ class Conversation(Generic[T]):
         if self.refusals > self._settings.retries:
             self.close(Setback("invalid", problem))
         return Remark(status, problem)
+
+    def _take_pause(self, reply: Reply) -> Remark:
+        if len(self._paused) < _MOST_PAUSES:
+            self._paused += (reply.paused,)
+            return Remark("paused")
+        # Starting again would pay for every search again.
+        self.close(Setback("invalid", _ENDLESS))
+        return Remark("invalid", _ENDLESS)
 
     def _take_fault(self, fault: Fault) -> Remark:
         if fault.kind not in OUTAGES:

@@ -29,6 +29,7 @@ _FIGURE = re.compile(
             |(?P<percent>%|per\ ?cent|パーセント)|(?P<suffix>{_CURRENCY})))?""",
     re.VERBOSE | re.ASCII,
 )
+_RANGE = re.compile(rf"(?<![\d.]){_NUMBER}%?[-–~〜]{_NUMBER}%")
 _PIECE = re.compile(rf"({_NUMBER})\s?({_KANJI})?")
 
 # Words straight before and straight after a figure that give its sign or loosen it.
@@ -56,8 +57,8 @@ _SMALLEST_BARE_AMOUNT = 100_000
 class Figure:
     """A number as someone wrote it. `step` is the worth of its last significant digit.
 
-    A `plain` one has no unit to say what it is, and a `derived` one is a multiple or a difference
-    in points. `signs` holds those that the wording allows.
+    A `plain` one has no unit to say what it is, and a `derived` one is a multiple, a range or a
+    difference in points. `signs` holds those that the wording allows.
     """
 
     size: float
@@ -119,7 +120,8 @@ def _figure(match: re.Match[str], text: str) -> Figure:
 
 
 def _kind(match: re.Match[str], size: float, *, has_unit: bool) -> Kind:
-    if match["derived"]:
+    spans = _RANGE.finditer(match.string)
+    if match["derived"] or any(each.start() < match.end() <= each.end() for each in spans):
         return "derived"
     if match["percent"] or (0 < size < 1 and not has_unit):
         return "ratio"

@@ -66,7 +66,7 @@ class Horizon:
         The search's date for a page is preferred, but either date can rule it out as too late.
         """
         dated = [
-            (page_key(note.url), note, parse_date(note.published_on)) for note in research.notes
+            (page_key(note.url), note, self._parsed(note.published_on)) for note in research.notes
         ]
         too_late = reading.too_late | {key for key, _, day in dated if day and day > self.day}
         usable = [each for each in dated if each[0] in reading.pages.keys() - too_late]
@@ -103,20 +103,19 @@ class Horizon:
         if ago := _AGO.fullmatch(hit.page_age.strip()):
             hours = (int(ago[1]) if ago[1].isdigit() else 1) * _HOURS[ago[2].lower()]
             return (reply.received_at - timedelta(hours=hours)).astimezone(self.zone).date()
-        return parse_date(hit.page_age)
+        return self._parsed(hit.page_age)
+
+    def _parsed(self, text: str) -> date | None:
+        """A date as a page writes it. Part of one is None, unless it shows the page too late."""
+        text = re.sub("[年月]", "/", text[:60]).replace("日", " ")
+        fillers = (datetime.min, datetime.min.replace(year=2, month=3, day=2))  # noqa: DTZ901
+        try:
+            earliest, other = (parser.parse(text, default=x, ignoretz=True).date() for x in fillers)
+        except (ValueError, OverflowError):
+            return None
+        return earliest if earliest == other or earliest > self.day else None
 
 
 def page_key(url: str) -> str:
     """An address without the fragment or final slash, which a model may drop in copying."""
     return url.partition("#")[0].rstrip("/")
-
-
-def parse_date(text: str) -> date | None:
-    """A whole date as a page writes it. One that lacks its day, month or year is None."""
-    text = re.sub("[年月]", "/", text[:60]).replace("日", " ")
-    fillers = (datetime.min, datetime.min.replace(year=2, month=3, day=2))  # noqa: DTZ901
-    try:
-        one, other = (parser.parse(text, default=each, ignoretz=True).date() for each in fillers)
-    except (ValueError, OverflowError):
-        return None
-    return one if one == other else None

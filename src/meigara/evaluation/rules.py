@@ -27,6 +27,9 @@ def measure(dossier: Dossier) -> Figures:
     trailing = dossier.figures.get("trailing", {})
     found = {name: trailing.get(name) for name in _FROM_TRAILING}
     found |= _over_the_years(dossier.years) | _against_the_balance_sheet(dossier)
+    # Cash flow above a loss is no sign of sound profit.
+    if trailing.get("net_income_ttm", 0) < 0:
+        found["accruals"] = None
     if re.search(rubric().rules.financial_sectors, dossier.sector, re.IGNORECASE):
         found |= dict.fromkeys(_NOT_FOR_FINANCIALS)
         # A lender earns little on its assets by nature, but a loss is still a loss.

@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Iterable
-from dataclasses import asdict
 from typing import Any
 
 from meigara.evaluation.dossier import Dossier
@@ -15,7 +14,7 @@ _LONGEST_QUOTED_REPLY = 12_000
 
 def package(dossier: Dossier) -> dict[str, Any]:
     """The input package as the scorer sees it, without its empty parts."""
-    return {name: value for name, value in asdict(dossier).items() if value}
+    return {name: value for name, value in vars(dossier).items() if value}
 
 
 def research(dossier: Dossier) -> str:

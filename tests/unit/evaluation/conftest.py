@@ -1,0 +1,1 @@
+from tests.support.model_rig import rig  # noqa: F401

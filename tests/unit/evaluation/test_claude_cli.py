@@ -1,0 +1,109 @@
+"""The `claude-cli` backend, through a program that gives the documented results and failures."""
+
+import json
+from pathlib import Path
+
+import psutil
+import pytest
+from tests.support import claude_stand_in
+from tests.support.model_rig import DAY
+from tests.support.scripted_model import good_answer
+
+from meigara.evaluation import tasks
+from meigara.evaluation.pages import Reading
+from meigara.pipeline import dossiers
+
+URL = "https://news.example/profile"
+USAGE = {"inputTokens": 100, "outputTokens": 20, "cacheReadInputTokens": 7, "webSearchRequests": 1}
+
+
+def result(**fields):
+    whole = {"type": "result", "subtype": "success", "is_error": False, "session_id": "s"}
+    return {
+        "out": whole | {"total_cost_usd": 0.02, "modelUsage": {"a": USAGE, "b": USAGE}} | fields
+    }
+
+
+def failure(said, **fields):
+    return result(is_error=True, result=said, **fields) | {"exit": 1}
+
+
+@pytest.fixture
+def play(rig, tmp_path):
+    def evaluate(*turns, **settings):
+        program = claude_stand_in.install(tmp_path / "my bin", *turns)
+        rig.settings |= {"backend": "claude-cli", "claude_command": str(program), **settings}
+        rig.evaluate()
+        return claude_stand_in.runs_in(program.parent)
+
+    return evaluate
+
+
+def test_it_runs_cut_off_from_the_users_set_up_and_its_usage_is_in_the_ledger(
+    rig, play, monkeypatch
+):
+    monkeypatch.setenv("ANTHROPIC_API_KEY", "sk-ant-inherited")
+    monkeypatch.setenv("JQUANTS_API_KEY", "another-secret")
+    (dossier,) = rig.at_desk(dossiers.gather_for_model, DAY, rig.history, rig.choose(1))
+    task, pages = tasks.scoring(dossier, Reading()), [{"url": URL, "text": "シェアは31%。"}]
+    roles = ("researcher", "scorer", "extractor")
+
+    runs = play(*(result(structured_output=good_answer(role, "", task, pages)) for role in roles))
+
+    for run, tools in zip(runs, ("WebSearch", "", ""), strict=True):
+        given = run["arguments"]
+        after = dict(zip(given, given[1:], strict=False))
+        assert {"-p", "--safe-mode", "--strict-mcp-config", "--no-session-persistence"} < set(given)
+        assert (after["--tools"], after.get("--allowedTools", "")) == (tools, tools)
+        assert after["--permission-mode"] == "dontAsk"
+        assert json.loads(after["--json-schema"])["additionalProperties"] is False
+        assert run["files"] == []
+        assert not Path(run["folder"]).exists()
+        assert not [name for name in run["variables"] if "API_KEY" in name and "ANTH" in name]
+        assert "JQUANTS_API_KEY" not in run["variables"]
+        assert dossier.name in run["task"]
+    assert "### moat" in runs[1]["system"]
+    counts = "backend, input_tokens, cache_read_tokens, output_tokens, searches, cost_usd"
+    assert rig.sql(f"SELECT {counts} FROM llm_calls") == [("claude-cli", 200, 14, 40, 2, 0.02)] * 3
+    # The program does not show what its search returned, so no page can verify a figure.
+    evidence, sources = map(
+        json.loads, rig.sql("SELECT evidence, sources FROM evaluation_details")[0]
+    )
+    assert [claim["status"] for claim in evidence] == ["verified", "unverified"]
+    assert [(each["url"], each["is_confirmed"]) for each in sources] == [(URL, False)]
+    assert rig.claude.requests == []
+
+
+@pytest.mark.parametrize(
+    ("turn", "status", "fate"),
+    [
+        (failure("You've hit your weekly limit · resets Mon"), "usage_limit", "left_out"),
+        (failure("Credit balance is too low"), "no_credit", "left_out"),
+        (failure("Not logged in · Please run /login"), "bad_key", "left_out"),
+        (result(is_error=True, result="API Error", api_error_status=529), "server_error", "failed"),
+        (result(subtype="error_during_execution", errors=["x"]), "server_error", "failed"),
+        (result(subtype="error_max_turns", is_error=True) | {"exit": 1}, "invalid", "failed"),
+        (result(subtype="error_max_budget_usd", is_error=True), "invalid", "failed"),
+        (result(subtype="error_max_structured_output_retries"), "invalid", "failed"),
+        (result(result='{"moat": 25}'), "invalid", "failed"),
+        ({"err": "error: unknown option '--safe-mode'", "exit": 1}, "rejected", "failed"),
+        ({"exit": 143}, "junk", "failed"),
+    ],
+)
+def test_no_failure_becomes_a_score(rig, play, turn, status, fate):
+    rig.choose(1)
+    play(turn, retries=0, outage_retries=0, search={"max_searches": 0})
+
+    assert rig.statuses() == [status]
+    assert rig.fates[0].startswith(fate)
+    assert (rig.spent > 0.2) == (status == "junk")
+
+
+def test_a_timeout_ends_the_program_and_what_it_started(rig, play):
+    rig.choose(1)
+    runs = play({"hangs": True}, timeout_seconds=2, outage_retries=0, search={"max_searches": 0})
+
+    assert rig.statuses() == ["timeout"]
+    left = [psutil.Process(each) for each in runs[0]["processes"] if psutil.pid_exists(each)]
+    _, alive = psutil.wait_procs(left, timeout=0.5)
+    assert {process.status() for process in alive} <= {psutil.STATUS_ZOMBIE}
