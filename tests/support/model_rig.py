@@ -106,6 +106,9 @@ def rig_in(home, folder, claude, time):
 
 
 @pytest.fixture
-def rig(home, tmp_path_factory):
+def rig(home, tmp_path_factory, monkeypatch):
+    # The service is plain HTTP, and loading the system's certificates would take half of each test.
+    monkeypatch.delenv("SSL_CERT_FILE", raising=False)
+    monkeypatch.setenv("SSL_CERT_DIR", str(home))
     with MessagesServer() as claude, clock.simulated(TONIGHT) as time:
         yield rig_in(home, tmp_path_factory.getbasetemp(), claude, time)

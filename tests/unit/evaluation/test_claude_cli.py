@@ -1,6 +1,7 @@
 """The `claude-cli` backend, through a program that gives the documented results and failures."""
 
 import json
+from itertools import pairwise
 from pathlib import Path
 
 import psutil
@@ -52,15 +53,14 @@ def test_it_runs_cut_off_from_the_users_set_up_and_its_usage_is_in_the_ledger(
 
     for run, tools in zip(runs, ("WebSearch", "", ""), strict=True):
         given = run["arguments"]
-        after = dict(zip(given, given[1:], strict=False))
+        after = dict(pairwise(given))
         assert {"-p", "--safe-mode", "--strict-mcp-config", "--no-session-persistence"} < set(given)
         assert (after["--tools"], after.get("--allowedTools", "")) == (tools, tools)
         assert after["--permission-mode"] == "dontAsk"
         assert json.loads(after["--json-schema"])["additionalProperties"] is False
         assert run["files"] == []
         assert not Path(run["folder"]).exists()
-        assert not [name for name in run["variables"] if "API_KEY" in name and "ANTH" in name]
-        assert "JQUANTS_API_KEY" not in run["variables"]
+        assert not {"ANTHROPIC_API_KEY", "JQUANTS_API_KEY"} & set(run["variables"])
         assert dossier.name in run["task"]
     assert "### moat" in runs[1]["system"]
     counts = "backend, input_tokens, cache_read_tokens, output_tokens, searches, cost_usd"

@@ -110,6 +110,7 @@ class ClaudeCli:
         (folder / "task").write_text(request.task, encoding="utf-8")
         inherited = {k: v for k, v in os.environ.items() if not k.upper().startswith(_WITHHELD)}
         limit = {"CLAUDE_CODE_MAX_OUTPUT_TOKENS": str(request.role.settings.max_tokens)}
+        arguments = self._arguments(request, reserved_usd * 2 / 3, folder / "system")
         # Files and not pipes, which a surviving grandchild could hold open for ever.
         with (
             (folder / "task").open("rb") as task,
@@ -117,7 +118,7 @@ class ClaudeCli:
             (folder / "err").open("wb") as err,
         ):
             child = subprocess.Popen(
-                [self._program, *_arguments(request, reserved_usd * 2 / 3, folder / "system")],
+                [self._program, *arguments],
                 cwd=folder / "work",
                 env=inherited | limit,
                 stdin=task,
@@ -130,19 +131,18 @@ class ClaudeCli:
             _end_with_its_children(child)
             return None
 
-
-def _arguments(request: Request, limit_usd: float, system_file: Path) -> list[str]:
-    role, tools = request.role, "WebSearch" if request.searches else ""
-    return [
-        *("-p", "--output-format", "json", *_ISOLATION),
-        *("--json-schema", json.dumps(role.schema, separators=(",", ":"))),
-        *("--model", role.settings.model, "--effort", role.settings.effort),
-        *("--system-prompt-file", str(system_file)),
-        *("--max-turns", str(request.searches + _TURNS_TO_ANSWER)),
-        *("--max-budget-usd", f"{limit_usd:.4f}"),
-        *("--tools", tools),
-        *(("--allowedTools", tools) if tools else ()),
-    ]
+    def _arguments(self, request: Request, limit_usd: float, system_file: Path) -> list[str]:
+        role, tools = request.role, "WebSearch" if request.searches else ""
+        return [
+            *("-p", "--output-format", "json", *_ISOLATION),
+            *("--json-schema", json.dumps(role.schema, separators=(",", ":"))),
+            *("--model", role.settings.model, "--effort", role.settings.effort),
+            *("--system-prompt-file", str(system_file)),
+            *("--max-turns", str(request.searches + _TURNS_TO_ANSWER)),
+            *("--max-budget-usd", f"{limit_usd:.4f}"),
+            *("--tools", tools),
+            *(("--allowedTools", tools) if tools else ()),
+        ]
 
 
 def _end_with_its_children(child: subprocess.Popen[bytes]) -> None:
