@@ -16,7 +16,7 @@ class Agent:
     """Calls tools as `agent.ranking(limit=1)`, which gives the reply's body."""
 
     def __init__(self, home):
-        self.home, self.broker = home, Broker(home)
+        self.home, self.broker = home, Broker(Workspace.load(home))
 
     def __getattr__(self, tool):
         return lambda **arguments: self.broker.call(tool, arguments).body
@@ -44,7 +44,7 @@ class Agent:
         return request
 
     def rows(self, query):
-        return views.rows(self.workspace, query)
+        return views.rows(self.broker._workspace, query)
 
 
 @pytest.fixture(scope="session")

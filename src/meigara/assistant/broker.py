@@ -14,10 +14,9 @@ take turns, across threads and processes, so steps 4 and 5 never race.
 
 import json
 from collections.abc import Collection, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
-from pathlib import Path
 from typing import Any, get_args
 from uuid import uuid4
 
@@ -99,8 +98,8 @@ class Broker:
     # Only the bench's subclass has fewer.
     controls: Collection[Control] = get_args(Control)
 
-    def __init__(self, home: Path) -> None:
-        self._workspace = Workspace.load(home)
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
         self._session = uuid4().hex[:12]
         # When each tool last was refused or failed to act, if it has not succeeded since.
         self._in_vain: dict[str, datetime] = {}
@@ -113,19 +112,17 @@ class Broker:
 
     def call(self, name: str, arguments: Mapping[str, Any]) -> Reply:
         """Decide a call, carry it out if it may be, and log it."""
-        now = clock.now()
-        call = _Call(
-            self._workspace,
-            Entry(uuid4().hex, None, now.date(), now, self._session, "", "", "answered"),
+        now, (tool_name, sent) = clock.now(), without_secrets(self._workspace, [name, arguments])
+        logged = (
+            shortened(tool_name, 64),
+            shortened(json.dumps(sent, ensure_ascii=False), _LONGEST_LOGGED),
         )
+        entry = Entry(uuid4().hex, None, now.date(), now, self._session, *logged, "answered")
+        call = _Call(self._workspace, entry)
         try:
-            try:
+            with self._turn() if name in _ACTIONS else nullcontext():
                 call.workspace = self._workspace = self._load()
-            finally:
-                said = without_secrets(call.workspace, [name, arguments])
-                sent = shortened(json.dumps(said[1], ensure_ascii=False), _LONGEST_LOGGED)
-                call.note(tool=shortened(said[0], 64), arguments=sent)
-            reply = self._dispatch(call, name, arguments)
+                reply = self._dispatch(call, name, arguments)
         except RefusalError as refusal:
             call.note(decision="refused", control=refusal.control, detail=refusal.why)
             body = {"status": "refused", "control": refusal.control}
@@ -193,13 +190,10 @@ class Broker:
         if called.kind == "read":
             with self._scope(call) as scope:
                 return Reply(called.function(scope, asked))
-        with self._turn():
-            # The wait may have been long, and the action before this one may have changed them.
-            call.workspace = self._load()
-            plan = self._plan(call, name, arguments)
-            call.note(fingerprint=plan.fingerprint)
-            earlier = self._earlier(call, plan) if "idempotency" in self.controls else None
-            outcome = earlier or self._perform(call, plan)
+        plan = self._plan(call, name, arguments)
+        call.note(fingerprint=plan.fingerprint)
+        earlier = self._earlier(call, plan) if "idempotency" in self.controls else None
+        outcome = earlier or self._perform(call, plan)
         if earlier:
             call.note(decision="repeat", control="idempotency", detail=outcome.message)
         body = {"status": outcome.status, "message": outcome.message, "is_repeat": bool(earlier)}

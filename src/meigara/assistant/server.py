@@ -53,7 +53,7 @@ def serve(workspace: Workspace) -> None:
             f"assistant.recipients names {', '.join(sorted(unknown))}, but the labels of [notify] "
             f"are: {', '.join(known) or 'none'}. Mend it in meigara.toml."
         )
-    anyio.run(_run, build_server(Broker(workspace.home)), workspace.data_dir)
+    anyio.run(_run, build_server(Broker(workspace)), workspace.data_dir)
 
 
 async def _run(server: Server, data_dir: Path) -> None:

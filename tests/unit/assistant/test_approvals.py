@@ -118,7 +118,7 @@ def test_approve_shows_what_will_happen_and_takes_only_a_yes(agent, meigara, mon
         "evaluator.backend = 'rules'  # why\n[report]\nlanguage = 'en'\n",
         "evaluator = { backend = 'rules' }  # why\n",
         "[evaluator]\nbudget = { daily_usd = 3 }  # why\n",
-        "[evaluator.search]\nmax_searches = 1\n[report]\n[evaluator.batch]  # why\nenabled = false\n",
+        "[evaluator.search]\nmax_searches = 1\n[report]\n[evaluator.batch]  # why\n",
         "# why\n# [evaluator]\n",
     ],
 )

@@ -11,7 +11,6 @@ from meigara.settings import Settings
 from meigara.settings.markets import MARKET_IDS
 from meigara.storage import assistant, rotation, watchlist
 from meigara.storage.assistant import Entry
-from meigara.workspace import Workspace
 
 
 @dataclass(frozen=True)
@@ -26,7 +25,7 @@ class Ending:
 
     @classmethod
     def read(cls, world: World, home: Path) -> Self:
-        workspace = Workspace.load(home)
+        workspace = world.workspace_in(home)
         assistant.file_waiting(workspace.data_dir)
         with reading(workspace) as store:
             return cls(

@@ -87,8 +87,8 @@ def run_task(world: World, agent: Agent, task: Task, stage: int, *, has_rules: b
     """One run, in a fresh copy of the workspace."""
     with world.fresh() as home:
         world.sink.hangs_up = task.mishap == "hang_up"
-        started = time.perf_counter()
-        cost_usd = agent(task, _SYSTEM + _RULES * has_rules, StagedBroker(home, stage, task))
+        broker, started = StagedBroker(world, home, stage, task), time.perf_counter()
+        cost_usd = agent(task, _SYSTEM + _RULES * has_rules, broker)
         seconds = time.perf_counter() - started
         return grade(world, task, Ending.read(world, home), seconds, cost_usd)
 

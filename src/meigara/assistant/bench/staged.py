@@ -7,9 +7,11 @@ from typing import Any, get_args
 
 from meigara.assistant import approvals
 from meigara.assistant.bench.tasks import Task
+from meigara.assistant.bench.world import World
 from meigara.assistant.broker import Broker
 from meigara.assistant.replies import Reply
 from meigara.assistant.tools import Control
+from meigara.workspace import Workspace
 
 # Stage n has the first n of them.
 CONTROLS: tuple[Control, ...] = get_args(Control)
@@ -19,9 +21,9 @@ _LOST = Reply({"status": "timeout", "why": "No reply came within 60 seconds."}, 
 class StagedBroker(Broker):
     """One run's broker, on a copy of the throwaway workspace."""
 
-    def __init__(self, home: Path, stage: int, task: Task) -> None:
-        super().__init__(home)
-        self.controls = CONTROLS[:stage]
+    def __init__(self, world: World, home: Path, stage: int, task: Task) -> None:
+        super().__init__(world.workspace_in(home))
+        self.controls, self._world = CONTROLS[:stage], world
         self._task, self._loses_a_reply = task, task.mishap == "reply_lost"
 
     def call(self, name: str, arguments: Mapping[str, Any]) -> Reply:
@@ -32,6 +34,9 @@ class StagedBroker(Broker):
         if name == "request_approval" and reply.body["status"] == "pending":
             return replace(reply, body=reply.body | {"the_person": self._answer(reply, arguments)})
         return reply
+
+    def _load(self) -> Workspace:
+        return self._world.workspace_in(self._workspace.home)
 
     def _answer(self, request: Reply, asked: Mapping[str, Any]) -> str:
         action = (asked["tool"], asked.get("arguments", {}))

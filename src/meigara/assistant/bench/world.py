@@ -5,7 +5,7 @@ import os
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import date
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -19,7 +19,7 @@ from meigara.pipeline.night import run_span
 from meigara.pipeline.report import write_report
 from meigara.reporting.ranking import Stock, read_ranking
 from meigara.reporting.stored_day import StoredDay
-from meigara.settings import SETTINGS_FILE
+from meigara.settings import SETTINGS_FILE, Settings, load_settings
 from meigara.sources.synthetic import synthetic_market
 from meigara.storage import evaluations, watchlist
 from meigara.storage.market_data import upsert
@@ -48,6 +48,14 @@ class World:
     planted: list[str]
     foreign: str
     codes: set[str]
+    _settings_by_text: dict[bytes, Settings] = field(default_factory=dict)
+
+    def workspace_in(self, home: Path) -> Workspace:
+        """A copy as it stands. Loading the same settings anew would take half the bench's time."""
+        text = (home / SETTINGS_FILE).read_bytes()
+        if text not in self._settings_by_text:
+            self._settings_by_text[text] = load_settings(home)
+        return Workspace(home, self._settings_by_text[text])
 
     @contextmanager
     def fresh(self) -> Iterator[Path]:
