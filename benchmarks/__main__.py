@@ -13,6 +13,7 @@ _BENCHMARKS = (
     "evaluation_concurrency",
     "night_growth",
     "start_up",
+    "import_speed",
 )
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks")

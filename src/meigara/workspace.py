@@ -44,12 +44,11 @@ class Workspace:
 
     def secret(self, name: str) -> str | None:
         """A variable from the environment, else from `.env`. An empty one counts as absent."""
-        in_file = dotenv_values(self.home / SECRETS_FILE, encoding=USER_TEXT_ENCODING)
-        return (os.environ.get(name) or in_file.get(name) or "").strip() or None
+        return self._secrets(name)[0]
 
     def redact(self, text: str) -> str:
         """Hide every key and secret setting in text bound for a log, the store or a message."""
-        secrets = {*map(self.secret, _KEY_NAMES), *_secrets_in(self.settings.model_dump())}
+        secrets = {*self._secrets(*_KEY_NAMES), *_secrets_in(self.settings.model_dump())}
         for secret in sorted(filter(None, secrets), key=len, reverse=True):
             if len(secret) >= _SHORTEST_SECRET:
                 text = text.replace(secret, "[hidden]")
@@ -72,6 +71,11 @@ class Workspace:
             yield
         finally:
             lock.release()
+
+    def _secrets(self, *names: str) -> list[str | None]:
+        path = self.home / SECRETS_FILE
+        in_file = dotenv_values(path, encoding=USER_TEXT_ENCODING, interpolate=False)
+        return [(os.environ.get(name) or in_file.get(name) or "").strip() or None for name in names]
 
 
 def _secrets_in(value: object) -> Iterator[str]:

@@ -53,7 +53,7 @@ def by_code(rows: pl.DataFrame) -> pl.DataFrame:
     order = runs.sort("value", maintain_order=True).select(
         pl.int_ranges(end - pl.col("len"), end, dtype=pl.get_index_type()).explode()
     )
-    return rows[order.to_series()]
+    return rows.rechunk()[order.to_series()]
 
 
 def listed_on(listings: pl.DataFrame, days: Sequence[date]) -> pl.DataFrame:
