@@ -58,6 +58,6 @@ def test_a_bookmarked_list_downloads_as_text_and_follows_the_day(open_page, addr
     assert f"'{NASTY}" in next(row for row in rows if scene.nasty in row)
 
     page.get_by_role("combobox").first.click()
-    page.get_by_role("option", name="2月12日").click()
+    page.get_by_role("option", name="2026-02-12").click()
     settled(page, "2026年2月12日")
     expect(page).to_have_url(re.compile("view=watched.*date=2026-02-12"))

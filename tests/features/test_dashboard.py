@@ -84,7 +84,7 @@ def _(page, text):
 @then(parsers.parse("予想を倍にした会社だけが「{change}」と並ぶ"))
 def _(page, scene, change):  # noqa: F811
     assert page.codes() == [scene.raiser]
-    assert page.rows[0][-1].startswith(change)
+    assert page.rows[0][1].startswith(change)
 
 
 @then("コマンドの scorecard と同じ答えが表示される")

@@ -21,7 +21,7 @@ def dashboard(
 ) -> None:
     """Browse the results in a web page that only this machine can reach. Changes nothing."""
     home = workspace_of(context).home
-    if not (find_spec("streamlit") and find_spec("altair")):
+    if not find_spec("streamlit"):
         raise InputError('The dashboard needs an extra: pip install "meigara[dashboard]".')
     from meigara.dashboard.server import listen, serve
 

@@ -106,7 +106,7 @@ def _choose_day(screen: Screen, days: list[date]) -> date:
     asked, chosen = screen.address.get("date"), screen.chosen("date", list(by_text))
 
     def named(text: str) -> str:
-        return screen.say("day.earlier" if text else "day.latest", day=by_text[text])
+        return text or screen.say("latest", day=days[0])
 
     with st.container(horizontal=True, wrap=False):
         screen.search()
@@ -118,8 +118,8 @@ def _choose_day(screen: Screen, days: list[date]) -> date:
             options=list(by_text),
             format_func=named,
             label_visibility="collapsed",
-            width=250,
+            width=190,
         )
     if asked not in (None, chosen, str(days[0])):
-        screen.html("notice", text=screen.say("day.unknown", asked=asked))
+        screen.html("notice", text=screen.say("unknown_day", asked=asked))
     return by_text[chosen]

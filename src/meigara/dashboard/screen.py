@@ -101,7 +101,7 @@ class Screen:
                 _go(self.link("stock", code=text))
             st.session_state["search"] = ""
 
-        label = self.say("search")
+        label = self.words("browse.search")
         st.text_input(
             label,
             key="search",

@@ -16,7 +16,8 @@ from meigara.reporting.disclosures import ITEMS, Disclosure
 from meigara.reporting.export import for_excel, ranking_rows, result_rows
 from meigara.reporting.ranking import Ranking, Stock, read_ranking
 from meigara.reporting.stored_day import StoredDay
-from meigara.reporting.tables import ranking_table, results_table
+from meigara.reporting.tables import Table, ranking_table, results_table
+from meigara.reporting.wording import Wording
 
 _SINCE = (1, 5, 20)
 _FIRST_SORTS = {"raised": "-revision", "cut": "revision"}
@@ -89,10 +90,17 @@ def show_results(screen: Screen, desk: Desk, day: StoredDay) -> None:
     columns = (*ITEMS, "progress", "revision")
     figures = {column: partial(_reported, news, column) for column in columns}
     listing = _listing(screen, [ranking.by_code[code] for code in news], views, figures)
-    table = results_table(ranking, (news[stock.code] for stock in listing.page.items), words)
+    table = forecasts_first(ranking, [news[stock.code] for stock in listing.page.items], words)
     screen.html("results", ranking=ranking, news=news, listing=listing, table=table, spans=_SINCE)
     listed = [news[stock.code] for stock in listing.stocks]
     _offer(screen, day, "results", listing, partial(result_rows, ranking, listed, words))
+
+
+def forecasts_first(ranking: Ranking, disclosures: list[Disclosure], words: Wording) -> Table:
+    """The results table with its last column, the forecast, where a phone shows it at once."""
+    columns, rows = results_table(ranking, disclosures, words)
+    turned = [(stock, [cells[-1], *cells[:-1]]) for stock, cells in rows]
+    return Table([columns[-1], *columns[:-1]], turned)
 
 
 def _offer(

@@ -35,6 +35,7 @@ _OPTIONS = {
     "client.showErrorLinks": False,
     "client.toolbarMode": "minimal",
     "logger.level": "warning",
+    "runner.postScriptGC": False,
     "server.baseUrlPath": "",
     "server.enableAgentApi": False,
     "server.fileWatcherType": "none",

@@ -1,11 +1,12 @@
 """The first page: the morning's briefing, with every stock a click from its own page."""
 
 from meigara.dashboard.screen import Screen
+from meigara.dashboard.screener import forecasts_first
 from meigara.pipeline.desk import Desk
 from meigara.reporting.briefing import read_briefing
 from meigara.reporting.scorecard_text import headline_text
 from meigara.reporting.stored_day import StoredDay
-from meigara.reporting.tables import ranking_table, results_table, selection_table
+from meigara.reporting.tables import ranking_table, selection_table
 
 _ROWS = 10
 
@@ -20,7 +21,7 @@ def show(screen: Screen, desk: Desk, day: StoredDay) -> None:
         "today",
         briefing=briefing,
         leaders=ranking_table(ranking, ranking.leaders[:_ROWS], words),
-        results=results_table(ranking, map(briefing.disclosures.__getitem__, notable), words),
+        results=forecasts_first(ranking, [briefing.disclosures[code] for code in notable], words),
         selection=selection_table(briefing, words),
         headline=headline_text(briefing.headline, words),
     )

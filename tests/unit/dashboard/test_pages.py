@@ -4,7 +4,6 @@ from datetime import date
 
 import polars as pl
 import pytest
-from streamlit.dataframe_util import convert_arrow_bytes_to_pandas_df
 from tests.support.dashboard import EVE, NASTY, draw, tokyo
 from tests.support.markets import LAST, load_market
 
@@ -26,8 +25,8 @@ def sql(meigara):
 
 
 def plotted(page, number):
-    (data,) = page.app.get("vega_lite_chart")[number].proto.datasets
-    return pl.from_pandas(convert_arrow_bytes_to_pandas_df(data.data.data)).cast({"date": pl.Date})
+    data = page.app.get("vega_lite_chart")[number].proto.data.data
+    return pl.read_ipc_stream(data).cast({"date": pl.Date})
 
 
 @pytest.mark.parametrize("page", PAGES)
