@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
     from meigara.reporting.stored_day import StoredDay
     from meigara.reporting.wording import Wording
+    from meigara.storage.store import Store
     from meigara.workspace import Workspace
 
 commands = typer.Typer()
@@ -98,6 +99,7 @@ def explain(
 
     workspace = _workspace(context, language)
     with reading(workspace) as store:
+        _begun(store)
         found = find_stock(workspace, store, market, stock)
         place = (store, workspace.market(found.market), workspace.settings)
         today = StoredDay.of(*place, day)
@@ -220,13 +222,10 @@ def _stored_days(
     """The day of the market asked for, or of each that has it. It is an error if none has."""
     from meigara.pipeline.desk import reading
     from meigara.reporting.stored_day import StoredDay
-    from meigara.settings.markets import MARKET_IDS
-    from meigara.storage.runs import latest_completed
 
     with reading(workspace) as store:
-        begun = [each for each in MARKET_IDS if latest_completed(store, each)]
         days, refusals = [], []
-        for each in [market] if market else begun or MARKET_IDS:
+        for each in [market] if market else _begun(store):
             try:
                 days.append(StoredDay.of(store, workspace.market(each), workspace.settings, day))
             except InputError as refusal:
@@ -236,6 +235,16 @@ def _stored_days(
         yield days
     for today in days:
         _warn_if_old(today, day)
+
+
+def _begun(store: Store) -> list[MarketName]:
+    """The markets that have a completed run. It is an error if none has."""
+    from meigara.settings.markets import MARKET_IDS
+    from meigara.storage.runs import latest_completed
+
+    if begun := [market for market in MARKET_IDS if latest_completed(store, market)]:
+        return begun
+    raise InputError("No run is completed yet. Start with `meigara run`, or try `meigara demo`.")
 
 
 def _warn_if_old(today: StoredDay, asked: date | None) -> None:

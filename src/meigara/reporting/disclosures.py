@@ -151,7 +151,9 @@ def _digest(
     year_end = min(open_years, default=None)
     of_year = [row for row in forecasts if row["forecast_year_end"] == year_end]
     forecast = _standing(of_year)
-    earlier = _standing([row for row in of_year if row["disclosed_on"] <= after])
+    # Over a long span the year's first forecast may itself be news, and later ones revise it.
+    base = max(after, of_year[0]["disclosed_on"]) if of_year else after
+    earlier = _standing([row for row in of_year if row["disclosed_on"] <= base])
     compared = _compared(forecast, earlier)
     revisions = {item: pair for item, pair in compared.items() if pair.new != pair.old}
     first_told = [row["first_disclosed_on"] for row in periods if row["period_end"] == end]

@@ -61,8 +61,8 @@ class Numbers:
         return _fixed(value, 1)
 
     def step(self, value: float | None) -> str:
-        """A signed whole number: +3, −2, 0."""
-        return _fixed(value, 0, "+")
+        """A signed whole number: +3, −2, ±0."""
+        return "±0" if value == 0 else _fixed(value, 0, "+")
 
     def move(self, value: float | None) -> str:
         """A signed change in points of a score: +0.12."""

@@ -155,6 +155,14 @@ def test_report_prints_the_path_and_opens_it_on_request(meigara, monkeypatch):
     assert opened == [path.as_uri()]
 
 
+@pytest.mark.parametrize("command", [["top"], ["explain", "7203"], ["results"], ["report"]])
+def test_an_empty_workspace_says_what_to_do(meigara, tmp_path, command):
+    assert meigara("--home", tmp_path, "init").code == 0
+    ran = meigara("--home", tmp_path, *command)
+    assert ran.code == 2
+    assert "Start with `meigara run`" in ran.err
+
+
 def test_an_old_latest_day_is_pointed_out_but_not_one_that_was_asked_for(meigara):
     with clock.simulated(datetime.fromisoformat("2026-02-18T20:00+09:00")):
         assert "3 trading days behind" in meigara("top").err

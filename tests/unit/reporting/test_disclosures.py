@@ -91,6 +91,11 @@ def test_a_revision_alone_and_profits_revised_in_opposite_ways():
     ]
 
 
+def test_over_a_long_span_a_forecast_is_compared_with_the_years_first():
+    (told,) = news(books("A"), after=date(2025, 4, 1))
+    assert told.revisions == {"operating_profit": (72e8, 60e8)}
+
+
 def test_a_correction_or_a_repeated_forecast_is_no_news():
     half = {"period_start": date(2025, 4, 1), "period_end": date(2025, 9, 30), "sales": 221e8}
     repeated = {"forecast_year_end": date(2026, 3, 31), "forecast_operating_profit": 60e8}
