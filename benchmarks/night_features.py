@@ -8,6 +8,7 @@ from collections.abc import Callable, Generator, Iterator
 from pathlib import Path
 
 import polars as pl
+from polars.testing import assert_frame_equal
 
 from benchmarks import harness
 from benchmarks.harness import LAST_DAY, Row, timed
@@ -21,6 +22,7 @@ from meigara.screening.scores import scores
 from meigara.workspace import Workspace
 
 _REPEATS = 7
+_CHECKED = (*METRICS, "traded_value_20", "market_cap", "quant_score", "hard_pass", "percentile")
 
 
 def rows(scratch: Path) -> Iterator[Row]:
@@ -30,14 +32,21 @@ def rows(scratch: Path) -> Iterator[Row]:
     history = _history(home)
     tables = {
         "listings": listed_on(history.listings, [LAST_DAY]).select("code", "sector"),
-        "prices": history.prices.select("code", "date", "close", "traded_value", "split_ratio"),
+        "prices": history.prices.select("code", "date", "close", "traded_value"),
+        "splits": history.splits,
         "statements": history.statements,
     }
     for name, table in tables.items():
         table.cast({pl.Date: pl.Datetime}).write_parquet(folder / f"{name}.parquet")
     ours = timed("benchmarks.night_features:night", home, folder, repeats=_REPEATS)
     theirs = timed("benchmarks.peers.pandas_night:night", folder, peer="pandas", repeats=_REPEATS)
-    _check(history, *(pl.read_parquet(folder / f"{side}.parquet") for side in ("ours", "theirs")))
+    found, expected = (
+        pl.read_parquet(folder / f"{side}.parquet").select(
+            "code", pl.col(_CHECKED).cast(pl.Float64)
+        )
+        for side in ("ours", "theirs")
+    )
+    assert_frame_equal(found, expected, rel_tol=1e-9, abs_tol=1e-9)
     yield Row("One night's features and scores", "wide tables in pandas", ours, theirs, 3)
 
 
@@ -57,15 +66,3 @@ def _history(home: Path) -> MarketHistory:
     workspace = Workspace.load(home)
     with reading(workspace) as store:
         return load_market(Desk(workspace, store, workspace.market("jp")), [LAST_DAY]).history
-
-
-def _check(history, ours, theirs):
-    for m in [*METRICS, "quant_score", "hard_pass", "percentile", "traded_value_20"]:
-        a, b = ours[m].cast(pl.Float64), theirs[m].cast(pl.Float64)
-        bad = ~((a - b).abs() < 1e-9).fill_null(a.is_null() & b.is_null())
-        print(
-            m,
-            bad.sum(),
-            (bad & ~ours["code"].is_in(history.splits["code"].implode())).sum(),
-            (a - b).abs().max(),
-        )

@@ -24,22 +24,20 @@ FLOWS = ["sales", "operating_profit", "net_income", "operating_cash_flow"]
 
 def night(folder: str) -> Generator[Callable[[], pd.DataFrame], pd.DataFrame, None]:
     """The side that `benchmarks.side` times. Its input is in memory."""
-    listings, prices, statements = (
-        pd.read_parquet(Path(folder, f"{name}.parquet"))
-        for name in ("listings", "prices", "statements")
-    )
-    result = yield lambda: scores(features(listings, prices, statements))
+    names = ("listings", "prices", "splits", "statements")
+    tables = [pd.read_parquet(Path(folder, f"{name}.parquet")) for name in names]
+    result = yield lambda: scores(features(*tables))
     result.reset_index().to_parquet(Path(folder, "theirs.parquet"))
 
 
 def features(
-    listings: pd.DataFrame, prices: pd.DataFrame, statements: pd.DataFrame
+    listings: pd.DataFrame, prices: pd.DataFrame, splits: pd.DataFrame, statements: pd.DataFrame
 ) -> pd.DataFrame:
     """A row for each listed stock."""
-    wide = prices.pivot(
-        index="date", columns="code", values=["close", "traded_value", "split_ratio"]
-    )
-    basis = wide["split_ratio"].fillna(1).cumprod()
+    wide = prices.pivot(index="date", columns="code", values=["close", "traded_value"])
+    ratios = splits.pivot(index="date", columns="code", values="split_ratio")
+    bases = ratios.reindex(columns=wide["close"].columns).fillna(1).cumprod()
+    basis = bases.reindex(wide.index, method="ffill").fillna(1)
     adjusted = wide["close"] * basis
     price = adjusted.ffill(limit=5)
     today, history = price.iloc[-1], adjusted.notna().cummax().sum()
@@ -57,13 +55,13 @@ def features(
         ),
         traded_value_20=wide["traded_value"].iloc[-20:].fillna(0).median().where(history >= 20),
     )
-    known = fundamentals(statements, basis).reindex(rows.index)
+    known = fundamentals(statements, bases).reindex(rows.index)
     cap = rows["close"] * known["shares"]
     equity, assets = known["equity"], known["total_assets"]
     return rows.assign(
         market_cap=cap,
         equity=equity,
-        statement_age_days=(price.index[-1] - known["disclosed_on"]).dt.days,
+        statement_age_days=(wide.index[-1] - known["disclosed_on"]).dt.days,
         earnings_yield=known["net_income_ttm"] / cap,
         book_to_price=equity / cap,
         cash_flow_yield=known["operating_cash_flow_ttm"] / cap,
@@ -85,19 +83,34 @@ def fundamentals(statements: pd.DataFrame, basis: pd.DataFrame) -> pd.DataFrame:
     is_year = (reports["period_end"] - reports["period_start"]).dt.days > 355
     years = flows.where(is_year, axis=0).groupby(reports["code"]).ffill()
     ttm = (flows + years - by_code[FLOWS].shift(4)).mask(is_year, flows, axis=0)
-    day = basis.index.searchsorted(reports["disclosed_on"], side="right") - 1
-    stock = basis.columns.get_indexer(reports["code"])
-    since = basis.to_numpy()[-1, stock] / np.where(day < 0, 1, basis.to_numpy()[day, stock])
+    stock, bases = basis.columns.get_indexer(reports["code"]), basis.to_numpy()
+
+    def splits_since(days: pd.Series) -> np.ndarray:
+        day = basis.index.searchsorted(days, side="right") - 1
+        return bases[-1, stock] / np.where(day < 0, 1, bases[day, stock])
+
+    since = splits_since(reports["disclosed_on"])
+    dividend = reports["dividend_per_share"].where(
+        since == splits_since(reports["period_start"]),
+        reports["dividend_total"] / reports["shares_outstanding"],
+    )
     before = ttm[["sales", "net_income"]].groupby(reports["code"]).shift(4)
     figures = reports[["code", "disclosed_on", "equity", "total_assets"]].assign(
         shares=reports["shares_outstanding"] * since,
-        dividend=reports["dividend_per_share"] / since,
+        dividend=dividend / since,
         accrued=ttm["net_income"] - ttm["operating_cash_flow"],
         last_year=years["net_income"],
     )
-    figures = pd.concat([figures, ttm.add_suffix("_ttm"), before.add_suffix("_before")], axis=1)
+    # `last` passes over NaN, so infinity marks a latest period that has no twelve months.
+    unknown = flows.mask(flows.notna(), np.inf)
+    figures["accrued"] = figures["accrued"].fillna(unknown["operating_cash_flow"])
+    ttm, before = (
+        ttm.fillna(unknown).add_suffix("_ttm"),
+        before.fillna(unknown).add_suffix("_before"),
+    )
+    figures = pd.concat([figures, ttm, before], axis=1)
     forecast = statements.groupby("code")["forecast_net_income"].last()
-    return figures.groupby("code").last().assign(forecast=forecast)
+    return figures.groupby("code").last().replace(np.inf, np.nan).assign(forecast=forecast)
 
 
 def growth(new: pd.Series, old: pd.Series) -> pd.Series:

@@ -60,6 +60,8 @@ def _account(job: SyncJob) -> Iterator[str]:
     reach = f"prices reach {latest}" if latest else "there are no prices yet"
     added = (f"{job.added[table]:,} {table}" for table in ("listings", "prices", "statements"))
     yield f"{job.market.id}: {reach}. Added {', '.join(added)}."
+    if job.until < job.start:
+        yield f"  History begins on {job.start}. For earlier days, raise sources.history_years."
     for (table, reason), count in sorted(job.left_out.items()):
         yield f"  Left out of {table}: {count:,} ({reason})"
     for note in job.notes:

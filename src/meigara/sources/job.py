@@ -74,7 +74,7 @@ class SyncJob:
         """Say that asking again later will bring `day`."""
         self.awaited = day
         message = f"{source} has not published {day} yet."
-        self.notes.append(Note("not_published", message, {"day": day}, "info"))
+        self.notes.append(Note("not_published", message, {"source": source, "day": day}, "info"))
 
     def work(
         self,
