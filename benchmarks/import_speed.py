@@ -1,47 +1,42 @@
-"""Time `meigara import` of a large price file against polars reading the same CSV unchecked.
+"""Importing a large price file, with every check and the write, beside a bare conversion."""
 
-python benchmarks/import_speed.py [STOCKS DAYS]
-"""
-
-import sys
 import tempfile
-import time
-from collections.abc import Callable
-from datetime import date
-from functools import partial
+from collections.abc import Callable, Generator, Iterator
 from pathlib import Path
 
 import polars as pl
 
-from meigara.pipeline.importing import import_files
-from meigara.sources.synthetic import synthetic_market
+from benchmarks import harness
+from benchmarks.harness import LAST_DAY, Row, timed
+from meigara.market.tables import PRICES
+from meigara.pipeline.desk import reading
+from meigara.pipeline.importing import Imported, import_files
+from meigara.storage.as_of import AsOf
 from meigara.workspace import Workspace
 
 
-def seconds(work: Callable[[], object]) -> float:
-    """How long some work takes."""
-    started = time.perf_counter()
-    work()
-    return time.perf_counter() - started
+def rows(scratch: Path) -> Iterator[Row]:
+    """Each import goes into an empty workspace."""
+    path, workspace = scratch / "prices.csv", Workspace.load(harness.market_home(scratch))
+    with reading(workspace) as store:
+        bars = AsOf(store, workspace.market("jp"), LAST_DAY).prices()
+    bars.write_csv(path)
+    ours = timed("benchmarks.import_speed:load", path, bars.height)
+    bare = timed("benchmarks.import_speed:convert", path)
+    work = f"Importing {bars.height:,} bars from CSV"
+    yield Row(work, "polars turning it into Parquet, unchecked", ours, bare, 10, at_most=True)
 
 
-def main(folder: Path, stocks: int = 4000, days: int = 1250) -> None:
-    """Print each format's time, and its ratio to the bare read."""
-    market = Workspace.load(folder).market("jp")
-    bars = synthetic_market(market, stocks=stocks, days=days, last=date(2026, 2, 13)).prices
-    bars.write_csv(folder / "prices.csv")
-    bars.write_parquet(folder / "prices.parquet")
-    print(f"{bars.height:,} bars")
-    schema = bars.schema
-    del bars
-    bare = seconds(partial(pl.read_csv, folder / "prices.csv", schema=schema))
-    print(f"polars.read_csv alone  {bare:5.1f} s")
-    for name in ("prices.csv", "prices.parquet"):
-        workspace = Workspace.load(folder / name.replace(".", "-"))
-        took = seconds(partial(import_files, workspace, "jp", [folder / name]))
-        print(f"import {name:15} {took:5.1f} s  {took / bare:.1f} times that")
+def load(path: str, count: str) -> Generator[Callable[[], Imported], Imported, None]:
+    """Meigara's side."""
+    with tempfile.TemporaryDirectory() as homes:
+        imported = yield lambda: import_files(
+            Workspace.load(tempfile.mkdtemp(dir=homes)), "jp", [Path(path)]
+        )
+    assert imported.stored[PRICES.name].added == int(count)
 
 
-if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as scratch:
-        main(Path(scratch), *map(int, sys.argv[1:]))
+def convert(path: str) -> Generator[Callable[[], None], None, None]:
+    """The least that any import must do."""
+    target = Path(path).with_suffix(".parquet")
+    yield lambda: pl.read_csv(path, schema=PRICES.schema).write_parquet(target)

@@ -81,6 +81,7 @@ def test_a_short_row_has_left_off_its_empty_cells(files):
     assert files.stored("statements", "sales", "equity") == [(7, None)]
 
 
+XLSX = SAME_CONTENT["xlsx"]
 WIDE = BARS.replace("\n", ",split_ratio\n") + "1001,2025-11-04,1,1,1,1,1,\n"
 DAMAGED = {
     "empty": (b"", "is empty"),
@@ -92,7 +93,9 @@ DAMAGED = {
     "cut in a code": (CLEAN + "13", "row 4, column 'date': the row ends before it"),
     "cut gzip": (SAME_CONTENT["gzip"][:-9], "not a sound gzip file"),
     "cut parquet": (SAME_CONTENT["parquet"][:-9], "not a sound Parquet file"),
-    "cut xlsx": (SAME_CONTENT["xlsx"][:-99], "not a sound Excel file"),
+    "cut xlsx": (XLSX[:-99], "not a sound Excel file"),
+    "xlsx with a hole": (XLSX[:500] + XLSX[1500:], "not a sound Excel file"),
+    "a column of lists": (saved(FRAME.with_columns(low=[1]).write_parquet), "not a plain value"),
     "open quote": (CLEAN.replace("5000", '"5000'), "row 2: a quote is opened"),
     "bare comma": (CLEAN.replace("6000", "6,000"), "row 3: 8 cells stand under 7 headers"),
     "bare comma before an empty cell": (WIDE + "1001,2025-11-05,1,1,1,1,6,500,\n", "row 3: 9"),

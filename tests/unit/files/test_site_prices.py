@@ -67,8 +67,9 @@ FIELDS, TICKERS, FIGURES = "Close,High,Low,Open,Volume", ",ACME" * 5, "105,110,9
         f",{FIELDS}\n{TICKERS}\nDate,,,,,\n2025-11-04,{FIGURES}\n",
         f"Date,{FIELDS}\n{TICKERS}\n2025-11-04,{FIGURES}\n",
         f"Price,Date,{FIELDS}\nTicker,{TICKERS}\n0,2025-11-04,{FIGURES}\n",
+        f"Price,{FIELDS},memo,\nTicker{TICKERS},TODO,\n2025-11-04,{FIGURES},,\n",
     ],
-    ids=["by column", "by ticker", "unnamed levels", "no index", "reset index"],
+    ids=["by column", "by ticker", "unnamed levels", "no index", "reset index", "edited"],
 )
 def test_each_two_row_header_of_yfinance(files, text):
     imported = files.load(text, "download.csv", "us")

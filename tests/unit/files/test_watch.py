@@ -53,6 +53,11 @@ def test_each_layout_names_the_same_stocks_and_no_figure(files, content):
     assert [*dict.fromkeys(holding.code for holding in found)] == ["1001", "130A"]
 
 
+def test_utf_8_that_could_pass_for_shift_jis_is_utf_8(files):
+    file = UserFile(files.save("mine.txt", "黒崎播磨紙業\n"), "jp")
+    assert holdings.read_holdings(file) == [holdings.Holding("黒崎播磨紙業")]
+
+
 def test_an_empty_or_endless_list_is_refused(files):
     for text, count in (("code\n", "0"), ("\n".join(map(str, range(10_001))), "10,001")):
         with pytest.raises(InputError, match=f"names {count} stocks"):

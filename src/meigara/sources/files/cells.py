@@ -122,7 +122,7 @@ class CellReader:
 
     def _strings(self, position: int) -> pl.Series:
         column = self._column(position)
-        if column.dtype.is_nested() or column.dtype == pl.Binary:
+        if column.dtype.is_nested() or column.dtype in (pl.Binary, pl.Duration):
             self.refuse(position, column.is_not_null(), "is not a plain value. Store text there.")
             return pl.repeat(None, len(column), dtype=pl.String, eager=True)
         return column.cast(pl.String)
@@ -157,7 +157,7 @@ class CellReader:
                     at,
                     column.str.contains(r"[.,]\d"),
                     "is ambiguous in a file with semicolons: its mark may set off thousands or "
-                    "decimals. Save the file without thousands separators, or as .xlsx.",
+                    "decimals. Save the file as .xlsx, or with commas between its cells.",
                 )
         return (by_comma & ~by_point).any()
 

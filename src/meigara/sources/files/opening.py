@@ -71,11 +71,12 @@ class UserFile:
         return content
 
     def text(self, content: bytes) -> str:
-        """The content as text, in whichever encoding it was saved."""
+        """The content as text, in UTF-8 if it can be, else in the likeliest encoding."""
         # The library's usual threshold takes company names in full-width letters for noise.
-        match = charset_normalizer.from_bytes(
+        matches = charset_normalizer.from_bytes(
             content, cp_isolation=_ENCODINGS[self.market], threshold=math.inf
-        ).best()
+        )
+        match = max(matches, key=lambda each: each.encoding == "utf_8", default=None)
         if match is None:
             raise InputError(
                 f"{self.path} is cut off, or is not text in UTF-8 or Shift-JIS. "

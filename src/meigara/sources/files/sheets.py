@@ -24,6 +24,7 @@ MAX_WORKBOOK_CELLS = 30_000_000
 SEPARATORS = ",\t;|"
 _HEAD_CHARACTERS = 100_000
 _LONGEST_SHOWN = 40
+_ZIP_FAULTS = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError)
 
 # Rates a row of cells as a header. The best row wins, and of equals the first.
 HeaderRating = Callable[[Sequence[str]], int]
@@ -119,7 +120,7 @@ def workbook_grids(file: UserFile, content: bytes) -> dict[str, pl.DataFrame]:
             for name in book.sheet_names
         )
         return {s.name: s.to_polars() for s in sheets if s.height and s.visible == "visible"}
-    except (fastexcel.FastExcelError, zipfile.BadZipFile, zlib.error, RuntimeError) as error:
+    except (fastexcel.FastExcelError, *_ZIP_FAULTS) as error:
         raise damaged(file.path, "Excel", error) from None
 
 

@@ -11,7 +11,7 @@ import polars as pl
 from meigara.errors import InputError
 from meigara.market.codes import normalise_code
 from meigara.sources.files.findings import Findings, Options
-from meigara.sources.files.headers import known_columns
+from meigara.sources.files.headers import known_columns, read_heading
 from meigara.sources.files.opening import UserFile
 from meigara.sources.files.sheets import ROW, Sheet, shown
 
@@ -32,7 +32,7 @@ def by_ticker(sheet: Sheet) -> Iterator[tuple[Sheet, str | None]]:
     headers, tickers, cells = found
     # Column 0 is the frame's index: the date, unless the index was reset. pandas names it below.
     headers[0], tickers[0] = "" if "date" in known_columns(headers[1:]) else "Date", ""
-    cells = cells.remove(pl.col("0").is_in(["Date", "Datetime"]))
+    cells = cells.remove(pl.col("0").cast(pl.String).is_in(["Date", "Datetime"]))
     for ticker in dict.fromkeys(filter(None, tickers)):
         places = [at for at, owner in enumerate(tickers) if owner in ("", ticker)]
         has_figures = pl.any_horizontal(
@@ -75,18 +75,24 @@ def code_of(
 def _two_row_header(sheet: Sheet) -> tuple[list[str], list[str], pl.DataFrame] | None:
     """Each column's header and ticker, and the cells below. Either row may be the upper one."""
     columns = known_columns(sheet.headers)
-    if "close" not in columns or "code" in columns:
+    if "close" not in columns or "code" in columns or sheet.cells.is_empty():
         return None
     above = sheet.margin[-1] if sheet.margin else []
+    below = [str(cell or "") for cell in sheet.cells.drop(ROW).row(0)]
     if len(above) == len(sheet.headers) and above[0].casefold() == "ticker":
-        return list(sheet.headers), ["", *_unmerged(above[1:])], sheet.cells
-    for row in sheet.cells.head(1).select(pl.exclude(ROW).cast(pl.String).fill_null("")).rows():
-        named = [cell for cell in row[1:] if cell]
-        if row[0].casefold() in ("", "ticker") and named and all(map(_TICKER.fullmatch, named)):
-            return _unmerged(sheet.headers), list(row), sheet.cells[1:]
-    return None
+        headers, owners, cells = list(sheet.headers), _unmerged(above, sheet.headers), sheet.cells
+    elif below[0].casefold() in ("", "ticker"):
+        headers, owners, cells = _unmerged(sheet.headers, below), below, sheet.cells[1:]
+    else:
+        return None
+    tickers = [
+        owner if read_heading(header) and _TICKER.fullmatch(owner) else ""
+        for header, owner in zip(headers, owners, strict=True)
+    ]
+    return (headers, tickers, cells) if any(tickers[1:]) else None
 
 
-def _unmerged(row: Sequence[str]) -> list[str]:
+def _unmerged(upper: Sequence[str], lower: Sequence[str]) -> list[str]:
     """In a workbook, the upper row's equal neighbours are one merged cell."""
-    return list(accumulate(row, lambda left, cell: cell or left))
+    spread = accumulate(upper, lambda left, cell: cell or left)
+    return [wide if under else own for wide, own, under in zip(spread, upper, lower, strict=True)]
