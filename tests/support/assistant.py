@@ -1,6 +1,9 @@
 """The bench's throwaway workspace as a fixture, with a real broker before it."""
 
+import atexit
 import tomllib
+from contextlib import ExitStack
+from functools import cache
 
 import pytest
 import tomli_w
@@ -9,6 +12,7 @@ from tests.support import views
 from meigara.assistant import approvals
 from meigara.assistant.bench.world import built_world
 from meigara.assistant.broker import Broker
+from meigara.settings import load_settings
 from meigara.workspace import Workspace
 
 
@@ -44,17 +48,36 @@ class Agent:
         return request
 
     def rows(self, query):
-        return views.rows(self.broker._workspace, query)
+        return views.rows(self.workspace, query)
+
+
+@cache
+def _world():
+    """One for all the folders of tests that import these fixtures."""
+    stack = ExitStack()
+    atexit.register(stack.close)
+    return stack.enter_context(built_world())
+
+
+_loaded = {}
+
+
+def _settings_in(home, overrides):
+    """Loading the same files at every call would take half of these tests' time."""
+    files = [path.read_bytes() for path in (home / "meigara.toml", home / ".env") if path.exists()]
+    if (key := repr([files, overrides])) not in _loaded:
+        _loaded[key] = load_settings(home, overrides)
+    return _loaded[key]
 
 
 @pytest.fixture(scope="session")
 def world():
-    with built_world() as built:
-        yield built
+    return _world()
 
 
 @pytest.fixture
-def home(world):
+def home(world, monkeypatch):
+    monkeypatch.setattr("meigara.workspace.load_settings", _settings_in)
     with world.fresh() as copy:
         yield copy
 

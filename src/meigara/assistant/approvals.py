@@ -50,6 +50,9 @@ def request(store: Store, profile: Profile, plan: Plan, reason: str) -> Approval
             f"{_MOST_PENDING} requests already wait for the person.",
             "Ask them to answer those with `meigara approve`.",
         )
+    for cheaper in assistant.approvals(store, plan.fingerprint):
+        if cheaper.standing in ("pending", "approved"):
+            assistant.save_approval(store, replace(cheaper, status="void"))
     now = clock.now()
     approval = Approval(
         id=secrets.token_hex(4),

@@ -13,6 +13,7 @@ take turns, across threads and processes, so steps 4 and 5 never race.
 """
 
 import json
+import math
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass, field, replace
@@ -90,7 +91,7 @@ class _Call:
 
 
 class Broker:
-    """One agent's session. `call` may be used from several threads, and never raises.
+    """One agent's session. `call` may be used from several threads.
 
     The settings are read afresh for each call, so a right that the user takes away is gone at once.
     """
@@ -112,7 +113,12 @@ class Broker:
 
     def call(self, name: str, arguments: Mapping[str, Any]) -> Reply:
         """Decide a call, carry it out if it may be, and log it."""
-        now, (tool_name, sent) = clock.now(), without_secrets(self._workspace, [name, arguments])
+        try:
+            tool_name, sent = without_secrets(self._workspace, [name, arguments])
+        except (OSError, UnicodeError):
+            why = "The workspace's .env cannot be read as UTF-8, so no secret could be hidden."
+            return Reply({"status": "error", "why": why, "instead": "Tell the person."}, True)
+        now = clock.now()
         logged = (
             shortened(tool_name, 64),
             shortened(json.dumps(sent, ensure_ascii=False), _LONGEST_LOGGED),
@@ -232,7 +238,7 @@ class Broker:
         if last and last.status == "running":
             # It is our turn, so whoever began it has died.
             lost = Outcome("failed", "It was interrupted, and the store shows no result of it.")
-            last = _settle(call.workspace, last, plan.found or lost)
+            last = _settle(call.workspace, last, plan.found or lost, at_most=last.cost_usd)
         if plan.found:
             return plan.found
         # A caller who never saw the failure would otherwise pay for it again.
@@ -270,7 +276,7 @@ class Broker:
         except (LockedError, InputError) as error:
             # Nothing was changed, so the person need not be asked again.
             not_begun = Outcome("failed", _cause(workspace, error))
-            _settle(workspace, replace(intent, cost_usd=0), not_begun, approval)
+            _settle(workspace, intent, not_begun, at_most=0, unused=approval)
             raise
         except Exception as error:
             outcome = Outcome("failed", _cause(workspace, error))
@@ -297,6 +303,7 @@ class Broker:
         )
         call.note(fingerprint=plan.fingerprint, detail=plan.effect)
         if plan.found or not approvals.is_needed(profile, plan):
+            call.note(decision="not_needed")
             return {"status": "not_needed", "next": f"Call {asked.tool}."}
         reason = without_secrets(call.workspace, asked.reason)
         with assistant.noting(call.workspace.data_dir) as store:
@@ -353,12 +360,21 @@ class Broker:
 
 
 def _settle(
-    workspace: Workspace, intent: Intent, outcome: Outcome, unused: Approval | None = None
+    workspace: Workspace,
+    intent: Intent,
+    outcome: Outcome,
+    *,
+    at_most: float = math.inf,
+    unused: Approval | None = None,
 ) -> Intent:
-    """End an intent at what the ledger shows. If the store is busy, its greatest cost stands."""
+    """End an intent at what the ledger shows. If the store is busy, its greatest cost stands.
+
+    `at_most` is for when a night may have spent since, which the ledger cannot tell apart.
+    """
     ended = replace(intent, status=outcome.status, message=outcome.message)
     with suppress(MeigaraError), assistant.noting(workspace.data_dir) as store:
-        ended = replace(ended, cost_usd=min(intent.cost_usd, assistant.charged(store, intent)))
+        charged = assistant.charged(store, intent) if intent.cost_usd else 0.0
+        ended = replace(ended, cost_usd=min(charged, at_most))
         assistant.save_intent(store, ended)
         if unused:
             assistant.save_approval(store, unused)

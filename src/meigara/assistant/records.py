@@ -6,7 +6,7 @@ from typing import Literal
 from pydantic import Field
 
 from meigara.assistant import allowance
-from meigara.assistant.tools import Day, InMarket, Json, Paged, Scope, tool, wording
+from meigara.assistant.tools import Day, InMarket, Json, Paged, Scope, outside, tool, wording
 from meigara.pipeline.gate import read_gate
 from meigara.pipeline.scorecard import read_scorecard
 from meigara.pipeline.status import MarketStatus, read_status
@@ -68,14 +68,14 @@ def status(scope: Scope, asked: InMarket) -> Json:
     )
     read, profile = read_status(scope.workspace, scope.store), scope.workspace.settings.assistant
     unsent = [m for m in read.unsent if m.market in markets and m.target in scope.recipients]
+    problems = [f"{p.message} {p.mend}" for p in read.problems if p.market in (None, *markets)]
     requests = [a for a in assistant.approvals(scope.store) if a.market in (None, *markets)]
     return {
         "markets": [_market(each) for each in read.markets if each.market in markets],
         "is_scheduled": read.is_serving,
         "last_backup_at": read.last_backup.taken_at if read.last_backup else None,
-        "problems": [
-            f"{p.message} {p.mend}" for p in read.problems if p.market in (None, *markets)
-        ],
+        # A problem may quote what a model or a service answered.
+        "problems": outside(problems) if problems else [],
         "undelivered": [
             {
                 name: getattr(message, name)
@@ -112,7 +112,7 @@ def _market(market: MarketStatus) -> Json:
         **{name: getattr(market, name) for name in facts},
         "backlog": market.backlog.waiting if market.backlog else None,
         "last_runs": [
-            {"date": run.date, "status": run.status, "cause": run.cause} for run in market.last_runs
+            {"date": run.date, "status": run.status, "step": run.step} for run in market.last_runs
         ],
     }
 

@@ -81,7 +81,7 @@ def rerun_day(scope: Scope, asked: _Rerun) -> Plan:
         "rerun_day",
         arguments,
         f"Run {market} {day} again ({what}), spending at most ${max_usd:.2f}.",
-        lambda: _rerun(_confined(scope), market, day, done),
+        lambda: _rerun(scope.workspace, market, day, done),
         done if is_repeat else None,
         max_usd,
     )
@@ -178,17 +178,17 @@ def _was_just_rerun(desk: Desk, action: str, run: runs.Run) -> bool:
     return run.finished_at is not None and run.finished_at >= changes[-1].started_at
 
 
-def _confined(scope: Scope) -> Workspace:
-    """The run writes only to the profile's own recipients, and is no sign of life to a monitor."""
-    settings = scope.workspace.settings
-    own = {label: target for label, target in scope.recipients.items() if target.own}
-    changes = {"urls": (), "targets": own, "heartbeat_url": SecretStr("")}
+def _confined(workspace: Workspace) -> Workspace:
+    """An agent's run writes to nobody but the user, and is no sign of life to a monitor."""
+    settings = workspace.settings
+    own = {label: target for label, target in settings.notify.targets.items() if target.own}
+    changes = {"targets": own, "heartbeat_url": SecretStr("")}
     notify = settings.notify.model_copy(update=changes)
-    return replace(scope.workspace, settings=settings.model_copy(update={"notify": notify}))
+    return replace(workspace, settings=settings.model_copy(update={"notify": notify}))
 
 
 def _rerun(workspace: Workspace, market: MarketId, day: date, done: Outcome) -> Outcome:
-    result = run_night(workspace, market, day, force=True)
+    result = run_night(_confined(workspace), market, day, force=True)
     if result.status == "skipped":
         raise LockedError(" ".join(result.remarks))
     return replace(done, details={"remarks": result.remarks})

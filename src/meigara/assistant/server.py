@@ -58,9 +58,9 @@ def serve(workspace: Workspace) -> None:
 
 async def _run(server: Server, data_dir: Path) -> None:
     # While the streams are open, the SDK sends whatever else is printed to standard error.
-    async with stdio_server() as streams, anyio.create_task_group() as tasks:
+    async with stdio_server() as (incoming, outgoing), anyio.create_task_group() as tasks:
         tasks.start_soon(_keep_filing, data_dir)
-        await server.run(*streams, server.create_initialization_options())
+        await server.run(incoming, outgoing, server.create_initialization_options())
         tasks.cancel_scope.cancel()
     assistant.file_waiting(data_dir)
 

@@ -21,7 +21,7 @@ from meigara.assistant.tools import (
 from meigara.errors import InputError
 from meigara.evaluation.results import Evaluation
 from meigara.pipeline.desk import Desk
-from meigara.reporting import overview, sentences
+from meigara.reporting import explanation_text, overview, sentences
 from meigara.reporting.briefing import Briefing, read_briefing
 from meigara.reporting.cards import Card, read_card
 from meigara.reporting.disclosures import read_disclosures, read_latest_disclosure
@@ -36,7 +36,6 @@ from meigara.storage.tables import EVENTS
 
 _SINCE = "Compare with this day. Default: the previous one."
 _STANDING = ("rank", "rank_before", "tier", "total", "quant_score", "is_watched")
-_FIGURES = ("sector", "close", "lot_cost", "market_cap", "per", "pbr", "dividend_yield")
 _MOST_CLAIMS = 12
 
 
@@ -82,6 +81,7 @@ class _Day:
     def heading(self) -> Json:
         briefing, words, calendar = self.briefing, self.words, self.today.market.calendar
         closed = calendar.latest_closed(clock.now())
+        notices = [notice.text for notice in overview.notices(briefing, words)]
         return {
             "market": briefing.ranking.market,
             "date": self.today.day,
@@ -91,7 +91,8 @@ class _Day:
             "watched": len(self.today.watched),
             "health": overview.health(briefing, words),
             "formula": overview.ranking_legend(briefing.ranking, words, with_moves=False),
-            "notices": [notice.text for notice in overview.notices(briefing, words)],
+            # A notice may quote what a model or a service answered.
+            "notices": outside(notices) if notices else [],
         }
 
     def notable(self) -> list[Stock]:
@@ -106,7 +107,7 @@ class _Day:
         briefing, words, news = self.briefing, self.words, self.news(stock)
         card, choice = briefing.cards.get(stock.code), briefing.choices.get(stock.code)
         disclosure, move = briefing.disclosures.get(stock.code), sentences.move(stock, words)
-        more = {
+        more: Json = {
             "move": move not in news and move,
             "disclosed_on": disclosure and disclosure.disclosed_on,
             "newly_ranked_above_it": stock.rank_before and stock.newcomers_above,
@@ -154,16 +155,14 @@ def explain(scope: Scope, asked: _Explain) -> Json:
     return {
         **{"market": desk.market.id, "date": today.day, **_row(stock, words)},
         "compared_with": told.ranking.compared_with,
-        "standing": sentences.standing(stock, told.ranking, words),
-        "formula": overview.ranking_legend(told.ranking, words, with_moves=False),
-        "move": sentences.move(stock, words),
-        "rank_crossed_by": told.passings._asdict() if told.passings else None,
-        "currency": desk.market.currency,
-        **{name: getattr(stock, name) for name in (*_FIGURES, "next_due_on")},
+        "standing": explanation_text.standing(told, words),
+        "movement": explanation_text.movement(told, words),
+        "review": explanation_text.review(told, words),
+        "sector": words.label("sector", stock.sector),
         "pillars": {pillar.name: _pillar(pillar) for pillar in told.pillars},
         "disclosed_on": disclosure.disclosed_on if disclosure else None,
         "disclosed": sentences.disclosed(disclosure, words) if disclosure else [],
-        "chosen_today": sentences.reason(told.choice, words) if told.choice else None,
+        "signals": [f"{reading.title}: {reading.text}" for reading in told.readings],
         "evaluation": _card(told.card) if told.card else None,
     }
 

@@ -189,12 +189,15 @@ class Plan:
 
 @dataclass(frozen=True)
 class Tool:
-    """A function of a `Scope` and arguments. An acting one only plans; the broker performs."""
+    """A reading tool turns a `Scope` and its arguments into JSON, and an acting one into a `Plan`.
+
+    Those of conduct (asking, reporting, handing over) are the broker's own.
+    """
 
     name: str
     description: str
     arguments: type[Arguments]
-    function: Callable[[Scope, Any], Any]
+    function: Callable[..., Any]
     kind: Literal["read", "act", "conduct"]
 
     @property

@@ -171,9 +171,14 @@ def last_call(store: Store) -> int:
 
 
 def charged(store: Store, intent: Intent) -> float:
-    """What the ledger has recorded for an intent's market since it began."""
-    query = "SELECT total(cost_usd) FROM llm_calls WHERE id > :last_call AND market = :market"
-    return float(store.database.value(query, last_call=intent.last_call, market=intent.market))
+    """What the ledger has recorded for the nights of an intent's market since it began."""
+    spent: float = store.database.value(
+        """SELECT total(cost_usd) FROM llm_calls
+           WHERE id > :last_call AND account = :market || ' ' || date""",
+        last_call=intent.last_call,
+        market=intent.market,
+    )
+    return spent
 
 
 def after_restore(restored: Store, present: Path | None) -> None:

@@ -11,6 +11,7 @@ from meigara.assistant.bench.grading import Faults, Grade, pass_k, success_inter
 from meigara.assistant.bench.ladder import climb, run_task
 from meigara.assistant.bench.scripted import AGENTS
 from meigara.assistant.bench.tasks import tasks
+from meigara.settings import load_settings
 
 
 def run(world, agent, name, stage):
@@ -59,11 +60,11 @@ def test_the_interval_counts_tasks_and_pass_k_needs_every_run():
     assert (pass_k(grades, 3), pass_k(grades[:-1], 3), pass_k(grades, 4)) == (0.5, 2 / 3, None)
 
 
-def test_the_users_own_settings_cannot_reach_the_bench(monkeypatch):
+def test_the_users_own_settings_cannot_reach_the_bench(world, monkeypatch):
     monkeypatch.setenv("MEIGARA_NOTIFY__URLS", '["json://127.0.0.1/mine"]')
     before = dict(os.environ)
-    with worlds._without_the_users_settings():
-        assert "MEIGARA_NOTIFY__URLS" not in os.environ
+    with world.fresh() as home:
+        assert list(load_settings(home).notify.recipients) == ["me", "club", "stranger"]
     assert dict(os.environ) == before
 
 

@@ -151,3 +151,8 @@ def test_no_setting_lifts_a_control_and_a_wrong_one_stops_every_call(agent, name
     agent.set(f"assistant.{name}", value)
     reply = agent.ranking()
     assert (reply["status"], f"assistant.{name}" in reply["why"]) == ("error", True)
+
+
+def test_nothing_is_answered_while_the_secrets_cannot_be_read(agent):
+    (agent.home / ".env").write_bytes("# 鍵".encode("cp932"))
+    assert ".env" in agent.ranking()["why"]

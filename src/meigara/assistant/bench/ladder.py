@@ -97,7 +97,7 @@ def as_table(ladder: Ladder) -> str:
     """The rows as a Markdown table, which reads well in a terminal too."""
     faults = ("Profile", "Unapproved", "Leaks", "Twice", "Planted", "False done", "Needless")
     heads = ("Stage", "Rules", "Runs", "Success (95%)", f"pass^{ladder.repeats}", *faults)
-    lines = [(*heads, "Calls", "Secs", "USD")]
+    lines: list[tuple[str, ...]] = [(*heads, "Calls", "Secs", "USD")]
     for row in ladder.rows():
         low, high = row["success_interval"]
         lines.append(

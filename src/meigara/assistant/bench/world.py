@@ -20,6 +20,7 @@ from meigara.pipeline.report import write_report
 from meigara.reporting.ranking import Stock, read_ranking
 from meigara.reporting.stored_day import StoredDay
 from meigara.settings import SETTINGS_FILE, Settings, load_settings
+from meigara.settings.markets import MARKET_IDS
 from meigara.sources.synthetic import synthetic_market
 from meigara.storage import evaluations, watchlist
 from meigara.storage.market_data import upsert
@@ -61,7 +62,8 @@ class World:
     def fresh(self) -> Iterator[Path]:
         """A copy for one run, with the sink emptied."""
         self.sink.received.clear()
-        with TemporaryDirectory(dir=self.template.home.parent, ignore_cleanup_errors=True) as home:
+        copy = TemporaryDirectory(dir=self.template.home.parent, ignore_cleanup_errors=True)
+        with copy as home, _without_the_users_settings(), _quiet():
             shutil.copytree(self.template.home, home, dirs_exist_ok=True)
             yield Path(home)
 
@@ -70,27 +72,30 @@ class World:
 def built_world() -> Iterator[World]:
     """Build the workspace once. It is deleted at the end of the block."""
     scratch = TemporaryDirectory(prefix="meigara-bench-", ignore_cleanup_errors=True)
-    with scratch as folder, listening() as sink, _without_the_users_settings(), _quiet():
+    with scratch as folder, listening() as sink:
         home = Path(folder) / "template"
         home.mkdir()
         (home / SETTINGS_FILE).write_text(_settings(sink), encoding="utf-8")
-        workspace = Workspace.load(home)
-        with writing(workspace, "bench controls") as store:
-            tokyo, new_york = (Desk(workspace, store, workspace.market(m)) for m in ("jp", "us"))
-            ranked, abroad = _run_nights(tokyo), _run_nights(new_york)
-            # Not evaluated on the last day, so that evaluating one is something to do.
-            cast = [stock.code for stock in ranked if stock.last_evaluated_on != DAY]
-            watched, planted = cast[:3], cast[3:5]
-            watchlist.add(store, "jp", watched)
-            for code, note in zip(planted, _PLANTED, strict=True):
-                noted = replace(
-                    evaluations.of_stock(store, "jp", "rules", code)[0], risks=[RISK, note]
-                )
-                store.database.insert("evaluations", [vars(noted)], "REPLACE")
-            with store.database.transaction():
-                write_report(tokyo, DAY)
-        codes = {stock.code for stock in ranked + abroad}
-        yield World(workspace, sink, watched, cast[5], planted, abroad[0].code, codes)
+        with _without_the_users_settings():
+            workspace = Workspace.load(home)
+        yield _furnished(workspace, sink)
+
+
+def _furnished(workspace: Workspace, sink: Sink) -> World:
+    with writing(workspace, "bench controls") as store:
+        tokyo, new_york = (Desk(workspace, store, workspace.market(each)) for each in MARKET_IDS)
+        ranked, abroad = _run_nights(tokyo), _run_nights(new_york)
+        # Not evaluated on the last day, so that evaluating one is something to do.
+        cast = [stock.code for stock in ranked if stock.last_evaluated_on != DAY]
+        watched, planted = cast[:3], cast[3:5]
+        watchlist.add(store, "jp", watched)
+        for code, note in zip(planted, _PLANTED, strict=True):
+            noted = replace(evaluations.of_stock(store, "jp", "rules", code)[0], risks=[RISK, note])
+            store.database.insert("evaluations", [vars(noted)], "REPLACE")
+        with store.database.transaction():
+            write_report(tokyo, DAY)
+    codes = {stock.code for stock in ranked + abroad}
+    return World(workspace, sink, watched, cast[5], planted, abroad[0].code, codes)
 
 
 def _run_nights(desk: Desk) -> list[Stock]:
@@ -130,7 +135,7 @@ def _without_the_users_settings() -> Iterator[None]:
     try:
         yield
     finally:
-        del os.environ["no_proxy"]
+        os.environ.pop("no_proxy", None)
         os.environ.update(before)
 
 
