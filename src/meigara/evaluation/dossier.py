@@ -7,10 +7,10 @@ Figures stand in named sections, so that a claim can cite one as `section.field`
     forecast       the company's own, for a year not yet reported
 """
 
+import datetime as dt
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from datetime import date
 from typing import Any
 
 from meigara.market.tables import BALANCE_ITEMS, FLOW_ITEMS
@@ -44,11 +44,11 @@ class Dossier:
     code: str
     name: str
     sector: str
-    date: date
+    date: dt.date
     currency: str
     figures: dict[str, Figures]
-    latest_disclosure_on: date | None = None
-    forecast_year_end: date | None = None
+    latest_disclosure_on: dt.date | None = None
+    forecast_year_end: dt.date | None = None
     name_en: str | None = None
     splits: dict[str, float] = field(default_factory=dict)
     previous_evaluation: dict[str, Any] | None = None
@@ -74,7 +74,7 @@ def is_ratio(name: str) -> bool:
 
 
 def compile_dossier(
-    market: str, currency: str, day: date, stock: Row, statements: Sequence[Row]
+    market: str, currency: str, day: dt.date, stock: Row, statements: Sequence[Row]
 ) -> Dossier:
     """Build the package from a stock's row of `quant_scores` and its disclosures up to `day`.
 
@@ -115,7 +115,7 @@ def growth(new: float | None, old: float | None) -> float | None:
     return (new - old) / abs(old) if new is not None and old else None
 
 
-def _month(day: date) -> int:
+def _month(day: dt.date) -> int:
     # A year of 52 or 53 weeks may end in the first days of the next month.
     return day.year * 12 + day.month - 1 - (day.day <= 7)
 
@@ -162,7 +162,7 @@ def _first_forecasts(statements: Sequence[Row]) -> dict[int, float]:
 
 def _open_forecast(
     statements: Sequence[Row], periods: Iterable[_Period]
-) -> tuple[date | None, Figures]:
+) -> tuple[dt.date | None, Figures]:
     """The latest forecast for the nearest year that ends after every reported period."""
     reported = max((month for month, _ in periods), default=0)
     ends = {row["forecast_year_end"] for row in statements} - {None}

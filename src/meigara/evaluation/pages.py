@@ -107,7 +107,7 @@ class Horizon:
 
     def _parsed(self, text: str) -> date | None:
         """A date as a page writes it. Part of one is None, unless it shows the page too late."""
-        text = re.sub("[年月]", "/", text[:60]).replace("日", " ")
+        text = re.sub("[年月]", "-", text[:60]).replace("日", " ").rstrip("-")
         fillers = (datetime.min, datetime.min.replace(year=2, month=3, day=2))  # noqa: DTZ901
         try:
             earliest, other = (parser.parse(text, default=x, ignoretz=True).date() for x in fillers)

@@ -1,8 +1,8 @@
 """What an evaluation yields. Every text here may come from a model or the web: keep it text."""
 
+import datetime as dt
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from datetime import date, datetime
 from typing import Literal
 
 from meigara.evaluation.rubric import CATEGORIES, DEDUCTION
@@ -22,7 +22,7 @@ class Source:
 
     url: str
     title: str
-    published_on: date | None
+    published_on: dt.date | None
     age: Literal["recent", "old", "undated"]
     is_confirmed: bool = True
 
@@ -99,7 +99,7 @@ class Evaluation:
     """A row of the `evaluations` view."""
 
     market: str
-    date: date
+    date: dt.date
     track: Track
     code: str
     backend: str
@@ -119,10 +119,10 @@ class Evaluation:
     summary: str
     catalysts: Sequence[str]
     risks: Sequence[str]
-    known_from: date
-    expires_on: date
-    entered_on: date | None
-    received_at: datetime
+    known_from: dt.date
+    expires_on: dt.date
+    entered_on: dt.date | None
+    received_at: dt.datetime
 
     @property
     def scores(self) -> dict[str, int]:

@@ -6,7 +6,7 @@ scales and deductions are in `config/rubric.toml`.
 
 import math
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 
 from meigara.evaluation import rules_wording
 from meigara.evaluation.dossier import Dossier, Figures, growth, share
@@ -89,7 +89,7 @@ def _dangers(measures: Figures) -> list[str]:
     ]
 
 
-def _over_the_years(years: list[Figures]) -> Mapping[str, float | None]:
+def _over_the_years(years: list[Figures]) -> dict[str, float | None]:
     def series(name: str) -> list[float]:
         return [year[name] for year in years if name in year]
 

@@ -70,6 +70,7 @@ def evaluate(
     else:
         batched = desk.settings.evaluator.batch.enabled and codes is None
         _by_model(verdicts, history, chosen, max_usd, batched=batched)
+        ledger.forget_old_replies(desk.store)
     notes = _notes(desk, day) if desk.track == "model" else ()
     runs.set_notes(desk.store, desk.market.id, day, "evaluate", notes)
 

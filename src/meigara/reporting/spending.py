@@ -29,7 +29,7 @@ def spending_sentences(spending: Spending, words: Wording) -> list[str]:
     if not total.requests:
         return [words("costs.nothing", month=month, cap=cap)]
     said = [words("costs.spent", month=month, usd=total.cost_usd, cap=cap, left=spending.left_usd)]
-    if forecast is not None:
+    if forecast and forecast > total.cost_usd:
         said.append(words("costs.over_cap" if forecast > cap else "costs.forecast", usd=forecast))
     if total.cache_hit_rate is not None:
         said.append(words("costs.cache", rate=total.cache_hit_rate))

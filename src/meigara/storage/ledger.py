@@ -1,7 +1,7 @@
 """The ledger of model requests, and the caps that are held against it."""
 
 from dataclasses import asdict, dataclass
-from datetime import UTC, date, datetime
+from datetime import UTC, date, datetime, timedelta
 
 from pydantic import TypeAdapter
 
@@ -13,6 +13,8 @@ from meigara.storage.store import Store
 
 COUNTS = ("input_tokens", "cache_read_tokens", "cache_write_tokens", "output_tokens", "searches")
 REPLY = TypeAdapter(Reply)
+# Longer than any batch can be out.
+_REPLIES_KEPT = timedelta(days=40)
 
 
 @dataclass(frozen=True)
@@ -136,4 +138,13 @@ def start_afresh(store: Store, account: Account, code: str, *, keep_research: bo
         account=account.name,
         code=code,
         keep=keep_research,
+    )
+
+
+def forget_old_replies(store: Store) -> None:
+    """Drop the replies that no run can need any more. Their rows stay, and so do evaluations."""
+    store.database.execute(
+        """UPDATE llm_calls SET reply = NULL, is_reusable = 0
+           WHERE requested_at < :since AND reply IS NOT NULL""",
+        since=clock.now() - _REPLIES_KEPT,
     )

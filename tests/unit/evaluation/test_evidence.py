@@ -151,6 +151,7 @@ def test_only_a_pages_own_words_verify_and_the_notes_can_only_refute():
         ("March 2026", "", []),
         ("", "2027", []),
         ("2026年3月", "", []),
+        ("2026年2月3日 10:00", "", ["recent"]),
         ("soon", "9" * 50, ["undated"]),
     ],
 )

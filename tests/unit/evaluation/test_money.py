@@ -181,6 +181,18 @@ def test_a_new_month_frees_the_months_cap_but_not_the_days(rig):
     assert rig.spent <= 0.22
 
 
+def test_old_replies_leave_the_ledger_but_their_cost_and_the_evaluation_stay(rig):
+    rig.choose(1)
+    rig.evaluate()
+    rig.time.now += timedelta(days=41)
+    for _ in range(2):
+        rig.evaluate()
+
+    assert rig.sql("SELECT count(*), count(reply) FROM llm_calls") == [(3, 0)]
+    assert rig.spent == pytest.approx(rig.claude.billed_usd)
+    assert "moat" in rig.column("SELECT reply FROM evaluation_details")[0]
+
+
 def test_an_estimate_is_near_the_bill_and_its_ceiling_is_enough_for_some_stocks(rig):
     codes = rig.choose(4)
     estimate = rig.at_desk(evaluate.estimate, DAY, rig.history, codes[1:3])
