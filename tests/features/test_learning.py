@@ -146,11 +146,11 @@ def _(meigara, home):
     assert files() == before
 
 
-@then("成績表は冒頭で、ランキングが当たっていると答える")
+@then("成績表は冒頭でランキングの成績に答え、学習した重みが勝ると告げる")
 def _(meigara):
-    assert (
-        "Is the ranking any good so far? So far, yes" in meigara("scorecard").out.splitlines()[:6]
-    )
+    lines = meigara("scorecard").out.splitlines()
+    assert any(line.startswith("Is the ranking any good so far? ") for line in lines[:6])
+    assert "Rules track: do learned weights beat the fixed ones? So far, yes" in lines
 
 
 @then(parsers.parse("重みの更新は {count:d} 回増えている"))

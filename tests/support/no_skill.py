@@ -8,7 +8,6 @@ import numpy as np
 from meigara.learning.columns import PARTS
 from meigara.learning.fixed_share import Learner, update
 from meigara.learning.gate import significance
-from meigara.learning.ic import spearman
 from meigara.learning.periods import Sampling
 from meigara.workspace import Workspace
 
@@ -28,29 +27,36 @@ def ic_gaps(seed, stocks=200, days=750):
     for day in range(1, days):
         scores[day] = 0.99 * scores[day - 1] + (1 - 0.99**2) ** 0.5 * scores[day]
     prices = random.standard_normal((days, stocks)).cumsum(axis=0)
-    returns = prices[HORIZON:] - prices[:-HORIZON]
+    scores, returns = scores[:-HORIZON], _unit_ranks(prices[HORIZON:] - prices[:-HORIZON])
     fixed = WORKSPACE.market("jp").settings.weights
-    learner, gaps = Learner(fixed), {}
 
-    def ic_of(weights, day):
-        return spearman(np.array([weight for _, weight in weights]) @ scores[day], returns[day])
+    # A day's returns teach the weights of the day on which they mature.
+    learners = [Learner(fixed)] * HORIZON
+    for ics in np.einsum("dps,ds->dp", _unit_ranks(scores), returns)[:-HORIZON].tolist():
+        learners.append(update(learners[-1], dict(zip(PARTS, ics, strict=True)), settings))
 
-    for day in range(days - HORIZON):
-        if (matured := day - HORIZON) >= 0:
-            ics = [spearman(part, returns[matured]) for part in scores[matured]]
-            learner = update(learner, dict(zip(PARTS, ics, strict=True)), settings)
-        if learner.state == "active":
-            gaps[CALENDAR_DAYS[day]] = ic_of(learner.weights, day) - ic_of(fixed, day)
-    return gaps
+    def ics_of(path):
+        weights = [[getattr(weights, part) for part in PARTS] for weights in path]
+        return (_unit_ranks(np.einsum("dp,dps->ds", weights, scores)) * returns).sum(axis=1)
+
+    gaps = ics_of(learner.weights for learner in learners) - ics_of([fixed] * len(learners))
+    each_day = zip(CALENDAR_DAYS, learners, gaps.tolist(), strict=False)
+    return {day: gap for day, learner, gap in each_day if learner.state == "active"}
 
 
 def ever_passes(gaps, days_apart=HORIZON):
-    """Whether the gate's test passes on any night, as the days mature one by one."""
-    settings = WORKSPACE.settings.learning
+    """Whether the gate's test passes on any night. It can only change when a period matures."""
+    settings, days = WORKSPACE.settings.learning, list(gaps)
     sampling = Sampling(WORKSPACE.market("jp").calendar, days_apart, settings.min_periods)
-    known = {}
-    for day, gap in gaps.items():
-        known[day] = gap
-        if significance(known, sampling, settings).verdict == "pass":
-            return True
-    return False
+    return any(
+        significance({day: gaps[day] for day in days[:known]}, sampling, settings).verdict == "pass"
+        for known in range(1, len(days) + 1, days_apart)
+    )
+
+
+def _unit_ranks(values):
+    """Ranks along the last axis, scaled so that a dot product of two is Spearman's correlation."""
+    centred = np.arange(values.shape[-1]) - (values.shape[-1] - 1) / 2
+    ranks = np.empty(values.shape)
+    np.put_along_axis(ranks, values.argsort(), centred / np.linalg.norm(centred), axis=-1)
+    return ranks

@@ -1,5 +1,8 @@
 """The scorecard and the gate, in the terminal and as a page."""
 
+from collections.abc import Callable
+from functools import partial
+
 from rich import box
 from rich.console import Console
 from rich.padding import Padding
@@ -24,23 +27,22 @@ def scorecard_page(card: Scorecard, words: Wording) -> str:
 
 def print_scorecard(console: Console, card: Scorecard, words: Wording) -> None:
     """The same sentences and tables as the page's, without its charts."""
-    layout = Layout(card, words)
-    console.print(layout.title(), style="bold")
-    console.print(layout.subtitle())
+    layout, say = Layout(card, words), _prose(console, words)
     answers = layout.answers()
+    say(layout.title(), style="bold")
+    say(layout.subtitle())
     for answer in answers:
-        console.print("", _verdict(answer, words), answer.text, sep="\n")
+        say("", _verdict(answer, words), answer.text, sep="\n")
     for section in layout.sections():
-        console.print(f"\n== {section.title} ==", style="bold")
-        for sentence in section.sentences:
-            console.print(plain(sentence))
+        say(f"\n== {section.title} ==", style="bold")
+        say(*map(plain, section.sentences), sep="\n")
         for table in section.tables:
-            console.print(f"\n{table.title}", style="bold")
+            say(f"\n{table.title}", style="bold")
             console.print(_grid(table))
             if table.note:
-                console.print(table.note, style="dim")
+                say(table.note, style="dim")
     # By now the first lines have left the screen.
-    console.print("", _verdict(answers[0], words), sep="\n")
+    say("", _verdict(answers[0], words), sep="\n")
 
 
 def print_gate(console: Console, gate: Gate, words: Wording) -> None:
@@ -55,8 +57,12 @@ def print_gate(console: Console, gate: Gate, words: Wording) -> None:
         grid.add_row(verdict, claim, style=_STYLES[line.verdict])
         grid.add_row("", plain(detail))
     console.print("", grid, "")
-    for sentence in gate_advice(gate, words):
-        console.print(sentence)
+    _prose(console, words)(*gate_advice(gate, words), sep="\n")
+
+
+def _prose(console: Console, words: Wording) -> Callable[..., None]:
+    # Japanese has no spaces to break at, so its lines are left for the terminal to fold.
+    return partial(console.print, soft_wrap=words.language == "ja")
 
 
 def _verdict(answer: Answer, words: Wording) -> Text:

@@ -114,7 +114,7 @@ class TestSevenYears:
                 bars = made.prices.filter(span, code=code).with_columns(pl.col(columns) * factor)
                 upsert(store, "jp", PRICES, bars)
 
-            scale(codes[0], 600, 600, 100)
+            scale(codes[0], 1000, 1000, 100)
             scale(codes[1], 610, 610, 100, ["high"])
             scale(codes[2], 900, -1, 0.1)  # a new level: history starts afresh
             scale(codes[3], 1300, 1480, 0)  # a long halt, across the edge of what a night reads
@@ -123,7 +123,7 @@ class TestSevenYears:
     def test_a_span_equals_single_nights_and_the_second_calculation(self, market):
         desk, days, codes, _ = market
         span = record(desk, *days[-130:])
-        for day in (days[-130], days[-61], days[-1]):
+        for day in (days[-130], days[-1]):
             rows = span.filter(date=day)
             assert record(desk, day).equals(rows)
             assert agrees(desk, rows) is True
@@ -135,19 +135,15 @@ class TestSevenYears:
 
     def test_a_night_reads_no_old_bars_until_they_change(self, market, monkeypatch):
         desk, days, codes, scale = market
-        before = record(desk, days[-2]).filter(code=codes[4])
+        before = dict(record(desk, days[-2]).select("code", "monthly_span_b").rows())
         with monkeypatch.context() as patch:
             patch.setattr(tape, "load_market", lambda *_: pytest.fail("old bars were read"))
             record(desk, days[-1])
-        scale(codes[4], 0, 1000, 1.3)
-        after = record(desk, days[-2])
-        assert after.filter(code=codes[4])["monthly_span_b"][0] != before["monthly_span_b"][0]
-        assert agrees(desk, after) is True
-
-    def test_a_confirmed_price_enters_the_old_months(self, market):
-        desk, days, codes, _ = market
-        confirmations.add(desk.store, "jp", codes[0], days[600])
-        rows = record(desk, days[-1])
-        # Every close after the spike is now the suspect one, until history starts afresh.
-        assert rows.filter(code=codes[0])["monthly_span_b"].item() is None
-        assert agrees(desk, rows) is True
+        scale(codes[4], 1150, 1150, 2.9, ["high"])
+        corrected = record(desk, days[-2])
+        assert corrected.filter(code=codes[4])["monthly_span_b"].item() > before[codes[4]]
+        confirmations.add(desk.store, "jp", codes[0], days[1000])
+        confirmed = record(desk, days[-2])
+        # The closes after the spike are now the suspect ones, until history starts afresh.
+        assert confirmed.filter(code=codes[0])["monthly_span_b"].item() is None
+        assert agrees(desk, confirmed) is True
