@@ -205,9 +205,9 @@ def _signed(texts: pl.Series) -> pl.Series:
 def _date_readings(texts: pl.Series, zone: str) -> pl.DataFrame:
     """Each text that is meant as a date, with its date under each order of day, month and year."""
     written = pl.col("text").str.normalize("NFKC").str.strip_chars("='\"")
+    numbered = written.str.replace("元年", "1年")
     for era, year_before in _YEAR_BEFORE_ERA.items():
-        parts = pl.col("text").str.normalize("NFKC").str.replace("元年", "1年")
-        parts = parts.str.extract_groups(rf"^(?:{era})\s*(\d\d?)(\D.*)").struct
+        parts = numbered.str.extract_groups(rf"^(?:{era})\s*(\d\d?)(\D.*)").struct
         written = pl.coalesce(
             pl.format("{}{}", parts[0].cast(int) + year_before, parts[1]), written
         )
