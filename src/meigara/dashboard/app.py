@@ -95,7 +95,7 @@ def _show_page(asked: Screen, workspace: Workspace, store: Store) -> None:
 
 def _header(screen: Screen, markets: list[MarketId], market: MarketId | None) -> None:
     page = screen.chosen("page", PAGES)
-    st.set_page_config(f"{screen.say(f'page.{page}')} · Meigara")
+    screen.title(screen.say(f"page.{page}"))
     tabs = [each for each in PAGES if each != "stock"]
     screen.html("header", tabs=tabs, page=page, markets=markets, market=market)
 

@@ -25,7 +25,7 @@ _LEGEND = {
     "title": None,
     "orient": "top",
     "offset": 4,
-    "columns": {"expr": "max(2, floor(width / 100))"},
+    "columns": {"expr": "windowSize()[0] < 1000 ? 2 : 6"},
     "symbolType": "stroke",
 }
 _POINTED = {

@@ -34,7 +34,7 @@ class Page(Generic[_Item]):
     items: Sequence[_Item]
     start: int
     count: int
-    size: int = _ROWS_A_PAGE
+    size: int
 
 
 @dataclass(frozen=True)
@@ -64,7 +64,7 @@ class Screen:
         """The rows that begin at the address's `from`, or the first ones."""
         start = int(self.number("from") or 0)
         start = start if start < len(items) else 0
-        return Page(items[start : start + _ROWS_A_PAGE], start, len(items))
+        return Page(items[start : start + _ROWS_A_PAGE], start, len(items), _ROWS_A_PAGE)
 
     def link(self, page: str, **parts: object) -> str:
         """The address of a page, for the same market, day and language."""
@@ -73,6 +73,10 @@ class Screen:
     def changed(self, **parts: object) -> str:
         """This address with some parts changed. None removes one."""
         return _query({**self.address, "from": None, **parts})
+
+    def title(self, text: str) -> None:
+        """Name the browser's tab, and so a bookmark."""
+        st.set_page_config(f"{text} · Meigara")
 
     def html(self, template: str, /, style: str = "dashboard", **context: object) -> None:
         """Draw a template. In it `t` translates, `n` formats numbers, and `screen` makes links."""

@@ -32,6 +32,7 @@ _THEMES = {
 _OPTIONS = {
     "browser.gatherUsageStats": False,
     "client.disableDataExport": True,
+    "client.showErrorDetails": "none",
     "client.showErrorLinks": False,
     "client.toolbarMode": "minimal",
     "logger.level": "warning",

@@ -10,6 +10,7 @@ from meigara.dashboard.screen import Screen
 from meigara.pipeline import lookup
 from meigara.pipeline.desk import Desk
 from meigara.pipeline.signals import shown_charts
+from meigara.reporting import sentences
 from meigara.reporting.explanation import read_explanation
 from meigara.reporting.prices import read_closes
 from meigara.reporting.ranking import PARTS
@@ -27,6 +28,7 @@ def show(screen: Screen, desk: Desk, day: StoredDay) -> None:
     if code is None:
         return
     explanation = read_explanation(day, code, _earlier(day, screen.chosen("since", _SINCE)))
+    screen.title(sentences.label(explanation.stock, screen.words))
     screen.html("stock", explanation=explanation, spans=_SINCE)
     _show_history(screen, desk, day, code)
     screen.html(

@@ -9,8 +9,10 @@ from tests.support.markets import LAST, load_market
 
 from meigara.dashboard.app import PAGES
 from meigara.errors import MeigaraError
+from meigara.market.tables import LISTINGS
 from meigara.pipeline.desk import writing
 from meigara.pipeline.night import run_night
+from meigara.storage.market_data import upsert
 from meigara.workspace import Workspace
 
 
@@ -131,11 +133,7 @@ def test_a_stock_shows_its_evaluations_and_statements_up_to_the_chosen_day(scene
 def test_the_graph_moves_to_the_competitor_that_is_clicked(scene):
     page = draw(scene.home, "relations", code=scene.nasty)
     assert [row[2] for row in page.rows] == ["in use", "no single listed company", "in use"]
-    graph_link = next(
-        href for href, *_ in page.links[::-1] if f"relations&code={scene.rival}" in href
-    )
-    assert graph_link == f"?page=relations&code={scene.rival}"
-    assert draw(scene.home, "relations", code=scene.rival).codes() == [scene.nasty]
+    assert page.click(scene.rival).codes() == [scene.nasty]
     assert "No relation is known" in draw(scene.home, "relations", market="us").text
 
 
@@ -185,3 +183,27 @@ def test_a_broken_setting_or_store_is_one_line(scene, tmp_path):
     damaged = shutil.copytree(scene.home, tmp_path / "damaged")
     shutil.rmtree(damaged / "data" / "parquet")
     assert "meigara restore" in draw(damaged).text
+
+
+def test_a_first_night_with_no_key_shows_the_quant_ranking_and_bare_stocks(tmp_path):
+    workspace = Workspace.load(tmp_path)
+    load_market(workspace, "us", stocks=20, days=130)
+    with writing(workspace, "test") as store:
+        bare = pl.DataFrame({"code": ["BARE"], "name": ["Bare Inc."]})
+        upsert(store, "us", LISTINGS, LISTINGS.conform(bare))
+    run_night(workspace, "us", LAST)
+    today = draw(tmp_path)
+    assert "Quant ranking" in today.text and "ANTHROPIC_API_KEY" in today.text
+    assert [row[1] for row in today.rows[:3]] == ["1", "2", "3"]
+    assert "Not yet evaluated" in today.click(today.codes()[0]).text
+    filtered = draw(tmp_path, "screener").click("Filtered out")
+    assert "No financial statement is known" in filtered.click("BARE").text
+
+
+def test_a_long_list_comes_a_page_at_a_time(scene, monkeypatch):
+    whole = draw(scene.home, "screener").codes()
+    monkeypatch.setattr("meigara.dashboard.screen._ROWS_A_PAGE", 30)
+    first = draw(scene.home, "screener")
+    second = first.click("Next")
+    assert first.codes() + second.codes() == whole
+    assert f"31 to {len(whole)} of {len(whole)}" in second.text
