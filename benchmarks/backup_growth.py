@@ -1,4 +1,4 @@
-"""How a nightly backup's time grows with history: python benchmarks/backup_growth.py
+"""How a nightly backup's time grows with history: python -m benchmarks.backup_growth
 
 Each store has a synthetic market of 500 stocks, and for every day an invented report of 120 kB
 and 30 rows that stand in for evaluations, of 4 kB each. Its first backup handles everything, as
