@@ -19,7 +19,7 @@ from meigara.storage.signals import Reading
 
 _TOP_FIGURES = 20
 _PATH_DAYS = 120
-_WATCHED_CARDS = 50
+_WATCHED_CARDS = 30
 
 
 class Choice(NamedTuple):
