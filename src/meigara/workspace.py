@@ -17,7 +17,13 @@ from meigara.market.exchange import Market
 from meigara.settings import SECRETS_FILE, USER_TEXT_ENCODING, Settings, load_settings
 from meigara.settings.markets import MarketId
 
-_KEY_NAMES = ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "JQUANTS_API_KEY", "PREFECT_API_KEY")
+_KEY_NAMES = (
+    "ANTHROPIC_API_KEY",
+    "ANTHROPIC_AUTH_TOKEN",
+    "JQUANTS_API_KEY",
+    "PREFECT_API_AUTH_STRING",
+    "PREFECT_API_KEY",
+)
 # Anything shorter is no real secret, and hiding it would shred ordinary words.
 _SHORTEST_SECRET = 6
 

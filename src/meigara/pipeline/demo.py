@@ -27,7 +27,7 @@ from meigara.workspace import Workspace
 _STOCKS: dict[MarketId, int] = {"jp": 240, "us": 160}
 _NIGHTS = 130  # enough for learning to have left its warm-up
 _DAYS_BEFORE_FIRST_NIGHT = 260
-_WATCHED, _RIVALS = 5, 3
+_WATCHED, _RIVALS = 6, 3
 _THEMES = {"en": ("Factory automation", "Ageing society"), "ja": ("工場の自動化", "高齢化")}
 _MARKER = ".demo"
 _SETTINGS = """\
