@@ -50,8 +50,8 @@ def scorecard(
         return _print_json(cards)
     for card in cards:
         words = _wording(workspace, card.market, language)
-        print_scorecard(console(), card, words)
         page = _write_page(out or workspace.data_dir / "scorecards", card, words)
+        print_scorecard(console(), card, words)
         typer.echo(f"\n{words('scorecard.page', path=page)}\n")
 
 

@@ -6,7 +6,7 @@ from typing import Literal
 
 from meigara.learning.breaks import Break
 from meigara.learning.fixed_share import Learner
-from meigara.learning.periods import Estimate
+from meigara.learning.periods import Estimate, Verdict
 from meigara.settings.evaluator import Track
 from meigara.settings.markets import MarketId
 
@@ -66,6 +66,13 @@ class Fee:
     gain_over_quant: Estimate
     gain_over_rules: Estimate
     spent_usd: float
+
+    @property
+    def verdict(self) -> Verdict:
+        """The worse of the two gains' verdicts: the model has to beat both free rankings."""
+        worst_first = ("negative", "too_early", "unclear", "positive")
+        verdicts = (self.gain_over_quant.verdict, self.gain_over_rules.verdict)
+        return min(verdicts, key=worst_first.index)
 
 
 @dataclass(frozen=True)

@@ -174,9 +174,6 @@ def _coverage(desk: Desk, horizon: int) -> Coverage:
     outcomes = desk.store.daily.read(
         OUTCOMES, desk.market.id, date.min, date.max, part=horizon, columns=("code", "is_delisted")
     )
-    return Coverage(
-        horizon,
-        days.height,
-        *days.select("stocks", "missing", "delisted").sum().row(0),
-        delisted_stocks=outcomes.filter("is_delisted")["code"].n_unique(),
-    )
+    stocks, missing, delisted = days.select("stocks", "missing", "delisted").sum().row(0)
+    companies = outcomes.filter("is_delisted")["code"].n_unique()
+    return Coverage(horizon, days.height, stocks, missing, delisted, companies)

@@ -6,7 +6,15 @@ from typing import get_args
 
 from meigara.learning.breaks import Break
 from meigara.learning.periods import Estimate
-from meigara.learning.scorecard import Contest, Ranking, Scorecard, SeriesIC, SeriesKind, TrackCard
+from meigara.learning.scorecard import (
+    Contest,
+    Fee,
+    Ranking,
+    Scorecard,
+    SeriesIC,
+    SeriesKind,
+    TrackCard,
+)
 from meigara.reporting.scorecard_charts import LineChart, Whisker, line_chart, whiskers
 from meigara.reporting.scorecard_text import Unit, claim, figure, interval, weights_text
 from meigara.reporting.wording import Wording
@@ -85,7 +93,7 @@ class Layout:
                 answers.append(self._answer("total", card.as_ranked.ic, card.track))
             answers.append(self._answer("learned", card.learned_gain, card.track))
             if card.fee:
-                answers.append(self._answer("fee", card.fee.gain_over_rules))
+                answers.append(self._fee_answer(card.fee))
         return answers
 
     def sections(self) -> list[Section]:
@@ -112,6 +120,23 @@ class Layout:
         question = self._say(f"question.{key}", track=self._say(f"track.{track}"))
         return Answer(question, estimate.verdict, claim(key, estimate, self.words))
 
+    def _fee_answer(self, fee: Fee) -> Answer:
+        text = self.words.joined(
+            claim("fee", fee.gain_over_rules, self.words),
+            None
+            if fee.verdict == "too_early"
+            else claim("fee_quant", fee.gain_over_quant, self.words),
+            self._say("fee.spent", spent=fee.spent_usd),
+        )
+        return Answer(self._say("question.fee"), fee.verdict, text)
+
+    def _once_matured(self, contest: Contest, section: Section) -> Section:
+        """The section, or its sentences alone while its tables would hold nothing but dashes."""
+        if contest.whole_return.days:
+            return section
+        none_yet = self._say("no_days", stocks=self.card.min_stocks, h=self.card.horizon)
+        return Section(section.title, [*section.sentences, none_yet])
+
     def _track(self, card: TrackCard) -> Section:
         learner = card.learner
         weights = {(self._name(f"{part}_score"), part): path for part, path in card.weights.items()}
@@ -125,7 +150,7 @@ class Layout:
             self._cumulative(card.contest, card.breaks),
             line_chart(self._say("chart.weights"), weights, marks, ".0%"),
         )
-        return Section(
+        section = Section(
             self._say(f"track.{card.track}"),
             [self._say(f"about.{card.track}"), state],
             [
@@ -137,6 +162,7 @@ class Layout:
             ],
             list(filter(None, charts)),
         )
+        return self._once_matured(card.contest, section)
 
     def _fee(self) -> Section:
         title = self._say("section.fee")
@@ -147,16 +173,17 @@ class Layout:
         ics = {self._name(each.name, "fee"): each.ic for each in fee.contest.rankings}
         ics[self._say("fee.over_rules")] = fee.gain_over_rules
         ics[self._say("fee.over_quant")] = fee.gain_over_quant
-        return Section(
+        section = Section(
             title,
-            [self._say("fee.about", spent=fee.spent_usd)],
+            [self._say("fee.spent", spent=fee.spent_usd), self._say("fee.about")],
             [self._estimates("ic", ics, "ic"), self._contest(fee.contest, "fee")],
             list(filter(None, [self._cumulative(fee.contest, card.breaks, "fee")])),
         )
+        return self._once_matured(fee.contest, section)
 
     def _quant(self) -> Section:
         quant = self.card.quant
-        return Section(
+        section = Section(
             self._say("section.quant"),
             [self._say("about.quant")],
             [
@@ -166,6 +193,7 @@ class Layout:
             ],
             list(filter(None, [self._cumulative(quant.contest, ())])),
         )
+        return self._once_matured(quant.contest, section)
 
     def _data(self) -> Section:
         count, coverage = self.words.numbers.count, self.card.coverage

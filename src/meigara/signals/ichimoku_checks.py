@@ -56,7 +56,8 @@ def work_out(case: Case) -> dict[str, float | None]:
         high = high if high and 1 <= high / close <= limits.high else close
         low = low if low and limits.low <= low / close <= 1 else close
         adjusted[day] = [price / later_splits for price in (high, low, close)]
-    days, row = case.market.calendar.days(min(adjusted), case.day), {}
+    days = case.market.calendar.days(min(adjusted), case.day)
+    row: dict[str, float | None] = {}
     for frame, period_of in _PERIOD_OF.items():
         periods = [
             [price for day in in_period for price in adjusted.get(day, ())]

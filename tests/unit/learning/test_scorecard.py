@@ -1,3 +1,4 @@
+from dataclasses import replace
 from datetime import date
 from statistics import mean
 
@@ -8,6 +9,7 @@ from tests.support.no_skill import CALENDAR_DAYS, WORKSPACE
 
 from meigara.learning import gate, rankings
 from meigara.learning.breaks import Break
+from meigara.learning.periods import Estimate
 from meigara.pipeline.desk import writing
 from meigara.pipeline.gate import read_gate
 from meigara.pipeline.scorecard import read_scorecard
@@ -88,6 +90,31 @@ def test_the_fee_is_one_of_the_first_questions_and_has_its_cost_beside_it(card, 
     layout = Layout(card, words)
     assert layout.answers()[-1].question == words("scorecard.question.fee")
     assert "0.75" in layout.sections()[1].sentences[0]
+
+
+@pytest.mark.parametrize(
+    ("over_rules", "over_quant", "verdict"),
+    [
+        ("positive", "positive", "positive"),
+        ("positive", "unclear", "unclear"),
+        ("positive", "negative", "negative"),
+        ("negative", "unclear", "negative"),
+    ],
+)
+def test_the_model_earns_its_fee_only_by_beating_both(card, over_rules, over_quant, verdict):
+    (track,) = card.tracks
+    gains = [Estimate(0.1, 0, 0.2, 120, 6, each) for each in (over_rules, over_quant)]
+    fee = replace(track.fee, gain_over_rules=gains[0], gain_over_quant=gains[1])
+    judged = replace(card, tracks=(replace(track, fee=fee),))
+    answer = Layout(judged, Wording("en", "JPY")).answers()[-1]
+    assert answer.verdict == verdict
+    assert "quant score alone" in answer.text
+    assert answer.text.endswith("$0.75.")
+
+
+def test_with_nothing_matured_there_are_no_tables_of_dashes(study):
+    sections = Layout(read_scorecard(study.desk, 60), Wording("en", "JPY")).sections()
+    assert [section.title for section in sections if section.tables] == ["Data and breaks"]
 
 
 def test_breaks_are_marked_and_stay_text(study, card):
