@@ -48,8 +48,10 @@ def list_(context: typer.Context, market: AnyMarket = None) -> None:
     from meigara.pipeline import watch
 
     stocks = watch.watched(workspace_of(context), market)
-    for line in stocks or ["No stock is watched. Try `meigara watch add` with a code or a name."]:
-        _say(str(line))
+    for stock in stocks:
+        _say(str(stock))
+    if not stocks:
+        _say("No stock is watched. Try `meigara watch add` with a code or a name.")
 
 
 @watch.command("import")

@@ -1,5 +1,7 @@
+from datetime import date
+
 import pytest
-from tests.support.files import BARS
+from tests.support.files import BARS, scores
 
 from meigara.errors import InputError, StoreError
 from meigara.market.tables import PRICES
@@ -64,6 +66,14 @@ def test_a_failure_while_writing_undoes_the_tables_before_it(files, monkeypatch)
     with pytest.raises(StoreError):
         files.load_paths()
     assert files.stored("listings", "code") == []
+
+
+def test_a_stock_without_a_sector_is_scored_among_the_whole_market(files):
+    files.save("listings.csv", LISTINGS + "1002,みどり製粉,-\n")
+    files.save("prices.csv", BARS + BAR + BAR.replace("1001", "1002"))
+    files.load_paths()
+    scored = scores(files.workspace, date(2025, 11, 4))
+    assert scored.select("code", "quant_score").rows() == [("1001", 50), ("1002", 50)]
 
 
 def test_too_few_prices_for_a_night_are_told_at_once(files):

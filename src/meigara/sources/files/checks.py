@@ -18,7 +18,7 @@ from meigara.sources.files.cells import CellReader
 from meigara.sources.files.headers import unit_of
 from meigara.sources.files.sheets import ROW, Sheet, shown
 
-_AMOUNTS = (
+_AMOUNTS: tuple[str, ...] = (
     *FLOW_ITEMS,
     "total_assets",
     "equity",
@@ -54,7 +54,7 @@ def check_units(sheet: Sheet, positions: Mapping[str, int]) -> None:
     headers = {name: sheet.headers[at] for name, at in positions.items()}
     remarks = [cell for row in sheet.margin for cell in row]
     remarks += filter(_UNIT_NOTICE.match, sheet.headers)
-    sayings = [(text, (*_AMOUNTS, *_COUNTS)) for text in filter(_MULTIPLE.search, remarks)]
+    sayings = [(text, _AMOUNTS + _COUNTS) for text in filter(_MULTIPLE.search, remarks)]
     sayings += [
         (headers[name], _AMOUNTS) for name in _AMOUNTS if (unit_of(headers.get(name, "")) or 1) > 1
     ]

@@ -94,5 +94,5 @@ def _two_row_header(sheet: Sheet) -> tuple[list[str], list[str], pl.DataFrame] |
 
 def _unmerged(upper: Sequence[str], lower: Sequence[str]) -> list[str]:
     """In a workbook, the upper row's equal neighbours are one merged cell."""
-    spread = accumulate(upper, lambda left, cell: cell or left)
+    spread: Iterator[str] = accumulate(upper, lambda left, cell: cell or left)
     return [wide if under else own for wide, own, under in zip(spread, upper, lower, strict=True)]
