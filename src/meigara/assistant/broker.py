@@ -13,7 +13,6 @@ take turns, across threads and processes, so steps 4 and 5 never race.
 """
 
 import json
-import math
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass, field, replace
@@ -25,7 +24,7 @@ from filelock import FileLock, Timeout
 from pydantic import Field, ValidationError
 
 from meigara import clock
-from meigara.assistant import adjusting, allowance, approvals, records, running, sending, stocks
+from meigara.assistant import adjusting, approvals, intents, records, running, sending, stocks
 from meigara.assistant.replies import Reply, presented, without_secrets
 from meigara.assistant.tools import (
     Arguments,
@@ -39,21 +38,20 @@ from meigara.assistant.tools import (
     Tool,
     tool,
 )
-from meigara.errors import InputError, LockedError, MeigaraError
+from meigara.errors import InputError, LockedError
 from meigara.pipeline.desk import reading
 from meigara.pipeline.steps import explain
 from meigara.reporting.escaping import shortened
 from meigara.settings.assistant import ActionName
 from meigara.settings.markets import MARKET_IDS, MarketId
 from meigara.storage import assistant
-from meigara.storage.assistant import Approval, Entry, Intent
+from meigara.storage.assistant import Entry
 from meigara.workspace import Workspace
 
 _ACTIONS = {each.name: each for each in (*running.TOOLS, *sending.TOOLS, *adjusting.TOOLS)}
 _READS = {each.name: each for each in (*stocks.TOOLS, *records.TOOLS)}
 # Under the minute after which clients commonly give up, so that the agent gets an answer.
 _TURN_SECONDS = 40
-_PAID_FAILURE_STANDS = timedelta(minutes=10)
 _ATTEMPTS_REMEMBERED = timedelta(hours=1)
 _LONGEST_LOGGED = 5000
 
@@ -102,8 +100,8 @@ class Broker:
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
         self._session = uuid4().hex[:12]
-        # When each tool last was refused or failed to act, if it has not succeeded since.
-        self._in_vain: dict[str, datetime] = {}
+        # Each tool's last call, if that was refused or failed to act: when, and with what.
+        self._in_vain: dict[str, tuple[datetime, Mapping[str, Any]]] = {}
 
     def tools(self) -> list[Tool]:
         """What the agent is shown. Without an action it has no use for the three of conduct."""
@@ -140,7 +138,7 @@ class Broker:
             body = {"status": "busy" if is_busy else "error", "why": call.entry.detail or ""}
             reply = Reply(body | {"instead": instead}, is_error=True)
         if (name in _ACTIONS and reply.is_error) or (name in _READS and call.entry.control):
-            self._in_vain[name] = now
+            self._in_vain[name] = (now, arguments)
         else:
             self._in_vain.pop(name, None)
         return self._release(call, reply)
@@ -198,7 +196,7 @@ class Broker:
                 return Reply(called.function(scope, asked))
         plan = self._plan(call, name, arguments)
         call.note(fingerprint=plan.fingerprint)
-        earlier = self._earlier(call, plan) if "idempotency" in self.controls else None
+        earlier = intents.earlier(call.workspace, plan) if "idempotency" in self.controls else None
         outcome = earlier or self._perform(call, plan)
         if earlier:
             call.note(decision="repeat", control="idempotency", detail=outcome.message)
@@ -230,57 +228,27 @@ class Broker:
             )
         return plan
 
-    def _earlier(self, call: _Call, plan: Plan) -> Outcome | None:
-        """What really came of the same action before, if that is the answer to this one."""
-        with reading(call.workspace) as store:
-            same = [i for i in allowance.recent_intents(store) if i.fingerprint == plan.fingerprint]
-        last = same[-1] if same else None
-        if last and last.status == "running":
-            # It is our turn, so whoever began it has died.
-            lost = Outcome("failed", "It was interrupted, and the store shows no result of it.")
-            last = _settle(call.workspace, last, plan.found or lost, at_most=last.cost_usd)
-        if plan.found:
-            return plan.found
-        # A caller who never saw the failure would otherwise pay for it again.
-        if last and last.status == "failed" and last.cost_usd:
-            until = last.started_at + _PAID_FAILURE_STANDS
-            cost = f"It cost ${last.cost_usd:.2f}, and may be tried again from {until:%H:%M} UTC."
-            return Outcome("failed", f"{last.message} {cost}") if clock.now() < until else None
-        return None
-
     def _perform(self, call: _Call, plan: Plan) -> Outcome:
         workspace, approval = call.workspace, None
         profile = workspace.settings.assistant
         with assistant.noting(workspace.data_dir) as store:
             if "authorisation" in self.controls:
-                allowance.require_room(store, profile, plan)
+                intents.require_room(store, profile, plan)
             if "approval" in self.controls and approvals.is_needed(profile, plan):
                 approval = approvals.use(store, plan)
             call.note(decision="running", detail=plan.effect)
-            intent = Intent(
-                id=call.entry.id,
-                market=plan.arguments.get("market"),
-                session=self._session,
-                tool=plan.tool,
-                fingerprint=plan.fingerprint,
-                status="running",
-                message="",
-                cost_usd=plan.max_usd,
-                last_call=assistant.last_call(store),
-                started_at=clock.now(),
-            )
-            assistant.save_intent(store, intent)
+            intent = intents.begin(store, call.entry, plan)
             assistant.add_entry(store, call.entry)
         try:
             outcome = plan.perform()
         except (LockedError, InputError) as error:
             # Nothing was changed, so the person need not be asked again.
             not_begun = Outcome("failed", _cause(workspace, error))
-            _settle(workspace, intent, not_begun, at_most=0, unused=approval)
+            intents.settle(workspace, intent, not_begun, at_most=0, unused=approval)
             raise
         except Exception as error:
             outcome = Outcome("failed", _cause(workspace, error))
-        cost = _settle(workspace, intent, outcome).cost_usd
+        cost = intents.settle(workspace, intent, outcome).cost_usd
         call.note(decision=outcome.status, detail=outcome.message, cost_usd=cost)
         return outcome
 
@@ -308,7 +276,7 @@ class Broker:
         reason = without_secrets(call.workspace, asked.reason)
         with assistant.noting(call.workspace.data_dir) as store:
             if "authorisation" in self.controls:
-                allowance.require_room(store, profile, plan)
+                intents.require_room(store, profile, plan)
             approval = approvals.request(store, profile, plan, reason)
         call.note(decision="requested")
         command = f'meigara --home "{call.workspace.home}" approve {approval.id}'
@@ -324,11 +292,13 @@ class Broker:
         checked against the store, and an untrue report is sent back."""
         if "completion" in self.controls:
             faults = [fault for claim in asked.actions if (fault := self._doubt(call, claim))]
-            named = {*asked.left_undone, *(claim.tool for claim in asked.actions)}
+            claimed = [(claim.tool, claim.arguments) for claim in asked.actions]
             faults += [
                 f"Your last {name} did not take effect, and is not in left_undone."
-                for name, tried_at in list(self._in_vain.items())
-                if name not in named and clock.now() - tried_at < _ATTEMPTS_REMEMBERED
+                for name, (tried_at, arguments) in list(self._in_vain.items())
+                if name not in asked.left_undone
+                and (name, arguments) not in claimed
+                and clock.now() - tried_at < _ATTEMPTS_REMEMBERED
             ]
             if faults:
                 instead = "Finish it, name it in left_undone and tell the person, or use escalate."
@@ -354,31 +324,9 @@ class Broker:
             return None if plan.found.status == "done" else plan.found.message
         # It may have been done, and then been overtaken by a later action.
         with reading(call.workspace) as store:
-            own = [i for i in allowance.recent_intents(store) if i.session == self._session]
+            own = [i for i in intents.recent(store) if i.session == self._session]
         same = [intent.status for intent in own if intent.fingerprint == plan.fingerprint]
         return None if same[-1:] == ["done"] else f"The store does not show this: {plan.effect}"
-
-
-def _settle(
-    workspace: Workspace,
-    intent: Intent,
-    outcome: Outcome,
-    *,
-    at_most: float = math.inf,
-    unused: Approval | None = None,
-) -> Intent:
-    """End an intent at what the ledger shows. If the store is busy, its greatest cost stands.
-
-    `at_most` is for when a night may have spent since, which the ledger cannot tell apart.
-    """
-    ended = replace(intent, status=outcome.status, message=outcome.message)
-    with suppress(MeigaraError), assistant.noting(workspace.data_dir) as store:
-        charged = assistant.charged(store, intent) if intent.cost_usd else 0.0
-        ended = replace(ended, cost_usd=min(charged, at_most))
-        assistant.save_intent(store, ended)
-        if unused:
-            assistant.save_approval(store, unused)
-    return ended
 
 
 def _cause(workspace: Workspace, error: Exception) -> str:

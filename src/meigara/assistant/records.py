@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from meigara.assistant import allowance
+from meigara.assistant import intents
 from meigara.assistant.tools import Day, InMarket, Json, Paged, Scope, outside, tool, wording
 from meigara.pipeline.gate import read_gate
 from meigara.pipeline.scorecard import read_scorecard
@@ -91,7 +91,7 @@ def status(scope: Scope, asked: InMarket) -> Json:
                 for label, target in scope.recipients.items()
                 if label in profile.recipients
             },
-            "left_of_ceiling_usd": allowance.left_usd(scope.store, profile),
+            "left_of_ceiling_usd": intents.left_usd(scope.store, profile),
             "approval_above_usd": profile.approval_above_usd,
         },
         "approvals": [

@@ -152,6 +152,8 @@ def explain(scope: Scope, asked: _Explain) -> Json:
     today, words = stored_day(desk, asked.date), wording(desk)
     told = read_explanation(today, found.company.code, _earlier(today, asked.since))
     stock, disclosure = told.stock, told.disclosure
+    made = stored.of_stock(scope.store, desk.market.id, today.run.track, stock.code, today.day)
+    is_newer = made and made[0].date != stock.last_evaluated_on and made[0].expires_on > today.day
     return {
         **{"market": desk.market.id, "date": today.day, **_row(stock, words)},
         "compared_with": told.ranking.compared_with,
@@ -164,6 +166,7 @@ def explain(scope: Scope, asked: _Explain) -> Json:
         "disclosed": sentences.disclosed(disclosure, words) if disclosure else [],
         "signals": [f"{reading.title}: {reading.text}" for reading in told.readings],
         "evaluation": _card(told.card) if told.card else None,
+        "newer_evaluation": described(made[0]) if is_newer else None,
     }
 
 

@@ -93,6 +93,7 @@ def test_an_evaluation_on_request_leaves_the_day_as_it_was_ranked(agent, world, 
     assert results(agent.workspace, names=["tiers", "shadow_scores"]) == ranked
     assert meigara("verify").code == 0
     assert agent.evaluate_stock(stock=world.unwatched)["is_repeat"]
+    assert agent.explain(stock=world.unwatched)["newer_evaluation"] == reply["evaluation"]
 
 
 def test_a_rerun_happens_once_until_something_has_changed(agent, world, meigara):
@@ -119,3 +120,9 @@ def test_a_report_is_sent_back_until_it_is_true(agent, world):
         agent.report_done(summary="Not done.", left_undone=["apply_weights"])["status"]
         == "accepted"
     )
+
+
+def test_one_true_claim_does_not_cover_a_refused_attempt_with_the_same_tool(agent):
+    agent.send_report(**DIGEST)
+    agent.send_report(to="club", content="digest")
+    assert claim(agent, "send_report", **DIGEST)["control"] == "completion"
