@@ -3,14 +3,12 @@
 python -m docs.make_pictures
 """
 
-import io
 import subprocess
 import sys
 import tempfile
 from datetime import date
 from pathlib import Path
 
-from PIL import Image
 from playwright.sync_api import Browser, Page, sync_playwright
 from tests.support.browser import PHONE, launch, visit
 from tests.support.dashboard_server import serving, settled
@@ -46,10 +44,9 @@ def photograph(home: Path) -> None:
 
         page = opened(browser, f"{address}?date={day}", WIDE)
         settled(page)
-        link = page.locator("a.watched").first
-        stock = link.inner_text()
-        link.click()
-        settled(page, stock)
+        link = page.locator("a.watched").first.get_attribute("href")
+        page = opened(browser, f"{address}{link}&since=20", WIDE)
+        settled(page)
         page.locator(".vega-embed svg.marks").nth(1).wait_for()
         save(page, "dashboard", down_to=".vega-embed")
 
@@ -85,13 +82,12 @@ def opened(browser: Browser, target: Path | str, screen: dict[str, object]) -> P
 
 
 def save(page: Page, name: str, down_to: str = "") -> None:
-    """Keep the window, or the page down to the end of an element, in 256 colours."""
+    """Keep the window, or the page down to the end of an element."""
     if down_to and (box := page.locator(down_to).first.bounding_box()):
         page.set_viewport_size({"width": WIDTH, "height": int(box["y"] + box["height"]) + 12})
     page.mouse.move(0, 0)
-    picture = Image.open(io.BytesIO(page.screenshot(animations="disabled"))).convert("RGB")
     path = PICTURES / f"{name}.png"
-    picture.quantize(256, Image.Quantize.MAXCOVERAGE).save(path, optimize=True)
+    page.screenshot(path=path, animations="disabled")
     print(f"{path}: {path.stat().st_size // 1000} kB")
 
 

@@ -195,7 +195,7 @@ def test_a_first_night_with_no_key_shows_the_quant_ranking_and_bare_stocks(tmp_p
     today = draw(tmp_path)
     assert "Quant ranking" in today.text and "ANTHROPIC_API_KEY" in today.text
     assert [row[1] for row in today.rows[:3]] == ["1", "2", "3"]
-    assert "Not yet evaluated" in today.click(today.codes()[0]).text
+    assert "had not been evaluated" in today.click(today.codes()[0]).text
     filtered = draw(tmp_path, "screener").click("Filtered out")
     assert "No financial statement is known" in filtered.click("BARE").text
 
