@@ -6,7 +6,6 @@ from collections.abc import Collection, Iterator, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass
 from datetime import date
-from itertools import accumulate, takewhile
 
 import polars as pl
 
@@ -67,12 +66,12 @@ def evaluate(
     if desk.track == "rules":
         for dossier in dossiers.gather(desk, day, history, still_to_evaluate(chosen)):
             verdicts.by_rules(dossier)
-    else:
-        batched = desk.settings.evaluator.batch.enabled and codes is None
-        _by_model(verdicts, history, chosen, max_usd, batched=batched)
-        ledger.forget_old_replies(desk.store)
-    notes = _notes(desk, day) if desk.track == "model" else ()
-    runs.set_notes(desk.store, desk.market.id, day, "evaluate", notes)
+        runs.set_notes(desk.store, desk.market.id, day, "evaluate", ())
+        return
+    batched = desk.settings.evaluator.batch.enabled and codes is None
+    _by_model(verdicts, history, chosen, max_usd, batched=batched)
+    ledger.forget_old_replies(desk.store)
+    runs.set_notes(desk.store, desk.market.id, day, "evaluate", _notes(desk, day))
 
 
 def still_to_evaluate(chosen: pl.DataFrame) -> list[str]:
@@ -121,8 +120,11 @@ def estimate(desk: Desk, day: date, history: MarketHistory, codes: Sequence[str]
             halved = batched and request.role is playbook.scorer
             likely[dossier.code] += playbook.tariff.likely(request, batched=halved)
             greatest[dossier.code] += factor * playbook.tariff.greatest(request, batched=halved)
-    needs = map(sum, zip(accumulate(likely.values(), initial=0), greatest.values(), strict=False))
-    fits = len(list(takewhile(lambda usd: usd <= left, needs)))
+    fits, spent = 0, 0.0
+    for code in codes:
+        if spent + greatest[code] > left:
+            break
+        fits, spent = fits + 1, spent + likely[code]
     at_most = math.ceil(sum(greatest.values()) * 100) / 100
     return Estimate(likely, at_most, left, fits, playbook.searches > 0, lacking)
 
