@@ -4,6 +4,7 @@ import errno
 import multiprocessing
 import os
 import random
+import shutil
 from datetime import date
 
 import pytest
@@ -115,6 +116,13 @@ def test_a_failed_backup_is_a_warning_and_the_next_run_takes_it(workspace, outsi
     monkeypatch.undo()
     assert run_night(workspace, "jp", LAST).status == "skipped"
     assert len(list(workspace.home.glob("backups/*.zip"))) == 2
+
+
+def test_a_lost_store_is_announced_and_not_begun_anew(meigara, workspace, outside):
+    shutil.rmtree(workspace.data_dir)
+    ran = meigara("run", "--direct", "--scheduled")
+    assert (ran.code, "meigara restore" in ran.err, workspace.data_dir.exists()) == (1, True, False)
+    assert len(outside.sink.of_kind("failed")) == 1
 
 
 def test_files_that_nothing_lists_are_swept_and_the_users_own_are_kept(workspace):

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from meigara.errors import InputError
+from meigara.errors import InputError, StoreError
 from meigara.storage import backup_restore
 from meigara.storage.backup_archive import Archive, Reason, read_archive
 from meigara.storage.backup_folder import BackupFolder, completed_runs, store_id
@@ -37,6 +37,15 @@ def is_missing(workspace: Workspace, store: Store) -> bool:
 def last_good_backup(workspace: Workspace, store: Store | None = None) -> Archive | None:
     """The store's newest archive that reads back whole. Without a store, that of any."""
     return folder_of(workspace).last_good(store_id(store.database) if store else None)
+
+
+def refuse_if_lost(workspace: Workspace) -> None:
+    """A night must not quietly begin an empty store where there used to be one."""
+    if not Store.exists(workspace.data_dir) and (archive := last_good_backup(workspace)):
+        raise StoreError(
+            f'The store in {workspace.data_dir} is gone. Run `meigara restore "{archive.path}"`, '
+            "or `meigara init` to start afresh."
+        )
 
 
 def restore(workspace: Workspace, path: Path) -> backup_restore.Restored:

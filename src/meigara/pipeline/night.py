@@ -29,6 +29,7 @@ import polars as pl
 from meigara import clock
 from meigara.errors import InputError, LockedError, MeigaraError
 from meigara.pipeline import check, evaluate, guard, learn, messages, rotate, screen, verify
+from meigara.pipeline.backup import refuse_if_lost
 from meigara.pipeline.desk import Desk, writing
 from meigara.pipeline.endings import record_failure, wrap_up
 from meigara.pipeline.guard import Due, NotYetError
@@ -80,6 +81,7 @@ def run_night(
         guard.refuse_future(workspace, market, day)
     with ExitStack() as stack:
         try:
+            refuse_if_lost(workspace)
             store = stack.enter_context(writing(workspace, f"run --market {market}", wait_seconds))
         except LockedError as locked:
             if due:

@@ -10,6 +10,7 @@ from datetime import date, timedelta
 from meigara import clock
 from meigara.errors import LockedError, MeigaraError
 from meigara.pipeline import messages
+from meigara.pipeline.backup import refuse_if_lost
 from meigara.pipeline.desk import reading, writing
 from meigara.pipeline.guard import Due, NotYetError, markets_in_use
 from meigara.pipeline.night import NightResult, run_night
@@ -25,23 +26,16 @@ _log = logging.getLogger(__name__)
 def markets_to_run(
     workspace: Workspace, asked: MarketId | None = None, day: date | None = None
 ) -> list[MarketId]:
-    """The markets in use. An older store is migrated first, and a broken one is announced."""
+    """The markets in use. An older store is migrated first, and a lost or broken one announced."""
     try:
-        with reading(workspace):
-            pass
-    except MeigaraError:
-        if Store.exists(workspace.data_dir):
-            _open_to_write(workspace, asked or MARKET_IDS[0], day)
-    return markets_in_use(workspace, asked)
-
-
-def _open_to_write(workspace: Workspace, market: MarketId, day: date | None) -> None:
-    try:
-        with writing(workspace, "run", 3600 * workspace.settings.schedule.lock_wait_hours):
-            pass
+        refuse_if_lost(workspace)
+        if Store.exists(workspace.data_dir) and not _is_readable(workspace):
+            with writing(workspace, "run"):
+                pass
     except MeigaraError as error:
-        messages.announce_failure(workspace, None, market, day, "open", str(error))
+        messages.announce_failure(workspace, None, asked or MARKET_IDS[0], day, "open", str(error))
         raise
+    return markets_in_use(workspace, asked)
 
 
 def run_scheduled(
@@ -67,3 +61,11 @@ def run_scheduled(
             _log.warning("%s Trying again until %s.", reason, f"{deadline:%H:%M %Z}")
             left = (deadline - clock.now()).total_seconds()
             clock.sleep(max(0, min(60 * settings.retry_minutes, left)))
+
+
+def _is_readable(workspace: Workspace) -> bool:
+    try:
+        with reading(workspace):
+            return True
+    except MeigaraError:
+        return False
