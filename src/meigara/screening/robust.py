@@ -66,7 +66,8 @@ class _Peers:
             figures[:, thin] = self._markets.measure(values)[:, self._market_of_sector[thin]]
         spread[spread == 0] = 1  # every deviation is 0 there
         group = self._sectors.of_row
-        return (values - centre.take(group)) / spread.take(group)
+        z: Floats = (values - centre.take(group)) / spread.take(group)
+        return z
 
 
 class _Groups:

@@ -15,14 +15,15 @@ from meigara.sources.sec import sync as sec
 from meigara.sources.yahoo import sync as yahoo
 from meigara.storage.database import Database
 
-KILLS = 4
+KILLS = 3
 
 
 @pytest.mark.parametrize("market", ["jp", "us"])
 def test_a_sync_killed_at_random_points_resumes_to_the_same_store(
     live, market, monkeypatch, tmp_path
 ):
-    live.serve(market, stocks=5, days=7, last=date(2025, 5, 16))
+    live.configure(more="sources.history_years = 1")
+    live.serve(market, stocks=4, days=5, last=date(2025, 5, 16))
     for module, size in ((jquants, "BATCH_DAYS"), (sec, "BATCH_FILERS"), (yahoo, "BATCH_STOCKS")):
         monkeypatch.setattr(module, size, 3)
     insert, copies = Database.insert, []

@@ -36,7 +36,7 @@ _MENDS = {
 class OutsidePlanError(SourceError):
     """A day was asked for that is not between the plan's `first` and `last`."""
 
-    def __init__(self, first: date, last: date | None) -> None:
+    def __init__(self, first: date, last: date | None = None) -> None:
         super().__init__(
             f"J-Quants refused a day, saying that your plan covers {first} to {last or 'today'}. "
             "Try again later."
@@ -111,8 +111,7 @@ class JQuants:
         with suppress(ValueError):
             message = self._service.redact(_Refusal.model_validate_json(reply.body).message)
         if covered := _COVERED.search(message):
-            first, last = covered.groups()
-            return OutsidePlanError(date.fromisoformat(first), last and date.fromisoformat(last))
+            return OutsidePlanError(*map(date.fromisoformat, filter(None, covered.groups())))
         said = f"J-Quants refused with status {reply.status} ({quoted(message) or 'no message'})."
         mend = next((mend for sign, mend in _MENDS.items() if sign in message.lower()), None)
         if mend or reply.status in (401, 403):
