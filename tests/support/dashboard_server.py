@@ -43,3 +43,6 @@ def settled(page, heading=""):
     page.locator("h1", has_text=heading).first.wait_for(timeout=_PATIENCE_MS)
     finished = page.locator("[data-test-script-state=notRunning]")
     finished.wait_for(state="attached", timeout=_PATIENCE_MS)
+    # Widgets and the frame's style load after the rest.
+    for placeholder in ("stSkeleton", "stHeader"):
+        page.get_by_test_id(placeholder).first.wait_for(state="hidden", timeout=_PATIENCE_MS)
