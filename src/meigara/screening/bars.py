@@ -69,10 +69,7 @@ def _believed(rows: pl.DataFrame, grid: Grid, verdicts: pl.DataFrame) -> pl.Data
     suspect_rows, moves = verdicts.drop_nulls().get_columns()
     fresh = verdicts.filter(pl.col("move").is_null())["row"].to_numpy()
     move = grid.sparse(suspect_rows.to_numpy(), moves)
-    began, begins = (
-        pl.lit(grid.held(-1, fresh, fresh).cast(pl.Int32)),
-        np.union1d(grid.starts, fresh),
-    )
+    begins, began = np.union1d(grid.starts, fresh), pl.lit(grid.held(-1, fresh, fresh))
     close, value, suspect = pl.col("close"), pl.col("traded_value"), move.is_not_null()
     believed = rows["adj_close"].is_not_null() & ~suspect
     return rows.select(
@@ -86,9 +83,7 @@ def _believed(rows: pl.DataFrame, grid: Grid, verdicts: pl.DataFrame) -> pl.Data
         suspect_close=pl.when(suspect).then(close),
         suspect_move=move,
         stretch=grid.held(0, begins, np.arange(1, len(begins) + 1)).set_sorted(),
-        stretch_days=pl.when(began >= 0).then(
-            pl.int_range(1, grid.height + 1, dtype=pl.Int32) - began
-        ),
+        stretch_days=pl.when(began >= 0).then(pl.row_index() + 1 - began).cast(pl.Int32),
     )
 
 

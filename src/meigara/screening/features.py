@@ -48,7 +48,7 @@ def _price_features(
 ) -> pl.DataFrame:
     day = pl.col("date")
     price = pl.when(pl.col("stretch_days") > 0).then(pl.col("adj_close").forward_fill(CARRY_DAYS))
-    rows = bars.with_columns(pl.col("stretch").set_sorted(), price=price)
+    rows = bars.with_columns(price=price)
     # Each window is computed on no more rows than it needs, which is most of a night's speed.
     windows = (
         rows.lazy()
@@ -71,9 +71,10 @@ def _standing(bars: pl.DataFrame, first: date, last: date) -> pl.DataFrame:
     rows = bars["date"].is_between(first, last).arg_true()
 
     def days_since(happened: pl.Series) -> pl.Expr:
+        """Null unless it last happened within a year, and within the same stretch."""
         when = happened.arg_true()
         before = when.search_sorted(rows, side="right").cast(pl.Int64) - 1
-        latest = when.extend_constant(None, 1).gather(before)
+        latest = when.extend_constant(None, 1).gather(before)  # -1 finds the null
         is_recent = (rows - latest < YEAR_DAYS) & (bars["stretch"][latest] == bars["stretch"][rows])
         return pl.when(is_recent).then((rows - latest).cast(pl.Int64))
 

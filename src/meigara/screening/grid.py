@@ -46,7 +46,7 @@ class Grid:
         self._origins = self.starts - self._first_days
         places = np.repeat(self._origins[stock], lengths)
         places += day
-        places[day == day_count] = self.height
+        places[day == day_count] = self.height  # a spare row, which is dropped
         source = np.full(self.height + 1, bars.height, np.uint32)
         source[places] = np.arange(bars.height, dtype=np.uint32)
         found = pl.lit(pl.Series(source[:-1]))
@@ -84,10 +84,9 @@ class Grid:
         levels = np.concatenate([np.full(len(self.starts), initial), values])
         return pl.Series(np.repeat(levels[order], np.diff(changes[order], append=self.height)))
 
-    def sparse(self, rows: Rows, values: ArrayLike) -> pl.Series:
+    def sparse(self, rows: Rows, values: pl.Series) -> pl.Series:
         """A column with `values` at `rows`, and null elsewhere."""
-        given = pl.Series(np.broadcast_to(values, len(rows)))
-        return given.clear(self.height).scatter(rows, given)
+        return values.clear(self.height).scatter(rows, values)
 
 
 def _day_numbers(days: pl.Series, first: date) -> NDArray[np.int32]:

@@ -35,7 +35,7 @@ _LONGEST_WALK = 7
 _DATES = 1 << 24
 
 
-def dated_key(owner: pl.Expr, day: pl.Expr) -> pl.Expr:
+def _dated_key(owner: pl.Expr, day: pl.Expr) -> pl.Expr:
     """An integer and a date as one sortable integer, which is much the faster to look up."""
     return owner.cast(pl.Int64) * _DATES + day.cast(pl.Int64) + _DATES // 2
 
@@ -83,8 +83,8 @@ class Flows:
     def __init__(self, periods: pl.DataFrame) -> None:
         series = pl.col("series")
         known = periods.filter(pl.col("amount").is_not_null(), PERIOD_DAYS > 0).select(
-            start=dated_key(series, pl.col("period_start")),
-            stop=dated_key(series, _after("period_end")),
+            start=_dated_key(series, pl.col("period_start")),
+            stop=_dated_key(series, _after("period_end")),
             amount="amount",
         )
         start, stop, amount = (column.to_numpy() for column in known)
@@ -99,10 +99,11 @@ class Flows:
 
         The shortest walk counts, and of several the one to the latest start.
         """
-        key = dated_key(pl.col("series"), _after("period_end")).fill_null(-1)
+        key = _dated_key(pl.col("series"), _after("period_end")).fill_null(-1)
         origins, answer = np.unique(asked.select(key).to_series().to_numpy(), return_inverse=True)
         lengths, totals = np.zeros(len(origins), np.int64), np.full(len(origins), np.nan)
         walk, at, amount = np.arange(len(origins)), origins, np.zeros(len(origins))
+        # Each round extends every unfinished walk by each step that it can take.
         for _ in range(_LONGEST_WALK):
             came_by, step = self._steps_from(at)
             walk, at, amount = walk[came_by], self._to[step], amount[came_by] + self._flow[step]

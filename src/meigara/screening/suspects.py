@@ -30,7 +30,7 @@ class Closes:
         self._grid, self._limits = grid, limits
         self._rows = adj_close.is_not_null().arg_true().to_numpy()
         self._closes = adj_close.drop_nulls().to_numpy()
-        # These three number trades, not rows.
+        # From here on, numbers count trades: those that open a history, and those that jump.
         openings = np.searchsorted(self._rows, grid.starts.astype(self._rows.dtype))
         resumptions = np.flatnonzero(np.diff(self._rows) > LONGEST_HALT + 1) + 1
         self._firsts = np.setdiff1d(np.union1d(openings, resumptions), len(self._rows))
@@ -44,6 +44,7 @@ class Closes:
         Only histories with a jump are gone through close by close, and only from that jump on.
         """
         verdicts: list[tuple[int, float | None]] = []
+        # A history ends where the next one opens.
         ends = np.append(self._firsts, len(self._rows))[np.searchsorted(self._firsts, self._jumps)]
         ends, first_jumps = np.unique(ends, return_index=True)
         accepted = set(confirmed.tolist())

@@ -68,7 +68,7 @@ class Yahoo:
 def connect(workspace: Workspace) -> Iterator[Yahoo]:
     """A client whose cookies and caches stay in the workspace."""
     if not find_spec("yfinance"):
-        raise InputError('US prices need yfinance. Install it with `pip install "meigara[us]"`.')
+        raise InputError("US prices need yfinance. Install Meigara with its `us` extra.")
     import yfinance
 
     settings = workspace.settings.sources.yahoo
