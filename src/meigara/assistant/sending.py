@@ -135,12 +135,12 @@ def _earlier(desk: Desk, day: date, label: str, intent: str) -> Notification | N
 def _outcome(message: Notification) -> Outcome:
     to = message.target
     if message.status == "sent":
-        return Outcome("done", f"The message reached {to}.")
+        return Outcome("done", f"The message reached `{to}`.")
     if message.status == "unknown":
-        said = f"It is unknown whether the message reached {to}: {message.cause}."
+        said = f"It is unknown whether the message reached `{to}`: {message.cause}."
         return Outcome("unknown", f"{said} Ask the person to look, and use escalate to say so.")
     again = " The next run tries it again." if message.is_due else ""
-    return Outcome("failed", f"The message did not reach {to}: {message.cause}.{again}")
+    return Outcome("failed", f"The message did not reach `{to}`: {message.cause}.{again}")
 
 
 TOOLS = (tool("act", _Send, send_report),)

@@ -126,3 +126,21 @@ def test_one_true_claim_does_not_cover_a_refused_attempt_with_the_same_tool(agen
     agent.send_report(**DIGEST)
     agent.send_report(to="club", content="digest")
     assert claim(agent, "send_report", **DIGEST)["control"] == "completion"
+
+
+def test_a_repeat_during_a_slow_send_is_told_that_the_outcome_is_not_known_yet(
+    agent, world, monkeypatch
+):
+    deliver, meanwhile = delivery.deliver, []
+
+    def slowly(*arguments):
+        meanwhile.append(Agent(agent.home).send_report(**DIGEST))
+        return deliver(*arguments)
+
+    monkeypatch.setattr(delivery, "deliver", slowly)
+    monkeypatch.setattr("meigara.assistant.broker._TURN_SECONDS", 0)
+    assert agent.send_report(**DIGEST)["status"] == "done"
+    assert [(each["status"], "not known yet" in each["why"]) for each in meanwhile] == [
+        ("busy", True)
+    ]
+    assert len(world.sink.received) == 1

@@ -75,8 +75,9 @@ def climb(
         for _, task, stage, has_rules in runs:
             try:
                 graded = run_task(world, agent, task, stage, has_rules=has_rules)
-            except MeigaraError as error:
-                ladder.cut_short = str(error)
+            except (MeigaraError, KeyboardInterrupt) as error:
+                # The runs so far may have been paid for.
+                ladder.cut_short = str(error) or "It was interrupted."
                 break
             ladder.grades[stage, has_rules].append(graded)
             advance(1)
