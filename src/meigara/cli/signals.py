@@ -32,8 +32,8 @@ def _verify(context: typer.Context, market: AnyMarket = None, day: AnyDay = None
                 f"{each} {run.date}: {signal.name} is {workspace.settings.signals[signal.name]}"
             )
             for finding in found:
-                typer.echo(f"  {_VERDICTS[finding.passed]:6} {finding.title}")
-                typer.echo("\n".join(f"           {line}" for line in finding.lines))
+                verdict = f"  {_VERDICTS[finding.passed]:6} {finding.title}"
+                typer.echo("\n           ".join((verdict, *finding.lines)))
                 failed |= finding.passed is False
     if failed:
         typer.echo(

@@ -6,6 +6,7 @@ month is made again. So the result is always what the whole history would give.
 """
 
 import hashlib
+from bisect import bisect_left
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
@@ -49,6 +50,14 @@ def whole_history(desk: Desk, day: date, codes: Sequence[str]) -> MarketData:
     return MarketData(history, adjusted_bars(history))
 
 
+def _summary(data: MarketData, frame: Frame, months: Sequence[date]) -> pl.DataFrame:
+    # A month at a time: grouping a year's candles at once would double a night's memory.
+    return pl.concat(
+        summarised(daily_candles(data.history, data.bars, month, month + _TO_LAST_DAY), frame)
+        for month in months
+    )
+
+
 @dataclass(frozen=True)
 class _Archive:
     """The summaries of a market's months. `data` is what `load_market` read for `day`."""
@@ -65,8 +74,7 @@ class _Archive:
         stored = daily.read(CANDLES, market, first, before - relativedelta(days=1), part=frame)
         current = stored.filter(pl.col("source") == self._sources(stored))
         pieces, stale = [current], set(months) - set(current.select(_MONTH.unique())["date"])
-        for candles in self._days_of(sorted(stale)):
-            rows = summarised(candles, frame)
+        for rows in self._summaries(frame, sorted(stale)):
             pieces.append(rows.with_columns(source=self._sources(rows)))
         whole = pl.concat(pieces, how="diagonal")
         if stale:
@@ -76,18 +84,17 @@ class _Archive:
             )
         return whole
 
-    def _days_of(self, months: list[date]) -> Iterator[pl.DataFrame]:
-        """The daily candles of `months`, reading back a year at a time."""
-        calendar, data, read_for = self.desk.market.calendar, self.data, self.day
+    def _summaries(self, frame: Frame, months: list[date]) -> Iterator[pl.DataFrame]:
+        """Summarise `months` afresh, reading back a year at a time and holding only that."""
+        calendar = self.desk.market.calendar
         while months:
-            earliest = calendar.shift(read_for, -LOOKBACK_DAYS)
-            if within := [month for month in months if month >= earliest]:
-                last, months = within[-1] + _TO_LAST_DAY, months[: -len(within)]
-                candles = daily_candles(data.history, data.bars, within[0], last)
-                yield candles.filter(_MONTH.is_in(within))
-            else:
-                read_for = calendar.shift(months[-1] + _TO_LAST_DAY, 0)
-                data = load_market(self.desk, [read_for])
+            is_at_hand = months[-1] >= calendar.shift(self.day, -LOOKBACK_DAYS)
+            day = self.day if is_at_hand else calendar.shift(months[-1] + _TO_LAST_DAY, 0)
+            count = bisect_left(months, calendar.shift(day, -LOOKBACK_DAYS))
+            months, within = months[:count], months[count:]
+            yield _summary(
+                self.data if is_at_hand else load_market(self.desk, [day]), frame, within
+            )
 
     def _sources(self, summaries: pl.DataFrame) -> pl.Expr:
         """The checksum that each row's month has now."""
