@@ -24,6 +24,7 @@ def test_a_sync_killed_at_random_points_resumes_to_the_same_store(
 ):
     live.configure(more="sources.history_years = 1")
     live.serve(market, stocks=4, days=5, last=date(2025, 5, 16))
+    live.jquants.disclose("99990", "2025-05-13", NP=1)
     for module, size in ((jquants, "BATCH_DAYS"), (sec, "BATCH_FILERS"), (yahoo, "BATCH_STOCKS")):
         monkeypatch.setattr(module, size, 3)
     insert, copies = Database.insert, []
