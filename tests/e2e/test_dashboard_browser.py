@@ -61,3 +61,8 @@ def test_a_bookmarked_list_downloads_as_text_and_follows_the_day(open_page, addr
     page.get_by_role("option", name="2026-02-12").click()
     settled(page, "2026年2月12日")
     expect(page).to_have_url(re.compile("view=watched.*date=2026-02-12"))
+
+    page.get_by_text("絞り込む").click()
+    page.get_by_role("combobox", name="業種").click()
+    page.get_by_role("option", name=NASTY, exact=True).click()
+    expect(page.locator("tbody tr")).to_have_count(1)

@@ -1,7 +1,7 @@
 """A small workspace with something on every page of the dashboard, and a way to read a page.
 
 Tokyo has some weeks replayed on `rules`, then two nights of a scripted model. One company's name,
-and all that the model says of it, is `NASTY`.
+its sector and all that the model says of it, is `NASTY`.
 """
 
 import json
@@ -71,7 +71,7 @@ def build_scene(home):
     busiest = market.prices.filter(date=LAST).sort("traded_value", "volume", "code")["code"]
     nasty, raiser, rival = busiest.tail(3)
     renamed = market.listings.filter(code=nasty).with_columns(
-        name=pl.lit(NASTY), name_en=pl.lit(NASTY)
+        name=pl.lit(NASTY), name_en=pl.lit(NASTY), sector=pl.lit(NASTY)
     )
     with writing(workspace, "test") as store:
         for name, tables in {"jp": market, "us": invent("us", stocks=20, days=130)}.items():

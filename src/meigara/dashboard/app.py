@@ -70,7 +70,7 @@ def show(home: Path) -> None:
         with reading(workspace) as store:
             _show_page(screen, workspace, store)
     except MeigaraError as error:
-        screen.html("notice", text=str(error))
+        screen.html("error", error=error)
 
 
 def _show_page(asked: Screen, workspace: Workspace, store: Store) -> None:
@@ -121,5 +121,5 @@ def _choose_day(screen: Screen, days: list[date]) -> date:
             width=190,
         )
     if asked not in (None, chosen, str(days[0])):
-        screen.html("notice", text=screen.say("unknown_day", asked=asked))
+        screen.html("unknown_day", asked=asked)
     return by_text[chosen]

@@ -79,7 +79,7 @@ class Screen:
         st.set_page_config(f"{text} · Meigara")
 
     def html(self, template: str, /, style: str = "dashboard", **context: object) -> None:
-        """Draw a template. In it `t` translates, `n` formats numbers, and `screen` makes links."""
+        """Draw a template, once a page. In it `t` translates, `n` formats, and `screen` links."""
         shared = {"screen": self, "t": self.words, "n": self.words.numbers}
         body = _templates().get_template(f"{template}.html.j2").render(shared | context)
         block = st.components.v2.component(style, css=_style(style), js=_asset("block.js"))

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import polars as pl
 import streamlit as st
 
+from meigara.dashboard.memory import remembered
 from meigara.dashboard.screen import Page, Screen
 from meigara.market.names import normalise_name
 from meigara.pipeline.desk import Desk
@@ -81,7 +82,7 @@ def show_results(screen: Screen, desk: Desk, day: StoredDay) -> None:
     """What was disclosed since the trading day before, or in the last few."""
     ranking, words = read_ranking(day), screen.words
     after = day.market.calendar.shift(day.day, -screen.chosen("since", _SINCE))
-    news = read_news(day, ranking, after)
+    news = remembered(desk, f"news {after} {day.day}", lambda: read_news(day, ranking, after))
     views: dict[str, Callable[[Stock], bool]] = {
         "watched": _VIEWS["watched"],
         "raised": lambda stock: news[stock.code].revision > 0,
@@ -89,7 +90,9 @@ def show_results(screen: Screen, desk: Desk, day: StoredDay) -> None:
     }
     columns = (*ITEMS, "progress", "revision")
     figures = {column: partial(_reported, news, column) for column in columns}
-    listing = _listing(screen, [ranking.by_code[code] for code in news], views, figures)
+    listing = _listing(
+        screen, [each for each in ranking.stocks if each.code in news], views, figures
+    )
     table = forecasts_first(ranking, [news[stock.code] for stock in listing.page.items], words)
     screen.html("results", ranking=ranking, news=news, listing=listing, table=table, spans=_SINCE)
     listed = [news[stock.code] for stock in listing.stocks]

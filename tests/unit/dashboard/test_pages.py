@@ -182,7 +182,7 @@ def test_a_broken_setting_or_store_is_one_line(scene, tmp_path):
     assert "langauge" in draw(tmp_path).text
     damaged = shutil.copytree(scene.home, tmp_path / "damaged")
     shutil.rmtree(damaged / "data" / "parquet")
-    assert "meigara restore" in draw(damaged).text
+    assert "meigara restore" in draw(damaged, date="1999-01-01").text
 
 
 def test_a_first_night_with_no_key_shows_the_quant_ranking_and_bare_stocks(tmp_path):
