@@ -27,11 +27,12 @@ def listen(port: int) -> socket.socket:
 def prefect_server(listener: socket.socket) -> Iterator[None]:
     """Serve the API, the scheduler and the UI for the length of the block."""
     import uvicorn
+    from meigara.flows.resubmission import Resubmitting
     from prefect.server.api.server import create_app
     from starlette.middleware.trustedhost import TrustedHostMiddleware
 
     # The server has no login, so a web page must not reach it under a name of its own.
-    app = TrustedHostMiddleware(create_app(final=True), [HOST, "localhost"])
+    app = TrustedHostMiddleware(Resubmitting(create_app(final=True)), [HOST, "localhost"])
     config = uvicorn.Config(app, lifespan="on", log_config=None, timeout_graceful_shutdown=2)
     server = uvicorn.Server(config)
     thread = threading.Thread(target=server.run, args=([listener],), daemon=True)

@@ -118,10 +118,11 @@ def test_the_form_forces_a_chosen_day(served, outside, page):
     page.get_by_role("tab", name="date").click()
     page.get_by_role("button", name="Pick a date").click()
     page.get_by_role("textbox", name="Date").fill("2026-02-12")
-    page.keyboard.press("Enter")
     page.keyboard.press("Escape")
     page.get_by_role("switch", name="force (Optional)").click()
-    page.get_by_role("button", name="Submit").click()
+    with page.expect_response("**/create_flow_run") as submitted:
+        page.get_by_role("button", name="Submit").click()
+    assert submitted.value.ok
 
     served.ended("jp 2026-02-12 forced")
     forced = rows(served.workspace, "SELECT day(date), status FROM runs WHERE forced")
