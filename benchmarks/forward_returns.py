@@ -40,7 +40,8 @@ def our_side(home: str, folder: str) -> Generator[Callable[[], object], dict, No
     del panel
 
     def work() -> dict[int, pl.DataFrame]:
-        returns, outcomes = forward_returns(scored, bars, market, HORIZONS), {}
+        by_sector = scored.cast({"sector": pl.Categorical})
+        returns, outcomes = forward_returns(by_sector, bars, market, HORIZONS), {}
         for horizon in HORIZONS:
             own = returns.select(*scored.columns, stock_return=f"return_{horizon}")
             outcomes[horizon] = against_peers(own, abroad, settings.min_peers)

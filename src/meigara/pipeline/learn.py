@@ -47,6 +47,7 @@ def record_outcomes(desk: Desk, data: MarketData, days: Sequence[date]) -> None:
     ).filter(pl.col("date").is_in(wanted))
     if scored.is_empty():
         return
+    scored = scored.cast({"sector": pl.Categorical})  # once, for the three horizons' groupings
     returns = forward_returns(scored, data.bars, desk.market, HORIZONS)
     for horizon, ends in owed.items():
         if ends:

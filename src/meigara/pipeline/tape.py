@@ -69,20 +69,24 @@ class _Archive:
     def months(self, frame: Frame, first: date, before: date) -> pl.DataFrame:
         """The summaries from the month of `first` to the one before `before`."""
         daily, market = self.desk.store.daily, self.desk.market.id
-        first = max(first, self._files[0].first_date).replace(day=1)
-        months = pl.date_range(first, before, "1mo", closed="left", eager=True).to_list()
+        first = first.replace(day=1)
+        months = pl.date_range(first, before, "1mo", closed="left", eager=True)
         stored = daily.read(CANDLES, market, first, before - relativedelta(days=1), part=frame)
         current = stored.filter(pl.col("source") == self._sources(stored))
-        pieces, stale = [current], set(months) - set(current.select(_MONTH.unique())["date"])
-        for rows in self._summaries(frame, sorted(stale)):
-            pieces.append(rows.with_columns(source=self._sources(rows)))
-        whole = pl.concat(pieces, how="diagonal")
+        stale = set(filter(self._is_live, months)) - set(current.select(_MONTH.unique())["date"])
+        made = self._summaries(frame, sorted(stale))
+        pieces = (rows.with_columns(source=self._sources(rows)) for rows in made)
+        whole = pl.concat([current, *pieces], how="diagonal")
         if stale:
             dates = pl.concat([stored["date"], whole["date"]]).unique()
-            daily.stage(
-                CANDLES, market, (x for x in dates if x.replace(day=1) in stale), whole, frame
-            )
+            remade = (day for day in dates if day.replace(day=1) in stale)
+            daily.stage(CANDLES, market, remade, whole, part=frame)
         return whole
+
+    def _is_live(self, month: date) -> bool:
+        """Whether any history reaches the month. After a year without a bar, all start afresh."""
+        since, last = month - relativedelta(years=1), month + _TO_LAST_DAY
+        return any(since <= file.first_date <= last for file in self._files)
 
     def _summaries(self, frame: Frame, months: list[date]) -> Iterator[pl.DataFrame]:
         """Summarise `months` afresh, reading back a year at a time and holding only that."""
@@ -100,7 +104,7 @@ class _Archive:
         """The checksum that each row's month has now."""
         months = summaries.group_by(_MONTH).agg(pl.max("adjusted_on"))
         checksums = pl.Series([self._checksum(*month) for month in months.rows()], dtype=pl.Int64)
-        return _MONTH.replace_strict(months["date"], checksums, return_dtype=pl.Int64)
+        return _MONTH.replace_strict(months["date"], checksums).cast(pl.Int64)
 
     def _checksum(self, month: date, adjusted_on: date | None) -> int:
         """Adjusted bars also hang on the splits up to their `adjusted_on`, which are undone."""

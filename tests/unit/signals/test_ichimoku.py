@@ -147,3 +147,23 @@ class TestSevenYears:
         # The closes after the spike are now the suspect ones, until history starts afresh.
         assert confirmed.filter(code=codes[0])["monthly_span_b"].item() is None
         assert agrees(desk, confirmed) is True
+
+
+def test_a_stray_bar_years_before_the_rest_changes_nothing(ramp, monkeypatch):
+    before = record(ramp.desk, ramp.days[-1])
+    ramp.set_bars([{"code": "1000", "date": date(2021, 3, 1), "close": 900.0}])
+    for _ in range(2):
+        assert record(ramp.desk, ramp.days[-1]).equals(before)
+    monkeypatch.setattr(tape, "load_market", lambda *_: pytest.fail("empty years were read again"))
+    record(ramp.desk, ramp.days[-1])
+
+
+def test_a_split_learned_later_reaches_the_months_that_were_adjusted_for_it(ramp):
+    ramp.set_bars(
+        {"code": "1000", "date": day, "close": 500.0, "adjusted_on": ramp.days[-1]}
+        for day in ramp.days
+    )
+    record(ramp.desk, ramp.days[-1])
+    split = {"close": 500.0, "split_ratio": 2.0, "adjusted_on": ramp.days[-1]}
+    ramp.set_bars([{"code": "1000", "date": ramp.days[-2]} | split])
+    assert record(ramp.desk, ramp.days[-1]).select("^.*(base|span_a)$").row(0)[:4] == (500,) * 4
