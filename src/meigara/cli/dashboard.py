@@ -1,12 +1,11 @@
 """`dashboard`."""
 
-from importlib.util import find_spec
 from typing import Annotated
 
 import typer
 
 from meigara.cli.common import workspace_of
-from meigara.errors import InputError
+from meigara.extras import require_extra
 
 commands = typer.Typer()
 
@@ -21,8 +20,7 @@ def dashboard(
 ) -> None:
     """Browse the results in a web page that only this machine can reach. Changes nothing."""
     home = workspace_of(context).home
-    if not find_spec("streamlit"):
-        raise InputError('The dashboard needs an extra: pip install "meigara[dashboard]".')
+    require_extra("dashboard")
     from meigara.dashboard.server import listen, serve
 
     with listen(port) as listener:

@@ -63,4 +63,4 @@ def test_a_missing_extra_names_the_mend(meigara, monkeypatch):
     monkeypatch.setitem(sys.modules, "streamlit", None)
     ran = meigara("dashboard", "--no-open", "--port", 0)
     assert ran.code == 2
-    assert "meigara[dashboard]" in ran.err
+    assert ".[dashboard]" in ran.err
