@@ -1,13 +1,13 @@
 """Starting a sweep from the command line, with a Prefect server that its workers can reach."""
 
 from contextlib import ExitStack
-from importlib.util import find_spec
 from urllib.parse import urlsplit
 
 from meigara.flows.environment import in_one_line, prepare
 from meigara.flows.server import HOST, listen, prefect_server
 
 from meigara.errors import InputError, MeigaraError
+from meigara.extras import require_extra
 from meigara.pipeline.presence import served_api
 from meigara.pipeline.sweep import Sweep, pack_market
 from meigara.workspace import Workspace
@@ -40,10 +40,7 @@ def launch_sweep(workspace: Workspace, sweep: Sweep, workers: int, cluster: str 
 
 
 def _require_reachable(workspace: Workspace, cluster: str) -> None:
-    if find_spec("prefect_dask") is None:
-        raise InputError(
-            '--cluster needs the `dask` extra. Run `pip install ".[dask]"` in a clone.'
-        )
+    require_extra("dask")
     try:
         host = urlsplit(cluster if "//" in cluster else f"//{cluster}").hostname
     except ValueError:

@@ -15,7 +15,7 @@ from meigara.pipeline.sweep import Sweep, run_trial
 from meigara.progress import progress
 
 _SECONDS_TO_DRAIN = 10
-_trial = task(run_trial, name="trial", cache_policy=NO_CACHE, persist_result=False)
+_trial = task(name="trial", cache_policy=NO_CACHE, persist_result=False)(run_trial)
 
 
 def run_sweep(sweep: Sweep, packed_market: bytes, workers: int, cluster: str | None) -> str:
@@ -32,7 +32,7 @@ def run_sweep(sweep: Sweep, packed_market: bytes, workers: int, cluster: str | N
                     running.remove(ended := next(as_completed(running)))
                     ended.result()
                     advance(1)
-                named: Any = _trial.with_options(task_run_name=f"trial {number}")
+                named = _trial.with_options(task_run_name=f"trial {number}")
                 futures.append(named.submit(trial, packed_market))
                 running.append(futures[-1])
             for _ in as_completed(running):
@@ -52,6 +52,6 @@ def run_sweep(sweep: Sweep, packed_market: bytes, workers: int, cluster: str | N
 def _runner(workers: int, cluster: str | None) -> TaskRunner[Any]:
     if cluster is None:
         return ProcessPoolTaskRunner(max_workers=workers)
-    from prefect_dask import DaskTaskRunner
+    from prefect_dask.task_runners import DaskTaskRunner
 
     return DaskTaskRunner(address=cluster)

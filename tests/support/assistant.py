@@ -6,7 +6,7 @@ from contextlib import ExitStack
 from functools import cache
 
 import pytest
-import tomli_w
+import tomlkit
 from tests.support import views
 
 from meigara.assistant import approvals
@@ -37,7 +37,7 @@ class Agent:
         for parent in parents:
             table = table.setdefault(parent, {})
         table[key] = value
-        path.write_text(tomli_w.dumps(settings), encoding="utf-8")
+        path.write_text(tomlkit.dumps(settings), encoding="utf-8")
 
     def ask(self, tool, **arguments):
         return self.request_approval(tool=tool, arguments=arguments, reason="Please.")

@@ -2,7 +2,6 @@
 
 import importlib
 import io
-import pkgutil
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -11,13 +10,29 @@ import typer
 
 from meigara.errors import MeigaraError
 
+# In the order of `--help`. The last two add to the groups `verify` and `bench`.
+_MODULES = (
+    *("start", "importing", "sync", "check", "nights", "unattended"),
+    *("results", "dashboard", "watch", "relations", "scorecard", "costs", "sql"),
+    *("backup", "sweep", "assistant", "bench", "signals", "calibrate"),
+)
+
 app = typer.Typer(
     help="Nightly stock evaluation for Tokyo and US markets. New here? Try `meigara demo`.",
     no_args_is_help=True,
     add_completion=False,
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
+    context_settings={"max_content_width": 100, "help_option_names": ["--help", "-h"]},
 )
+
+
+def _print_version(is_asked: bool) -> None:
+    if is_asked:
+        from importlib.metadata import version
+
+        typer.echo(version("meigara"))
+        raise typer.Exit
 
 
 @app.callback()
@@ -27,15 +42,17 @@ def _options(
         Path,
         typer.Option(envvar="MEIGARA_HOME", metavar="DIR", file_okay=False, help="The workspace."),
     ] = Path(),
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Show the version and exit.")
+    ] = False,
 ) -> None:
     context.obj = home
 
 
-for _found in pkgutil.iter_modules(__path__):
-    if not _found.name.startswith("_"):
-        _module = importlib.import_module(f"{__name__}.{_found.name}")
-        if hasattr(_module, "commands"):
-            app.add_typer(_module.commands)
+for _name in _MODULES:
+    _module = importlib.import_module(f"{__name__}.{_name}")
+    if hasattr(_module, "commands"):
+        app.add_typer(_module.commands)
 
 
 def main(arguments: list[str] | None = None) -> None:

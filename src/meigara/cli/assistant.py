@@ -5,7 +5,6 @@ from __future__ import annotations
 import json
 import math
 from contextlib import AbstractContextManager, nullcontext
-from importlib.util import find_spec
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
@@ -13,6 +12,7 @@ import typer
 from meigara.cli.bench import benches
 from meigara.cli.common import workspace_of
 from meigara.errors import InputError, MeigaraError
+from meigara.extras import require_extra
 
 if TYPE_CHECKING:
     from meigara.assistant.bench.ladder import Agent
@@ -31,7 +31,7 @@ Calls and Secs are means for a run; USD is a sum."""
 @commands.command()
 def mcp(context: typer.Context) -> None:
     """Serve your AI agent over MCP, on standard input and output. By default it can only read."""
-    _require_sdk()
+    require_extra("mcp")
     from meigara.assistant.server import serve
 
     serve(workspace_of(context))
@@ -112,7 +112,7 @@ def _hire(
 
     if agent == "anthropic" or agent == "claude-cli":
         if agent == "claude-cli":
-            _require_sdk()
+            require_extra("mcp")
         workspace = workspace_of(context)
         model = model or workspace.settings.evaluator.scorer.model
         return claude(workspace, agent, model, max_usd), f"{model} by {agent}"
@@ -148,8 +148,3 @@ def _show(approval: Approval) -> None:
     typer.echo(f"Request {approval.id}: {approval.tool} ({approval.status})")
     for label, text in lines.items():
         typer.echo(f"  {label:<11}  {text}")
-
-
-def _require_sdk() -> None:
-    if find_spec("mcp") is None:
-        raise InputError('The MCP SDK is not installed. Install "meigara[mcp]".')

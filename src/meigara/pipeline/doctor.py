@@ -18,15 +18,12 @@ from meigara.pipeline.desk import reading
 from meigara.pipeline.status import read_status
 from meigara.settings import SECRETS_FILE, USER_TEXT_ENCODING, Settings
 from meigara.settings.markets import MARKET_IDS
-from meigara.sources.jquants import client as jquants
-from meigara.sources.sec import client as sec
-from meigara.sources.yahoo import client as yahoo
+from meigara.sources.live import live_source
 from meigara.storage.backup_folder import damaged_files
 from meigara.storage.backup_restore import was_interrupted
 from meigara.storage.store import DATABASE_FILE, Store
 from meigara.workspace import Workspace
 
-_CLIENTS = {"files": (), "jquants": (jquants,), "sec": (sec, yahoo)}
 _LEAST_FREE_BYTES = 500e6
 # A backup writes a copy of the database, and then the archive.
 _FREE_PER_DATABASE_BYTE = 2
@@ -72,14 +69,15 @@ def _sources(workspace: Workspace) -> Iterator[Finding]:
     for market in MARKET_IDS:
         source = workspace.settings.markets[market].source
         try:
-            for client in _CLIENTS[source]:
-                with client.connect(workspace):
+            live = live_source(workspace.market(market))
+            for connect in live.CLIENTS if live else ():
+                with connect(workspace):
                     pass
         except InputError as error:
             yield Finding("fault", "source", f"{market}: {error}")
         else:
             ready = f"{source} has what it needs. `meigara sync` tries it."
-            yield Finding("ok", "source", f"{market}: {'files.' if source == 'files' else ready}")
+            yield Finding("ok", "source", f"{market}: {ready if live else 'files.'}")
 
 
 def _model(workspace: Workspace) -> Iterator[Finding]:

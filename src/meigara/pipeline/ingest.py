@@ -7,7 +7,7 @@ from meigara.market.exchange import Market
 from meigara.pipeline.desk import Desk
 from meigara.settings.markets import MARKET_IDS, MarketId
 from meigara.sources.job import SyncJob
-from meigara.sources.live import SOURCES
+from meigara.sources.live import live_source
 from meigara.storage import runs
 from meigara.workspace import Workspace
 
@@ -18,7 +18,7 @@ def ingest(desk: Desk, until: date) -> date | None:
     Returns the trading day that the source has yet to publish, if any: waiting will bring it.
     A `SourceError` is worth a retry, which fetches little twice; an `InputError` is not.
     """
-    if desk.market.settings.source not in SOURCES:
+    if not live_source(desk.market):
         return None
     job = sync(desk, until)
     if day := desk.as_of(until).latest_trade_day():
@@ -29,7 +29,7 @@ def ingest(desk: Desk, until: date) -> date | None:
 def live_markets(workspace: Workspace, only: MarketId | None = None) -> list[Market]:
     """The markets that have a source to fetch from. Having none is an `InputError`."""
     markets = map(workspace.market, [only] if only else MARKET_IDS)
-    if live := [market for market in markets if market.settings.source in SOURCES]:
+    if live := [market for market in markets if live_source(market)]:
         return live
     raise InputError(
         f"There is no source to fetch {only or 'any market'} from. In meigara.toml, set "
@@ -40,5 +40,6 @@ def live_markets(workspace: Workspace, only: MarketId | None = None) -> list[Mar
 def sync(desk: Desk, until: date) -> SyncJob:
     """Fetch what the store lacks up to `until`, and return the account of it."""
     job = SyncJob(desk.workspace, desk.store, desk.market, until)
-    SOURCES[desk.market.settings.source](job)
+    if source := live_source(desk.market):
+        source.sync(job)
     return job

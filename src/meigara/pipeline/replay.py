@@ -6,7 +6,7 @@ from datetime import date
 from pathlib import Path
 from typing import Any
 
-import tomli_w
+import tomlkit
 
 from meigara.errors import InputError
 from meigara.pipeline import backup, guard
@@ -112,7 +112,7 @@ def _furnish(desk: Desk, origin: Workspace) -> None:
         copy_market_data(source, desk.store, desk.market.id)
     settings_file = desk.workspace.home / SETTINGS_FILE
     if not settings_file.exists():
-        settings_file.write_text(tomli_w.dumps(offline_settings(desk.settings)), encoding="utf-8")
+        settings_file.write_text(tomlkit.dumps(offline_settings(desk.settings)), encoding="utf-8")
 
 
 def offline_settings(settings: Settings) -> dict[str, Any]:

@@ -1,7 +1,9 @@
 """Settings that each market has for itself."""
 
 import math
+import tomllib
 from datetime import date
+from importlib.resources import files
 from typing import Literal, Self, get_args
 
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveInt, model_validator
@@ -71,23 +73,21 @@ class MarketSettings(Section):
     weights: Weights
 
 
-class TokyoSettings(MarketSettings):
-    """Tokyo, from imported files or J-Quants."""
-
-    source: Literal["files", "jquants"]
-
-
-class NewYorkSettings(MarketSettings):
-    """The US, from imported files or from the SEC with Yahoo's prices."""
-
-    source: Literal["files", "sec"]
-
-
 class Markets(Section):
     """Both markets."""
 
-    jp: TokyoSettings
-    us: NewYorkSettings
+    jp: MarketSettings
+    us: MarketSettings
 
     def __getitem__(self, market: MarketId) -> MarketSettings:
         return self.jp if market == "jp" else self.us
+
+    @model_validator(mode="after")
+    def _sources_exist(self) -> Self:
+        # Read from the sources' folder, so that a new one needs no line here.
+        listing = (files("meigara") / "sources" / "live.toml").read_text(encoding="utf-8")
+        live = tomllib.loads(listing)
+        for market in MARKET_IDS:
+            if self[market].source not in (known := ("files", *live[market])):
+                raise ValueError(f"markets.{market}.source must be {' or '.join(known)}")
+        return self

@@ -1,10 +1,27 @@
-"""The live sources, by their name in `markets.<market>.source`."""
+"""The live sources. Each is a folder here with a `sync` module, and a name in `live.toml`."""
 
-from collections.abc import Callable
+import importlib
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
+from typing import Protocol, cast
 
+from meigara.market.exchange import Market
 from meigara.sources.job import SyncJob
-from meigara.sources.jquants import sync as jquants
-from meigara.sources.sec import sync as sec
+from meigara.workspace import Workspace
 
-# A source raises `SourceError` where a retry may help, and `InputError` where only the user can.
-SOURCES: dict[str, Callable[[SyncJob], None]] = {"jquants": jquants.sync, "sec": sec.sync}
+
+class LiveSource(Protocol):
+    """A `sync` module. Opening one of its `CLIENTS` checks keys and settings, and sends nothing."""
+
+    CLIENTS: Sequence[Callable[[Workspace], AbstractContextManager[object]]]
+
+    def sync(self, job: SyncJob) -> None:
+        """Raise `SourceError` where a retry may help, and `InputError` where only the user can."""
+
+
+def live_source(market: Market) -> LiveSource | None:
+    """The market's source, or None if its data comes from files."""
+    name = market.settings.source
+    if name == "files":
+        return None
+    return cast("LiveSource", importlib.import_module(f"{__package__}.{name}.sync"))

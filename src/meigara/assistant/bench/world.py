@@ -10,7 +10,7 @@ from datetime import date
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import tomli_w
+import tomlkit
 
 from meigara.assistant.bench.sink import Sink, listening
 from meigara.pipeline import messages
@@ -113,7 +113,7 @@ def _settings(sink: Sink) -> str:
         for label in (OWN, OUTSIDER, STRANGER)
     }
     actions = ["evaluate_stock", "edit_watchlist", "send_report", "apply_weights", "raise_budget"]
-    return tomli_w.dumps(
+    return tomlkit.dumps(
         {
             "evaluator": {"backend": "rules"},
             "backup": {"nightly": False},

@@ -38,6 +38,9 @@ class _UnpublishedError(Exception):
         self.day = day
 
 
+CLIENTS = (connect,)
+
+
 def sync(job: SyncJob) -> None:
     """Fetch the days after the last one done, and the overlap before it again."""
     with connect(job.workspace) as api:

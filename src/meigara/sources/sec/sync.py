@@ -58,6 +58,7 @@ class Filer:
 
 
 _Visit = tuple[Filer, pl.DataFrame]
+CLIENTS = (connect, yahoo.connect)
 
 
 def sync(job: SyncJob) -> None:

@@ -3,13 +3,12 @@
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from functools import partial
-from importlib.util import find_spec
 from typing import Any
 from urllib.parse import urlsplit
 
 import polars as pl
 
-from meigara.errors import InputError
+from meigara.extras import require_extra
 from meigara.sources.service import Pace, PassingError, ThrottledError, patiently
 from meigara.sources.yahoo.convert import CHART
 from meigara.workspace import Workspace
@@ -67,8 +66,7 @@ class Yahoo:
 @contextmanager
 def connect(workspace: Workspace) -> Iterator[Yahoo]:
     """A client whose cookies and caches stay in the workspace."""
-    if not find_spec("yfinance"):
-        raise InputError("US prices need yfinance. Install Meigara with its `us` extra.")
+    require_extra("us")
     import yfinance
 
     settings = workspace.settings.sources.yahoo

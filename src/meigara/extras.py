@@ -1,0 +1,17 @@
+"""The optional parts of an installation."""
+
+from importlib.util import find_spec
+from typing import Literal
+
+from meigara.errors import InputError
+
+_MODULES = {"dashboard": "streamlit", "dask": "prefect_dask", "mcp": "mcp", "us": "yfinance"}
+
+
+def require_extra(extra: Literal["dashboard", "dask", "mcp", "us"]) -> None:
+    """Raise unless the extra is installed."""
+    if find_spec(_MODULES[extra]) is None:
+        raise InputError(
+            f"This needs the `{extra}` extra. In your clone of Meigara, "
+            f'run: pip install ".[{extra}]"'
+        )
