@@ -155,6 +155,9 @@ def _carry_out(desk: Desk, plan: guard.Plan, force: bool, step: Steps) -> NightR
         if plan.action == "night":
             step("outcomes", learn.record_outcomes, desk, data, [day])
             _rank(desk, day, step)
+        else:
+            # A report is of a ranked or completed day, and this one may never have been run.
+            runs.complete(desk.store, market, day, forced=True)
         report = step("report", write_report, desk, day)
         step("verify", verify.require_sound, desk, day)
         step("complete", _complete, desk, day, force)
