@@ -1,7 +1,6 @@
 """The manual against the product: its settings, views, commands and links."""
 
 import re
-import shlex
 import tomllib
 from pathlib import Path
 
@@ -59,7 +58,7 @@ def test_every_command_and_public_name_is_documented():
 def test_commands_on_a_page_exist_with_their_options(page):
     for line in re.findall(r"(?:^ *|`)meigara ([a-z-][^`\n]*)", PAGES[page], re.MULTILINE):
         command = COMMAND
-        for word in shlex.split(re.sub(r"--home \S+", "", line), comments=True):
+        for word in re.sub(r'--home \S+|"[^"]*"?|#.*', "", line).split():
             if word.startswith("--"):
                 options = {
                     name for each in command.params for name in each.opts + each.secondary_opts

@@ -27,7 +27,7 @@ def calibrate(
     max_usd: Annotated[float, typer.Option(min=0, help="The most that it may spend.")] = 5,
 ) -> None:
     """Score invented companies, before you change a model or prompt."""
-    from meigara.pipeline.calibrate import calibrate
+    from meigara.pipeline.evaluating.calibrate import calibrate
     from meigara.reporting.calibration import print_calibration
     from meigara.reporting.wording import Wording
 

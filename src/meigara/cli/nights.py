@@ -99,7 +99,7 @@ def print_result(result: NightResult) -> None:
 
 def _print_preview(workspace: Workspace, market: MarketName, day: date | None, force: bool) -> None:
     from meigara.cli.common import console
-    from meigara.pipeline.preview import preview_night
+    from meigara.pipeline.evaluating.preview import preview_night
     from meigara.reporting.preview import print_preview
     from meigara.reporting.wording import Wording
 

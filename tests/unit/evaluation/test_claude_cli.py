@@ -12,7 +12,7 @@ from tests.support.scripted_model import good_answer
 
 from meigara.evaluation import tasks
 from meigara.evaluation.pages import Reading
-from meigara.pipeline import dossiers
+from meigara.pipeline.evaluating import dossiers
 
 URL = "https://news.example/profile"
 USAGE = {"inputTokens": 100, "outputTokens": 20, "cacheReadInputTokens": 7, "webSearchRequests": 1}

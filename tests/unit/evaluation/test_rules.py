@@ -9,7 +9,7 @@ from tests.support.model_rig import DAY
 from meigara.evaluation import rules
 from meigara.evaluation.dossier import Dossier, compile_dossier
 from meigara.market.tables import STATEMENTS
-from meigara.pipeline import dossiers
+from meigara.pipeline.evaluating import dossiers
 
 
 def disclosed(on, start=None, end=None, year_end=None, **items):

@@ -13,10 +13,10 @@ from meigara.evaluation.dossier import Dossier
 from meigara.evaluation.messages import Reply
 from meigara.evaluation.review import Review
 from meigara.evaluation.roles import Playbook
-from meigara.pipeline import batching
 from meigara.pipeline.desk import Desk
-from meigara.pipeline.dispatch import Dispatcher
-from meigara.pipeline.verdicts import Provenance, Verdicts
+from meigara.pipeline.evaluating import batching
+from meigara.pipeline.evaluating.dispatch import Dispatcher
+from meigara.pipeline.evaluating.verdicts import Provenance, Verdicts
 from meigara.settings.evaluator import EvaluatorSettings
 from meigara.storage import batches, evaluations, ledger, selections
 from meigara.storage.batches import Batch

@@ -13,7 +13,7 @@ from meigara.evaluation.backends import BatchBackend
 from meigara.evaluation.conversation import Remark
 from meigara.evaluation.messages import Fault, Reply, Usage
 from meigara.pipeline.desk import Desk
-from meigara.pipeline.verdicts import Verdicts
+from meigara.pipeline.evaluating.verdicts import Verdicts
 from meigara.storage import batches, ledger, selections
 from meigara.storage.batches import Batch
 from meigara.storage.store import Store

@@ -14,8 +14,8 @@ from meigara.evaluation.review import Review
 from meigara.evaluation.roles import Playbook
 from meigara.evaluation.rubric import business_score
 from meigara.pipeline.desk import writing
-from meigara.pipeline.dispatch import Dispatcher
 from meigara.pipeline.evaluate import obstacle
+from meigara.pipeline.evaluating.dispatch import Dispatcher
 from meigara.progress import progress
 from meigara.reporting.calibration import Calibration, Contender
 from meigara.settings.evaluator import EvaluatorSettings
