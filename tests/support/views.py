@@ -13,6 +13,7 @@ RESULTS = {
     "shadow_scores": "*",
     "outcomes": "*",
     "weights": "*",
+    "ichimoku": "*",
 }
 
 
