@@ -64,5 +64,5 @@ async def _close_abandoned_runs(deployment_ids: list[UUID]) -> None:
     )
     async with get_client() as client:
         for run in await client.read_flow_runs(flow_run_filter=under_way):
-            state = Crashed(message="`meigara serve` ended while this ran.")
-            await client.set_flow_run_state(run.id, state, force=True)
+            why = "`meigara serve` ended while this ran."
+            await client.set_flow_run_state(run.id, Crashed(message=why), force=True)

@@ -24,10 +24,11 @@ def launch_night(
         prepare(workspace, workspace.secret("PREFECT_API_URL") or served_api(workspace))
         from meigara.flows.nightly import run_here
 
-        return run_here(workspace, market, day, force, scheduled)
+        result: NightResult = run_here(workspace, market, day, force, scheduled)
     except MeigaraError:
         raise
     except Exception as error:
         cause = f"{in_one_line(workspace, error)}. Check its server, or run with --direct."
         announce_failure(workspace, None, market, day, "Prefect", cause)
         raise StepError("Prefect", cause) from None
+    return result

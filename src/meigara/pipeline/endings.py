@@ -1,5 +1,6 @@
 """How a run ends: the record of a failure, and the chores that follow any outcome."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from datetime import date
 from functools import partial
@@ -27,7 +28,7 @@ def record_failure(desk: Desk, day: date, failure: StepError) -> None:
 def wrap_up(desk: Desk, day: date, step: Steps, *, changed: bool) -> tuple[str, ...]:
     """Send, tidy and back up. Returns what went wrong, which never undoes a completed day."""
     workspace, store = desk.workspace, desk.store
-    chores = {
+    chores: dict[str, Callable[[], object]] = {
         "notify": partial(messages.send_pending, workspace, store),
         "tidy": partial(_tidy, store),
         "back up": partial(backup.back_up, workspace, store, only_if_missing=not changed),
