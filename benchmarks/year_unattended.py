@@ -122,10 +122,8 @@ def account(workspace, after_a_month, days, outside):
         problems = read_status(workspace, store).problems
     assert not failed, failed
     digests = [message.title.split()[-1] for message in outside.sink.of_kind("digest")]
-    fates = rows(workspace, "SELECT date, status, cause FROM notifications WHERE kind = 'digest'")
-    assert sorted(day for day, *_ in fates) == [day for day in days if kinds[day] == "night"]
-    print(f"Digests that were not sent: {[fate for fate in fates if fate[1] != 'sent']}")
-    assert sorted(digests) == sorted(str(day) for day, status, _ in fates if status == "sent")
+    unsent = rows(workspace, "SELECT date, cause FROM notifications WHERE status != 'sent'")
+    assert digests == [str(day) for day in days if kinds[day] == "night"], unsent
     ((counted,),) = rows(workspace, "SELECT sum(cost_usd) FROM llm_calls")
     assert counted >= outside.claude.billed_usd - 1e-6
 

@@ -66,7 +66,8 @@ def witnessing() -> Iterator[Witness]:
     """Take what apprise and urllib3 log for this block, in the threads that it starts too."""
     witness = Witness(sys.exception())
     levels = {logger: logger.level for logger in map(logging.getLogger, _LOGGERS)}
-    token = _present.set(witness)
+    token, disabled_up_to = _present.set(witness), logging.root.manager.disable
+    logging.disable(logging.NOTSET)  # or a program that embeds us could blind the witness
     for logger in levels:
         logger.addFilter(_intercept)  # stays on, for a thread that outlives its timeout
         logger.setLevel(logging.DEBUG)
@@ -74,6 +75,7 @@ def witnessing() -> Iterator[Witness]:
         yield witness
     finally:
         _present.reset(token)
+        logging.disable(disabled_up_to)
         for logger, level in levels.items():
             logger.setLevel(level)
 

@@ -251,3 +251,15 @@ def test_a_wrong_setting_is_refused_without_being_shown(home, notify):
     with pytest.raises(InputError, match="Setting notify") as refusal:
         Workspace.load(home, {"notify": notify})
     assert TOKEN not in str(refusal.value)
+
+
+def test_a_refusal_is_known_as_one_even_where_logging_is_disabled(desk, sink):
+    sink.down()
+    messages.queue(desk, FRIDAY, "digest", "Quiet.")
+    logging.disable(logging.CRITICAL)
+    try:
+        messages.send_pending(desk.workspace, desk.store)
+        assert logging.root.manager.disable == logging.CRITICAL
+    finally:
+        logging.disable(logging.NOTSET)
+    assert [message.status for message in outbox.due(desk.store)] == ["failed"]
