@@ -14,7 +14,7 @@ from itertools import pairwise
 
 from tests.support.markets import load_market
 from tests.support.unattended import copy_of
-from tests.support.views import results, rows
+from tests.support.views import RESULTS, rows
 
 from meigara import clock
 from meigara.pipeline.desk import reading
@@ -43,10 +43,11 @@ def state_of(workspace):
         "extractions": "*",
         "reports": "date, revision",
     }
-    return results(workspace) | {
-        name: rows(workspace, f"SELECT {columns} FROM {name} ORDER BY ALL")
-        for name, columns in more.items()
-    }
+    views = RESULTS | more
+    # One query, since each takes a while to set up.
+    parts = (f"SELECT '{v}', row::TEXT FROM (SELECT {views[v]} FROM {v}) AS row" for v in views)
+    found = sorted(rows(workspace, " UNION ALL ".join(parts)))
+    return {view: [row for name, row in found if name == view] for view in views}
 
 
 def unlisted_files(workspace):
@@ -84,6 +85,7 @@ class Crashes:
         self.seconds = {name: end - start for (name, start), (_, end) in pairwise(marks)}
         self.expected, self.requests = state_of(workspace), len(outside.claude.calls)
         assert len(outside.sink.of_kind("digest")) == 1
+        assert len(self.expected["evaluations"]) == slots * (len(BEFORE) + 1)
 
     def kill_in(self, step, fraction):
         """Kill the night that far into a step, run it again, and check. None if it ended first."""
