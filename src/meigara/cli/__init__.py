@@ -1,10 +1,11 @@
 """The `meigara` command line."""
 
+import codecs
 import importlib
 import io
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, NoReturn
 
 import typer
 
@@ -16,6 +17,8 @@ _MODULES = (
     *("results", "dashboard", "watch", "relations", "scorecard", "costs", "sql"),
     *("backup", "sweep", "assistant", "bench", "signals", "calibrate"),
 )
+# For the marks in our own sentences that a legacy code page, such as cp932, may lack.
+_LOOK_ALIKES = {"–": "-", "−": "-", "·": "/", "•": "-", "⚠": "!", "★": "*", "→": "->", "¥": "JPY "}
 
 app = typer.Typer(
     help="Nightly stock evaluation for Tokyo and US markets. New here? Try `meigara demo`.",
@@ -57,12 +60,42 @@ for _name in _MODULES:
 
 def main(arguments: list[str] | None = None) -> None:
     """Run a command. Exit 0 on success or a skip, 2 for wrong input, 1 for failed work."""
+    codecs.register_error("look_alike", _look_alike)
     for stream in (sys.stdout, sys.stderr):
         # A console or pipe in a legacy code page must not end a run over one character.
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="replace")
+            stream.reconfigure(errors="look_alike")
     try:
-        app(arguments, prog_name="meigara")
+        sys.exit(app(arguments, prog_name="meigara", standalone_mode=False) or 0)
     except MeigaraError as error:
-        typer.echo(f"Error: {error}", err=True)
+        _fail(str(error), error.exit_code)
+    except typer.Abort:
+        _fail("There was no answer, so nothing was done.", 1)
+    except typer.TyperException as error:
+        _fail_with_usage(error)
+
+
+def _fail_with_usage(error: typer.TyperException) -> NoReturn:
+    """A wrong argument in one line, like any other error. A bare group gives its help instead."""
+    message = error.format_message()
+    if message.startswith("Usage:"):
+        typer.echo(message, err=True)
         sys.exit(error.exit_code)
+    context = getattr(error, "ctx", None)
+    message = " ".join(message.replace("Value error, ", "").split())
+    message += "" if message.endswith((".", "?")) else "."
+    command = context.command_path if context else "meigara"
+    _fail(f"{message} See `{command} --help`.", error.exit_code)
+
+
+def _fail(message: str, exit_code: int) -> NoReturn:
+    from meigara.reporting.escaping import printable
+
+    typer.echo(f"Error: {printable(message)}", err=True)
+    sys.exit(exit_code)
+
+
+def _look_alike(error: UnicodeError) -> tuple[str, int]:
+    if not isinstance(error, UnicodeEncodeError):
+        raise error
+    return _LOOK_ALIKES.get(error.object[error.start], "?"), error.start + 1

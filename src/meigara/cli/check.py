@@ -29,7 +29,7 @@ def check(
     days: Annotated[int, typer.Option(min=1, max=1250, help="Trading days to look at.")] = 250,
     everything: Annotated[bool, typer.Option("--all", help="Shorten no list.")] = False,
 ) -> None:
-    """List doubtful data: thin days, suspect prices, impossible bars, slips of a unit."""
+    """List doubtful data. That is thin days, suspect prices, impossible bars and wrong units."""
     from meigara.pipeline.check import review
     from meigara.pipeline.desk import Desk, reading
     from meigara.pipeline.guard import markets_in_use
@@ -60,7 +60,7 @@ def confirm(
     market: AnyMarket = None,
     undo: Annotated[bool, typer.Option("--undo", help="Take a confirmation back.")] = False,
 ) -> None:
-    """Accept a suspect close as real, so that the stock is ranked again."""
+    """Accept a suspect close as real, so the stock is ranked again."""
     from meigara.pipeline import check
     from meigara.pipeline.desk import Desk, writing
     from meigara.pipeline.lookup import find_stock

@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from meigara.cli.common import workspace_of
+from meigara.errors import InputError, MeigaraError
 from meigara.extras import require_extra
 
 commands = typer.Typer()
@@ -18,12 +19,20 @@ def dashboard(
     ] = 8501,
     opens: Annotated[bool, typer.Option("--open/--no-open", help="Open it in a browser.")] = True,
 ) -> None:
-    """Browse the results in a web page that only this machine can reach. Changes nothing."""
+    """Browse the results. Only this machine can reach it, and it changes nothing."""
     home = workspace_of(context).home
     require_extra("dashboard")
-    from meigara.dashboard.server import listen, serve
+    from meigara.dashboard.server import serve
+    from meigara.flows.server import listen
 
-    with listen(port) as listener:
+    try:
+        listener = listen(port)  # a browser that comes before `serve` simply waits
+    except MeigaraError as error:
+        raise InputError(
+            f"Port {port} is taken, or not yours to use. If the dashboard is already running, "
+            "use that one; otherwise choose another port with --port."
+        ) from error
+    with listener:
         address = "http://{}:{}/".format(*listener.getsockname())
         typer.echo(f"The dashboard of {home} is at {address} (Ctrl+C stops it).")
         if opens:

@@ -20,7 +20,7 @@ commands = typer.Typer()
 def import_(
     context: typer.Context,
     market: OneMarket,
-    paths: Annotated[list[Path], typer.Argument(metavar="PATH...", help="Files or folders.")],
+    paths: Annotated[list[Path], typer.Argument(metavar="PATH", help="Files or folders.")],
     code: Annotated[
         str | None, typer.Option(help="The stock of a price file that does not name it.")
     ] = None,
@@ -37,7 +37,7 @@ def import_(
         ),
     ] = None,
 ) -> None:
-    """Load listings, prices and statements from CSV, Excel, Parquet or JSON files."""
+    """Load listings, prices and statements. Files are CSV, Excel, Parquet or JSON."""
     from meigara.pipeline.importing import import_files
     from meigara.reporting.escaping import plain
 

@@ -90,7 +90,7 @@ def explain(
     ] = None,
     language: _Language = None,
 ) -> None:
-    """Say why a stock stands where it does, why it moved, or why it is absent."""
+    """Say why a stock ranks where it does, moved, or is absent."""
     from meigara.pipeline.desk import reading
     from meigara.pipeline.lookup import find_stock
     from meigara.reporting.explanation import read_explanation
@@ -106,6 +106,11 @@ def explain(
         if since and since >= today.day:
             raise InputError(f"--since must be before {today.day}.")
         before = StoredDay.of(*place, since) if since else None
+        if before and before.run.track != today.run.track:
+            raise InputError(
+                f"{since} is on the {before.run.track} track and {today.day} on the "
+                f"{today.run.track} track, which are never compared. Choose another --since."
+            )
         explained = read_explanation(today, found.company.code, before)
     print_explanation(_console(), explained, _wording(today))
     _warn_if_old(today, day)
@@ -240,11 +245,14 @@ def _stored_days(
 def _begun(store: Store) -> list[MarketName]:
     """The markets that have a completed run. It is an error if none has."""
     from meigara.settings.markets import MARKET_IDS
+    from meigara.storage.market_data import has_prices
     from meigara.storage.runs import latest_completed
 
     if begun := [market for market in MARKET_IDS if latest_completed(store, market)]:
         return begun
-    raise InputError("No run is completed yet. Start with `meigara run`, or try `meigara demo`.")
+    has_data = any(has_prices(store, market) for market in MARKET_IDS)
+    first = "" if has_data else "`meigara import` or `meigara sync`, then "
+    raise InputError(f"No run is completed yet. Start with {first}`meigara run`.")
 
 
 def _warn_if_old(today: StoredDay, asked: date | None) -> None:
@@ -287,7 +295,7 @@ def _export(frames: list[pl.DataFrame], form: str, out: Path | None, words: Word
     try:
         out.expanduser().write_bytes(content)
     except OSError as error:
-        raise InputError(
-            f"Could not write {out}: {error.strerror}. Close it in Excel, or name another file."
-        ) from error
+        mend = "Close it in Excel, or name another file"
+        mend = mend if out.expanduser().parent.is_dir() else "Make its folder first"
+        raise InputError(f"Could not write {out}: {error.strerror}. {mend}.") from error
     typer.echo(f"Wrote {rows.height:,} rows to {out}.")

@@ -11,7 +11,7 @@ _VERDICTS = {True: "ok", False: "FAILED", None: ""}
 
 
 def _verify(context: typer.Context, market: AnyMarket = None, day: AnyDay = None) -> None:
-    """Check this signal's coverage, ranges, consistency and changes, and work out cases afresh."""
+    """Check this signal. That is its coverage, ranges, consistency, changes and worked cases."""
     from meigara.pipeline.desk import Desk, reading
     from meigara.pipeline.scorecard import markets_with_runs
     from meigara.pipeline.signals import verify_signal

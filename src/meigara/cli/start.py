@@ -16,7 +16,7 @@ def demo(
     context: typer.Context,
     direct: Annotated[bool, typer.Option("--direct", help="Run with no Prefect server.")] = False,
 ) -> None:
-    """Try everything on invented companies, with no key and no network."""
+    """Try everything on invented companies, with no key or network."""
     from meigara.cli.nights import run_market
     from meigara.cli.results import print_top
     from meigara.pipeline.demo import build_demo
@@ -43,7 +43,7 @@ def demo(
 
 @commands.command()
 def init(context: typer.Context) -> None:
-    """Make a workspace: settings, a file for keys, and an empty store."""
+    """Make a workspace: settings, a file for keys, and a store."""
     from meigara.pipeline.setup import initialise
 
     workspace = workspace_of(context)

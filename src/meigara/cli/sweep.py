@@ -29,7 +29,7 @@ def sweep(
     ] = None,
     direct: Annotated[bool, typer.Option("--direct", help="One by one, with no Prefect.")] = False,
 ) -> None:
-    """Replay a grid of settings, and test the best on a held-out period."""
+    """Replay a grid of settings, and test the best on held-out days."""
     from meigara.pipeline.sweep import plan_sweep, sweep_directly
 
     if direct and cluster:

@@ -16,12 +16,12 @@ commands = typer.Typer()
 watch = typer.Typer(rich_markup_mode=None)
 commands.add_typer(watch, name="watch")
 
-Stocks = Annotated[list[str], typer.Argument(metavar="STOCK...", help="Codes or company names.")]
+Stocks = Annotated[list[str], typer.Argument(metavar="STOCK", help="Codes or company names.")]
 
 
 @watch.callback(invoke_without_command=True)
 def _watch(context: typer.Context) -> None:
-    """Keep a list of stocks that come first in evaluation and in reports."""
+    """Keep a list of stocks that come first in reviews and reports."""
     if context.invoked_subcommand is None:
         list_(context)
 
@@ -57,7 +57,7 @@ def list_(context: typer.Context, market: AnyMarket = None) -> None:
 @watch.command("import")
 def import_(
     context: typer.Context,
-    paths: Annotated[list[Path], typer.Argument(metavar="FILE...", help="CSV, Excel or text.")],
+    paths: Annotated[list[Path], typer.Argument(metavar="FILE", help="CSV, Excel or text.")],
     market: AnyMarket = None,
 ) -> None:
     """Watch the stocks of a broker's portfolio export, or of a list."""

@@ -6,6 +6,8 @@ from typing import Any, TypeVar
 import streamlit as st
 
 from meigara.pipeline.desk import Desk
+from meigara.reporting.ranking import Ranking, read_ranking
+from meigara.reporting.stored_day import StoredDay
 from meigara.storage import runs
 from meigara.storage.copying import data_fingerprint
 
@@ -23,6 +25,13 @@ def remembered(desk: Desk, question: str, read: Callable[[], _Result]) -> _Resul
     )
     answer: _Result = _answer(question, repr(state), read)
     return answer
+
+
+def ranking_of(desk: Desk, day: StoredDay, since: StoredDay | None = None) -> Ranking:
+    """`read_ranking`, which the screener, the results and every stock's page start from."""
+    before = since or day.previous
+    question = f"ranking {day.day} {before and before.day} {day.watched}"
+    return remembered(desk, question, lambda: read_ranking(day, since))
 
 
 @st.cache_resource(max_entries=16, show_spinner=False)

@@ -5,7 +5,7 @@ from datetime import date
 from meigara import clock
 from meigara.dashboard.screen import Screen
 from meigara.pipeline.desk import Desk
-from meigara.pipeline.status import read_status
+from meigara.pipeline.status import Status, read_status
 from meigara.reporting.spending import spending_sentences, spending_sheets
 from meigara.settings.markets import MARKET_IDS
 from meigara.storage import runs
@@ -36,12 +36,27 @@ def show_runs(screen: Screen, desk: Desk) -> None:
     store, market = desk.store, desk.market.id
     status = read_status(desk.workspace, store)
     page = screen.page_of(runs.between(store, market)[::-1])
+    kinds = (each.kind for each in status.problems if each.market in (None, market))
     screen.html(
         "runs",
         status=status,
         own=next((each for each in status.markets if each.market == market), None),
-        problems=[each for each in status.problems if each.market in (None, market)],
+        mends={kind: _mend(screen, desk, status, kind) for kind in kinds},
         page=page,
         notes={run.date: runs.notes(store, market, run.date) for run in page.items},
         zone=desk.market.calendar.closes_at(page.items[0].date).tzinfo,
+    )
+
+
+def _mend(screen: Screen, desk: Desk, status: Status, kind: str) -> str:
+    """What to do about a kind of problem. The page's tiles and table give the particulars."""
+    if f"dashboard.mend.{kind}" not in screen.words:
+        return next(f"{each.message} {each.mend}" for each in status.problems if each.kind == kind)
+    stuck = {f"{m.target} ({m.cause})" for m in status.unsent if m.is_due and m.status == "failed"}
+    return screen.say(
+        f"mend.{kind}",
+        market=desk.market.id,
+        fetch="import FOLDER" if desk.market.settings.source == "files" else "sync",
+        left=status.budget.left_usd,
+        targets=sorted(stuck),
     )

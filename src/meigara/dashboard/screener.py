@@ -8,14 +8,14 @@ from typing import NamedTuple
 import polars as pl
 import streamlit as st
 
-from meigara.dashboard.memory import remembered
+from meigara.dashboard.memory import ranking_of, remembered
 from meigara.dashboard.screen import Page, Screen
 from meigara.market.names import normalise_name
 from meigara.pipeline.desk import Desk
 from meigara.reporting.briefing import read_news
 from meigara.reporting.disclosures import ITEMS, Disclosure
 from meigara.reporting.export import for_excel, ranking_rows, result_rows
-from meigara.reporting.ranking import Ranking, Stock, read_ranking
+from meigara.reporting.ranking import Ranking, Stock
 from meigara.reporting.stored_day import StoredDay
 from meigara.reporting.tables import Table, ranking_table, results_table
 from meigara.reporting.wording import Wording
@@ -68,7 +68,7 @@ class Listing(NamedTuple):
 
 def show_stocks(screen: Screen, desk: Desk, day: StoredDay) -> None:
     """The screener."""
-    ranking, words = read_ranking(day), screen.words
+    ranking, words = ranking_of(desk, day), screen.words
     tiers = {f"tier{tier}": partial(_is_in, tier) for tier in (1, 2, 3, 4)}
     figures = _FIGURES if ranking.ranked else _FIGURES | {"rank": attrgetter("quant_rank")}
     screen.html("heading", title=screen.say("page.screener"), ranking=ranking)
@@ -80,7 +80,7 @@ def show_stocks(screen: Screen, desk: Desk, day: StoredDay) -> None:
 
 def show_results(screen: Screen, desk: Desk, day: StoredDay) -> None:
     """What was disclosed since the trading day before, or in the last few."""
-    ranking, words = read_ranking(day), screen.words
+    ranking, words = ranking_of(desk, day), screen.words
     after = day.market.calendar.shift(day.day, -screen.chosen("since", _SINCE))
     news = remembered(desk, f"news {after} {day.day}", lambda: read_news(day, ranking, after))
     views: dict[str, Callable[[Stock], bool]] = {

@@ -14,7 +14,6 @@ from starlette.websockets import WebSocketClose
 from streamlit.web.bootstrap import load_config_options
 
 from meigara.dashboard.app import show
-from meigara.errors import InputError
 
 _LOOPBACK = "127.0.0.1"
 # Whatever a page came to hold, the browser would load nothing from another host.
@@ -51,17 +50,6 @@ _OPTIONS = {
         for name, colour in zip(_COLOURS, colours, strict=True)
     },
 }
-
-
-def listen(port: int) -> socket.socket:
-    """A socket on loopback. A browser that comes before `serve` simply waits."""
-    try:
-        return socket.create_server((_LOOPBACK, port))
-    except OSError as error:
-        raise InputError(
-            f"Port {port} is taken, or not yours to use. If the dashboard is already running, "
-            "use that one; otherwise choose another port with --port."
-        ) from error
 
 
 def serve(home: Path, listener: socket.socket) -> None:

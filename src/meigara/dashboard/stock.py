@@ -6,6 +6,7 @@ import polars as pl
 import streamlit as st
 
 from meigara.dashboard import charts, history
+from meigara.dashboard.memory import ranking_of
 from meigara.dashboard.screen import Screen
 from meigara.pipeline import lookup
 from meigara.pipeline.desk import Desk
@@ -15,7 +16,6 @@ from meigara.reporting.explanation import read_explanation
 from meigara.reporting.prices import read_closes
 from meigara.reporting.ranking import PARTS
 from meigara.reporting.stored_day import StoredDay
-from meigara.storage import runs
 
 _SINCE = (1, 5, 20, 60)
 _YEARS = {"1y": 1, "3y": 3, "5y": 5}
@@ -27,7 +27,8 @@ def show(screen: Screen, desk: Desk, day: StoredDay) -> None:
     code = find(screen, desk, day)
     if code is None:
         return
-    explanation = read_explanation(day, code, _earlier(day, screen.chosen("since", _SINCE)))
+    since = day.earlier(screen.chosen("since", _SINCE))
+    explanation = read_explanation(day, code, since, ranking_of(desk, day, since))
     screen.title(sentences.label(explanation.stock, screen.words))
     screen.html("stock", explanation=explanation, spans=_SINCE)
     _show_history(screen, desk, day, code)
@@ -56,13 +57,6 @@ def find(screen: Screen, desk: Desk, day: StoredDay) -> str | None:
     delisted_on = listing[0]["delisted_on"] if listing else None
     screen.html("unknown", text=text, own=own, day=day, delisted_on=delisted_on, offered=offered)
     return None
-
-
-def _earlier(day: StoredDay, days: int) -> StoredDay | None:
-    """The completed day so many before, or the first that there is."""
-    before = runs.between(day.store, day.market.id, last=day.day - timedelta(days=1))
-    recent = [run.date for run in before if run.status == "completed"][-days:]
-    return StoredDay.of(day.store, day.market, day.settings, recent[0]) if recent else None
 
 
 def _show_history(screen: Screen, desk: Desk, day: StoredDay, code: str) -> None:

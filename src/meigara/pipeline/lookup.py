@@ -41,9 +41,18 @@ def matches(among: Iterable[Directory], text: str) -> list[Stock]:
     return [Stock(each.market, found) for each in among if (found := each.resolve(text))]
 
 
+def with_listings(among: Sequence[Directory]) -> Sequence[Directory]:
+    """The same, or an `InputError` if they hold no company at all."""
+    if not any(directory.companies for directory in among):
+        raise InputError(
+            "There are no listings here yet. `meigara import` or `meigara sync` them first."
+        )
+    return among
+
+
 def require(among: Sequence[Directory], text: str) -> Stock:
     """`find_stock`, for a caller that looks up many."""
-    found = matches(among, text)
+    found = matches(with_listings(among), text)
     if len(found) > 1:
         raise InputError(f"{text!r} may be {' or '.join(map(str, found))}. Add --market.")
     if found:

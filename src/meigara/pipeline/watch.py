@@ -18,8 +18,6 @@ from meigara.storage import watchlist
 from meigara.storage.store import Store
 from meigara.workspace import Workspace
 
-_NO_LISTINGS = "There are no listings here yet. `meigara import` or `meigara sync` them first."
-
 
 @dataclass(frozen=True)
 class Change:
@@ -39,7 +37,7 @@ def watched(workspace: Workspace, market: MarketId | None) -> list[Stock]:
 def add(workspace: Workspace, market: MarketId | None, stocks: Sequence[str]) -> Change:
     """Watch stocks. If any of them is unknown or ambiguous, none is added."""
     with _changing(workspace) as store:
-        directories = _with_listings(lookup.directories(workspace, store, market))
+        directories = lookup.directories(workspace, store, market)
         return _add(store, directories, [lookup.require(directories, text) for text in stocks])
 
 
@@ -61,7 +59,7 @@ def add_from_files(workspace: Workspace, market: MarketId | None, paths: Sequenc
     files = [f for f in find_files(paths, market or "jp") if f.is_named or f.suffix in SUFFIXES]
     holdings = [holding for file in files for holding in read_holdings(file)]
     with _changing(workspace) as store:
-        directories = _with_listings(lookup.directories(workspace, store, market))
+        directories = lookup.with_listings(lookup.directories(workspace, store, market))
         matches = {holding: _held(directories, holding) for holding in holdings}
         found = [stocks[0] for stocks in matches.values() if len(stocks) == 1]
         if not found:
@@ -77,16 +75,9 @@ def add_from_files(workspace: Workspace, market: MarketId | None, paths: Sequenc
 @contextmanager
 def _changing(workspace: Workspace) -> Iterator[Store]:
     """One transaction. Unlike an import, a watchlist is no reason to start a new store."""
-    if not Store.exists(workspace.data_dir):
-        raise InputError(_NO_LISTINGS)
+    Store.require(workspace.data_dir)
     with writing(workspace, "watch") as store, store.database.transaction():
         yield store
-
-
-def _with_listings(directories: list[Directory]) -> list[Directory]:
-    if not any(directory.companies for directory in directories):
-        raise InputError(_NO_LISTINGS)
-    return directories
 
 
 def _watched(store: Store, directories: Iterable[Directory]) -> list[Stock]:
@@ -101,7 +92,7 @@ def _watched_as(text: str, stocks: Iterable[Stock]) -> Stock | None:
     return next((s for s in stocks if s.company.code == normalise_code(text, s.market)), None)
 
 
-def _add(store: Store, directories: list[Directory], stocks: Iterable[Stock]) -> Change:
+def _add(store: Store, directories: Iterable[Directory], stocks: Iterable[Stock]) -> Change:
     before, asked = set(_watched(store, directories)), dict.fromkeys(stocks)
     for stock in asked:
         watchlist.add(store, stock.market, [stock.company.code])

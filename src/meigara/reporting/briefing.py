@@ -1,6 +1,6 @@
 """Read model: all that the morning's report and digest say about one market's day."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from typing import Any, NamedTuple
 
@@ -10,7 +10,7 @@ from meigara.learning.headline import Headline
 from meigara.reporting.cards import Card, read_card
 from meigara.reporting.disclosures import Disclosure, read_disclosures
 from meigara.reporting.prices import read_closes
-from meigara.reporting.ranking import Ranking, Stock, read_ranking
+from meigara.reporting.ranking import FailedFilter, Ranking, Stock, read_ranking
 from meigara.reporting.relations import Relations, relations_of
 from meigara.reporting.stored_day import StoredDay
 from meigara.storage import learning, reports, runs
@@ -66,6 +66,8 @@ class Briefing:
         forecast enough to make an event.
     unlisted
         Watched codes that were not listed on the day.
+    delisted
+        The stocks that had a tier on the day before, and are no longer listed.
     """
 
     ranking: Ranking
@@ -82,6 +84,7 @@ class Briefing:
     notable_moves: set[str]
     notable_results: list[str]
     unlisted: list[str]
+    delisted: list[Stock]
     spending: Spending
     headline: Headline
 
@@ -114,7 +117,7 @@ class Briefing:
     def tier_changes(self) -> list[Stock]:
         """The stocks that had a tier and now have another, or none."""
         moved = [each for each in self.ranking.stocks if each.tier_before not in (None, each.tier)]
-        return sorted(moved, key=lambda stock: not stock.is_watched)
+        return sorted([*moved, *self.delisted], key=lambda stock: not stock.is_watched)
 
     def figures(self) -> dict[str, Any]:
         """The key figures that the report shows, kept with it so that they can be checked."""
@@ -157,6 +160,7 @@ def read_briefing(today: StoredDay) -> Briefing:
         notable_moves={s.code for s in ranking.stocks if s.move and abs(s.move.total) >= least},
         notable_results=_notable(disclosures, ranking, settings.rotation.events.min_revision),
         unlisted=[code for code in today.watched if code not in ranking.by_code],
+        delisted=_delisted(today, ranking),
         spending=Spending(*reports.spent(store, today.run), settings.evaluator.budget.monthly_usd),
         headline=learning.headline(store, market, today.run.track, today.day, settings),
     )
@@ -191,6 +195,28 @@ def _cards(today: StoredDay, ranking: Ranking) -> dict[str, Card]:
     ]
     shown.sort(key=lambda stock: (not stock.is_watched, not stock.is_newly_evaluated))
     return {stock.code: card for stock in shown if (card := read_card(today, stock))}
+
+
+def _delisted(today: StoredDay, ranking: Ranking) -> list[Stock]:
+    before = today.previous
+    if before is None:
+        return []
+    gone = set(before.tiers.drop_nulls("tier")["code"]) - ranking.by_code.keys()
+    return [
+        replace(
+            stock,
+            rank=None,
+            tier=None,
+            quant_rank=None,
+            move=None,
+            rank_before=stock.rank,
+            tier_before=stock.tier,
+            passed_before=True,
+            failed_filters=[FailedFilter("delisted", None, 0)],
+        )
+        for stock in (read_ranking(before).ranked if gone else [])
+        if stock.code in gone
+    ]
 
 
 def _price_paths(today: StoredDay) -> dict[str, list[float]]:

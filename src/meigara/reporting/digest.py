@@ -81,8 +81,9 @@ def _warnings(briefing: Briefing, words: Wording) -> list[_Item]:
 
 
 def _watched(briefing: Briefing, words: Wording) -> list[_Item]:
-    """Stocks that disclosed come first, so that a long watchlist cannot crowd them out."""
+    """Delistings and disclosures come first, so that a long watchlist cannot crowd them out."""
     stocks = sorted(briefing.watched, key=lambda stock: stock.code not in briefing.disclosures)
+    stocks = [*(stock for stock in briefing.delisted if stock.is_watched), *stocks]
     news = [(stock, sentences.news(stock, briefing, words)) for stock in stocks]
     return [_item(stock, said, words) for stock, said in news if said]
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import polars as pl
 
 from meigara.errors import InputError
+from meigara.evaluation.results import Evaluation
 from meigara.reporting.briefing import Choice, read_choices
 from meigara.reporting.cards import Card, read_card
 from meigara.reporting.disclosures import Disclosure, read_latest_disclosure
@@ -13,6 +14,7 @@ from meigara.reporting.ranking import PARTS, Ranking, Stock, read_ranking
 from meigara.reporting.relations import Relations, relations_of
 from meigara.reporting.stored_day import StoredDay
 from meigara.settings.screening import PILLARS
+from meigara.storage import evaluations
 from meigara.storage.signals import Reading
 
 
@@ -59,6 +61,7 @@ class Explanation:
     """One stock on one day.
 
     `drivers` is by part of the total, and `had_selection` is false where nobody at all was chosen.
+    `evaluation_before` is the one in force on the day compared with, however many came since.
     """
 
     ranking: Ranking
@@ -70,14 +73,20 @@ class Explanation:
     choice: Choice | None
     had_selection: bool
     card: Card | None
+    evaluation_before: Evaluation | None
     disclosure: Disclosure | None
     relations: Relations
     readings: list[Reading]
 
 
-def read_explanation(today: StoredDay, code: str, since: StoredDay | None = None) -> Explanation:
-    """Explain a stock that was listed on the day. Its move is since `since`, or the day before."""
-    ranking = read_ranking(today, since)
+def read_explanation(
+    today: StoredDay, code: str, since: StoredDay | None = None, ranking: Ranking | None = None
+) -> Explanation:
+    """Explain a stock that was listed on the day. Its move is since `since`, or the day before.
+
+    A caller that already has the `ranking` of those two days may pass it.
+    """
+    ranking = ranking or read_ranking(today, since)
     if code not in ranking.by_code:
         raise InputError(f"{code} was not listed on {today.day}. Name another day with --date.")
     stock, choices = ranking.by_code[code], read_choices(today)
@@ -92,10 +101,16 @@ def read_explanation(today: StoredDay, code: str, since: StoredDay | None = None
         choice=choices.get(code),
         had_selection=bool(choices),
         card=read_card(today, stock),
+        evaluation_before=_in_force(before, code) if before and stock.move else None,
         disclosure=read_latest_disclosure(today.as_of, code),
         relations=relations_of(today.graph, code, today.names, today.totals),
         readings=today.readings([code]).get(code, []),
     )
+
+
+def _in_force(day: StoredDay, code: str) -> Evaluation:
+    made_on = day.tiers.filter(code=code)["last_evaluated_on"].item()
+    return evaluations.of_stock(day.store, day.market.id, day.run.track, code, made_on)[0]
 
 
 def _sector(today: StoredDay, code: str) -> pl.DataFrame:

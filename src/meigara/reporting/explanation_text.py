@@ -1,7 +1,7 @@
 """An explanation in plain sentences, for the terminal, the dashboard and agents alike."""
 
+from meigara.evaluation.results import Evaluation
 from meigara.reporting import overview, sentences
-from meigara.reporting.cards import Card
 from meigara.reporting.explanation import Driver, Explanation, Metric
 from meigara.reporting.wording import Wording
 
@@ -13,6 +13,8 @@ def standing(explained: Explanation, words: Wording) -> list[str]:
     """Its rank and what the total is made of, or why it has none; then what it costs."""
     stock, ranking = explained.stock, explained.ranking
     said = [sentences.standing(stock, ranking, words)]
+    if stock.passes and ranking.rules_until:
+        said.append(overview.rules_left_behind(ranking, words))
     if stock.total is not None:
         parts = {
             "business": stock.business_score,
@@ -38,7 +40,7 @@ def standing(explained: Explanation, words: Wording) -> list[str]:
 
 def movement(explained: Explanation, words: Wording) -> list[str]:
     """How its rank and total moved, what moved each part, and who crossed it."""
-    stock, ranking, card = explained.stock, explained.ranking, explained.card
+    stock, ranking = explained.stock, explained.ranking
     said = [
         words.joined(sentences.rank_change(stock, words), sentences.tier_change(stock, words)),
         sentences.move(stock, words) or words("explain.no_comparison"),
@@ -46,8 +48,8 @@ def movement(explained: Explanation, words: Wording) -> list[str]:
     if stock.move:
         if ranking.weights != ranking.weights_before:
             said.append(words("ranking.weights_changed"))
-        if card and stock.is_newly_evaluated:
-            said.append(_rescored(card, words))
+        if explained.card and explained.evaluation_before:
+            said.append(_rescored(explained.card.evaluation, explained.evaluation_before, words))
         said += [
             _driver(part, driver, words)
             for part, driver in explained.drivers.items()
@@ -97,11 +99,11 @@ def metric_row(metric: Metric, words: Wording) -> list[str]:
     ]
 
 
-def _rescored(card: Card, words: Wording) -> str:
+def _rescored(now: Evaluation, before: Evaluation, words: Wording) -> str:
     changes = [
-        f"{words(f'category.{each.name}')} {each.score - each.change} → {each.score}"
-        for each in card.categories
-        if each.change
+        f"{words(f'category.{name}')} {before.scores[name]} → {score}"
+        for name, score in now.scores.items()
+        if score != before.scores[name]
     ]
     return words("explain.rescored", changes=words.listed(*changes)) if changes else ""
 

@@ -63,6 +63,9 @@ def not_evaluated(choices: Iterable[Choice], words: Wording) -> list[str]:
 def note_text(note: Note, words: Wording) -> str:
     """A note in the reader's language, or in its own English where no translation fits."""
     try:
+        if note.kind == "left_out":
+            why = words(f"cause.{note.figures['cause']}")
+            return words("health.not_evaluated", count=note.figures["count"], cause=why)
         return words(f"note.{note.kind}", **note.figures)
     except (KeyError, TypeError, ValueError):
         return note.message
@@ -80,7 +83,12 @@ def why_unranked(briefing: Briefing, words: Wording) -> str:
         why = words("unranked.not_chosen")
     else:
         why = words("unranked.filtered" if briefing.evaluated else "unranked.waiting")
-    return words.joined(words("unranked.notice"), why)
+    return words.joined(words("unranked.notice"), why, rules_left_behind(briefing.ranking, words))
+
+
+def rules_left_behind(ranking: Ranking, words: Wording) -> str:
+    """Where a replay's ranking went, for one who then ran a night on the model's track."""
+    return words("unranked.after_rules", day=ranking.rules_until) if ranking.rules_until else ""
 
 
 def ranking_legend(ranking: Ranking, words: Wording, *, with_moves: bool = True) -> str:

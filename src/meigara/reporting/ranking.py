@@ -114,7 +114,10 @@ class Stock:
 
 @dataclass(frozen=True)
 class Ranking:
-    """A day's stocks: the ranked ones, then the others that pass, then the rest by quant score."""
+    """A day's stocks: the ranked ones, then the others that pass, then the rest by quant score.
+
+    Where a model has ranked nothing yet, `rules_until` is the last day that `rules` ranked.
+    """
 
     market: MarketId
     day: date
@@ -124,6 +127,7 @@ class Ranking:
     compared_with: date | None
     weights_before: Weights | None
     stocks: list[Stock]
+    rules_until: date | None = None
 
     @cached_property
     def by_code(self) -> dict[str, Stock]:
@@ -167,6 +171,8 @@ def read_ranking(today: StoredDay, since: StoredDay | None = None) -> Ranking:
         )
         for row in rows.select(fields).iter_rows(named=True)
     ]
+    awaits_model = today.run.track == "model" and not rows["rank"].count()
+    on_rules = today.ranked_before("rules") if awaits_model else []
     return Ranking(
         market=today.market.id,
         day=today.day,
@@ -176,6 +182,7 @@ def read_ranking(today: StoredDay, since: StoredDay | None = None) -> Ranking:
         compared_with=before.day if before else None,
         weights_before=before.run.weights if before else None,
         stocks=stocks,
+        rules_until=on_rules[-1].date if on_rules else None,
     )
 
 

@@ -5,6 +5,7 @@ import io
 import json
 from datetime import date, time
 from decimal import Decimal
+from itertools import chain
 
 import polars as pl
 
@@ -17,6 +18,8 @@ _TABLE_CELL_CHARACTERS = 80
 def as_table(rows: pl.DataFrame) -> str:
     """For reading. A long result shows its first and last rows, and says how many there are."""
     texts = pl.col(pl.String).map_elements(plain, pl.String)
+    # Left to polars, the sales of a large company would be cut to 5.0451e13.
+    numbers = pl.col(pl.Float64).map_elements("{:.4f}".format, pl.String)
     with pl.Config(
         tbl_rows=_TABLE_ROWS,
         tbl_cols=-1,
@@ -28,7 +31,7 @@ def as_table(rows: pl.DataFrame) -> str:
         tbl_hide_column_data_types=True,
         tbl_formatting="ASCII_MARKDOWN",
     ):
-        table = str(rows.with_columns(texts))
+        table = str(rows.with_columns(texts, numbers))
     return f"{table}\n{rows.height:,} row{'s' * (rows.height != 1)}"
 
 
@@ -36,8 +39,7 @@ def as_csv(rows: pl.DataFrame) -> str:
     """With a header. Text that a spreadsheet would run as a formula gets an apostrophe first."""
     out = io.StringIO()
     writer = csv.writer(out, lineterminator="\n")
-    writer.writerow(rows.columns)
-    for row in rows.iter_rows():
+    for row in chain([rows.columns], rows.iter_rows()):  # a PIVOT makes headings of stored text
         writer.writerow(for_spreadsheet(cell) if isinstance(cell, str) else cell for cell in row)
     return out.getvalue().removesuffix("\n")
 

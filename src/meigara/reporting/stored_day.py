@@ -2,8 +2,8 @@
 
 import unicodedata
 from collections.abc import Iterable
-from dataclasses import dataclass
-from datetime import date
+from dataclasses import dataclass, replace
+from datetime import date, timedelta
 from functools import cached_property
 from typing import Self
 
@@ -15,6 +15,7 @@ from meigara.market.history import listed_on
 from meigara.relations.graph import Graph
 from meigara.reporting.escaping import plain
 from meigara.settings import Settings
+from meigara.settings.evaluator import Track
 from meigara.settings.report import Language
 from meigara.storage import relations, runs, selections, watchlist
 from meigara.storage.as_of import AsOf
@@ -69,9 +70,17 @@ class StoredDay:
 
     @cached_property
     def previous(self) -> "StoredDay | None":
-        """The latest completed day before this one."""
-        day = runs.latest_completed(self.store, self.market.id, before=self.day)
-        return self.of(self.store, self.market, self.settings, day) if day else None
+        return self.earlier(1)
+
+    def earlier(self, days: int) -> "StoredDay | None":
+        """The day so many before among those ranked on this track, or the first of them."""
+        recent = self.ranked_before(self.run.track)[-days:]
+        return replace(self, run=recent[0]) if recent else None
+
+    def ranked_before(self, track: Track) -> list[Run]:
+        """The earlier runs that a track ranked, oldest first."""
+        before = runs.between(self.store, self.market.id, last=self.day - timedelta(days=1))
+        return [run for run in before if run.ranked_by and run.track == track]
 
     @cached_property
     def listings(self) -> pl.DataFrame:

@@ -15,7 +15,7 @@ from meigara.reporting.ranking import Ranking, Stock
 from meigara.reporting.tables import Table, ranking_table
 from meigara.reporting.wording import Wording
 
-_NAME_WIDTH = 36
+_NAME_WIDTH = 40
 _INDENT = "  "
 # What a narrow terminal does without, in this order.
 _DISPENSABLE = ("quant", "yield", "pbr", "stability", "per", "lot", "close", "growth", "quality")
@@ -29,7 +29,8 @@ def print_ranking(
     """The first `limit` of `stocks`, with as many columns as fit."""
     _print_title(console, overview.title(ranking, words), ranking, words)
     if not ranking.ranked:
-        console.print(words("unranked.notice"), style="yellow")
+        notice = words.joined(words("unranked.notice"), overview.rules_left_behind(ranking, words))
+        console.print(notice, style="yellow")
     if not stocks:
         console.print(words("ranking.empty"))
         return

@@ -175,6 +175,8 @@ def test_a_workspace_says_its_next_step_and_why_its_first_night_failed(tmp_path)
         run_night(workspace, "us", date(2026, 3, 2))
     assert "failed. Coverage is too low" in draw(tmp_path).text
     assert draw(tmp_path, "runs").rows[0][1] == "failed"
+    japanese = draw(tmp_path, "runs", language="ja").text
+    assert "順位を付けられませんでした" in japanese and "下の原因を解消してから" in japanese
 
 
 def test_a_broken_setting_or_store_is_one_line(scene, tmp_path):

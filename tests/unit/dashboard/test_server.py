@@ -2,13 +2,14 @@ import socket
 import sys
 
 import pytest
+from meigara.flows.server import listen
 from starlette.applications import Starlette
 from starlette.responses import PlainTextResponse
 from starlette.routing import Route, WebSocketRoute
 from starlette.testclient import TestClient
 from starlette.websockets import WebSocketDisconnect
 
-from meigara.dashboard.server import LocalOnly, listen
+from meigara.dashboard.server import LocalOnly
 
 
 @pytest.fixture

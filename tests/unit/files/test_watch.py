@@ -90,5 +90,8 @@ def test_a_repeated_command_says_that_it_changed_nothing(listed, meigara):
 
 def test_without_listings_nothing_is_created(meigara, home):
     ran = meigara("watch", "add", "1001")
-    assert (ran.code, "no listings here yet" in ran.err) == (2, True)
+    assert (ran.code, "no workspace" in ran.err) == (2, True)
     assert not home.exists()
+    meigara("init")
+    for command in (("watch", "add"), ("watch", "remove"), ("relations", "show")):
+        assert "no listings here yet" in meigara(*command, "1001").err

@@ -160,7 +160,7 @@ def test_an_empty_workspace_says_what_to_do(meigara, tmp_path, command):
     assert meigara("--home", tmp_path, "init").code == 0
     ran = meigara("--home", tmp_path, *command)
     assert ran.code == 2
-    assert "Start with `meigara run`" in ran.err
+    assert "`meigara sync`, then `meigara run`" in ran.err
 
 
 def test_an_old_latest_day_is_pointed_out_but_not_one_that_was_asked_for(meigara):
@@ -180,7 +180,7 @@ def test_an_old_latest_day_is_pointed_out_but_not_one_that_was_asked_for(meigara
         (["top", "--market", "us"], "Start with `meigara run`"),
         (["top", "--sector", "宇宙"], "Electric appliances"),
         (["top", "--out", "top.xlsx"], ".csv or .json"),
-        (["top", "--out", "no/such/folder/top.csv"], "name another file"),
+        (["top", "--out", "no/such/folder/top.csv"], "Make its folder first"),
         (["results", "--from", "2026-03-01"], "--from must not be after 2026-02-13"),
     ],
 )

@@ -1,18 +1,25 @@
 from dataclasses import replace
 from datetime import date
 
+import polars as pl
 import pytest
 from tests.support.markets import invent
 from tests.support.reports import RAISER, THIN
 from tests.support.views import rows
 
 from meigara.pipeline.desk import reading
+from meigara.reporting.briefing import read_briefing
 from meigara.reporting.digest import render_digest
 from meigara.reporting.explanation import read_explanation
+from meigara.reporting.explanation_text import movement
+from meigara.reporting.html import render_html
+from meigara.reporting.markdown import render_markdown
+from meigara.reporting.overview import rules_left_behind, tier_moves
 from meigara.reporting.prices import read_closes
 from meigara.reporting.ranking import read_ranking
 from meigara.reporting.stored_day import StoredDay
 from meigara.reporting.wording import Wording
+from meigara.storage import evaluations, runs
 
 
 @pytest.fixture
@@ -101,3 +108,43 @@ def test_a_past_days_briefing_is_what_that_night_wrote(mornings):
     for number, digest in mornings.digests.items():
         briefing = mornings.briefing(date(2026, 2, number))
         assert render_digest(briefing, Wording("en", "JPY")) == digest
+
+
+def test_a_business_move_is_explained_from_the_evaluation_in_force_then(day, monkeypatch):
+    today = day(13)
+    (latest, first) = evaluations.of_stock(today.store, "jp", "rules", RAISER)
+    first = replace(latest, date=first.date, moat=latest.moat - 3)
+    between = replace(latest, date=date(2026, 2, 12))
+    past = [latest, between, first]
+    monkeypatch.setattr(
+        evaluations, "of_stock", lambda *key: [each for each in past if each.date <= key[-1]]
+    )
+    said = movement(read_explanation(today, RAISER, day(9)), Wording("en", "JPY"))
+    moat = latest.moat
+    assert f"Business score moved on a new evaluation: Moat {moat - 3} → {moat}." in said
+
+
+def test_a_stock_delisted_overnight_is_said_to_have_left(day):
+    today, words = day(13), Wording("en", "JPY")
+    for table in ("scores", "tiers"):
+        vars(today)[table] = getattr(today, table).filter(pl.col("code") != RAISER)
+    briefing = read_briefing(today)
+    assert [stock.code for stock in tier_moves(briefing, words)["Left the ranking"]] == [RAISER]
+    said = "上方電機: Has left the ranking. It is no longer listed."
+    assert said in render_digest(briefing, words)
+    assert said in render_markdown(briefing, words)
+    assert "It is no longer listed." in render_html(briefing, words)
+
+
+def test_a_day_is_compared_with_the_last_one_of_its_own_track(day, monkeypatch):
+    *earlier, eve = day(13).ranked_before("rules")
+    today = day(13)
+    monkeypatch.setattr(runs, "between", lambda *_, last: [*earlier, replace(eve, track="model")])
+    assert read_ranking(today).compared_with == date(2026, 2, 10)
+
+
+def test_a_keyless_night_after_a_replay_says_where_the_ranking_went(day):
+    keyless = replace(day(13), run=replace(day(13).run, track="model"))
+    said = rules_left_behind(read_ranking(keyless), Wording("en", "JPY"))
+    assert "up to Thu 2026-02-12 was by fixed rules" in said
+    assert read_ranking(day(13)).rules_until is None
