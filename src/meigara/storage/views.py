@@ -31,8 +31,8 @@ def query(store: Store, text: str) -> pl.DataFrame:
             statements = engine.extract_statements(text)
             if len(statements) != 1 or statements[0].type != duckdb.StatementType.SELECT:
                 raise InputError("Only one SELECT can be run at a time: `sql` never writes.")
-            _show_sqlite_views(engine, store)
-            paths = list(_show_parquet_views(engine, store))
+            _show_sqlite_views(engine, store, text)
+            paths = list(_show_parquet_views(engine, store, text))
             engine.execute("SET TimeZone = 'UTC'")
             engine.execute("SET allowed_paths = ?", [paths])
             engine.execute("SET enable_external_access = false")
@@ -51,7 +51,7 @@ def _fetch(engine: duckdb.DuckDBPyConnection, text: str) -> pl.DataFrame:
     timer = threading.Timer(MAX_SECONDS, engine.interrupt)
     timer.start()
     try:
-        rows = engine.sql(text).limit(MAX_ROWS + 1).pl()
+        rows = _intervals_as_text(engine.sql(text).limit(MAX_ROWS + 1)).pl()
     except duckdb.InterruptException:
         raise InputError(f"The query ran for over {MAX_SECONDS} seconds. Narrow it.") from None
     finally:
@@ -61,21 +61,41 @@ def _fetch(engine: duckdb.DuckDBPyConnection, text: str) -> pl.DataFrame:
     return rows
 
 
-def _show_sqlite_views(engine: duckdb.DuckDBPyConnection, store: Store) -> None:
+def _intervals_as_text(result: duckdb.DuckDBPyRelation) -> duckdb.DuckDBPyRelation:
+    """polars has no type for an interval, which may hold months. Names may repeat; places do not."""
+    columns = (
+        duckdb.SQLExpression(f"#{place}" + "::VARCHAR" * ("INTERVAL" in str(kind))).alias(name)
+        for place, (name, kind) in enumerate(zip(result.columns, result.types, strict=True), 1)
+    )
+    return result.select(*columns)
+
+
+def _may_read(text: str, view: str) -> bool:
+    """Views that a query cannot reach are left empty, since filling one takes years of rows."""
+    # `query` and `query_table` can put a name together from pieces.
+    return view in text.lower() or "query" in text.lower()
+
+
+def _show_sqlite_views(engine: duckdb.DuckDBPyConnection, store: Store, text: str) -> None:
     for (name,) in store.database.rows("SELECT name FROM sqlite_master WHERE type = 'view'"):
         if name.startswith(_SQLITE_PREFIX):
-            _show(engine, name.removeprefix(_SQLITE_PREFIX), store.database.frame(name))
+            view = name.removeprefix(_SQLITE_PREFIX)
+            rows = store.database.frame(name, "" if _may_read(text, view) else "LIMIT 0")
+            _show(engine, view, rows)
 
 
-def _show_parquet_views(engine: duckdb.DuckDBPyConnection, store: Store) -> Iterator[str]:
+def _show_parquet_views(
+    engine: duckdb.DuckDBPyConnection, store: Store, text: str
+) -> Iterator[str]:
     """Make a view of each Parquet table, and yield the files that they read."""
     market = {"market": pl.String()}
-    schemas = {table.name: table.schema for table in (*DAILY_TABLES, *SOURCE_TABLES.values())}
+    schemas = {table.name: table.schema for table in DAILY_TABLES}
+    schemas |= {name: table.schema for name, table in SOURCE_TABLES.items()}
     for name, schema in schemas.items():
         # The empty frame gives the view its columns even while there is no file.
         _show(engine, name, pl.DataFrame(schema=market | schema), "blank")
         parts = [f"FROM blank.{name}"]
-        for shelf in store.files.shelves(name):
+        for shelf in store.files.shelves(name) if _may_read(text, name) else ():
             paths = [store.files.locate(file).as_posix() for file in store.files.listed(shelf)]
             yield from paths
             files = ", ".join(map(_literal, paths))

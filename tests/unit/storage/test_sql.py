@@ -2,9 +2,11 @@ import json
 
 import polars as pl
 import pytest
+from tests.support.markets import store_market
 
 from meigara.market.tables import LISTINGS
 from meigara.pipeline.desk import writing
+from meigara.storage import views
 from meigara.storage.market_data import upsert
 
 VIEWS = {
@@ -74,6 +76,12 @@ def test_json_has_iso_dates_and_plain_numbers(meigara, listed):
     assert json.loads(ran.out) == [{"d": "2026-02-13", "n": 2, "x": 1.5, "i": None}]
 
 
+def test_a_table_shows_an_interval_and_every_digit_of_a_large_amount(meigara, listed):
+    query = "SELECT TIMESTAMP '2026-02-13 00:01:30' - TIMESTAMP '2026-02-13', 50450763e6"
+    cells = meigara("sql", query).out.splitlines()[2].replace("|", "").split()
+    assert cells == ["00:01:30", "50450763000000.0000"]
+
+
 def test_text_stays_text(meigara, listed):
     query = "SELECT market, name, -1 AS n FROM listings"
     assert meigara("sql", query, "--format", "csv").out == "market,name,n\njp,'=1+1[2J 架空,-1\n"
@@ -85,3 +93,9 @@ def test_without_a_workspace_it_says_how_to_make_one(meigara, home):
     assert ran.code == 2
     assert "meigara init" in ran.err
     assert not home.exists()
+
+
+@pytest.mark.parametrize("view", ["PRICES", '"Prices"', "query_table('pri' || 'ces')"])
+def test_a_view_has_its_rows_however_it_is_named(store, view):
+    bars = store_market(store, stocks=3, days=5).prices
+    assert views.query(store, f"SELECT count(*) FROM {view}").item() == bars.height
