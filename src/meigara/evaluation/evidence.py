@@ -61,7 +61,8 @@ def _against_field(figures: list[Figure], cited: str, dossier: Dossier) -> _Find
 
     stated = [figure for figure in figures if figure.kind != "plain"]
     if not any(states(figure, cited) for figure in figures):
-        if any(could_be(figure, cited) for figure in figures):
+        alike = [figure for figure in figures if could_be(figure, cited)]
+        if alike and not any(figure.in_doubt.fits(fields[cited]) for figure in alike):
             return "contradicted", "differs_from_input"
         return "unverified", "other_figure" if stated else "no_figure"
     nearby = [name for name in fields if set(name.split(".")) & set(cited.split("."))]
@@ -80,8 +81,13 @@ def _against_page(figures: list[Figure], page: Page) -> _Finding:
     if all(any(map(figure.agrees_with, quoted)) for figure in stated):
         return "verified", "matches_source"
     unmatched = [figure for figure in stated if not any(map(figure.agrees_with, seen))]
+    differing = {
+        figure.kind
+        for figure in unmatched
+        if not any(figure.in_doubt.agrees_with(other.in_doubt) for other in seen)
+    }
     # An excerpt is a scrap of its page, but notes are all that the scorer had of it.
-    if page.notes and {figure.kind for figure in unmatched} & {figure.kind for figure in seen}:
+    if page.notes and differing & {figure.kind for figure in seen}:
         return "contradicted", "differs_from_source"
     if not page.source.is_confirmed:
         return "unverified", "unconfirmed_source"

@@ -2,29 +2,32 @@
 
 import re
 import unicodedata
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import dataclass, replace
+from typing import Literal, Self
 
 Kind = Literal["ratio", "amount", "plain", "derived"]
 
 _SCALES = {
-    **{"兆": 1e12, "千億": 1e11, "百億": 1e10, "億": 1e8, "千万": 1e7, "百万": 1e6},
-    **{"万": 1e4, "千": 1e3, "trillion": 1e12, "billion": 1e9, "million": 1e6, "thousand": 1e3},
-    **{"tn": 1e12, "bn": 1e9, "mn": 1e6, "t": 1e12, "b": 1e9, "m": 1e6, "k": 1e3, "": 1.0},
+    **{"千億": 1e11, "百億": 1e10, "億": 1e8, "千万": 1e7, "万": 1e4, "": 1.0},
+    **dict.fromkeys(("兆", "trillion", "tril", "trn", "tn", "t"), 1e12),
+    **dict.fromkeys(("十億", "billion", "bil", "bln", "bn", "b"), 1e9),
+    **dict.fromkeys(("百万", "million", "mil", "mln", "mn", "m"), 1e6),
+    **dict.fromkeys(("千", "thousand", "k"), 1e3),
 }
+_SCALE = "|".join(word for word in _SCALES if word.isascii() and word)
 _CURRENCIES = {
     **dict.fromkeys(("¥", "jpy", "yen", "円"), "JPY"),
     **dict.fromkeys(("$", "us$", "usd", "dollars", "ドル", "米ドル"), "USD"),
     **dict.fromkeys(("€", "eur", "euros", "ユーロ"), "EUR"),
 }
 _NUMBER = r"(?:\d{1,3}(?:,\d{3}){1,6}|\d{1,20})(?:\.\d{1,12})?"
-_KANJI = r"(?:[千百]?[億万]|兆|千)"
+_KANJI = r"(?:[千百]?[億万]|十億|兆|千)"
 _CURRENCY = "|".join(map(re.escape, sorted(_CURRENCIES, key=len, reverse=True)))
 _FIGURE = re.compile(
-    rf"""(?<![a-z0-9_.])(?P<sign>(?<!%)[-−▲△+])?
+    rf"""(?<![a-z0-9_.])(?P<sign>(?<!%)[-−▲△▼+])?
     (?:(?P<prefix>{_CURRENCY})\s?(?P<inner_sign>[-−▲△])?)?
     (?P<digits>(?:{_NUMBER}\s?{_KANJI})+(?:{_NUMBER}(?=円|株|ドル))?|{_NUMBER})
-    (?:\s?(?P<scale>trillion|billion|million|thousand|tn|bn|mn|[tbmk])(?![a-z_]))?
+    (?:[\s-]?(?P<scale>{_SCALE})(?![a-z_]))?
     (?:\s?(?:(?P<derived>%?\s?(?:percentage\ )?(?:points?|pts?|pp|times|x)(?![a-z])|%?ポイント|倍)
             |(?P<percent>%|per\ ?cent|パーセント)|(?P<suffix>{_CURRENCY})))?""",
     re.VERBOSE | re.ASCII,
@@ -33,7 +36,7 @@ _RANGE = re.compile(rf"(?<![\d.]){_NUMBER}%?[-–~〜]{_NUMBER}%")
 _PIECE = re.compile(rf"({_NUMBER})\s?({_KANJI})?")
 
 # Words straight before and straight after a figure that give its sign or loosen it.
-_HEDGE = r"(?:about|around|roughly|approximately|nearly|almost|some|~|約|およそ)"
+_HEDGE = r"(?:about|around|roughly|approximately|near(?:ly)?|close to|almost|some|~|約|およそ)"
 _FALLS = r"fell|declined|dropped|decreased|down|shrank|contracted"
 _CUES = {
     "negative": (
@@ -41,14 +44,25 @@ _CUES = {
         rf"|\bminus|\bnegative|マイナス|(?:赤字|損失)[はが]?) ?{_HEDGE}?",
         r"の?(?:減|赤字|損失|最終赤字|営業赤字|純損失|マイナス)|(?:decline|drop|fall|decrease|loss)\b",
     ),
-    "positive": (rf"\b(?:grew|rose|increased|up)(?: by)? ?{_HEDGE}?", r"の?(?:増|黒字)"),
-    "at_least": (r"\b(?:over|above|more than|at least|exceed(?:s|ed|ing)?)", r"以上|を?超|を上回"),
-    "at_most": (r"\b(?:under|below|less than|at most)", r"以下|未満|を下回"),
+    "positive": (
+        rf"\b(?:grew|rose|increased|jumped|surged|up)(?: by)? ?{_HEDGE}?",
+        r"の?(?:増|黒字)",
+    ),
+    "at_least": (
+        r"\b(?:over|above|(?:more|higher|greater) than|at least|exceed(?:s|ed|ing)?|tops)|[>≥]",
+        r"以上|を?超|を(?:大きく|やや)?上回",
+    ),
+    "at_most": (
+        r"\b(?:under|below|(?:less|lower) than|at most|short of)|[<≤]",
+        r"以下|未満|を(?:大きく|やや)?下回|に(?:届か|満た)",
+    ),
     "rough": (_HEDGE, r"程度|前後|近く|弱|強|台"),
 }
 _SPEAKS_OF_A_FALL = re.compile(
     rf"{_FALLS}|loss|negative|declin|fall|drop|lower|outflow|deficit|減|赤字|損失|マイナス|流出"
 )
+# "It was 5%." states a value outright, and leaves no room for a word that makes it negative.
+_OUTRIGHT = (re.compile(r"(?:\b(?:is|are|was|were)|[は:])$"), re.compile(r"[.。]?$"))
 _ROUGH_TOLERANCE = 0.1
 _SMALLEST_BARE_AMOUNT = 100_000
 
@@ -58,7 +72,8 @@ class Figure:
     """A number as someone wrote it. `step` is the worth of its last significant digit.
 
     A `plain` one has no unit to say what it is, and a `derived` one is a multiple, a range or a
-    difference in points. `signs` holds those that the wording allows.
+    difference in points. `signs` holds those that the wording allows, and `is_sign_sure` whether it
+    leaves no doubt.
     """
 
     size: float
@@ -66,7 +81,16 @@ class Figure:
     kind: Kind
     currency: str | None
     signs: frozenset[int]
+    is_sign_sure: bool
     cues: frozenset[str]
+
+    @property
+    def in_doubt(self) -> Self:
+        """The figure with either sign, unless its own is sure.
+
+        No list holds every word for a fall, so a doubtful sign may not contradict anything.
+        """
+        return self if self.is_sign_sure else replace(self, signs=frozenset({1, -1}))
 
     def fits(self, value: float) -> bool:
         """Whether `value`, rounded or cut off at the figure's last digit, could be written so.
@@ -108,13 +132,16 @@ def _figure(match: re.Match[str], text: str) -> Figure:
     factor = _SCALES[scale] / (100 if match["percent"] else 1)
     size = factor * sum(float(digits.replace(",", "")) * _SCALES[unit] for digits, unit in pieces)
     digits, unit = pieces[-1]
-    cues = _cues(text[: match.start()].rstrip(), text[match.end() :].lstrip())
+    before, after = text[: match.start()].rstrip(), text[match.end() :].lstrip()
+    cues, mark = _cues(before, after), match["sign"] or match["inner_sign"]
+    is_outright = _OUTRIGHT[0].search(before[-10:]) and _OUTRIGHT[1].match(after)
     return Figure(
         size=size,
         step=factor * _SCALES[unit] * _last_significant_place(digits),
         kind=_kind(match, size, has_unit=bool(currency or scale or pieces[0][1])),
         currency=currency,
-        signs=_signs(match["sign"] or match["inner_sign"], cues, text),
+        signs=_signs(mark, cues, text),
+        is_sign_sure=bool(mark or cues & {"negative", "positive"} or is_outright),
         cues=cues,
     )
 

@@ -1,5 +1,6 @@
 """The forms that replies must fill in, and their strict reading."""
 
+import json
 import re
 from collections.abc import Iterable, Mapping
 from typing import Annotated, Any, TypeVar
@@ -8,12 +9,17 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 
 from meigara.evaluation.results import Confidence
 from meigara.evaluation.rubric import rubric
+from meigara.market.codes import normalise_code
+from meigara.settings.markets import MARKET_IDS
 
 # Control characters, and the marks that reverse the direction of text.
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 # The service refuses a schema with these, so they are held here alone.
 _LOCAL_KEYWORDS = {"minimum", "maximum", "minLength", "maxLength", "minItems", "maxItems"}
 _MOST_PROBLEMS_NAMED = 8
+_OBJECT = re.compile(r'\{\s*"')
+# A model that has searched may write its citation marks into its sentences, quotes unescaped.
+_CITATION_MARK = re.compile(r"</?cite\b[^<>]{0,200}>")
 
 
 class InvalidReplyError(Exception):
@@ -44,6 +50,7 @@ def _score(category: str) -> Any:
 Sentence = Annotated[str, Field(max_length=1000), AfterValidator(_filled)]
 Name = Annotated[str, Field(max_length=200), AfterValidator(_filled)]
 Reference = Annotated[str, Field(max_length=2000), AfterValidator(one_line)]
+Unknowable = Annotated[Reference, BeforeValidator(lambda value: "" if value is None else value)]
 Likelihood = Annotated[float, Field(ge=0, le=1)]
 
 
@@ -60,7 +67,7 @@ class Form(_Part):
 class _Note(_Part):
     text: Sentence
     url: Reference
-    published_on: Reference
+    published_on: Unknowable
 
 
 class ResearchForm(Form):
@@ -107,7 +114,7 @@ class _Theme(_Part):
 
 
 class _Competitor(_Theme):
-    code: Reference
+    code: Unknowable
 
 
 class RelationsForm(Form):
@@ -141,20 +148,30 @@ def schema_of(form: type[Form]) -> dict[str, Any]:
 
 
 def read(form: type[FormT], text: str, code: str) -> FormT:
-    """The JSON object in a reply. Nothing is coerced, defaulted or clamped."""
-    # A reply that searched cannot be held to a format, and may have words around its object.
-    start, end = text.find("{"), text.rfind("}")
-    if not 0 <= start < end:
-        raise InvalidReplyError("The reply holds no JSON object.")
+    """The JSON object in a reply. No score is coerced, defaulted or clamped."""
     try:
-        filled = form.model_validate_json(text[start : end + 1])
+        filled = form.model_validate_json(_only_object(text))
     except ValidationError as error:
         raise InvalidReplyError(_describe(error.errors())) from None
-    if filled.code.upper() != code.upper():
+    if code not in {filled.code, *(normalise_code(filled.code, each) for each in MARKET_IDS)}:
         raise InvalidReplyError(
             f"code: the reply is about {filled.code}, but must be about {code}."
         )
     return filled
+
+
+def _only_object(text: str) -> str:
+    """A reply that searched cannot be held to a format, and may have words around its object."""
+    text = _CITATION_MARK.sub("", text)
+    if not (start := _OBJECT.search(text)):
+        raise InvalidReplyError("The reply holds no JSON object.")
+    try:
+        found, end = json.JSONDecoder(strict=False).raw_decode(text, start.start())
+    except (ValueError, RecursionError) as error:
+        raise InvalidReplyError(f"The reply is not valid JSON: {error}.") from None
+    if _OBJECT.search(text, end):
+        raise InvalidReplyError("The reply holds more than one JSON object.")
+    return json.dumps(found)
 
 
 def _describe(faults: Iterable[Mapping[str, Any]]) -> str:

@@ -43,10 +43,15 @@ def extraction(dossier: Dossier, summary: str, reading: Reading) -> str:
 
 
 def correction(task: str, answer: str, problem: str, hits: Iterable[Hit]) -> str:
-    """The task again, with the refused answer and what was wrong with it."""
+    """The task again, with the refused answer and what was wrong with it.
+
+    An answer's text has lost its citations, so the passages that it quoted come along by page.
+    """
     refused: dict[str, Any] = {"answer": answer[-_LONGEST_QUOTED_REPLY:]}
-    if results := sorted({hit.url for hit in hits}):
-        refused["search_results"] = results
+    if results := list(dict.fromkeys(hits)):
+        refused["search_results"] = [
+            {name: text for name, text in vars(hit).items() if text} for hit in results
+        ]
     return (
         f"{task}\n{_tagged('previous_answer', refused)}\n{_tagged('what_was_wrong', problem)}\n"
         "Your previous answer was refused. Mend what was wrong, and give the whole answer again."

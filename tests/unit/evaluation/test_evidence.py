@@ -51,6 +51,7 @@ def status_of(text, cites, reading=None):
                 ),
                 *("JPY 1,235bn in 2025", "1,234,560 million yen", "Sales of ¥1.2T", "over ¥1tn"),
                 *("Trailing 12-month sales were 1.23 trillion yen.", "1234560000000"),
+                *("¥1.23 trn", "its ¥1.2-trillion sales", "1,235十億円", "Sales top >¥1tn"),
             ],
             ["売上高は1,235億円", "12.3兆円", "¥1.23 billion", "¥1.32 trillion", "2兆円を超える"],
         ),
@@ -110,6 +111,9 @@ def test_figures_are_matched_across_units_rounding_and_signs(cites, verified, co
         ("ROEは8%〜14%で推移", "trailing.roe"),
         ("ROE rose by 4 points.", "trailing.roe"),
         ("ROE is 12.3%, against a rival's 33%.", "trailing.roe"),
+        ("Sales slipped 3.2%.", "trailing.sales_growth"),
+        ("売上高は3.2%縮小した", "trailing.sales_growth"),
+        ("Sales growth is –3.2%.", "trailing.sales_growth"),
         ("Sales are $8.2 billion.", "trailing.sales_ttm"),
         ("ROE is 12.3%.", "trailing.made_up"),
         ("Its share is 31%.", "https://never-returned.example/"),
@@ -135,6 +139,16 @@ def test_only_a_pages_own_words_verify_and_the_notes_can_only_refute():
     said = {"Its share is 31%.": "verified", "It exports 12%.": "unverified"}
     said["Its share is 45%."] = "contradicted"
     assert {text: status_of(text, URL, reading) for text in said} == said
+
+
+def test_a_fall_that_the_notes_word_in_another_way_is_not_contradicted():
+    reading = noted((Hit(URL),), ("受注は12%落ち込んだ。", URL, ""))
+    assert status_of("Orders fell 12%.", URL, reading) == "unverified"
+
+
+def test_a_retry_is_told_which_page_each_quoted_passage_came_from():
+    task = tasks.correction("", "Plain prose.", "No JSON.", [Hit(URL, excerpt="Share 31%")] * 2)
+    assert json.dumps([{"url": URL, "excerpt": "Share 31%"}]) in task
 
 
 @pytest.mark.parametrize(

@@ -101,6 +101,31 @@ def test_a_reply_is_never_coerced_or_clamped(change, told):
     assert told in str(refused.value)
 
 
+NOTES = '{"code": "%s", "notes": [{"text": "%s", "url": "u", "published_on": null}]}'
+
+
+@pytest.mark.parametrize(
+    ("text", "code"),
+    [
+        *((NOTES % (said, "A fact."), "1234") for said in ("1234.T", "12340", "TYO:1234")),
+        (NOTES % ("abc.b", "A fact."), "ABC-B"),
+        ("In {short}:\n```json\n" + NOTES % ("1234", "A fact.") + "\n```\nSee {1}.", "1234"),
+        (NOTES % ("1234", '<cite index="1-2">A\nfact.</cite>'), "1234"),
+    ],
+)
+def test_a_sound_reply_is_not_bought_again_for_the_way_it_is_written(text, code):
+    (note,) = forms.read(forms.ResearchForm, text, code).notes
+    assert (note.text, note.published_on) == ("A fact.", "")
+
+
+@pytest.mark.parametrize(
+    "text", [NOTES % ("12345", "A class share."), 2 * (NOTES % ("1234", "A."))]
+)
+def test_another_share_or_a_second_answer_is_refused(text):
+    with pytest.raises(forms.InvalidReplyError):
+        forms.read(forms.ResearchForm, text, "1234")
+
+
 def test_absurd_nesting_is_refused_like_any_other_bad_reply():
     with pytest.raises(forms.InvalidReplyError):
         forms.read(forms.ScoreForm, '{"a":' * 50_000 + "1" + "}" * 50_000, "1234")
