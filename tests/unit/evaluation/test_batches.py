@@ -70,6 +70,19 @@ def test_a_late_batch_is_collected_before_the_next_selection_and_known_from_then
     assert rig.spent == pytest.approx(rig.claude.billed_usd)
 
 
+def test_after_a_switch_to_rules_a_batch_is_collected_and_nothing_more_is_bought(rig):
+    _, unlucky = rig.choose(2)
+    rig.claude.script("529", code=unlucky)
+    rig.claude.holds_batches = True
+    rig.evaluate()
+
+    sent = len(rig.claude.calls)
+    rig.claude.holds_batches, rig.settings["backend"] = False, "rules"
+    rig.collect()
+
+    assert (rig.fates, len(rig.claude.calls)) == (["evaluated", "left_out: batch_lost"], sent)
+
+
 def test_a_batch_whose_receipt_was_lost_is_found_among_others_of_its_size(rig):
     rig.choose(2)
     stranger = [{"custom_id": name, "result": {"type": "canceled"}} for name in "ab"]

@@ -9,6 +9,7 @@ from uuid import uuid4
 from meigara import clock
 from meigara.evaluation import tasks, timing
 from meigara.evaluation.backends import Backend, BatchBackend
+from meigara.evaluation.conversation import Setback
 from meigara.evaluation.dossier import Dossier
 from meigara.evaluation.messages import Reply
 from meigara.evaluation.review import Review
@@ -23,6 +24,7 @@ from meigara.storage.batches import Batch
 from meigara.storage.ledger import Call
 
 _SENT_UNDER = {"mode", "researcher", "scorer", "extractor", "analyst", "prices"}
+_BACKEND_CHANGED = Setback("batch_lost", "The batch brought no valid reply for it.")
 
 
 def playbook_for(desk: Desk, day: date, settings: EvaluatorSettings | None = None) -> Playbook:
@@ -76,7 +78,12 @@ class ModelNight:
             self._submit(self._backend, held)
 
     def collect(self, batch: Batch, replies: Mapping[str, Reply]) -> None:
-        """Store an ended batch's replies. Retries and extraction then go directly."""
+        """Store an ended batch's replies. Retries and extraction then go directly.
+
+        Once the user has turned to another backend, nothing more is bought from this one.
+        """
+        if self._settings.backend != self._backend.name:
+            self._dispatcher.stop = _BACKEND_CHANGED
         sent_under = EvaluatorSettings.model_validate(self._settings.model_dump() | batch.roles)
         playbook = playbook_for(self._desk, self._day, sent_under)
         unfinished = self._chosen("submitted") | self._chosen("evaluated")
