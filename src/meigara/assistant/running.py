@@ -73,7 +73,7 @@ def rerun_day(scope: Scope, asked: _Rerun) -> Plan:
     if run is None or run.status == "skipped":
         raise InputError(f"{market} was never run for {day}. `status` lists the last runs.")
     is_night = guard.plan(desk, day, force=True).action == "night"
-    max_usd, arguments = _rerun_price(desk, day, is_night), {"market": market, "date": str(day)}
+    max_usd, arguments = _rerun_price(desk, run, is_night), {"market": market, "date": str(day)}
     what = "evaluations, tiers, report and digest" if is_night else "quant scores and report"
     done = Outcome("done", f"{market} {day} was run again.")
     is_repeat = _was_just_rerun(desk, fingerprint("rerun_day", arguments), run)
@@ -158,15 +158,22 @@ def _history(desk: Desk, day: date) -> MarketHistory:
     return desk.as_of(day).history(day)
 
 
-def _rerun_price(desk: Desk, day: date, is_night: bool) -> float:
-    """All that the caps leave for each day on which the run could pay."""
+def _rerun_price(desk: Desk, run: runs.Run, is_night: bool) -> float:
+    """All that the caps leave for each day on which the run could pay.
+
+    Collecting a batch frees what was reserved for it, and retries may then spend that too.
+    """
     store, market = desk.store, desk.market.id
-    days = {batch.date for batch in batches.still_out(store, market)}
-    statuses = set(selections.of_day(store, market, "model", day)["status"])
-    if is_night and desk.track == "model" and statuses != {"evaluated"}:
-        days.add(day)
+    still_out = batches.still_out(store, market)
+    days = {batch.date for batch in still_out}
+    freed = sum(call.reserved_usd for each in still_out for call in batches.unanswered(store, each))
+    statuses = set(selections.of_day(store, market, "model", run.date)["status"])
+    # A day that never completed may still owe its extractions.
+    is_paid_up = statuses == {"evaluated"} and run.status == "completed"
+    if is_night and desk.track == "model" and not is_paid_up:
+        days.add(run.date)
     accounts = (ledger.night_account(market, each, desk.settings.evaluator.budget) for each in days)
-    return _whole_cents(sum(ledger.balance(store, account).left for account in accounts))
+    return _whole_cents(freed + sum(ledger.balance(store, account).left for account in accounts))
 
 
 def _was_just_rerun(desk: Desk, action: str, run: runs.Run) -> bool:

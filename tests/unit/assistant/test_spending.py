@@ -108,6 +108,20 @@ def test_a_paid_failure_is_told_again_and_not_bought_again(claude, agent, world,
         assert agent.evaluate_stock(stock=world.unwatched)["status"] == "done"
 
 
+def test_a_rerun_is_priced_with_what_collecting_a_batch_would_free(claude, agent, world):
+    claude.script("400")
+    agent.evaluate_stock(stock=world.unwatched)
+    agent.set("evaluator.batch", {"enabled": True, "wait_minutes": 0})
+    claude.holds_batches = True
+    run_night(agent.workspace, "jp", DAY, force=True)
+
+    agent.ask("rerun_day")
+    ((asked,),) = agent.rows("SELECT max_usd FROM approvals")
+    spent = dict(agent.rows("SELECT status = 'submitted', sum(cost_usd) FROM llm_calls GROUP BY 1"))
+    assert spent[True] > 0.02
+    assert asked == pytest.approx(3 - spent[False], abs=0.01)
+
+
 def test_after_a_crash_the_ledger_says_what_happened(claude, agent, world, meigara, monkeypatch):
     def die(*_):
         raise SystemExit
