@@ -188,6 +188,10 @@ def _notes(desk: Desk, day: date) -> Iterator[Note]:
     research = Counter(evaluations.grounds_of(store, each).research for each in made)
     if count := research["failed"]:
         message = f"Stocks scored without web notes, as the research brought none: {count}."
+        # An account that does not allow search is refused every night, until its owner is told.
+        account = ledger.night_account(market, day, desk.settings.evaluator.budget)
+        if cause := ledger.last_rejection(store, account, "researcher"):
+            message += f" {cause}"
         yield Note("research_failed", message, {"count": count})
     if (count := research["not_searched"]) and desk.settings.evaluator.search.max_searches:
         message = f"Stocks scored without web search, as the run was for a past day: {count}."

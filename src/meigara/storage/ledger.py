@@ -130,6 +130,17 @@ def reusable_replies(store: Store, account: Account, code: str) -> list[tuple[Or
     return [(Origin(*origin), REPLY.validate_python(reply)) for *origin, reply in rows]
 
 
+def last_rejection(store: Store, account: Account, role: str) -> str | None:
+    """Why the service last refused one of a role's requests outright, if it did."""
+    rows = store.database.rows(
+        """SELECT message FROM llm_calls
+           WHERE account = :account AND role = :role AND status = 'rejected' ORDER BY id""",
+        account=account.name,
+        role=role,
+    )
+    return rows[-1]["message"] if rows else None
+
+
 def start_afresh(store: Store, account: Account, code: str, *, keep_research: bool) -> None:
     """Let a rerun try a stock again, rather than replay the replies that led nowhere."""
     store.database.execute(

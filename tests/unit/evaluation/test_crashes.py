@@ -112,7 +112,7 @@ def test_after_a_real_kill_the_unsettled_reservations_count_against_the_cap(rig)
     assert rig.fates.count("evaluated") <= 2
 
 
-def test_replies_in_flight_are_kept_when_the_run_is_interrupted(rig, monkeypatch):
+def test_replies_in_flight_are_kept_when_the_run_is_interrupted(rig, monkeypatch, caplog):
     rig.choose(4)
     rig.settings["search"] = {"max_searches": 0}
     wait, waits = dispatch.wait, count(1)
@@ -128,3 +128,4 @@ def test_replies_in_flight_are_kept_when_the_run_is_interrupted(rig, monkeypatch
 
     assert rig.fates == ["evaluated"] * 4
     assert len(rig.claude.sent("extractor")) == 1
+    assert "a second Ctrl-C would lose them" in caplog.text

@@ -128,6 +128,8 @@ def test_without_research_or_extraction_the_evaluation_stands_and_says_so(rig):
     assert rig.column("SELECT research FROM evaluation_details") == ["failed"]
     notes = rig.column("SELECT kind FROM run_notes WHERE step = 'evaluate'")
     assert notes == ["research_failed", "extraction_failed"]
+    (told,) = rig.column("SELECT message FROM run_notes WHERE kind = 'research_failed'")
+    assert "The service answered 400" in told
 
 
 def test_with_nothing_to_go_on_no_call_is_made(rig):

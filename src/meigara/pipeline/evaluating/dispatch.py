@@ -4,6 +4,7 @@ Worker threads only send. The calling thread reserves each request before it goe
 reply in one transaction with whatever follows from it.
 """
 
+import logging
 from collections import deque
 from collections.abc import Callable, Iterable
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
@@ -20,6 +21,7 @@ from meigara.storage.ledger import Account, Call
 from meigara.storage.store import Store
 from meigara.workspace import Workspace
 
+_log = logging.getLogger(__name__)
 _LONGEST_MESSAGE = 400
 
 
@@ -56,6 +58,12 @@ class Dispatcher:
                     pass
             finally:
                 # Even after an interrupt, what is in flight is being paid for, so it is kept.
+                if self._in_flight:
+                    _log.warning(
+                        "Stopping once the requests in flight (%d) are answered. They are paid "
+                        "for, and a second Ctrl-C would lose them.",
+                        len(self._in_flight),
+                    )
                 while self._in_flight:
                     self._await_a_reply()
         while waiting and (self.stop or not held):
