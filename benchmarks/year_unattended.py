@@ -24,10 +24,10 @@ from tests.support.views import rows
 
 from meigara import clock
 from meigara.pipeline.desk import Desk, reading
-from meigara.pipeline.scheduled import run_scheduled
-from meigara.pipeline.status import read_status
 from meigara.pipeline.steps import StepError
-from meigara.pipeline.timetable import Timetable
+from meigara.pipeline.unattended.scheduled import run_scheduled
+from meigara.pipeline.unattended.status import read_status
+from meigara.pipeline.unattended.timetable import Timetable
 from meigara.pipeline.verify import verify_day
 from meigara.progress import progress
 from meigara.storage.tables import QUANT_SCORES, TIERS

@@ -4,7 +4,6 @@ import signal
 from collections.abc import Callable, Sequence
 from uuid import UUID
 
-from meigara.flows.nightly import nightly
 from prefect import get_client
 from prefect.client.schemas.filters import FlowRunFilter
 from prefect.deployments.runner import RunnerDeployment
@@ -14,9 +13,11 @@ from prefect.settings import get_current_settings
 from prefect.states import Crashed
 from prefect.types.entrypoint import EntrypointType
 
-from meigara.pipeline.timetable import Timetable
+from meigara.pipeline.unattended.timetable import Timetable
 from meigara.settings.markets import MarketId
 from meigara.workspace import Workspace
+
+from .nightly import nightly
 
 _SCHEDULED = {"scheduled": True}
 

@@ -2,7 +2,7 @@
 
 import os
 
-from meigara.pipeline.presence import prefect_home
+from meigara.pipeline.unattended.presence import prefect_home
 from meigara.workspace import Workspace
 
 _DEFAULTS = {

@@ -2,15 +2,15 @@
 
 from datetime import date
 
-from meigara.flows.environment import in_one_line, prepare
-
 from meigara.errors import MeigaraError
 from meigara.pipeline.messages import announce_failure
 from meigara.pipeline.night import NightResult
-from meigara.pipeline.presence import served_api
 from meigara.pipeline.steps import StepError
+from meigara.pipeline.unattended.presence import served_api
 from meigara.settings.markets import MarketId
 from meigara.workspace import Workspace
+
+from .environment import in_one_line, prepare
 
 
 def launch_night(
@@ -22,9 +22,9 @@ def launch_night(
     """
     try:
         prepare(workspace, workspace.secret("PREFECT_API_URL") or served_api(workspace))
-        from meigara.flows.nightly import run_here
+        from .nightly import run_here
 
-        result: NightResult = run_here(workspace, market, day, force, scheduled)
+        result = run_here(workspace, market, day, force, scheduled)
     except MeigaraError:
         raise
     except Exception as error:

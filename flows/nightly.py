@@ -21,8 +21,8 @@ from meigara.errors import InputError
 from meigara.pipeline.desk import reading
 from meigara.pipeline.messages import announce_failure
 from meigara.pipeline.night import NightResult, run_night
-from meigara.pipeline.scheduled import run_scheduled
 from meigara.pipeline.steps import StepError
+from meigara.pipeline.unattended.scheduled import run_scheduled
 from meigara.settings.markets import MarketId
 from meigara.storage import runs
 from meigara.workspace import Workspace

@@ -7,13 +7,14 @@ from collections.abc import Callable, Sequence
 from contextlib import ExitStack, suppress
 
 import psutil
-from meigara.flows.environment import in_one_line, prepare
-from meigara.flows.server import HOST, listen, prefect_server
 
 from meigara.errors import MeigaraError
-from meigara.pipeline.presence import prefect_home, serving
+from meigara.pipeline.unattended.presence import prefect_home, serving
 from meigara.settings.markets import MarketId
 from meigara.workspace import Workspace
+
+from .environment import in_one_line, prepare
+from .server import HOST, listen, prefect_server
 
 
 def serve(
@@ -33,7 +34,7 @@ def serve(
                 os.environ["PREFECT_SERVER_CORS_ALLOWED_ORIGINS"] = origins
                 stack.enter_context(prefect_server(stack.enter_context(listen(port))))
             stack.callback(_end_descendants)
-            from meigara.flows.deployments import run_deployments
+            from .deployments import run_deployments
 
             asyncio.run(run_deployments(workspace, markets, on_ready))
     except MeigaraError:

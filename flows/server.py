@@ -27,9 +27,10 @@ def listen(port: int) -> socket.socket:
 def prefect_server(listener: socket.socket) -> Iterator[None]:
     """Serve the API, the scheduler and the UI for the length of the block."""
     import uvicorn
-    from meigara.flows.resubmission import Resubmitting
     from prefect.server.api.server import create_app
     from starlette.middleware.trustedhost import TrustedHostMiddleware
+
+    from .resubmission import Resubmitting
 
     # The server has no login, so a web page must not reach it under a name of its own.
     app = TrustedHostMiddleware(Resubmitting(create_app(final=True)), [HOST, "localhost"])

@@ -3,14 +3,14 @@
 from contextlib import ExitStack
 from urllib.parse import urlsplit
 
-from meigara.flows.environment import in_one_line, prepare
-from meigara.flows.server import HOST, listen, prefect_server
-
 from meigara.errors import InputError, MeigaraError
 from meigara.extras import require_extra
-from meigara.pipeline.presence import served_api
 from meigara.pipeline.sweep import Sweep, pack_market
+from meigara.pipeline.unattended.presence import served_api
 from meigara.workspace import Workspace
+
+from .environment import in_one_line, prepare
+from .server import HOST, listen, prefect_server
 
 
 def launch_sweep(workspace: Workspace, sweep: Sweep, workers: int, cluster: str | None) -> str:
@@ -28,9 +28,9 @@ def launch_sweep(workspace: Workspace, sweep: Sweep, workers: int, cluster: str 
                 listener = stack.enter_context(listen(0))
                 prepare(workspace, f"http://{HOST}:{listener.getsockname()[1]}/api")
                 stack.enter_context(prefect_server(listener))
-            from meigara.flows.trials import run_sweep
+            from .trials import run_sweep
 
-            result: str = run_sweep(sweep, packed_market, workers, cluster)
+            result = run_sweep(sweep, packed_market, workers, cluster)
     except MeigaraError:
         raise
     except Exception as error:

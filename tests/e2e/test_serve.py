@@ -24,7 +24,7 @@ from tests.support.unattended import (
 from tests.support.views import rows
 
 from meigara.errors import LockedError
-from meigara.pipeline import presence
+from meigara.pipeline.unattended import presence
 
 pytestmark = pytest.mark.prefect
 SECONDS = 120

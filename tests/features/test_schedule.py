@@ -13,7 +13,7 @@ from tests.support.views import rows
 from meigara import clock
 from meigara.market.tables import PRICES
 from meigara.pipeline.desk import writing
-from meigara.pipeline.scheduled import run_scheduled
+from meigara.pipeline.unattended.scheduled import run_scheduled
 from meigara.storage.market_data import upsert
 
 scenarios("schedule.feature")

@@ -19,8 +19,8 @@ from tests.support.views import RESULTS, rows
 from meigara import clock
 from meigara.pipeline.desk import reading
 from meigara.pipeline.night import run_night
-from meigara.pipeline.scheduled import run_scheduled
-from meigara.pipeline.status import read_status
+from meigara.pipeline.unattended.scheduled import run_scheduled
+from meigara.pipeline.unattended.status import read_status
 from meigara.workspace import Workspace
 
 NIGHT = datetime.fromisoformat("2026-02-03T01:00+09:00")

@@ -9,7 +9,7 @@ from meigara.assistant import intents
 from meigara.assistant.tools import Day, InMarket, Json, Paged, Scope, outside, tool, wording
 from meigara.pipeline.gate import read_gate
 from meigara.pipeline.scorecard import read_scorecard
-from meigara.pipeline.status import MarketStatus, read_status
+from meigara.pipeline.unattended.status import MarketStatus, read_status
 from meigara.reporting.scorecard_layout import Layout
 from meigara.reporting.scorecard_text import gate_advice, gate_line
 from meigara.storage import assistant

@@ -35,7 +35,7 @@ def run(
 ) -> None:
     """Run the night: score, select, evaluate, rank, report and notify."""
     from meigara.pipeline.guard import markets_in_use
-    from meigara.pipeline.scheduled import markets_to_run
+    from meigara.pipeline.unattended.scheduled import markets_to_run
 
     if scheduled and (day or force or dry_run):
         raise InputError("--scheduled finds its own day. Leave out --date, --force and --dry-run.")
@@ -73,7 +73,7 @@ def run_market(
 
     from meigara.pipeline.guard import refuse_future
     from meigara.pipeline.night import run_night
-    from meigara.pipeline.scheduled import run_scheduled
+    from meigara.pipeline.unattended.scheduled import run_scheduled
 
     if direct and scheduled:
         return run_scheduled(workspace, market)

@@ -10,7 +10,7 @@ import typer
 from meigara.cli.common import workspace_of
 
 if TYPE_CHECKING:
-    from meigara.pipeline.status import MarketStatus, Status
+    from meigara.pipeline.unattended.status import MarketStatus, Status
 
 commands = typer.Typer()
 _MOMENT = "%a %Y-%m-%d %H:%M %Z"
@@ -21,8 +21,8 @@ def serve(context: typer.Context) -> None:
     """Run each market's nights on schedule, with the Prefect UI, until stopped."""
     from meigara import clock
     from meigara.flows.serve import serve
-    from meigara.pipeline.scheduled import markets_to_run
-    from meigara.pipeline.timetable import Timetable
+    from meigara.pipeline.unattended.scheduled import markets_to_run
+    from meigara.pipeline.unattended.timetable import Timetable
 
     workspace = workspace_of(context)
     markets = markets_to_run(workspace)
@@ -42,7 +42,7 @@ def serve(context: typer.Context) -> None:
 def status(context: typer.Context) -> None:
     """Show the last runs, what is due, and what needs attention."""
     from meigara.pipeline.desk import reading
-    from meigara.pipeline.status import read_status
+    from meigara.pipeline.unattended.status import read_status
 
     workspace = workspace_of(context)
     with reading(workspace) as store:
@@ -65,7 +65,7 @@ def doctor(
     ] = False,
 ) -> None:
     """Check the settings, keys, store, disk, prices and targets. It spends nothing."""
-    from meigara.pipeline.doctor import examine
+    from meigara.pipeline.unattended.doctor import examine
 
     has_fault = False
     for finding in examine(workspace_of(context), send_test=send_test):

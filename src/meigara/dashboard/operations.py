@@ -5,7 +5,7 @@ from datetime import date
 from meigara import clock
 from meigara.dashboard.screen import Screen
 from meigara.pipeline.desk import Desk
-from meigara.pipeline.status import Status, read_status
+from meigara.pipeline.unattended.status import Status, read_status
 from meigara.reporting.spending import spending_sentences, spending_sheets
 from meigara.settings.markets import MARKET_IDS
 from meigara.storage import runs

@@ -51,7 +51,7 @@ def _fetch(engine: duckdb.DuckDBPyConnection, text: str) -> pl.DataFrame:
     timer = threading.Timer(MAX_SECONDS, engine.interrupt)
     timer.start()
     try:
-        rows = _intervals_as_text(engine.sql(text).limit(MAX_ROWS + 1)).pl()
+        rows: pl.DataFrame = _intervals_as_text(engine.sql(text).limit(MAX_ROWS + 1)).pl()
     except duckdb.InterruptException:
         raise InputError(f"The query ran for over {MAX_SECONDS} seconds. Narrow it.") from None
     finally:

@@ -7,9 +7,9 @@ from tests.support.message_sink import MessageSink
 
 from meigara import clock
 from meigara.errors import InputError
-from meigara.pipeline.scheduled import run_scheduled
 from meigara.pipeline.steps import StepError
-from meigara.pipeline.timetable import Timetable
+from meigara.pipeline.unattended.scheduled import run_scheduled
+from meigara.pipeline.unattended.timetable import Timetable
 from meigara.workspace import Workspace
 
 at = datetime.fromisoformat

@@ -15,7 +15,7 @@ from meigara.evaluation.messages import UnavailableError
 from meigara.evaluation.pricing import Tariff
 from meigara.pipeline import backup, evaluate, messages
 from meigara.pipeline.desk import reading
-from meigara.pipeline.status import read_status
+from meigara.pipeline.unattended.status import read_status
 from meigara.settings import SECRETS_FILE, USER_TEXT_ENCODING, Settings
 from meigara.settings.markets import MARKET_IDS
 from meigara.sources.live import live_source

@@ -8,9 +8,10 @@ from pathlib import Path
 import polars as pl
 
 from meigara import clock
-from meigara.pipeline import backup, presence
+from meigara.pipeline import backup
 from meigara.pipeline.desk import Desk
-from meigara.pipeline.timetable import Timetable
+from meigara.pipeline.unattended import presence
+from meigara.pipeline.unattended.timetable import Timetable
 from meigara.settings.markets import MARKET_IDS, MarketId
 from meigara.storage import ledger, outbox, rotation, runs
 from meigara.storage.backup_folder import completed_runs

@@ -15,7 +15,7 @@ from meigara.pipeline.desk import reading, writing
 from meigara.pipeline.guard import Due, NotYetError, markets_in_use
 from meigara.pipeline.night import NightResult, run_night
 from meigara.pipeline.steps import Runner, StepError, run_directly
-from meigara.pipeline.timetable import Timetable
+from meigara.pipeline.unattended.timetable import Timetable
 from meigara.settings.markets import MARKET_IDS, MarketId
 from meigara.storage.store import Store
 from meigara.workspace import Workspace
