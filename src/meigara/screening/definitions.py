@@ -6,6 +6,8 @@ from dataclasses import dataclass
 import polars as pl
 
 YEAR_DAYS = 250
+# Figures nearer than this share of their size are equal on paper, and differ by rounding alone.
+NOISE = 1e-12
 _ANNUALISED = math.sqrt(252)
 _UNITS = 2.0**64
 

@@ -1,14 +1,21 @@
 """The hard filters, as a table that both decides and explains."""
 
 import operator
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 import polars as pl
 
+from meigara.screening.definitions import NOISE
 from meigara.settings.markets import Filters
 
-_COMPARISONS = {">=": operator.ge, ">": operator.gt, "<": operator.lt, "==": operator.eq}
+_COMPARISONS: dict[str, Callable[[Any, float], Any]] = {
+    ">=": lambda value, limit: value >= limit * (1 - NOISE),
+    ">": operator.gt,
+    "<": operator.lt,
+    "==": operator.eq,
+}
 
 
 @dataclass(frozen=True)

@@ -27,13 +27,17 @@ _READ = (
     *("disclosed_on", "period_start", "period_end", *FLOW_ITEMS, *_BALANCES),
     *("forecast_year_end", "forecast_net_income"),
 )
+# A change of fiscal year makes a forecast for fewer or more months, which is not growth.
+_FORECAST_BASE_END = pl.when(
+    (pl.col("forecast_year_end") - pl.col("last_year_end")).dt.total_days().is_between(*YEAR)
+).then("last_year_end")
 _SHARED_END = pl.min_horizontal("sales_end", "operating_profit_end")
 # Each twelve-month figure: its item, and the end of its months.
 _TRAILING = {f"{item}_ttm": (item, pl.col(f"{item}_end")) for item in FLOW_ITEMS} | {
     "margin_sales": ("sales", _SHARED_END),
     "margin_profit": ("operating_profit", _SHARED_END),
     "cash_flow_net_income": ("net_income", pl.col("operating_cash_flow_end")),
-    "last_year_net_income": ("net_income", pl.col("last_year_end")),
+    "last_year_net_income": ("net_income", _FORECAST_BASE_END),
 }
 _YEAR_BEFORE = {
     f"{item}_year_before": (item, pl.col(f"{item}_ttm_start") - pl.duration(days=1))

@@ -11,6 +11,8 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from meigara.screening.definitions import NOISE
+
 Floats = NDArray[np.float64]
 Integers = NDArray[np.int64]
 
@@ -64,7 +66,6 @@ class _Peers:
         count, centre, spread = figures = self._sectors.measure(values)
         if (thin := (count > 0) & (count < min_peers)).any():
             figures[:, thin] = self._markets.measure(values)[:, self._market_of_sector[thin]]
-        spread[spread == 0] = 1  # every deviation is 0 there
         group = self._sectors.of_row
         z: Floats = (values - centre.take(group)) / spread.take(group)
         return z
@@ -101,11 +102,13 @@ def _measure(matrix: Floats) -> tuple[Integers, Floats, Floats]:
     centre = _median(matrix, count)
     deviations = np.abs(matrix - centre[:, None])
     spread = _median(deviations, count) * _MAD_SCALE
-    if (flat := spread == 0).any():
+    # A spread made of rounding errors would blow them up into whole scores.
+    noise = NOISE * (1 + np.abs(centre))
+    if (flat := spread <= noise).any():
         # A running sum of sorted values has the same bits however much padding follows them.
         totals = np.nancumsum(deviations[flat], axis=1)[:, -1]
         spread[flat] = totals / count[flat] * _MEAN_DEVIATION_SCALE
-    return count, centre, spread
+    return count, centre, np.where(spread <= noise, np.inf, spread)
 
 
 def _median(matrix: Floats, count: Integers) -> Floats:

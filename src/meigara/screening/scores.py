@@ -15,6 +15,8 @@ from meigara.settings.screening import PILLARS, ScreeningSettings
 
 NEUTRAL = 50.0
 _MAX_Z = 3
+# Scores that are equal on paper must tie.
+_DECIMALS = 10
 
 
 def require_known_metrics(settings: ScreeningSettings) -> None:
@@ -47,7 +49,7 @@ def scores(features: pl.DataFrame, settings: ScreeningSettings, limits: Filters)
     )
     weighted = (pl.col(f"{pillar}_score") * weight for pillar, weight in settings.weights)
     ranked = scored.with_columns(
-        quant_score=reduce(add, weighted), fail_reason=fail_reason(limits)
+        quant_score=reduce(add, weighted).round(_DECIMALS), fail_reason=fail_reason(limits)
     ).with_columns(
         hard_pass=pl.col("fail_reason").is_null().cast(pl.Int8), percentile=_percentile()
     )

@@ -14,6 +14,7 @@ from itertools import pairwise
 import numpy as np
 import polars as pl
 
+from meigara.screening.definitions import NOISE
 from meigara.screening.grid import Grid, Rows
 from meigara.settings.markets import SuspectPrices
 
@@ -27,7 +28,8 @@ class Closes:
     """The trades among the adjusted closes of a grid's rows."""
 
     def __init__(self, grid: Grid, adj_close: pl.Series, limits: SuspectPrices) -> None:
-        self._grid, self._limits = grid, limits
+        self._grid = grid
+        self._limits = low, high = limits.low * (1 - NOISE), limits.high * (1 + NOISE)
         self._rows = adj_close.is_not_null().arg_true().to_numpy()
         self._closes = adj_close.drop_nulls().to_numpy()
         # From here on, numbers count trades: those that open a history, and those that jump.
@@ -35,7 +37,7 @@ class Closes:
         resumptions = np.flatnonzero(np.diff(self._rows) > LONGEST_HALT + 1) + 1
         self._firsts = np.setdiff1d(np.union1d(openings, resumptions), len(self._rows))
         moves = self._closes[1:] / self._closes[:-1]
-        is_jump = (moves < limits.low) | (moves > limits.high)
+        is_jump = (moves < low) | (moves > high)
         self._jumps = np.setdiff1d(np.flatnonzero(is_jump) + 1, self._firsts)
 
     def judge(self, confirmed: Rows) -> pl.DataFrame:
@@ -50,7 +52,7 @@ class Closes:
         accepted = set(confirmed.tolist())
         for jump, end in zip(self._jumps[first_jumps], ends, strict=True):
             rows, closes = (each[jump - 1 : end].tolist() for each in (self._rows, self._closes))
-            verdicts += _verdicts(rows, closes, accepted, self._limits)
+            verdicts += _verdicts(rows, closes, accepted, *self._limits)
         firsts = pl.DataFrame({"row": self._rows[self._firsts].astype(np.int64)})
         judged = pl.DataFrame(verdicts, _VERDICT, orient="row")
         return pl.concat([firsts, judged], how="diagonal").sort("row")
@@ -64,14 +66,14 @@ class Closes:
 
 
 def _verdicts(
-    rows: list[int], closes: list[float], confirmed: set[int], limits: SuspectPrices
+    rows: list[int], closes: list[float], confirmed: set[int], low: float, high: float
 ) -> Iterator[tuple[int, float | None]]:
     """Judge the closes after the first, which is accepted."""
     accepted, days_at_level = closes[0], 0
     for row, (previous, close) in zip(rows[1:], pairwise(closes), strict=True):
-        if row in confirmed or limits.low <= close / accepted <= limits.high:
+        if row in confirmed or low <= close / accepted <= high:
             days_at_level = 0
-        elif limits.low <= close / previous <= limits.high:
+        elif low <= close / previous <= high:
             days_at_level += 1
         else:
             days_at_level = 1

@@ -105,6 +105,12 @@ def test_a_forecast_ends_with_a_52_week_year_too(market):
     assert market.row()["forecast_growth"] is None
 
 
+def test_a_forecast_for_nine_months_is_not_set_against_twelve(market):
+    market.report("2025-05-12", "2024-04-01", "2025-03-31", net_income=100)
+    market.report("2025-05-12", **forecast("2025-12-31", 75))
+    assert market.row()["forecast_growth"] is None
+
+
 def test_the_last_year_may_be_made_of_single_periods(market):
     market.report("2024-11-10", "2024-04-01", "2024-09-30", net_income=30)
     market.report(YEAR[0], "2024-10-01", "2025-03-31", net_income=50, **forecast("2026-03-31", 100))

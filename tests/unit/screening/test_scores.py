@@ -49,6 +49,26 @@ def test_without_a_mad_it_is_the_mean_deviation_and_without_that_z_is_0():
     assert z_of([3] * 8 + [None]) == [0] * 8 + [None]
 
 
+def test_values_that_are_equal_on_paper_score_alike_and_tie(home):
+    tenths = [0.1, 1100 / 1000 - 1, 1222.1 / 1111 - 1] * 3
+    assert len(set(tenths)) == 3
+    assert z_of(tenths) == [0] * 9
+    assert z_of([*tenths, 0.2]) == approx([0] * 9 + [10 / 1.2533])
+    rows = scored(home, *({"return_60": x} for x in [*tenths, 0.2]))
+    assert rows["percentile"].to_list() == [*range(90, 0, -10), 100]
+
+
+def test_a_value_on_the_limit_passes_whatever_a_split_did_to_its_last_bit(home):
+    market_cap = 100 * (5e7 / 2.9 * 2.9)
+    assert market_cap < 5e9
+    assert scored(home, {"market_cap": market_cap})["hard_pass"][0] == 1
+
+
+def test_a_close_of_just_three_times_the_last_is_believed(market):
+    market.closes([100.1, 300.3])
+    assert market.row()["close"] == 300.3
+
+
 def test_a_sector_with_under_8_values_is_compared_with_the_market():
     z = z_of([*range(1, 9), *range(9, 16), None], "A" * 8 + "B" * 8)
     assert z[0] == approx((1 - 4.5) / (1.4826 * 2))
