@@ -62,7 +62,7 @@ def _fetch(engine: duckdb.DuckDBPyConnection, text: str) -> pl.DataFrame:
 
 
 def _intervals_as_text(result: duckdb.DuckDBPyRelation) -> duckdb.DuckDBPyRelation:
-    """polars has no type for an interval, which may hold months. Names may repeat; places do not."""
+    """polars has no type for an interval with months. Names may repeat; places do not."""
     columns = (
         duckdb.SQLExpression(f"#{place}" + "::VARCHAR" * ("INTERVAL" in str(kind))).alias(name)
         for place, (name, kind) in enumerate(zip(result.columns, result.types, strict=True), 1)
