@@ -1,9 +1,11 @@
-"""Print the table of speeds: python -m benchmarks [NAME...] [--scratch DIR]."""
+"""Print the table of speeds: python -m benchmarks [NAME...] [--files DIR] [--scratch DIR]."""
 
 import argparse
 import importlib
 import tempfile
 from pathlib import Path
+
+from benchmarks.harness import LAST_DAY, REAL_HOME, meigara
 
 _BENCHMARKS = (
     "forward_returns",
@@ -18,6 +20,7 @@ _BENCHMARKS = (
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks")
 parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join(_BENCHMARKS))
+parser.add_argument("--files", type=Path, help=f"real Tokyo files up to {LAST_DAY}, to replay too")
 parser.add_argument("--scratch", type=Path, help="keep the synthetic markets here, for reuse")
 options = parser.parse_args()
 if unknown := set(options.names) - set(_BENCHMARKS):
@@ -25,6 +28,8 @@ if unknown := set(options.names) - set(_BENCHMARKS):
 
 with tempfile.TemporaryDirectory() as temporary:
     scratch = (options.scratch or Path(temporary)).resolve()
+    if options.files:
+        meigara(scratch / REAL_HOME, "import", "--market", "jp", options.files.resolve())
     print("| Work | Beside | Meigara | The other | Ratio (extremes) | Aim |")
     print("|---|---|---|---|---|---|")
     for name in options.names or _BENCHMARKS:

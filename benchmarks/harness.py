@@ -27,6 +27,7 @@ from meigara.workspace import Workspace
 ROOT = Path(__file__).parent.parent
 STOCKS, SECTORS, DAYS = 4000, 33, 500
 LAST_DAY = date(2026, 2, 13)
+REAL_HOME = "real"
 _PEERS = {
     "alphalens": ["alphalens-reloaded==0.5.1", "pyarrow"],
     "qlib": ["pyqlib==0.9.7", "pyarrow"],

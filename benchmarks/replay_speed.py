@@ -13,20 +13,18 @@ from meigara import query
 from meigara.screening.features import LOOKBACK_DAYS
 from meigara.workspace import Workspace
 
-_REAL_DATA = harness.ROOT.parent / "shared" / "market" / "jp"
 _STRIDE = 50
 _TIERS = "SELECT date, code, total, tier FROM tiers ORDER BY ALL"
 
 
 def rows(scratch: Path) -> Iterator[Row]:
-    """On the synthetic market, and on the Tokyo sample where it lies beside the checkout."""
+    """On the synthetic market, and on the Tokyo files given with `--files`."""
     synthetic = harness.market_home(scratch, days=LOOKBACK_DAYS + DAYS)
     yield _compare(f"{DAYS} days of `replay`", synthetic)
-    if _REAL_DATA.is_dir():
-        real = scratch / "real"
-        meigara(real, "import", "--market", "jp", _REAL_DATA)
+    if (real := scratch / harness.REAL_HOME).is_dir():
         (real / "meigara.toml").write_bytes((synthetic / "meigara.toml").read_bytes())
-        yield _compare(f"{DAYS} days of `replay`, 470 real stocks", real)
+        stocks = query("SELECT count(DISTINCT code) FROM prices", home=real).item()
+        yield _compare(f"The same for {stocks:,} real stocks", real)
 
 
 def _compare(work: str, home: Path) -> Row:

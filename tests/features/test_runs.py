@@ -71,9 +71,10 @@ def _(workspace, before):
     assert results(workspace) == before
 
 
-@then(parsers.parse("変わるのは {view} だけである"))
-def _(workspace, before, view):
-    assert [name for name, now in results(workspace).items() if now != before[name]] == [view]
+@then(parsers.parse("変わるのは {views} だけである"))
+def _(workspace, before, views):
+    changed = [name for name, now in results(workspace).items() if now != before[name]]
+    assert changed == views.split(", ")
 
 
 @then(parsers.parse("{day} のレポートは {count:d} 版ある"))
