@@ -11,6 +11,7 @@ from tests.support.dashboard_server import serving, settled
 
 pytestmark = pytest.mark.browser
 expect.set_options(timeout=60_000)
+AT_REST = "at => Promise.allSettled(at.getAnimations({subtree: true}).map(each => each.finished))"
 HEADINGS = {
     "Screener": "Screener",
     "Results": "Results and revisions",
@@ -63,6 +64,10 @@ def test_a_bookmarked_list_downloads_as_text_and_follows_the_day(open_page, addr
     expect(page).to_have_url(re.compile("view=watched.*date=2026-02-12"))
 
     page.get_by_text("絞り込む").click()
-    page.get_by_role("combobox", name="業種").click()
+    # The list closes if the page moves under it, as it does while the panel unfolds.
+    sector = page.get_by_role("combobox", name="業種")
+    sector.hover()
+    page.get_by_test_id("stExpander").evaluate(AT_REST)
+    sector.click()
     page.get_by_role("option", name=NASTY, exact=True).click()
     expect(page.locator("tbody tr")).to_have_count(1)
