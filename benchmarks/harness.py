@@ -43,7 +43,8 @@ class Timing:
     peak_mb: float
 
     def __str__(self) -> str:
-        return f"{statistics.median(self.seconds):.3g} s, {self.peak_mb:,.0f} MB"
+        seconds = float(f"{statistics.median(self.seconds):.3g}")
+        return f"{seconds:,g} s, {self.peak_mb:,.0f} MB"
 
 
 @dataclass(frozen=True)
@@ -62,13 +63,14 @@ class Row:
         ratio = statistics.median(over.seconds) / statistics.median(under.seconds)
         low, high = min(over.seconds) / max(under.seconds), max(over.seconds) / min(under.seconds)
         is_met = ratio <= self.reach if self.at_most else ratio >= self.reach
+        extremes = f" ({low:.3g} to {high:.3g})" if low < high else ""
         cells = (
             self.work,
             self.beside,
             self.ours,
             self.theirs,
-            f"{ratio:.3g}× {'the time' if self.at_most else 'as fast'} ({low:.3g} to {high:.3g})",
-            f"{'≤' if self.at_most else '≥'} {self.reach:g}×, {'met' if is_met else 'NOT MET'}",
+            f"{ratio:.3g}× {'the time' if self.at_most else 'as fast'}{extremes}",
+            f"{'≤' if self.at_most else '≥'} {self.reach:g}×, {'met' if is_met else '**not met**'}",
         )
         return f"| {' | '.join(map(str, cells))} |"
 
