@@ -9,11 +9,13 @@ from pathlib import Path
 import pytest
 from tests.support.messages_server import MessagesServer
 
-from meigara.storage.schema import FORMAT_VERSION
+RELEASED_FORMATS = sorted(
+    int(path.name.split(".")[0]) for path in Path(__file__).parent.glob("*.xz")
+)
 
 
 @pytest.mark.parametrize("from_backup", [False, True])
-@pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
+@pytest.mark.parametrize("version", RELEASED_FORMATS)
 def test_it_opens_whole_and_runs_a_further_night(meigara, home, tmp_path, version, from_backup):
     with tarfile.open(Path(__file__).parent / f"{version}.tar.xz") as frozen:
         frozen.extractall(tmp_path, filter="data")
