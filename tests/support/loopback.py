@@ -3,6 +3,7 @@
 import gzip
 import json
 import threading
+import time
 from dataclasses import dataclass, field
 from datetime import datetime
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -11,6 +12,7 @@ from urllib.parse import parse_qsl, urlsplit
 from meigara import clock
 
 DROP = "drop"  # close the connection halfway through the body
+TRICKLE = "trickle"  # send a byte every 50 ms, for a minute
 
 
 @dataclass
@@ -85,6 +87,13 @@ class _Handler(BaseHTTPRequestHandler):
         if answer == DROP:
             self.close_connection = True
             self.wfile.write(b'HTTP/1.1 200 OK\r\nContent-Length: 99\r\n\r\n{"data":[')
+            return
+        if answer == TRICKLE:
+            self.close_connection = True
+            self.wfile.write(b"HTTP/1.1 200 OK\r\nContent-Length: 9999\r\n\r\n")
+            for _ in range(1200):
+                time.sleep(0.05)
+                self.wfile.write(b" ")
             return
         text = answer.body if isinstance(answer.body, str) else json.dumps(answer.body, default=str)
         body, sent = text.encode(), dict(answer.headers)
