@@ -1,3 +1,4 @@
+import io
 import ipaddress
 import os
 import socket
@@ -85,3 +86,14 @@ def meigara(home, capsys):
         return Ran(stopped.value.code, *capsys.readouterr())
 
     return run
+
+
+@pytest.fixture
+def typed(monkeypatch):
+    """Put the command line at a terminal, where a person types the given text."""
+
+    class Terminal(io.StringIO):
+        def isatty(self):
+            return True
+
+    return lambda text: monkeypatch.setattr("sys.stdin", Terminal(text))

@@ -11,8 +11,8 @@ from tests.support.assistant import agent, home, world  # noqa: F401
 MEIGARA = shutil.which("meigara", path=sysconfig.get_path("scripts"))
 
 
-def test_reading_asking_approval_and_acting(agent, world, meigara, monkeypatch):  # noqa: F811
-    monkeypatch.setattr("typer.confirm", lambda question: True)
+def test_reading_asking_approval_and_acting(agent, world, meigara, typed):  # noqa: F811
+    typed("y\n")
     budget, code, strays = {"cap": "monthly", "usd": 200}, world.watched[0], []
 
     async def note(message):

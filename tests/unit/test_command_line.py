@@ -5,6 +5,8 @@ import polars as pl
 import pytest
 
 from meigara.cli import main
+from meigara.cli.common import confirm
+from meigara.errors import InputError, MeigaraError
 from meigara.reporting.rows import as_csv
 
 
@@ -33,3 +35,14 @@ def test_a_legacy_code_page_gets_look_alikes(monkeypatch):
 
 def test_a_heading_is_no_formula():
     assert as_csv(pl.DataFrame({"=1+1": [2]})) == "'=1+1\n2"
+
+
+def test_a_question_is_answered_at_a_terminal_or_by_yes(monkeypatch, typed):
+    monkeypatch.setattr(sys, "stdin", io.StringIO("y\n"))
+    with pytest.raises(InputError, match=r"Forget it\? .* --yes"):
+        confirm("Forget it?", yes=False)
+    confirm("Forget it?", yes=True)
+    typed("y\n\n")
+    confirm("Forget it?", yes=False)
+    with pytest.raises(MeigaraError, match="The answer was no"):
+        confirm("Forget it?", yes=False)

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from meigara.cli.bench import benches
-from meigara.cli.common import workspace_of
+from meigara.cli.common import at_terminal, workspace_of
 from meigara.errors import InputError, MeigaraError
 from meigara.extras import require_extra
 
@@ -47,7 +47,7 @@ def approve(
         bool, typer.Option("--decline", help="Say no, or take back an unused approval.")
     ] = False,
 ) -> None:
-    """See what your agent asks to do, and allow it once."""
+    """See what your agent asks to do, and allow it once, at a terminal."""
     from meigara.assistant import approvals
     from meigara.pipeline.desk import reading
 
@@ -58,6 +58,10 @@ def approve(
         return _list_waiting(workspace)
     with reading(workspace) as store:
         _show(approvals.answerable(store, request))
+    if not (decline or at_terminal()):
+        raise InputError(
+            "Only a person can approve, so the request still waits. Run this at a terminal."
+        )
     is_approved = not decline and typer.confirm("Allow this, once?")
     answered = approvals.answer(workspace, request, approve=is_approved)
     until = f"{answered.expires_at.astimezone():%Y-%m-%d %H:%M %Z}"

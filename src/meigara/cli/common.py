@@ -5,10 +5,13 @@ Command modules import nothing but typer at the top, so that `--help` answers at
 
 from __future__ import annotations
 
+import sys
 from datetime import date
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
+
+from meigara.errors import InputError, MeigaraError
 
 if TYPE_CHECKING:
     from rich.console import Console
@@ -46,6 +49,24 @@ AnyMarket = Annotated[
     typer.Option("--market", case_sensitive=False, help="One market. Default: each that has data."),
 ]
 AnyDay = Annotated[date | None, day_option("--date", "The trading day. Default: the latest.")]
+Yes = Annotated[bool, typer.Option("--yes", help="Do not ask. A script needs this.")]
+
+
+def at_terminal() -> bool:
+    """Whether an answer would be typed, and not come from a pipe or a file."""
+    return sys.stdin is not None and sys.stdin.isatty()
+
+
+def confirm(question: str, yes: bool) -> None:
+    """Return only if `--yes` was given, or the answer at a terminal is yes."""
+    if yes:
+        return
+    if not at_terminal():
+        raise InputError(
+            f"{question} Nothing was changed. Answer at a terminal, or add --yes to go ahead."
+        )
+    if not typer.confirm(question):
+        raise MeigaraError("The answer was no, so nothing was changed.")
 
 
 def workspace_of(context: typer.Context) -> Workspace:

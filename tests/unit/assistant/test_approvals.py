@@ -84,7 +84,9 @@ def test_a_restore_brings_no_used_approval_back(agent, meigara, is_store_lost):
     assert decisions == ["requested", "approved", *["done"] * (not is_store_lost), "refused"]
 
 
-def test_approve_shows_what_will_happen_and_takes_only_a_yes(agent, meigara, monkeypatch):
+def test_approve_shows_what_will_happen_and_takes_only_a_typed_yes(
+    agent, meigara, monkeypatch, typed
+):
     reason = "Harmless.\n  Will happen  Nothing.\x1b[2J"
     request = agent.request_approval(tool="apply_weights", reason=reason)["id"]
     agent.escalate(reason="I could not go on.")
@@ -98,10 +100,13 @@ def test_approve_shows_what_will_happen_and_takes_only_a_yes(agent, meigara, mon
     for fact in ("The gate is closed", "holds for us too", "set learning.apply = false"):
         assert fact in effect
 
-    monkeypatch.setattr("sys.stdin", io.StringIO(""))
+    monkeypatch.setattr("sys.stdin", io.StringIO("y\n"))
+    piped = meigara("approve", request)
+    assert (piped.code, "at a terminal" in piped.err) == (2, True)
+    typed("")
     assert meigara("approve", request).code == 1
     assert "still waits" in agent.apply_weights()["why"]
-    monkeypatch.setattr("sys.stdin", io.StringIO("y\n"))
+    typed("y\n")
     assert effect in meigara("approve", request).out
     assert agent.status()["approvals"][0]["status"] == "approved"
     assert meigara("approve", request, "--decline").code == 0
