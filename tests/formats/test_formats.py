@@ -24,7 +24,6 @@ def test_it_opens_whole_and_runs_a_further_night(meigara, home, tmp_path, versio
         shutil.rmtree(home / "data")
         (archive,) = home.glob("backups/*manual*.zip")
         assert meigara("restore", archive).code == 0
-    assert meigara("init").code == 0
 
     def sql(query):
         return json.loads(meigara("sql", query, "--format", "json").out)

@@ -13,8 +13,10 @@ from meigara.settings import Settings
 from meigara.settings.evaluator import Track
 from meigara.storage.as_of import AsOf
 from meigara.storage.backup_restore import was_interrupted
-from meigara.storage.store import Store
+from meigara.storage.store import OlderFormatError, Store
 from meigara.workspace import Workspace
+
+_SECONDS_FOR_AN_UPGRADE = 600
 
 
 @dataclass(frozen=True)
@@ -54,6 +56,14 @@ def writing(workspace: Workspace, purpose: str, wait_seconds: float = 0) -> Iter
 
 @contextmanager
 def reading(workspace: Workspace) -> Iterator[Store]:
-    """The store as of its latest commit. It needs no lock, and a night never blocks it."""
-    with Store(workspace.data_dir) as store, store.database.snapshot():
+    """The store as of its latest commit. It needs no lock, and a night never blocks it.
+
+    One of an older format is first backed up and migrated, as a writer would.
+    """
+    try:
+        store = Store(workspace.data_dir)
+    except OlderFormatError:
+        with writing(workspace, "upgrade", _SECONDS_FOR_AN_UPGRADE):
+            store = Store(workspace.data_dir)
+    with store, store.database.snapshot():
         yield store

@@ -13,6 +13,10 @@ from meigara.storage.schema import FORMAT_VERSION, migrate, stored_version
 DATABASE_FILE = "meigara.sqlite3"
 
 
+class OlderFormatError(InputError):
+    """A store that a writer must migrate before it can be read."""
+
+
 class Store:
     """An open store, closed at the end of a `with` block.
 
@@ -42,7 +46,7 @@ class Store:
                     before_migrating(self.database)
                 migrate(self.database)
             elif version < FORMAT_VERSION:
-                raise InputError(f"The store in {root} has an older format. Run `meigara init`.")
+                raise OlderFormatError(f"The store in {root} must be migrated: `meigara init`.")
         except BaseException:
             self.database.close()
             raise
