@@ -65,16 +65,23 @@ class Tariff:
             millionths *= _shipped().batch_factor
         return round(millionths / 1e6 + usage.searches * _shipped().search_usd, 9)
 
-    def greatest(self, request: Request, *, batched: bool = False) -> float:
+    def greatest(
+        self, request: Request, *, batched: bool = False, largest_result: int = 0
+    ) -> float:
         """The cost with every search made, all of `max_tokens` used, and no cache hit.
+
+        The model is called again after each search, with `max_tokens` anew. A search brings
+        `reserved_tokens`, or the `largest_result` seen if that is more.
 
         The company's text counts as a token a byte, and all input at the dearer of the plain and
         the cache-write price.
         """
         role = request.role
         prompt = _prefix_bytes(request) // _FEWEST_BYTES_A_TOKEN_OF_PROSE + _task_bytes(request)
-        results, output = self.settings.search.reserved_tokens, role.settings.max_tokens
-        read = _tokens_read(prompt + _HIDDEN_TOKENS, request.searches, results, output)
+        results = max(self.settings.search.reserved_tokens, largest_result)
+        most = role.settings.max_tokens
+        read = _tokens_read(prompt + _HIDDEN_TOKENS, request.searches, results + most)
+        output = (request.searches + 1) * most
         ways = (
             Usage(read, 0, 0, output, request.searches),
             Usage(0, 0, read, output, request.searches),
@@ -87,14 +94,14 @@ class Tariff:
         cached = _prefix_bytes(request) // _LIKELY_BYTES_A_TOKEN
         prompt = _task_bytes(request) // _LIKELY_BYTES_A_TOKEN + _HIDDEN_TOKENS
         results, output = self.settings.search.reserved_tokens // 2, role.settings.max_tokens // 2
-        read = _tokens_read(prompt, request.searches, results, output)
+        read = _tokens_read(prompt, request.searches, results) + request.searches * output
         usage = Usage(read, cached * (request.searches + 1), 0, output, request.searches)
         return self.cost(role.origin.model, usage, batched=batched)
 
 
-def _tokens_read(prompt: int, searches: int, results: int, output: int) -> int:
-    """After each search the model reads again the prompt, all results so far and its own words."""
-    return (searches + 1) * prompt + searches * (searches + 1) // 2 * results + searches * output
+def _tokens_read(prompt: int, searches: int, added: int) -> int:
+    """After each search the model reads again the prompt, and what each search so far `added`."""
+    return (searches + 1) * prompt + searches * (searches + 1) // 2 * added
 
 
 def _prefix_bytes(request: Request) -> int:

@@ -1,5 +1,6 @@
 """The night's evaluation step, its dry run, and the collecting of late replies."""
 
+import logging
 import math
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
@@ -9,14 +10,15 @@ from datetime import date
 
 import polars as pl
 
-from meigara.evaluation import backends
+from meigara import clock
+from meigara.evaluation import backends, timing
 from meigara.evaluation.backends import BatchBackend
 from meigara.evaluation.messages import UnavailableError
 from meigara.evaluation.review import Review
 from meigara.evaluation.roles import Playbook
 from meigara.market.history import MarketHistory
 from meigara.pipeline.desk import Desk
-from meigara.pipeline.evaluating import batching, dossiers
+from meigara.pipeline.evaluating import accounts, batching, dossiers
 from meigara.pipeline.evaluating.model_night import ModelNight, playbook_for
 from meigara.pipeline.evaluating.verdicts import Verdicts
 from meigara.progress import progress
@@ -24,6 +26,8 @@ from meigara.settings.markets import MARKET_IDS
 from meigara.storage import batches, evaluations, ledger, runs, selections
 from meigara.storage.runs import Note
 from meigara.workspace import Workspace
+
+_log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -53,11 +57,14 @@ def evaluate(
     history: MarketHistory,
     codes: Collection[str] | None = None,
     max_usd: float | None = None,
+    *,
+    is_day_asked: bool = True,
 ) -> None:
     """Settle every stock of the day's selection that is neither evaluated nor submitted.
 
     `codes` narrows that to some stocks, which are then never batched. `max_usd` limits what this
-    call may spend, within the caps. Call it outside any transaction on the model track.
+    call may spend, within the caps. Unless the user asked for this very day, no review is bought
+    that would expire before it is known. Call it outside any transaction on the model track.
     """
     chosen = selections.of_day(desk.store, desk.market.id, desk.track, day)
     if codes is not None:
@@ -69,9 +76,11 @@ def evaluate(
         runs.set_notes(desk.store, desk.market.id, day, "evaluate", ())
         return
     batched = desk.settings.evaluator.batch.enabled and codes is None
-    _by_model(verdicts, history, chosen, max_usd, batched=batched)
+    accounts.put_right(desk.workspace, desk.store)
+    _by_model(verdicts, history, chosen, max_usd, batched=batched, is_day_asked=is_day_asked)
     ledger.forget_old_replies(desk.store)
     runs.set_notes(desk.store, desk.market.id, day, "evaluate", _notes(desk, day))
+    _warn_of_failures(desk, day)
 
 
 def still_to_evaluate(chosen: pl.DataFrame) -> list[str]:
@@ -81,10 +90,8 @@ def still_to_evaluate(chosen: pl.DataFrame) -> list[str]:
 
 def collect_late_replies(desk: Desk) -> None:
     """Store the replies of batches that have ended since an earlier run. It does not wait."""
+    accounts.put_right(desk.workspace, desk.store)
     for batch in batches.still_out(desk.store, desk.market.id):
-        if batching.has_lapsed(batch):
-            batching.give_up(desk, batch)
-            continue
         # Without the key or a prompt, the batch stays out until they are back.
         with (
             suppress(UnavailableError),
@@ -93,9 +100,20 @@ def collect_late_replies(desk: Desk) -> None:
             assert isinstance(backend, BatchBackend)
             if (replies := batching.replies_to(desk.store, backend, batch)) is not None:
                 ModelNight(desk, batch.date, backend).collect(batch, replies)
+                continue
+        # Only after asking, since a clock that is ahead makes any batch look old.
+        if batching.has_lapsed(batch):
+            batching.give_up(desk, batch)
 
 
-def estimate(desk: Desk, day: date, history: MarketHistory, codes: Sequence[str]) -> Estimate:
+def estimate(
+    desk: Desk,
+    day: date,
+    history: MarketHistory,
+    codes: Sequence[str],
+    *,
+    is_day_asked: bool = True,
+) -> Estimate:
     """The likely cost of evaluating `codes` on `day`. Nothing is sent or written."""
     settings = desk.settings.evaluator
     account = ledger.night_account(desk.market.id, day, settings.budget)
@@ -103,6 +121,8 @@ def estimate(desk: Desk, day: date, history: MarketHistory, codes: Sequence[str]
     if desk.track == "rules":
         return Estimate(dict.fromkeys(codes, 0.0), 0, left, len(codes))
     try:
+        if not is_day_asked:
+            _refuse_if_too_old(desk, day)
         playbook = playbook_for(desk, day)
     except UnavailableError as error:
         return Estimate({}, 0, left, 0, obstacle=str(error))
@@ -113,13 +133,16 @@ def estimate(desk: Desk, day: date, history: MarketHistory, codes: Sequence[str]
     except UnavailableError as error:
         lacking = str(error)
     likely, greatest = dict.fromkeys(codes, 0.0), dict.fromkeys(codes, 0.0)
+    largest = ledger.largest_search_result(desk.store, settings.backend)
     for dossier in dossiers.gather_for_model(desk, day, history, codes):
         review = Review(dossier, playbook)
         review.resume(ledger.reusable_replies(desk.store, account, dossier.code))
         for request in review.requests_to_come() if dossier.figures else ():
             halved = batched and request.role is playbook.scorer
             likely[dossier.code] += playbook.tariff.likely(request, batched=halved)
-            greatest[dossier.code] += factor * playbook.tariff.greatest(request, batched=halved)
+            greatest[dossier.code] += factor * playbook.tariff.greatest(
+                request, batched=halved, largest_result=largest
+            )
     fits, spent = 0, 0.0
     for code in codes:
         if spent + greatest[code] > left:
@@ -150,9 +173,12 @@ def _by_model(
     max_usd: float | None,
     *,
     batched: bool,
+    is_day_asked: bool,
 ) -> None:
     desk, day, waiting = verdicts.desk, verdicts.day, still_to_evaluate(chosen)
     try:
+        if not is_day_asked:
+            _refuse_if_too_old(desk, day)
         playbook = playbook_for(desk, day)
         backend = backends.connect(desk.workspace, desk.settings.evaluator.backend)
     except UnavailableError as error:
@@ -172,6 +198,27 @@ def _by_model(
     title = f"Evaluating {desk.market.id} {day}"
     with closing(backend), progress(title, len(usable) - len(scored)) as advance:
         ModelNight(desk, day, backend, max_usd, advance).evaluate(usable, playbook, batched=batched)
+
+
+def _refuse_if_too_old(desk: Desk, day: date) -> None:
+    calendar = desk.market.calendar
+    expires_on = calendar.shift(day, desk.settings.rotation.expires_after_days)
+    if timing.known_from(calendar, day, clock.now()) >= expires_on:
+        raise UnavailableError(
+            "too_old",
+            f"A review of {day} would have expired on {expires_on}, so none is bought. Load newer "
+            f"prices and check the clock, or buy them anyway with `--date {day} --force`.",
+        )
+
+
+def _warn_of_failures(desk: Desk, day: date) -> None:
+    chosen = selections.of_day(desk.store, desk.market.id, "model", day)
+    lost = chosen.filter(pl.col("status").is_in(["failed", "left_out"]))
+    if lost.height and lost.height == chosen.height:
+        _log.warning(
+            "%s %s: none of the %d chosen stocks was evaluated. %s",
+            *(desk.market.id, day, lost.height, lost["message"][0]),
+        )
 
 
 def _notes(desk: Desk, day: date) -> Iterator[Note]:

@@ -2,6 +2,7 @@
 
 from dataclasses import asdict, dataclass
 from datetime import UTC, date, datetime, timedelta
+from uuid import uuid4
 
 from pydantic import TypeAdapter
 
@@ -15,6 +16,7 @@ COUNTS = ("input_tokens", "cache_read_tokens", "cache_write_tokens", "output_tok
 REPLY = TypeAdapter(Reply)
 # Longer than any batch can be out.
 _REPLIES_KEPT = timedelta(days=40)
+_RESULTS_REMEMBERED = timedelta(days=90)
 
 
 @dataclass(frozen=True)
@@ -90,7 +92,7 @@ def reserve(
     """Write a request's row, at its greatest cost, if both caps have room for that."""
     row = {
         **{"market": market, "date": account.date, "code": code, "account": account.name},
-        **{"backend": backend, **asdict(origin), "status": "reserved"},
+        **{"backend": backend, **asdict(origin), "status": "reserved", "key": uuid4().hex},
         **{"reserved_usd": usd, "cost_usd": usd, "requested_at": clock.now()},
     }
     with store.database.transaction():
@@ -117,6 +119,22 @@ def settle(store: Store, call: Call, reply: Reply, remark: Remark, cost_usd: flo
         **asdict(remark),
         **{name: getattr(reply.usage, name, None) for name in COUNTS},
     )
+
+
+def largest_search_result(store: Store, backend: str) -> int:
+    """The most tokens that one search has brought through a backend in the last 90 days.
+
+    The service gives only a request's total. Results are read again after each later search, so
+    `n` searches read `n (n + 1) / 2` of them, and all of the input is put down to those.
+    """
+    largest: int = store.database.value(
+        """SELECT coalesce(max((input_tokens + cache_read_tokens + cache_write_tokens) * 2
+                               / (searches * (searches + 1))), 0)
+           FROM llm_calls WHERE requested_at >= :since AND searches > 0 AND backend = :backend""",
+        since=clock.now() - _RESULTS_REMEMBERED,
+        backend=backend,
+    )
+    return largest
 
 
 def reusable_replies(store: Store, account: Account, code: str) -> list[tuple[Origin, Reply]]:

@@ -71,9 +71,11 @@ def read_spending(store: Store, settings: Settings, month: date | None = None) -
     """The workspace's spending in the month that holds `month`, or else in the clock's."""
     start = datetime(month.year, month.month, 1, tzinfo=UTC) if month else month_start()
     end = (start + timedelta(days=31)).replace(day=1)
+    # As for the cap, a request that is dated in the future counts in the present month.
+    until = datetime.max.replace(tzinfo=UTC) if start == month_start() else end
 
     def tallies(name: str, rest: str) -> list[Tally]:
-        return _tallies(store, name, f"{_IN_MONTH} {rest}", start=start, end=end)
+        return _tallies(store, name, f"{_IN_MONTH} {rest}", start=start, end=until)
 
     (total,) = tallies("''", "")
     dearest = "ORDER BY total(cost_usd) DESC, name"

@@ -1,5 +1,6 @@
 """A run that dies at any commit loses no evaluation, and pays twice only for what was in flight."""
 
+import signal
 import subprocess
 import sys
 from contextlib import contextmanager
@@ -119,7 +120,7 @@ def test_replies_in_flight_are_kept_when_the_run_is_interrupted(rig, monkeypatch
 
     def interrupted(*arguments, **keywords):
         if next(waits) == 3:
-            raise KeyboardInterrupt
+            signal.raise_signal(signal.SIGINT)
         return wait(*arguments, **keywords)
 
     monkeypatch.setattr(dispatch, "wait", interrupted)

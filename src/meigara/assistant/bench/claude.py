@@ -19,7 +19,7 @@ from meigara.evaluation.backends._tool_use import MOST_TURNS, ToolUseApi, ToolUs
 from meigara.evaluation.conversation import Remark
 from meigara.evaluation.messages import OUTAGES, Blocks, Origin, Reply, Request, Role
 from meigara.evaluation.pricing import Tariff
-from meigara.storage import assistant, ledger
+from meigara.storage import assistant, ledger, spending_copy
 from meigara.storage.store import Store
 from meigara.workspace import Workspace
 
@@ -40,6 +40,8 @@ class Purse:
         self._backend, self._origin = backend, Origin("agent", model, "bench")
         name = f"bench controls {now:%Y-%m-%d %H:%M:%S}"
         self._account = ledger.Account(name, now.date(), cap_usd, self.settings.budget.monthly_usd)
+        with assistant.noting(workspace.data_dir, _PATIENCE_SECONDS) as store:
+            spending_copy.reconcile(store)
 
     def role(self, system: str, schema: Json) -> Role:
         """The agent thinks as hard, and may say as much, as the scorer."""
@@ -57,6 +59,7 @@ class Purse:
                 f"--max-usd {balance.cap:g}, and the month's cap leaves "
                 f"${balance.left_this_month:.2f}."
             )
+        self._copy(call)
         return call
 
     def settle(self, call: ledger.Call, reply: Reply) -> float:
@@ -69,10 +72,15 @@ class Purse:
             ledger.settle(
                 store, call, Reply(reply.usage, request_id=reply.request_id), remark, cost
             )
+        self._copy(call)
         return cost
 
     def cause(self, reply: Reply) -> str:
         return self.workspace.redact(reply.fault.message if reply.fault else "")
+
+    def _copy(self, call: ledger.Call) -> None:
+        with Store(self.workspace.data_dir) as store:
+            spending_copy.add(store, [call])
 
 
 @contextmanager

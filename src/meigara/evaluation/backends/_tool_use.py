@@ -4,7 +4,6 @@ import json
 from pathlib import Path
 from typing import Any
 
-from meigara.evaluation.backends import _wire
 from meigara.evaluation.backends import anthropic as api
 from meigara.evaluation.backends import claude_cli as cli
 from meigara.evaluation.messages import Blocks, Reply, Request, Role
@@ -22,8 +21,6 @@ class ToolUseApi:
 
     def turn(self, role: Role, messages: list[dict[str, Any]]) -> tuple[Reply, Blocks]:
         """The next turn, and its blocks as they must be sent back. `role.schema` has the tools."""
-        import anthropic
-
         cached = {"cache_control": {"type": "ephemeral"}}
         body: dict[str, Any] = {
             "model": role.settings.model,
@@ -34,12 +31,7 @@ class ToolUseApi:
             "output_config": {"effort": role.settings.effort},
             **cached,
         }
-        try:
-            response = self._api._client.messages.with_raw_response.create(**body).http_response
-        except anthropic.APIError as error:
-            return api._failure(error), []
-        reply = _wire.read_message(response.read(), response.headers.get("request-id"))
-        return reply, [] if reply.fault else response.json()["content"]
+        return self._api.exchange(body)
 
     def close(self) -> None:
         self._api.close()

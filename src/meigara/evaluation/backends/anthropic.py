@@ -1,24 +1,27 @@
 """The Messages API, directly or in batches."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from datetime import datetime
 from functools import cached_property
 from itertools import takewhile
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from pydantic import AnyHttpUrl
 
+from meigara.deadline import within
 from meigara.evaluation.backends import _wire
 from meigara.evaluation.forms import one_line
-from meigara.evaluation.messages import Fault, Reply, Request, UnavailableError, Usage
+from meigara.evaluation.messages import Blocks, Fault, Reply, Request, UnavailableError, Usage
 from meigara.workspace import Workspace
 
 if TYPE_CHECKING:
     import anthropic
 
+_Result = TypeVar("_Result")
 _SERVICE = "https://api.anthropic.com"
 _CONNECT_SECONDS = 10
+_TIMED_OUT = Fault("timeout", "No whole reply came within evaluator.timeout_seconds.")
 _MENDS = {
     "bad_key": " Check ANTHROPIC_API_KEY.",
     "no_credit": " Add credit to the account.",
@@ -67,14 +70,19 @@ class MessagesApi:
         self._key, self._address, self._timeout_seconds = key, address, timeout_seconds
 
     def send(self, request: Request, reserved_usd: float) -> Reply:
+        return self.exchange(_wire.parameters(request))[0]
+
+    def exchange(self, body: dict[str, Any]) -> tuple[Reply, Blocks]:
+        """The reply to one body, and its blocks as they came."""
         import anthropic
 
+        messages = self._client.messages.with_raw_response
         try:
-            raw = self._client.messages.with_raw_response.create(**_wire.parameters(request))
-        except anthropic.APIError as error:
-            return _failure(error)
-        response = raw.http_response
-        return _wire.read_message(response.read(), response.headers.get("request-id"))
+            response = self._in_time(lambda: messages.create(**body).http_response)
+        except (anthropic.APIError, TimeoutError) as error:
+            return _failure(error), []
+        reply = _wire.read_message(response.read(), response.headers.get("request-id"))
+        return reply, [] if reply.fault else response.json()["content"]
 
     def submit(self, requests: Mapping[str, Request]) -> str | Reply:
         import anthropic
@@ -83,8 +91,8 @@ class MessagesApi:
             {"custom_id": key, "params": _wire.parameters(each)} for key, each in requests.items()
         ]
         try:
-            batch = self._client.messages.batches.create(requests=entries)
-        except anthropic.APIError as error:
+            batch = self._in_time(lambda: self._client.messages.batches.create(requests=entries))
+        except (anthropic.APIError, TimeoutError) as error:
             return _failure(error)
         except ValueError:
             return Reply(None, _wire.JUNK)
@@ -96,37 +104,53 @@ class MessagesApi:
         import httpx2
 
         batches = self._client.messages.batches
-        try:
+
+        def replies() -> Mapping[str, Reply] | None:
             if getattr(batches.retrieve(batch_id), "processing_status", None) != "ended":
                 return None
             return {entry.custom_id: _batch_reply(entry) for entry in batches.results(batch_id)}
+
+        try:
+            return self._in_time(replies)
         except anthropic.NotFoundError:
             return {}
-        except (anthropic.AnthropicError, httpx2.HTTPError, ValueError, AttributeError):
+        except (
+            anthropic.AnthropicError,
+            httpx2.HTTPError,
+            TimeoutError,
+            ValueError,
+            AttributeError,
+        ):
             # The results are paid for and stay on the server, so a bad read is tried again later.
             return None
 
     def batches_of(self, size: int, since: datetime) -> list[str] | None:
         import anthropic
 
-        try:
+        def ids() -> list[str] | None:
             newest_first = self._client.messages.batches.list(limit=100)
             if not isinstance(newest_first.data, list):
                 return None
             recent = takewhile(lambda batch: batch.created_at >= since, newest_first)
             return [each.id for each in recent if sum(dict(each.request_counts).values()) == size]
-        except (anthropic.AnthropicError, ValueError, AttributeError, TypeError):
+
+        try:
+            return self._in_time(ids)
+        except (anthropic.AnthropicError, TimeoutError, ValueError, AttributeError, TypeError):
             return None
 
     def close(self) -> None:
         if "_client" in vars(self):
             self._client.close()
 
+    def _in_time(self, call: Callable[[], _Result]) -> _Result:
+        return within(self._timeout_seconds, call)
+
     @cached_property
     def _client(self) -> "anthropic.Anthropic":
         import anthropic
 
-        connect_seconds = min(_CONNECT_SECONDS, self._timeout_seconds)
+        connect_seconds = min(_CONNECT_SECONDS, self._timeout_seconds / 2)
         return anthropic.Anthropic(
             api_key=self._key,
             base_url=self._address,
@@ -137,7 +161,7 @@ class MessagesApi:
         )
 
 
-def _failure(error: "anthropic.APIError") -> Reply:
+def _failure(error: "anthropic.APIError | TimeoutError") -> Reply:
     """A refused or unsent request is free. One that was cut off may have been billed."""
     import anthropic
     import httpx2
@@ -149,8 +173,8 @@ def _failure(error: "anthropic.APIError") -> Reply:
         return Reply(usage, fault, request_id=error.request_id)
     if isinstance(error.__cause__, httpx2.ConnectError | httpx2.ConnectTimeout | httpx2.ProxyError):
         return Reply(Usage(), Fault("connection", "The service could not be reached."))
-    if isinstance(error, anthropic.APITimeoutError):
-        return Reply(None, Fault("timeout", "No reply came within evaluator.timeout_seconds."))
+    if isinstance(error, anthropic.APITimeoutError | TimeoutError):
+        return Reply(None, _TIMED_OUT)
     return Reply(None, Fault("connection", "The connection broke before the reply was whole."))
 
 

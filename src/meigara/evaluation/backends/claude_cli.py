@@ -25,6 +25,9 @@ _ISOLATION = (
     # The project is the empty working folder, so this loads no settings at all.
     *("--setting-sources", "project", "--permission-mode", "dontAsk"),
 )
+# Even with no tools, the program puts the file that `@path` names into its request. Outside text
+# is always in a JSON string, where the escape means the same. An e-mail address is no mention.
+_MENTION = re.compile(r"(?<![A-Za-z0-9])@")
 _TURNS_TO_ANSWER = 3
 _FATAL_WORDS: dict[FaultKind, str] = {
     "usage_limit": r"hit your .*limit|usage limit",
@@ -107,9 +110,12 @@ class ClaudeCli:
         """The child's exit status, or None if it had to be ended."""
         (folder / "work").mkdir()
         (folder / "system").write_text(request.role.system, encoding="utf-8")
-        (folder / "task").write_text(request.task, encoding="utf-8")
+        (folder / "task").write_text(_MENTION.sub(r"\\u0040", request.task), encoding="utf-8")
         inherited = {k: v for k, v in os.environ.items() if not k.upper().startswith(_WITHHELD)}
-        limit = {"CLAUDE_CODE_MAX_OUTPUT_TOKENS": str(request.role.settings.max_tokens)}
+        own = {
+            "CLAUDE_CODE_MAX_OUTPUT_TOKENS": str(request.role.settings.max_tokens),
+            "CLAUDE_CODE_DISABLE_FILE_MENTIONS": "1",
+        }
         arguments = self._arguments(request, reserved_usd * 2 / 3, folder / "system")
         # Files and not pipes, which a surviving grandchild could hold open for ever.
         with (
@@ -120,10 +126,12 @@ class ClaudeCli:
             child = subprocess.Popen(
                 [self._program, *arguments],
                 cwd=folder / "work",
-                env=inherited | limit,
+                env=inherited | own,
                 stdin=task,
                 stdout=out,
                 stderr=err,
+                # Out of reach of the terminal's Ctrl-C and hang-up, so that its reply arrives.
+                start_new_session=True,
             )
         try:
             return child.wait(self._timeout_seconds)

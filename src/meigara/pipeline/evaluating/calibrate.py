@@ -15,6 +15,7 @@ from meigara.evaluation.roles import Playbook
 from meigara.evaluation.rubric import business_score
 from meigara.pipeline.desk import writing
 from meigara.pipeline.evaluate import obstacle
+from meigara.pipeline.evaluating import accounts
 from meigara.pipeline.evaluating.dispatch import Dispatcher
 from meigara.progress import progress
 from meigara.reporting.calibration import Calibration, Contender
@@ -47,6 +48,7 @@ def calibrate(
         writing(workspace, "bench calibrate") as store,
         progress("Calibrating", paying * runs * len(cases)) as advance,
     ):
+        accounts.put_right(workspace, store)
         for variant, changes in zip(variants, ("", *against), strict=True):
             own, trouble = variant.settings.evaluator, None
             name = f"calibration {uuid4().hex[:6]}"

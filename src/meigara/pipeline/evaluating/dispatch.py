@@ -8,6 +8,7 @@ import logging
 from collections import deque
 from collections.abc import Callable, Iterable
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -16,7 +17,8 @@ from meigara.evaluation.backends import Backend
 from meigara.evaluation.conversation import Conversation, Setback
 from meigara.evaluation.messages import FATAL, Reply, Request
 from meigara.evaluation.review import Review
-from meigara.storage import ledger
+from meigara.pipeline.evaluating import stopping
+from meigara.storage import ledger, spending_copy
 from meigara.storage.ledger import Account, Call
 from meigara.storage.store import Store
 from meigara.workspace import Workspace
@@ -45,6 +47,9 @@ class Dispatcher:
     _under_way: list[Review] = field(default_factory=list)
     _in_flight: dict[Future[Reply], tuple[Review, Call]] = field(default_factory=dict)
 
+    def __post_init__(self) -> None:
+        self._largest_result = ledger.largest_search_result(self.store, self.backend.name)
+
     def run(self, waiting: deque[Review], *, batched: bool = False) -> list[Review]:
         """Take reviews from `waiting` to their end.
 
@@ -53,19 +58,17 @@ class Dispatcher:
         """
         held: list[Review] = []
         with ThreadPoolExecutor(self.workspace.settings.evaluator.concurrency) as pool:
-            try:
-                while self._step(pool, waiting, held, batched=batched):
-                    pass
-            finally:
-                # Even after an interrupt, what is in flight is being paid for, so it is kept.
-                if self._in_flight:
-                    _log.warning(
-                        "Stopping once the requests in flight (%d) are answered. They are paid "
-                        "for, and a second Ctrl-C would lose them.",
-                        len(self._in_flight),
-                    )
-                while self._in_flight:
-                    self._await_a_reply()
+            has_work = True
+            # It comes round again only if a signal's own handler lets the program go on.
+            while has_work:
+                with stopping.postponed(self._say_stopping) as signals:
+                    try:
+                        while has_work and not signals:
+                            has_work = self._step(pool, waiting, held, batched=batched)
+                    finally:
+                        # Whatever ended the loop, what is in flight is being paid for.
+                        while self._in_flight:
+                            self._await_a_reply()
         while waiting and (self.stop or not held):
             self.leave_out(waiting.popleft())
         return held
@@ -94,6 +97,11 @@ class Dispatcher:
                 self.decide(review)
             elif review.extraction:
                 self.on_extracted(review)
+        # Failing this, the copy keeps the reservation until the next run. No reply may be lost.
+        with suppress(OSError):
+            spending_copy.add(self.store, [call])
+        if reply.usage and reply.usage.searches:
+            self._largest_result = ledger.largest_search_result(self.store, self.backend.name)
 
     def leave_out(self, review: Review) -> None:
         """End a review because the night has stopped or, failing that, for want of budget."""
@@ -159,7 +167,11 @@ class Dispatcher:
     def _greatest(self, review: Review, requests: Iterable[Request], *, batched: bool) -> float:
         playbook = review.playbook
         return self.backend.reserve_factor * sum(
-            playbook.tariff.greatest(request, batched=batched and request.role is playbook.scorer)
+            playbook.tariff.greatest(
+                request,
+                batched=batched and request.role is playbook.scorer,
+                largest_result=self._largest_result,
+            )
             for request in requests
         )
 
@@ -172,6 +184,7 @@ class Dispatcher:
     ) -> bool:
         request = conversation.request()
         if call := self.reserve(review, request):
+            spending_copy.add(self.store, [call])
             future = pool.submit(self._send_after, conversation.wait_seconds, request, call)
             self._in_flight[future] = (review, call)
         return call is not None
@@ -185,6 +198,13 @@ class Dispatcher:
         for future in sorted(done, key=lambda each: self._in_flight[each][1].id):
             review, call = self._in_flight.pop(future)
             self.receive(review, call, future.result())
+
+    def _say_stopping(self) -> None:
+        _log.warning(
+            "Stopping once the requests in flight (%d) are answered. They are paid for, and a "
+            "kill or a second Ctrl-C would lose them.",
+            len(self._in_flight),
+        )
 
     def _shortfall(self) -> Setback:
         balance = ledger.balance(self.store, self.account)

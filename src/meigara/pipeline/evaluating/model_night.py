@@ -19,7 +19,7 @@ from meigara.pipeline.evaluating import batching
 from meigara.pipeline.evaluating.dispatch import Dispatcher
 from meigara.pipeline.evaluating.verdicts import Provenance, Verdicts
 from meigara.settings.evaluator import EvaluatorSettings
-from meigara.storage import batches, evaluations, ledger, selections
+from meigara.storage import batches, evaluations, ledger, selections, spending_copy
 from meigara.storage.batches import Batch
 from meigara.storage.ledger import Call
 
@@ -125,6 +125,7 @@ class ModelNight:
             batches.add(self._store, batch, calls.values())
             for dossier in dossiers:
                 self._verdicts.settle(dossier.code, "submitted")
+        spending_copy.add(self._store, calls.values())
         outcome = backend.submit(
             {batch.name_of(call): review.scoring.request() for review, call in calls.items()}
         )

@@ -24,7 +24,7 @@ def preview_night(workspace: Workspace, market: MarketId, day: date | None, forc
         plan = guard.plan(desk, day, force)
         if plan.action != "night":
             return Preview(market, plan.day, plan.action)
-        day = plan.day
+        day, is_day_asked = plan.day, day is not None
         data = screen.load_market(desk, [day])
         if fault := Findings.of(data, [day]).coverage[0].fault(desk.market):
             raise DataError(fault)
@@ -33,7 +33,8 @@ def preview_night(workspace: Workspace, market: MarketId, day: date | None, forc
         if "status" in chosen.columns:
             chosen = chosen.filter(pl.col("code").is_in(evaluate.still_to_evaluate(chosen)))
         names = dict(store.daily.read(QUANT_SCORES, market, day, columns=("code", "name")).rows())
-        cost = evaluate.estimate(desk, day, data.history, chosen["code"].to_list())
+        codes = chosen["code"].to_list()
+        cost = evaluate.estimate(desk, day, data.history, codes, is_day_asked=is_day_asked)
         return Preview(
             market,
             day,
