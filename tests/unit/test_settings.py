@@ -31,7 +31,10 @@ def test_files_saved_with_a_byte_order_mark(home):
 @pytest.mark.parametrize(
     ("text", "named"),
     [
-        ("[evaluator]\nbakend = 'rules'", "Unknown setting evaluator.bakend"),
+        ("[evaluator]\nbakend = 'rules'", "evaluator.bakend. The nearest is evaluator.backend. "),
+        ("backend = 'rules'", "The nearest is evaluator.backend. Mend it in meigara.toml"),
+        ("[evaluator]\ndaily_usd = 1", "The nearest is evaluator.budget.daily_usd"),
+        ("[notify.targets.me]\nurl = 'json://x'\nonw = true", "nearest is notify.targets.me.own"),
         ("colour = 1", "Unknown setting colour"),
         ("[markets.jp.weights]\nvalue = 0.5", "must sum to 1"),
         ("[markets.us]\nsource = 'jquants'", "markets.us.source"),
@@ -43,6 +46,93 @@ def test_a_wrong_setting_is_named(home, text, named):
     write(home, "meigara.toml", text)
     with pytest.raises(InputError, match=named):
         Workspace.load(home)
+
+
+BACKEND = "MEIGARA_EVALUATOR__BACKEND"
+
+
+def refusal(home):
+    with pytest.raises(InputError) as refused:
+        Workspace.load(home)
+    assert "s3cret" not in str(refused.value)
+    return str(refused.value)
+
+
+@pytest.mark.parametrize(
+    ("name", "nearest"),
+    [
+        ("MEIGARA_EVALUATOR_BACKEND", BACKEND),
+        ("meigara_evaluator_backend", BACKEND),
+        ("MEIGARA__EVALUATOR__BACKEND", BACKEND),
+        ("MEIGARA_EVALUATER__BACKEND", BACKEND),
+        ("MEIGARA_EVALUATOR__BACKEND__X", BACKEND),
+        ("MEIGARA_BACKEND", BACKEND),
+        ("MEIGRA_EVALUATOR__BACKEND", BACKEND),
+        ("MIEGARA_EVALUATOR__BACKEND", BACKEND),
+        ("MEIGARA.EVALUATOR.BACKEND", BACKEND),
+        ("MEIGARA_EVALUATOR__BUDGET_DAILY_USD", "MEIGARA_EVALUATOR__BUDGET__DAILY_USD"),
+        ("MEIGARA_EVALUATOR__BUDGET__MONTLY_USD", "MEIGARA_EVALUATOR__BUDGET__MONTHLY_USD"),
+        ("MEIGARA_NOTIFY_TARGETS_CLUB_URL", "MEIGARA_NOTIFY__TARGETS__CLUB__URL"),
+        ("MEIGARA_HOEM", "MEIGARA_HOME"),
+    ],
+)
+def test_a_variable_that_is_no_setting_is_refused(home, monkeypatch, name, nearest):
+    said = f"is no setting. The nearest is {nearest}."
+    write(home, ".env", f"# Mine\r\nOTHER=1\r\n\r\n{name}=s3cret\r\n")
+    assert refusal(home) == f"{name} (line 4 of .env) {said}"
+    write(home, ".env", "")
+    monkeypatch.setenv(name, "s3cret")
+    assert refusal(home).upper() == f"{name} (in the environment) {said}".upper()
+
+
+@pytest.mark.parametrize(
+    ("line", "named"),
+    [
+        (f"{BACKEND} rules", BACKEND),
+        (f"{BACKEND}: rules", BACKEND),
+        (f"{BACKEND}＝rules", BACKEND),
+        (f'{BACKEND}="rules', BACKEND),
+        (f"set {BACKEND}=rules", BACKEND),
+        (f"$env:{BACKEND}='rules'", BACKEND),
+        (f"\u200b{BACKEND}=rules", BACKEND),
+        ("ＭＥＩＧＡＲＡ＿EVALUATOR__BACKEND=rules", BACKEND),
+        (f"ANTHROPIC_API_KEY=s3cret{BACKEND}=rules", BACKEND),
+        (BACKEND, BACKEND),
+        ("EVALUATOR__BACKEND=rules", BACKEND),
+        ('evaluator.backend = "rules"', BACKEND),
+        ("[evaluator]", "NAME=value"),
+        ("sk-s3cret", "NAME=value"),
+        ("json://127.0.0.1/s3cret?a=1", "NAME=value"),
+        ("MEIGARA_NOTIFY__URLS=json://127.0.0.1/s3cret", "as JSON"),
+        ("MEIGARA_EVALUATOR__BUDGET__DAILY_USD=s3cret", "valid number"),
+        ('MEIGARA_EVALUATOR={"bakend": "s3cret"}', "The nearest is evaluator.backend"),
+        ("MEIGARA_HOME=elsewhere", "--home"),
+    ],
+)
+def test_a_line_that_would_be_ignored_is_refused(home, line, named):
+    write(home, ".env", f"OTHER=1\n\n{line}\n")
+    said = refusal(home)
+    assert ("line 3 of .env" in said, named in said) == (True, True), said
+
+
+def test_what_works_or_is_anothers_is_not_refused(home, monkeypatch):
+    lines = [
+        "export meigara_evaluator__backend = 'rules'  # free",
+        "MEIGARA_NOTIFY__TARGETS__家族__URL=json://127.0.0.1",
+        "MEIGARA_NOTIFY__URLS='[\n\"json://127.0.0.1\"\n]'",
+        'MEIGARA_LEARNING__REVIEWED_BREAKS__JP=["2026-02-13"]',
+        "MEDIA_URL=x\nREPORT_TITLE=x\nEMPTY=",
+    ]
+    write(home, ".env", "\n".join(lines))
+    for name in ("MEIGARA_HOME", "REPORT_LANGUAGE", "MEGA_BACKUP_FOLDER", "_"):
+        monkeypatch.setenv(name, "x")
+    settings = Workspace.load(home).settings
+    assert (settings.evaluator.backend, len(settings.notify.recipients)) == ("rules", 2)
+
+
+def test_a_file_that_notepad_renamed_is_not_passed_over(home):
+    write(home, ".env.txt", f"{BACKEND}=rules")
+    assert "Rename it to .env" in refusal(home)
 
 
 def test_a_file_in_shift_jis_is_named(home):

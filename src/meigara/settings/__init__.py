@@ -1,13 +1,15 @@
 """Typed settings. Later layers win: `config/defaults/`, `meigara.toml`, `.env`, the environment."""
 
+import logging
 import tomllib
 from collections.abc import Mapping
+from contextlib import suppress
 from functools import cache
 from importlib.resources import files
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
-from pydantic import ValidationError
+from pydantic import BaseModel, ValidationError
 from pydantic_settings import (
     BaseSettings,
     InitSettingsSource,
@@ -22,13 +24,15 @@ from meigara.settings.backup import BackupSettings
 from meigara.settings.evaluator import EvaluatorSettings
 from meigara.settings.learning import LearningSettings
 from meigara.settings.markets import Markets
-from meigara.settings.notify import NotifySettings
+from meigara.settings.names import Names
+from meigara.settings.notify import NotifySettings, Target
 from meigara.settings.report import ReportSettings
 from meigara.settings.rotation import RotationSettings
 from meigara.settings.schedule import ScheduleSettings
 from meigara.settings.screening import ScreeningSettings
 from meigara.settings.signals import SignalStages
 from meigara.settings.sources import SourceSettings
+from meigara.settings.variables import Variable, checked_variables, not_json
 
 SETTINGS_FILE = "meigara.toml"
 SECRETS_FILE = ".env"
@@ -63,11 +67,74 @@ class Settings(BaseSettings):
     schedule: ScheduleSettings
 
 
-def load_settings(home: Path, overrides: Mapping[str, Any] | None = None) -> Settings:
-    """Read a workspace's settings. `overrides`, nested like the file, win over every layer."""
-    in_file = read_toml(home / SETTINGS_FILE)
+class _OwnUrls(BaseModel):
+    urls: list[str]
 
-    class Layered(Settings):
+
+class _AllTargets(_OwnUrls):
+    targets: dict[str, Target]
+
+
+class _ForOwnUrls(BaseSettings):
+    """No more than a notice needs, so that a fault elsewhere does not stop it."""
+
+    model_config = Settings.model_config | SettingsConfigDict(extra="ignore")
+
+    notify: _OwnUrls
+    report: dict[str, Any]
+
+
+class _ForAllTargets(_ForOwnUrls):
+    notify: _AllTargets
+
+
+_Model = TypeVar("_Model", bound=BaseSettings)
+
+
+def load_settings(home: Path, overrides: Mapping[str, Any] | None = None) -> Settings:
+    """Read a workspace's settings. `overrides`, nested like the file, win over every layer.
+
+    Whatever is meant as a setting and would have no effect is refused.
+    """
+    for file in (home / SETTINGS_FILE, home / SECRETS_FILE):
+        if not file.exists() and (misnamed := home / f"{file.name}.txt").exists():
+            raise InputError(f"{misnamed} is not read under that name. Rename it to {file.name}.")
+    names, in_file = Names(Settings, defaults()), read_toml(home / SETTINGS_FILE)
+    secrets = home / SECRETS_FILE
+    # A folder of that name is someone's virtual environment.
+    variables = checked_variables(home, "" if secrets.is_dir() else _read_text(secrets), names)
+    try:
+        return _layered(Settings, overrides or {}, secrets, in_file)
+    except ValidationError as error:
+        faults = (_describe(fault, names, variables) for fault in error.errors())
+        raise InputError(" ".join(faults)) from None
+    except SettingsError:
+        raise InputError(not_json(variables)) from None
+
+
+def settings_for_notice(home: Path) -> Settings | None:
+    """The defaults, with the language and the targets that refused settings still give."""
+    # Its remarks on lines that do not parse would only repeat the refusal.
+    logging.getLogger("dotenv.main").setLevel(logging.ERROR)
+    try:
+        in_file, models = read_toml(home / SETTINGS_FILE), [_ForAllTargets, _ForOwnUrls]
+    except InputError:
+        in_file, models = {}, [_ForOwnUrls]  # which kinds a labelled target takes is not known
+    for model in models:
+        with suppress(ValueError):
+            written = _layered(model, {}, home / SECRETS_FILE, in_file)
+            report = {"language": "ja"} if written.report["language"] == "ja" else {}
+            notify = written.notify.model_dump()
+            return _layered(Settings, {"notify": notify, "report": report}, None, {})
+    return None
+
+
+def _layered(
+    model: type[_Model], overrides: Mapping[str, Any], secrets: Path | None, in_file: dict[str, Any]
+) -> _Model:
+    """With no `secrets` file named, the environment is not read either."""
+
+    class Layered(model):  # type: ignore[valid-type, misc]
         @classmethod
         def settings_customise_sources(
             cls,
@@ -78,20 +145,9 @@ def load_settings(home: Path, overrides: Mapping[str, Any] | None = None) -> Set
             file_secret_settings: PydanticBaseSettingsSource,
         ) -> tuple[PydanticBaseSettingsSource, ...]:
             below = (InitSettingsSource(settings_cls, layer) for layer in (in_file, defaults()))
-            return (init_settings, env_settings, dotenv_settings, *below)
+            return (init_settings, *((env_settings, dotenv_settings) if secrets else ()), *below)
 
-    try:
-        return Layered(_env_file=home / SECRETS_FILE, **(overrides or {}))
-    except ValidationError as error:
-        faults = "; ".join(_describe(fault) for fault in error.errors())
-        raise InputError(f"{faults}. Mend it in {SETTINGS_FILE} or the environment.") from None
-    except SettingsError as error:
-        raise InputError(
-            f"A MEIGARA_ variable cannot be read ({error}). Write lists and tables as JSON, "
-            """as in MEIGARA_NOTIFY__URLS='["mailto://..."]'."""
-        ) from None
-    except UnicodeDecodeError:
-        raise InputError(f"{home / SECRETS_FILE} is not UTF-8. Save it as UTF-8.") from None
+    return Layered(_env_file=secrets, **overrides)
 
 
 @cache
@@ -106,15 +162,22 @@ def defaults() -> dict[str, Any]:
 def read_toml(path: Path) -> dict[str, Any]:
     """A user's TOML file. One that is absent is empty."""
     try:
-        return tomllib.loads(path.read_text(encoding=USER_TEXT_ENCODING)) if path.exists() else {}
-    except UnicodeDecodeError:
-        raise InputError(f"{path} is not UTF-8. Save it as UTF-8.") from None
+        return tomllib.loads(_read_text(path))
     except tomllib.TOMLDecodeError as error:
         raise InputError(f"{path} is not valid TOML: {error}. Mend that line.") from None
 
 
-def _describe(fault: Mapping[str, Any]) -> str:
-    name = ".".join(map(str, fault["loc"]))
+def _read_text(path: Path) -> str:
+    try:
+        return path.read_text(encoding=USER_TEXT_ENCODING) if path.exists() else ""
+    except UnicodeDecodeError:
+        raise InputError(f"{path} is not UTF-8. Save it as UTF-8.") from None
+
+
+def _describe(fault: Mapping[str, Any], names: Names, variables: list[Variable]) -> str:
+    path = tuple(map(str, fault["loc"]))
+    setters = (each.place for each in variables if path[: len(each.path)] == each.path)
+    name, mend = ".".join(path), f"Mend it in {next(setters, SETTINGS_FILE)}."
     if fault["type"] == "extra_forbidden":
-        return f"Unknown setting {name}"
-    return f"Setting {name}: {fault['msg'].removeprefix('Value error, ')}"
+        return f"Unknown setting {name}. The nearest is {'.'.join(names.nearest(path))}. {mend}"
+    return f"Setting {name}: {fault['msg'].removeprefix('Value error, ')}. {mend}"

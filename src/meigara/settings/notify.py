@@ -36,7 +36,7 @@ ServiceUrl = Annotated[SecretStr, AfterValidator(_service_url)]
 class Target(Section):
     """A recipient, and the kinds of message that go to it unasked.
 
-    Only one marked as the user's `own` gets the report file, which holds licensed market data.
+    Only one marked as the user's `own` gets the report file, and the user's own digest and notices.
     """
 
     url: ServiceUrl

@@ -152,7 +152,7 @@ def test_the_doctor_sends_a_test_message_on_request(meigara, workspace, outside)
         ("MEIGARA_MARKETS__JP__SOURCE", "jquants", 1, "JQUANTS_API_KEY is not set"),
         ("MEIGARA_NOTIFY__URLS", '["nosuch://x"]', 1, "its URL cannot be used"),
         ("MEIGARA_EVALUATOR__SCORER__MODEL", "claude-new", 0, "claude-new has no price"),
-        ("MEIGARA_NOTIFY_URLS", "[]", 0, "MEIGARA_NOTIFY_URLS is no setting"),
+        ("MEIGARA_NOTIFY_URLS", "[]", 2, "The nearest is MEIGARA_NOTIFY__URLS"),
         ("MEIGARA_SCHEDULE__PORT", "0", 2, "schedule.port"),
     ],
 )
