@@ -5,7 +5,8 @@
         workspace = Workspace.load(home, {"notify": {"urls": [sink.url]}})
 
 A fault is an HTTP status, "hang" (takes the message and never answers), "drop" (takes it and
-closes the connection), or a function, called once the message is taken and before the answer.
+closes the connection), "trickle" (takes it and answers a byte at a time, without end), or a
+function, called once the message is taken and before the answer.
 `sink.down()` refuses connections until `sink.up()`.
 """
 
@@ -14,6 +15,7 @@ import json
 import socket
 import threading
 from collections import deque
+from contextlib import suppress
 from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -109,6 +111,11 @@ class _Handler(BaseHTTPRequestHandler):
             fault()
         if fault == "hang":
             sink._closing.wait()
+        elif fault == "trickle":
+            with suppress(OSError):
+                self.wfile.write(b"HTTP/1.1 200 OK\r\nX: ")
+                while not sink._closing.wait(0.05):
+                    self.wfile.write(b"x")
         elif fault != "drop":
             self.send_response(status)
             self.send_header("Content-Length", "0")

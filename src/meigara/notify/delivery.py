@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from contextlib import suppress
+from contextvars import copy_context
 from dataclasses import dataclass, replace
+from functools import partial
 from http.client import HTTPException
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -12,6 +14,7 @@ from urllib.request import Request, urlopen
 
 from pydantic import SecretStr
 
+from meigara.deadline import within
 from meigara.notify.witness import Outcome, witnessing
 
 if TYPE_CHECKING:
@@ -49,7 +52,7 @@ def load_service(url: SecretStr) -> None:
 
 def deliver(url: SecretStr, message: Message, timeout_seconds: float) -> Outcome:
     """Try once. If the service refuses the message with its file, try it without."""
-    from apprise import Apprise, AppriseResultStatus
+    from apprise import Apprise
 
     service = _service(url)
     if service is None:
@@ -57,19 +60,20 @@ def deliver(url: SecretStr, message: Message, timeout_seconds: float) -> Outcome
     if "rto=" not in url.get_secret_value():
         service.socket_read_timeout = timeout_seconds
     file = _attachment(message.attachment) if service.attachment_support else None
+    send = partial(
+        Apprise(service).notify,
+        title=message.title,
+        body=fitted(service, message),
+        body_format="text",
+        notify_type=message.tone,
+        attach=file,
+    )
     with witnessing() as witness:
-        result = Apprise(service).notify(
-            title=message.title,
-            body=fitted(service, message),
-            body_format="text",
-            notify_type=message.tone,
-            attach=file,
-            timeout=_TIMEOUTS_PER_SEND * timeout_seconds,
-        )
-    if result:
-        return Outcome("sent")
-    if result.status == AppriseResultStatus.TIMEOUT:
-        return Outcome("unknown", "no answer came in time")
+        try:
+            if within(_TIMEOUTS_PER_SEND * timeout_seconds, partial(copy_context().run, send)):
+                return Outcome("sent")
+        except TimeoutError:
+            return Outcome("unknown", "no answer came in time")
     outcome = witness.failure()
     if file and outcome.status == "failed" and _FILE_REFUSALS.intersection(witness.responses):
         return deliver(url, replace(message, attachment=None), timeout_seconds)
@@ -102,7 +106,7 @@ def ping(url: SecretStr, timeout_seconds: float) -> Outcome:
     """Fetch a web address. Unlike httpx, urllib does not log it."""
     try:
         request = Request(url.get_secret_value(), headers={"User-Agent": "meigara"})
-        urlopen(request, timeout=timeout_seconds).close()
+        within(timeout_seconds, lambda: urlopen(request, timeout=timeout_seconds).close())
     except HTTPError as error:
         return Outcome("failed", f"the monitor answered HTTP {error.code}")
     except (OSError, HTTPException, ValueError) as error:
@@ -123,8 +127,15 @@ def _attachment(path: Path | None) -> AttachBase | None:
 def _service(url: SecretStr) -> NotifyBase | None:
     from apprise import Apprise, AppriseAsset, OverflowMode
 
-    # Without this, messages would be signed Apprise and show its pictures.
-    asset = AppriseAsset(app_id="Meigara", app_desc="Meigara", image_url_mask="", image_url_logo="")
+    # Without this, messages would be signed Apprise and show its pictures. And its own deadline
+    # would leave a late send on a thread that keeps the program from exiting.
+    asset = AppriseAsset(
+        app_id="Meigara",
+        app_desc="Meigara",
+        image_url_mask="",
+        image_url_logo="",
+        service_timeout=0,
+    )
     with witnessing():
         try:
             service = Apprise.instantiate(url.get_secret_value(), asset)

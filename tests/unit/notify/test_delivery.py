@@ -1,6 +1,8 @@
 import json
 import logging
 import socketserver
+import subprocess
+import sys
 import threading
 from contextlib import contextmanager
 
@@ -69,6 +71,18 @@ def test_each_answer_has_its_outcome_and_no_url_is_logged(sink, caplog, fault, s
     outcome = send(sink.url, timeout=0.3 if fault == "hang" else 5)
     assert (outcome.status, outcome.cause, sink.requests) == (status, cause, 1)
     assert TOKEN not in caplog.text
+
+
+def test_a_trickling_answer_holds_neither_the_call_nor_the_programs_exit(sink):
+    sink.script("trickle", "trickle")
+    program = f"""
+from pydantic import SecretStr
+from meigara.notify.delivery import Message, deliver, ping
+print(deliver(SecretStr("{sink.url}"), Message("title", "body"), 0.3).cause)
+print(ping(SecretStr("{sink.heartbeat_url}"), 0.3).cause)
+"""
+    said = subprocess.check_output([sys.executable, "-c", program], text=True, timeout=60)
+    assert said == "no answer came in time\nthe monitor was not reached (TimeoutError)\n"
 
 
 def test_a_refused_connection_surely_failed(sink):
