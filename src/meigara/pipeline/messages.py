@@ -1,7 +1,7 @@
 """The outbox: a message is stored with the work that it reports, and sent afterwards.
 
 What surely failed is tried again by later runs. What may have arrived is never repeated; the next
-digest speaks of it instead.
+digest speaks of it instead. A target that is not the user's own never gets the user's text.
 """
 
 import hashlib
@@ -19,6 +19,7 @@ from meigara.notify.witness import Outcome
 from meigara.pipeline.desk import Desk
 from meigara.reporting.escaping import for_chat, shortened
 from meigara.reporting.wording import Wording
+from meigara.settings import settings_for_notice
 from meigara.settings.markets import MarketId
 from meigara.settings.notify import Kind, Target
 from meigara.storage import outbox
@@ -36,14 +37,22 @@ _MOST_UNKNOWN_NAMED = 2
 _LONGEST_CAUSE = 600
 
 
-def queue(desk: Desk, day: date, kind: Kind, body: str, attachment: Path | None = None) -> None:
+def queue(
+    desk: Desk,
+    day: date,
+    kind: Kind,
+    body: str,
+    attachment: Path | None = None,
+    shared: str | None = None,
+) -> None:
     """Store a message for each target that takes its kind, in the caller's transaction.
 
     A target never gets the same kind, market, date and body twice. A changed digest takes the
-    place of one for the same day that has not gone out.
+    place of one for the same day that has not gone out. Targets that are not the user's own get
+    `shared`, or else one fixed sentence for the kind.
     """
     with desk.store.database.transaction():
-        for letter in _letters(desk.workspace, desk.market.id, day, kind, body, attachment):
+        for letter in _letters(desk.workspace, desk.market.id, day, kind, body, attachment, shared):
             if kind == "digest":
                 _queue_digest(desk, letter)
             else:
@@ -86,6 +95,18 @@ def announce_failure(
     announce(workspace, store, market_id, day, "failed", body)
 
 
+def load_for_run(home: Path | str, market_id: MarketId | None = None) -> Workspace:
+    """The workspace. If its settings are refused, the targets that can still be read are told."""
+    try:
+        return Workspace.load(home)
+    except InputError as refusal:
+        folder = Path(home).expanduser().resolve()
+        if settings := settings_for_notice(folder):
+            workspace = Workspace(folder, settings)
+            announce_failure(workspace, None, market_id or "jp", None, "settings", str(refusal))
+        raise
+
+
 def announce(
     workspace: Workspace, store: Store | None, market_id: MarketId, day: date, kind: Kind, body: str
 ) -> None:
@@ -100,14 +121,17 @@ def send_requested(
 ) -> Notification:
     """Send to one target now, whatever kinds it takes, and return what is known of the message.
 
-    An `intent` that was already sent, or may have been, is only looked up.
+    An `intent` that was already sent, or may have been, is only looked up. The caller answers for
+    `body` being fit for that target.
     """
     recipients = desk.settings.notify.recipients
     if label not in recipients:
         raise InputError(f"No target has that label. There are: {', '.join(recipients) or 'none'}.")
-    file = _attached(desk.workspace, recipients[label], attachment)
-    text = _inert(desk.workspace, body)
-    letter = Letter(desk.market.id, day, "requested", label, _fingerprint(intent), text, "", file)
+    target, text = recipients[label], _inert(desk.workspace, body)
+    file = _attached(desk.workspace, target, attachment)
+    letter = Letter(
+        desk.market.id, day, "requested", label, _fingerprint(intent), text, "", file, target.own
+    )
     message = outbox.add(desk.store, letter) or outbox.find(desk.store, letter)
     assert message
     if message.is_due:
@@ -147,18 +171,20 @@ def send_test(workspace: Workspace) -> dict[str, Outcome]:
 
 def _letters(
     workspace: Workspace,
-    market: str,
+    market: MarketId,
     day: date,
     kind: Kind,
     body: str,
     attachment: Path | None = None,
+    shared: str | None = None,
 ) -> Iterator[Letter]:
     # The digest arrives escaped, line by line as it was laid out.
     body = workspace.redact(body) if kind == "digest" else _inert(workspace, body)
+    shared = shared or _wording(workspace, market)(f"shared.{kind}", day=day)
     for label, target in workspace.settings.notify.recipients.items():
         if kind in target.kinds:
-            file = _attached(workspace, target, attachment)
-            yield Letter(market, day, kind, label, _fingerprint(body), body, attachment=file)
+            text, file = body if target.own else shared, _attached(workspace, target, attachment)
+            yield Letter(market, day, kind, label, _fingerprint(text), text, "", file, target.own)
 
 
 def _queue_notice(store: Store, letter: Letter) -> Notification | None:
@@ -168,10 +194,9 @@ def _queue_notice(store: Store, letter: Letter) -> Notification | None:
 
 def _queue_digest(desk: Desk, letter: Letter) -> None:
     store, digest = desk.store, f"{letter.market} {letter.date}"
-    is_own = desk.settings.notify.recipients[letter.target].own
     earlier = outbox.alike(store, letter)
     unknown = outbox.unknown_to_mention(store, digest)
-    unknown = [message for message in unknown if is_own or message.target == letter.target]
+    unknown = [each for each in unknown if letter.is_private or each.target == letter.target]
     footer = _unknown_line(_wording(desk.workspace, desk.market.id), unknown)
     if outbox.add(store, replace(letter, footer=footer)):
         for message in earlier:
@@ -191,8 +216,11 @@ def _unknown_line(words: Wording, unknown: list[Notification]) -> str:
 
 
 def _attempt(workspace: Workspace, store: Store, message: Notification) -> None:
+    target = workspace.settings.notify.recipients[message.target]
+    if message.is_private and not target.own:
+        return outbox.withdraw(store, message, "it is private, and the target is not your own")
     # From `begin_attempt` on, a crash leaves the message unknown. So the slow part comes first.
-    delivery.load_service(workspace.settings.notify.recipients[message.target].url)
+    delivery.load_service(target.url)
     outbox.begin_attempt(store, message)
     outcome = _deliver(workspace, message)
     outbox.settle(store, message, outcome.status, outcome.cause)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from meigara.pipeline.desk import Desk
 from meigara.reporting.briefing import read_briefing
-from meigara.reporting.digest import render_digest
+from meigara.reporting.digest import render_digest, render_shared_digest
 from meigara.reporting.html import render_html
 from meigara.reporting.markdown import render_markdown
 from meigara.reporting.stored_day import StoredDay
@@ -16,11 +16,15 @@ from meigara.storage import reports
 
 @dataclass(frozen=True)
 class WrittenReport:
-    """A new revision of a day's report. `digest` is plain text, safe for any chat service."""
+    """A new revision of a day's report. The digests are plain text, safe for any chat service.
+
+    `shared_digest` is for targets that are not the user's own.
+    """
 
     markdown: str
     html_path: Path
     digest: str
+    shared_digest: str
     revision: int
 
 
@@ -37,4 +41,5 @@ def write_report(desk: Desk, day: date) -> WrittenReport:
     )
     stored = reports.add(desk.store, desk.market.id, day, draft)
     html_path = desk.store.root / stored.html_path
-    return WrittenReport(draft.markdown, html_path, draft.digest, stored.revision)
+    shared = render_shared_digest(briefing, words)
+    return WrittenReport(draft.markdown, html_path, draft.digest, shared, stored.revision)

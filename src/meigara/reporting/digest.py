@@ -16,6 +16,9 @@ MAX_WIDTH = 1500
 _LINE_WIDTHS = (400, 260, 160)
 _NAME_LENGTH, _WARNING_LENGTH = 32, 240
 _MOST_WARNINGS, _MOST_WATCHED, _MOST_OTHERS = 3, 8, 4
+_MOST_SHARED = 5
+# Notes on the market's prices as a whole. Others can tell of evaluations, or of the user's set-up.
+_SHARED_NOTES = ("old_data", "missing_bars", "repeated_prices")
 
 # How a line starts, and the sentences that follow, the weightiest first.
 _Item = tuple[str, list[str]]
@@ -75,6 +78,38 @@ def render_digest(briefing: Briefing, words: Wording) -> str:
     return text(width)
 
 
+def render_shared_digest(briefing: Briefing, words: Wording) -> str:
+    """The digest for someone else: the same whatever the user watches, holds or spends.
+
+    So it has no evaluation, rank or tier, since watched stocks are evaluated first. Nor does it
+    leave a watched stock out, since the gap would show.
+    """
+    ranking, disclosures = briefing.ranking, briefing.disclosures
+    passing = sorted(ranking.passing, key=lambda stock: stock.quant_rank or 0)
+    revised = sorted(
+        (s for s in passing if s.code in disclosures and disclosures[s.code].revision),
+        key=lambda stock: -abs(disclosures[stock.code].revision),
+    )
+    notes = (note for note in briefing.notes if note.kind in _SHARED_NOTES)
+    counts = {"traded": briefing.traded, "listed": len(ranking.stocks), "passed": len(passing)}
+    lines = [
+        words("health.counts", counts=words("health.coverage", **counts)),
+        *(f"⚠ {overview.note_text(note, words)}" for note in notes),
+        *(("", words("shared.top")) if passing else ()),
+        *(
+            _start(stock, words) + words("stock.quant", score=stock.quant_score)
+            for stock in passing[:_MOST_SHARED]
+        ),
+        *("", overview.results_count(disclosures, words)),
+        *(
+            _start(stock, words) + sentences.disclosed(disclosures[stock.code], words)[0]
+            for stock in revised[:_MOST_SHARED]
+        ),
+        *("", words("report.not_advice")),
+    ]
+    return "\n".join(map(for_chat, lines))
+
+
 def _warnings(briefing: Briefing, words: Wording) -> list[_Item]:
     warnings = (each for each in overview.notices(briefing, words) if each.is_warning)
     return [("⚠ ", [shortened(each.text, _WARNING_LENGTH)]) for each in warnings]
@@ -121,4 +156,8 @@ def _results(briefing: Briefing, words: Wording) -> list[_Item]:
 
 
 def _item(stock: Stock, said: list[str], words: Wording) -> _Item:
-    return f"• {shortened(sentences.label(stock, words), _NAME_LENGTH)}: ", said
+    return _start(stock, words), said
+
+
+def _start(stock: Stock, words: Wording) -> str:
+    return f"• {shortened(sentences.label(stock, words), _NAME_LENGTH)}: "

@@ -12,7 +12,10 @@ Status = Literal["pending", "sent", "failed", "unknown"]
 
 @dataclass(frozen=True)
 class Letter:
-    """A message for one target. Its first five fields say whether two are the same message."""
+    """A message for one target. Its first five fields say whether two are the same message.
+
+    One that `is_private` may go only to a target that is the user's own.
+    """
 
     market: str
     date: date
@@ -22,6 +25,7 @@ class Letter:
     body: str
     footer: str = ""
     attachment: str | None = None
+    is_private: bool = True
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -120,7 +120,7 @@ def test_a_sure_failure_is_retried_for_a_week(desk, sink, store):
     ],
 )
 def test_what_may_have_arrived_is_told_once_and_never_repeated(desk_with, sink, language, line):
-    desk = desk_with(language, targets={"phone": {"url": sink.url}})
+    desk = desk_with(language, targets={"phone": {"url": sink.url, "own": True}})
     sink.script("drop")
     for day in (THURSDAY, THURSDAY, FRIDAY, FRIDAY, MONDAY):
         tell(desk, day, f"{day:%a}")
@@ -143,10 +143,58 @@ def test_kinds_go_to_their_targets_and_the_report_only_to_ones_own(desk_with, si
     desk = desk_with(urls=[sink.url], targets={"club": {"url": other.url, "kinds": ["digest"]}})
     sink.script("drop")
     tell(desk, THURSDAY, "done already", "skipped")
-    tell(desk, FRIDAY, "news", attachment=report)
+    messages.queue(desk, FRIDAY, "digest", "my stocks", report, "news")
+    messages.send_pending(desk.workspace, desk.store)
     assert sink.titles == ["Meigara skipped: jp 2026-02-12", "Meigara digest: jp 2026-02-13"]
     assert sink.received[1].files == {"day.html": b"<p>report</p>"}
     assert [(message.body, message.files) for message in other.received] == [("news", {})]
+
+
+@pytest.mark.parametrize("language", ["en", "ja"])
+def test_someone_else_hears_that_a_run_failed_but_not_why(desk_with, sink, language):
+    desk, private = desk_with(language, targets={"club": {"url": sink.url}}), "1A01 cost $3.50"
+    for kind in ("digest", "skipped", "warning"):
+        tell(desk, FRIDAY, private, kind)
+    fail(desk, private)
+    fail(replace(desk, store=None), private)
+    assert len(sink.received) == 5
+    assert all("2026-02-13" in sent.body and "1A01" not in sent.body for sent in sink.received)
+
+
+def test_a_waiting_message_does_not_follow_its_target_to_someone_else(desk, desk_with, sink, store):
+    messages.queue(desk, FRIDAY, "digest", "my stocks")
+    # A row as format 1 wrote it.
+    store.database.execute(
+        """INSERT INTO notifications (market, date, kind, target, fingerprint, body, footer,
+                                      queued_at)
+           VALUES ('jp', '2026-02-12', 'digest', 'phone', '', 'my stocks', '', :now)""",
+        now=clock.now(),
+    )
+    messages.send_pending(desk_with(targets={"phone": {"url": sink.url}}).workspace, store)
+    assert (sink.received, outbox.due(store)) == ([], [])
+    assert all("not your own" in message.cause for message in outbox.undelivered(store))
+
+
+@pytest.mark.parametrize(
+    ("toml", "line", "told"),
+    [
+        ("", "MEIGARA_EVALUATOR_BACKEND=rules", 2),
+        ("", "MEIGARA_EVALUATOR__BACKEND rules", 2),
+        ("", "MEIGARA_MARKETS__JP__WEIGHTS=heavy", 2),
+        ("[notify]\ntimeout_seconds = -1", "", 2),
+        ("[report]\nlanguag = 'ja'", "", 2),
+        ("[report", "", 1),
+    ],
+)
+def test_refused_settings_are_told_to_the_targets_that_can_be_read(home, sink, toml, line, told):
+    home.mkdir()
+    (home / "meigara.toml").write_text(f"{toml}\n[notify.targets.me]\nown = true", "utf-8")
+    urls = f"""MEIGARA_NOTIFY__URLS='["{sink.url}"]'\nMEIGARA_NOTIFY__TARGETS__ME__URL={sink.url}"""
+    (home / ".env").write_text(f"{line}\n{urls}", "utf-8")
+    with pytest.raises(InputError):
+        messages.load_for_run(home, "us")
+    assert [title[:18] for title in sink.titles] == ["Meigara failed: us"] * told
+    assert all('the step "settings"' in message.body for message in sink.received)
 
 
 def test_a_deleted_report_does_not_hold_back_its_digest(desk, sink, report):

@@ -4,7 +4,8 @@ import pytest
 from tests.support.reports import RAISER, THIN
 from tests.support.views import rows
 
-from meigara.reporting.digest import render_digest
+from meigara.reporting.briefing import Spending
+from meigara.reporting.digest import render_digest, render_shared_digest
 from meigara.reporting.wording import Wording
 from meigara.storage.runs import Note
 
@@ -79,3 +80,24 @@ def test_the_months_spending_is_what_the_service_billed(reviews):
 def test_a_competitors_revision_is_news_for_a_watched_stock(reviews):
     (line,) = [line for line in reviews.digests[13].splitlines() if line.startswith(f"• {THIN}")]
     assert "Its competitor 1001 上方電機 had news: Raised its operating profit forecast" in line
+
+
+@LANGUAGES
+def test_the_shared_digest_is_the_same_whatever_is_watched_evaluated_or_spent(reviews, language):
+    briefing, words = reviews.briefing(), Wording(language, "JPY")
+    unranked = {"is_watched": False, "rank": None, "tier": None, "total": None}
+    strangers = replace(
+        with_stocks(briefing, lambda stock: unranked),
+        notes=[*briefing.notes, Note("batch_out", "1A01 waits", {"count": 1})],
+        choices={},
+        cards={},
+        disclosures=dict(reversed(briefing.disclosures.items())),
+        notable_results=[],
+        unlisted=["9Z99"],
+        spending=Spending(0, 0, 1),
+    )
+    shared = render_shared_digest(briefing, words)
+    assert shared == render_shared_digest(strangers, words)
+    best = max(briefing.ranking.passing, key=lambda stock: stock.quant_score)
+    assert shared.split(words("shared.top"))[1].startswith(f"\n• {best.code} ")
+    assert (f"• {RAISER} " in shared, "$" in shared) == (True, False)
