@@ -1,5 +1,7 @@
 """Every error that a user can meet. Its text is one line naming the cause and the mend."""
 
+OUT_OF_MEMORY = "The memory ran out. Close other programs or raise the limit, and try again."
+
 
 class MeigaraError(Exception):
     """Work that could not be done."""

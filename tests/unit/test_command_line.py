@@ -1,5 +1,8 @@
 import io
+import os
+import subprocess
 import sys
+from pathlib import Path
 
 import polars as pl
 import pytest
@@ -7,7 +10,7 @@ import pytest
 from meigara.cli import main
 from meigara.cli.common import confirm
 from meigara.errors import InputError, MeigaraError
-from meigara.reporting.rows import as_csv
+from meigara.reporting.rows import csv_text
 
 
 @pytest.mark.parametrize(
@@ -34,7 +37,7 @@ def test_a_legacy_code_page_gets_look_alikes(monkeypatch):
 
 
 def test_a_heading_is_no_formula():
-    assert as_csv(pl.DataFrame({"=1+1": [2]})) == "'=1+1\n2"
+    assert "".join(csv_text([pl.DataFrame({"=1+1": [2]})])) == "'=1+1\n2\n"
 
 
 def test_a_question_is_answered_at_a_terminal_or_by_yes(monkeypatch, typed):
@@ -46,3 +49,34 @@ def test_a_question_is_answered_at_a_terminal_or_by_yes(monkeypatch, typed):
     confirm("Forget it?", yes=False)
     with pytest.raises(MeigaraError, match="The answer was no"):
         confirm("Forget it?", yes=False)
+
+
+def version_into(output):
+    command = [sys.executable, "-m", "meigara", "--version"]
+    return subprocess.run(command, stdout=output, stderr=subprocess.PIPE, text=True, check=False)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs /dev/full")
+def test_output_to_a_full_disk_is_one_line():
+    with Path("/dev/full").open("wb") as full:
+        ran = version_into(full)
+    said = "Error: No space left on device. Check where the output goes.\n"
+    assert (ran.returncode, ran.stderr) == (1, said)
+
+
+@pytest.mark.skipif(os.name != "posix", reason="Windows tells of a closed pipe otherwise")
+def test_a_closed_pipe_ends_a_command_quietly():
+    reader, writer = os.pipe()
+    os.close(reader)
+    ran = version_into(writer)
+    os.close(writer)
+    assert (ran.returncode, ran.stderr) == (1, "")
+
+
+def test_running_out_of_memory_is_one_line(meigara, monkeypatch):
+    def exhausted(*_):
+        raise MemoryError
+
+    monkeypatch.setattr("meigara.workspace.load_settings", exhausted)
+    ran = meigara("top")
+    assert (ran.code, ran.err.count("\n"), "The memory ran out" in ran.err) == (1, 1, True)

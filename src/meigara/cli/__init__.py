@@ -3,13 +3,15 @@
 import codecs
 import importlib
 import io
+import os
 import sys
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, NoReturn
 
 import typer
 
-from meigara.errors import MeigaraError
+from meigara.errors import OUT_OF_MEMORY, MeigaraError
 
 # In the order of `--help`. The last two add to the groups `verify` and `bench`.
 _MODULES = (
@@ -73,6 +75,22 @@ def main(arguments: list[str] | None = None) -> None:
         _fail("There was no answer, so nothing was done.", 1)
     except typer.TyperException as error:
         _fail_with_usage(error)
+    except MemoryError:
+        _fail(OUT_OF_MEMORY, 1)
+    except OSError as error:
+        mend = f"Check {error.filename}" if error.filename else "Check where the output goes"
+        _fail(f"{error.strerror or error}. {mend}.", 1)
+    finally:
+        _drop_unwritable_output()
+
+
+def _drop_unwritable_output() -> None:
+    """Python would try to write it again at exit, and print that failure too."""
+    for stream in filter(None, (sys.stdout, sys.stderr)):
+        try:
+            stream.flush()
+        except OSError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 def _fail_with_usage(error: typer.TyperException) -> NoReturn:
@@ -91,7 +109,8 @@ def _fail_with_usage(error: typer.TyperException) -> NoReturn:
 def _fail(message: str, exit_code: int) -> NoReturn:
     from meigara.reporting.escaping import printable
 
-    typer.echo(f"Error: {printable(message)}", err=True)
+    with suppress(OSError):
+        typer.echo(f"Error: {printable(message)}", err=True)
     sys.exit(exit_code)
 
 

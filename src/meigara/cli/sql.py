@@ -1,5 +1,6 @@
 """`sql`."""
 
+from contextlib import ExitStack
 from typing import Annotated, Literal
 
 import typer
@@ -22,7 +23,9 @@ def sql(
     from meigara.reporting import rows
     from meigara.storage import views
 
-    with reading(workspace_of(context)) as store:
-        result = views.query(store, query)
-    render = {"table": rows.as_table, "csv": rows.as_csv, "json": rows.as_json}[form]
-    typer.echo(render(result))
+    render = {"table": rows.table_text, "csv": rows.csv_text, "json": rows.json_text}[form]
+    with ExitStack() as stack:
+        with reading(workspace_of(context)) as store:
+            result = stack.enter_context(views.selecting(store, query))
+        for text in render(result):
+            typer.echo(text.encode(), nl=False)  # UTF-8, whatever the code page

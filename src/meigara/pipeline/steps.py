@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, ParamSpec, TypeVar
 
-from meigara.errors import MeigaraError
+from meigara.errors import OUT_OF_MEMORY, MeigaraError
 from meigara.workspace import Workspace
 
 _log = logging.getLogger(__name__)
@@ -68,6 +68,8 @@ def explain(workspace: Workspace, step: str, error: Exception) -> StepError:
         return error
     if isinstance(error, MeigaraError):
         return StepError(step, workspace.redact(str(error)), error.is_transient)
+    if isinstance(error, MemoryError):
+        return StepError(step, OUT_OF_MEMORY)
     if not isinstance(error, OSError):
         _log.error("%s", workspace.redact("".join(traceback.format_exception(error))))
     cause = workspace.redact(f"{type(error).__name__}: {error}")

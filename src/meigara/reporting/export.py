@@ -6,7 +6,7 @@ import polars as pl
 
 from meigara.reporting.disclosures import ITEMS, Disclosure
 from meigara.reporting.ranking import PARTS, Ranking, Stock
-from meigara.reporting.rows import as_csv
+from meigara.reporting.rows import csv_text
 from meigara.reporting.wording import Wording
 
 _STANDING = ("rank", "rank_before", "tier", "total")
@@ -69,8 +69,8 @@ def result_rows(
 def for_excel(rows: pl.DataFrame, words: Wording) -> bytes:
     """CSV in UTF-8 with a byte order mark, without which Japanese Excel reads it as Shift-JIS."""
     readable = rows.with_columns(pl.col(pl.Float64).round(_CSV_DECIMALS))
-    text = as_csv(readable.rename(lambda name: words(f"field.{name}")))
-    return f"{text}\n".replace("\n", "\r\n").encode("utf-8-sig")
+    text = "".join(csv_text([readable.rename(lambda name: words(f"field.{name}"))]))
+    return text.replace("\n", "\r\n").encode("utf-8-sig")
 
 
 def _identity(ranking: Ranking, stock: Stock, words: Wording) -> tuple[object, ...]:

@@ -1,8 +1,12 @@
-"""A query's result as a table, CSV or JSON."""
+"""A query's result as a table, CSV or JSON.
+
+A result comes in parts and its text goes out in parts, so that neither is ever whole in memory.
+"""
 
 import csv
 import io
 import json
+from collections.abc import Iterable, Iterator
 from datetime import date, time
 from decimal import Decimal
 from itertools import chain
@@ -15,8 +19,13 @@ _TABLE_ROWS = 200
 _TABLE_CELL_CHARACTERS = 80
 
 
-def as_table(rows: pl.DataFrame) -> str:
+def table_text(parts: Iterable[pl.DataFrame]) -> Iterator[str]:
     """For reading. A long result shows its first and last rows, and says how many there are."""
+    rows, height, half = pl.DataFrame(), 0, _TABLE_ROWS // 2
+    for part in parts:
+        rows, height = pl.concat([rows, part]) if height else part, height + part.height
+        if rows.height > _TABLE_ROWS:  # one row too many stays, for polars to show as the gap
+            rows = pl.concat([rows.head(half + 1), rows.tail(half)])
     texts = pl.col(pl.String).map_elements(plain, pl.String)
     # Left to polars, the sales of a large company would be cut to 5.0451e13.
     numbers = pl.col(pl.Float64).map_elements("{:.4f}".format, pl.String)
@@ -32,16 +41,27 @@ def as_table(rows: pl.DataFrame) -> str:
         tbl_formatting="ASCII_MARKDOWN",
     ):
         table = str(rows.with_columns(texts, numbers))
-    return f"{table}\n{rows.height:,} row{'s' * (rows.height != 1)}"
+    yield f"{table}\n{height:,} row{'s' * (height != 1)}\n"
 
 
-def as_csv(rows: pl.DataFrame) -> str:
+def csv_text(parts: Iterable[pl.DataFrame]) -> Iterator[str]:
     """With a header. Text that a spreadsheet would run as a formula gets an apostrophe first."""
-    out = io.StringIO()
-    writer = csv.writer(out, lineterminator="\n")
-    for row in chain([rows.columns], rows.iter_rows()):  # a PIVOT makes headings of stored text
-        writer.writerow(for_spreadsheet(cell) if isinstance(cell, str) else cell for cell in row)
-    return out.getvalue().removesuffix("\n")
+    for index, part in enumerate(parts):
+        out = io.StringIO()
+        header = [] if index else [part.columns]  # a PIVOT makes headings of stored text
+        csv.writer(out, lineterminator="\n").writerows(
+            (for_spreadsheet(cell) if isinstance(cell, str) else cell for cell in row)
+            for row in chain(header, part.iter_rows())
+        )
+        yield out.getvalue()
+
+
+def json_text(parts: Iterable[pl.DataFrame]) -> Iterator[str]:
+    """One array of the objects of `as_json`."""
+    yield "["
+    for index, part in enumerate(part for part in parts if part.height):
+        yield ", " * (index > 0) + as_json(part)[1:-1]
+    yield "]\n"
 
 
 def as_json(rows: pl.DataFrame) -> str:

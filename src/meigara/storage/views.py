@@ -1,32 +1,62 @@
 """The views, and the user's own read-only queries over them."""
 
+import glob
 import threading
+import time
 from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import chain
+from tempfile import TemporaryDirectory, TemporaryFile, gettempdir
+from typing import IO
 
 import duckdb
 import polars as pl
+import pyarrow as pa
 
-from meigara.errors import InputError
+from meigara.errors import InputError, StoreError
 from meigara.market.tables import SOURCE_TABLES
 from meigara.storage.store import Store
 from meigara.storage.tables import DAILY_TABLES
 
 MAX_ROWS = 2_000_000
+MAX_GIGABYTES = 4
 MAX_SECONDS = 120
+_PART_ROWS = 2048
 _SQLITE_PREFIX = "public_"
 _PARQUET_OPTIONS = "union_by_name = true, hive_partitioning = false"
 _ENGINE: dict[str, str | bool | int | float | list[str]] = {
     "autoinstall_known_extensions": False,
     "autoload_known_extensions": False,
     "python_enable_replacements": False,
-    "temp_directory": "",
-    "memory_limit": "2GB",
+    # Half of the 2 GB that `sql` may take: the engine does not count all that it uses.
+    "memory_limit": "1GB",
+    "max_temp_directory_size": f"{MAX_GIGABYTES}GB",
 }
 
 
 def query(store: Store, text: str) -> pl.DataFrame:
-    """Run one SELECT over the views. It can write nothing, and read no file but the store's own."""
-    with duckdb.connect(config=_ENGINE) as engine:
+    """All the rows of `selecting` at once."""
+    with selecting(store, text) as parts:
+        return pl.concat(parts, rechunk=True)
+
+
+@contextmanager
+def selecting(store: Store, text: str) -> Iterator[Iterator[pl.DataFrame]]:
+    """Run one SELECT over the views. It can change nothing, and read no file but the store's own.
+
+    The query has ended, within its limits, before the caller gets any row. The rows wait in a
+    temporary file, and come a few at a time. Without any, one empty part gives the columns.
+    """
+    with TemporaryDirectory(prefix="meigara-sql-") as folder, TemporaryFile() as spool:
+        _run(store, text, folder, spool)
+        spool.seek(0)
+        parts = pa.ipc.open_stream(spool)
+        first = next(parts, parts.schema.empty_table())
+        yield map(pl.DataFrame, chain([first], parts))
+
+
+def _run(store: Store, text: str, folder: str, spool: IO[bytes]) -> None:
+    with duckdb.connect(config=_ENGINE | {"temp_directory": folder}) as engine:
         try:
             statements = engine.extract_statements(text)
             if len(statements) != 1 or statements[0].type != duckdb.StatementType.SELECT:
@@ -37,28 +67,44 @@ def query(store: Store, text: str) -> pl.DataFrame:
             engine.execute("SET allowed_paths = ?", [paths])
             engine.execute("SET enable_external_access = false")
             engine.execute("SET lock_configuration = true")
-            return _fetch(engine, text)
+            _fetch(engine, text, spool)
         except duckdb.PermissionException:
             raise InputError(
                 "`sql` reads the store's views only. `show tables` lists them."
             ) from None
         except duckdb.Error as error:
+            if str(error).startswith("Out of Memory"):
+                raise InputError("The query needs too much memory. Narrow it.") from None
             cause = " ".join(str(error).split("\n\n")[0].split())
             raise InputError(f"{cause} (`show tables` lists the views.)") from None
 
 
-def _fetch(engine: duckdb.DuckDBPyConnection, text: str) -> pl.DataFrame:
-    timer = threading.Timer(MAX_SECONDS, engine.interrupt)
+def _fetch(engine: duckdb.DuckDBPyConnection, text: str, spool: IO[bytes]) -> None:
+    timer, started, height = threading.Timer(MAX_SECONDS, engine.interrupt), time.monotonic(), 0
     timer.start()
     try:
-        rows: pl.DataFrame = _intervals_as_text(engine.sql(text).limit(MAX_ROWS + 1)).pl()
-    except duckdb.InterruptException:
+        rows = _intervals_as_text(engine.sql(text).limit(MAX_ROWS + 1))
+        parts = rows.to_arrow_reader(_PART_ROWS)
+        with pa.ipc.new_stream(spool, parts.schema) as writer:
+            for part in parts:
+                writer.write_batch(part)
+                height += part.num_rows
+                if spool.tell() > MAX_GIGABYTES * 1e9:
+                    raise InputError(f"The query gives over {MAX_GIGABYTES} GB. Narrow it.")
+    except (duckdb.InterruptException, OSError) as error:
+        # Once rows flow, the engine's errors come through Arrow, as an OSError with no number.
+        if isinstance(error, OSError) and error.errno:
+            raise StoreError(
+                f"The rows could not be kept in {gettempdir()}: {error.strerror}. "
+                "Make room there, or narrow the query."
+            ) from None
+        if time.monotonic() - started < MAX_SECONDS:
+            raise duckdb.Error(str(error)) from None
         raise InputError(f"The query ran for over {MAX_SECONDS} seconds. Narrow it.") from None
     finally:
         timer.cancel()
-    if rows.height > MAX_ROWS:
+    if height > MAX_ROWS:
         raise InputError(f"The query gives over {MAX_ROWS:,} rows. Add a WHERE or a LIMIT.")
-    return rows
 
 
 def _intervals_as_text(result: duckdb.DuckDBPyRelation) -> duckdb.DuckDBPyRelation:
@@ -67,7 +113,7 @@ def _intervals_as_text(result: duckdb.DuckDBPyRelation) -> duckdb.DuckDBPyRelati
         duckdb.SQLExpression(f"#{place}" + "::VARCHAR" * ("INTERVAL" in str(kind))).alias(name)
         for place, (name, kind) in enumerate(zip(result.columns, result.types, strict=True), 1)
     )
-    return result.select(*columns)
+    return result.select(*columns).select("*")  # which numbers the names that repeat
 
 
 def _may_read(text: str, view: str) -> bool:
@@ -97,8 +143,10 @@ def _show_parquet_views(
         parts = [f"FROM blank.{name}"]
         for shelf in store.files.shelves(name) if _may_read(text, name) else ():
             paths = [store.files.locate(file).as_posix() for file in store.files.listed(shelf)]
-            yield from paths
-            files = ", ".join(map(_literal, paths))
+            # DuckDB takes every path for a pattern, and needs leave for both forms.
+            patterns = list(map(glob.escape, paths))
+            yield from {*paths, *patterns}
+            files = ", ".join(map(_literal, patterns))
             named = f"{_literal(shelf.market)} AS market, " if name in SOURCE_TABLES else ""
             parts.append(f"SELECT {named}* FROM read_parquet([{files}], {_PARQUET_OPTIONS})")
         rows = " UNION ALL BY NAME ".join(parts)

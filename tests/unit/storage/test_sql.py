@@ -1,9 +1,13 @@
+import io
 import json
+import sys
+import tracemalloc
 
 import polars as pl
 import pytest
 from tests.support.markets import store_market
 
+from meigara.cli import main
 from meigara.market.tables import LISTINGS
 from meigara.pipeline.desk import writing
 from meigara.storage import views
@@ -26,6 +30,11 @@ VIEWS = {
     "output_tokens searches cost_usd",
     "notifications": "kind target status attempts",
 }
+
+
+@pytest.fixture
+def home(tmp_path, request):
+    return tmp_path / getattr(request, "param", "home")
 
 
 @pytest.fixture
@@ -99,3 +108,61 @@ def test_without_a_workspace_it_says_how_to_make_one(meigara, home):
 def test_a_view_has_its_rows_however_it_is_named(store, view):
     bars = store_market(store, stocks=3, days=5).prices
     assert views.query(store, f"SELECT count(*) FROM {view}").item() == bars.height
+
+
+@pytest.mark.parametrize("home", ["ws[1]", "ws'"], indirect=True)
+def test_a_folders_name_is_no_pattern(meigara, listed):
+    assert meigara("sql", "SELECT code FROM listings", "--format", "csv").out == "code\n1A01\n"
+
+
+def run_into(output, monkeypatch, home, *arguments):
+    monkeypatch.setattr(sys, "stdout", output)
+    with pytest.raises(SystemExit, match="0"):
+        main(["--home", str(home), "sql", *arguments])
+
+
+@pytest.mark.parametrize("form", ["table", "csv"])
+def test_names_survive_a_legacy_code_page(home, listed, monkeypatch, form):
+    output = io.TextIOWrapper(pipe := io.BytesIO(), "cp1252")
+    run_into(output, monkeypatch, home, "SELECT name FROM listings", "--format", form)
+    assert "架空" in pipe.getvalue().decode()
+
+
+@pytest.mark.parametrize("form", ["csv", "json"])
+def test_the_text_is_never_whole_in_memory(home, listed, monkeypatch, tmp_path, form):
+    query, path = "SELECT repeat('x', 400) AS x FROM range(50000)", tmp_path / "out"
+    with path.open("w") as output:
+        run_into(output, monkeypatch, home, "SELECT 1 WHERE false")  # loads the modules
+        tracemalloc.start()
+        run_into(output, monkeypatch, home, query, "--format", form)
+        _, peak = tracemalloc.get_traced_memory()
+        tracemalloc.stop()
+    assert peak < 20e6 < path.stat().st_size
+
+
+@pytest.mark.parametrize("count", [0, 200, 201, 5000])
+def test_a_result_in_parts_is_whole(meigara, listed, count):
+    query, numbers = f"SELECT range AS n, 'a'::ENUM('a') AS n FROM range({count})", range(count)
+    as_json, as_csv = (meigara("sql", query, "--format", form).out for form in ("json", "csv"))
+    assert json.loads(as_json) == [{"n": n, "n_1": "a"} for n in numbers]
+    assert as_csv.splitlines() == ["n,n_1", *(f"{n},a" for n in numbers)]
+    _, _, *lines, last = meigara("sql", query).out.splitlines()
+    shown = [int(cell) for line in lines if (cell := line.split()[1]).isdigit()]
+    assert (shown, last) == (sorted({*numbers[:100], *numbers[-100:]}), f"{count:,} rows")
+
+
+@pytest.mark.parametrize(
+    ("query", "cause"),
+    [
+        ("FROM range(2000001)", "over 2,000,000 rows"),
+        ("SELECT if(range < 1900000, '1', 'x')::INT FROM range(2000000)", "Could not convert"),
+    ],
+)
+def test_a_query_that_fails_late_writes_nothing(meigara, listed, query, cause):
+    ran = meigara("sql", query, "--format", "csv")
+    assert (ran.code, ran.out, cause in ran.err) == (2, "", True)
+
+
+def test_a_slow_query_is_stopped(meigara, listed, monkeypatch):
+    monkeypatch.setattr(views, "MAX_SECONDS", 0.2)
+    assert "ran for over" in meigara("sql", "SELECT sum(hash(range)) FROM range(1e12::BIGINT)").err
