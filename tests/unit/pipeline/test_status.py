@@ -99,7 +99,7 @@ def test_a_run_is_interrupted_only_once_its_process_is_gone(workspace):
     ("statement", "kind"),
     [
         ("UPDATE runs SET status = 'failed', step = 'ingest', cause = 'Down.'", "run_failed"),
-        ("UPDATE runs SET finished_at = '2026-02-13T00:00Z'", "no_backup"),
+        ("UPDATE runs SET finished_at = '2026-02-12T00:00Z'", "no_backup"),
         ("UPDATE notifications SET status = 'failed', is_due = 1", "unsent"),
         ("UPDATE llm_calls SET cost_usd = 13", "budget_low"),
     ],
