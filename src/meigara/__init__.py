@@ -38,6 +38,7 @@ def run(
 ) -> Literal["completed", "skipped"]:
     """Run a market's night in this process, as `meigara run --direct` does.
 
+    It waits for its turn while another process writes to the workspace.
     Raises `InputError` for a market or day that cannot be run, and `MeigaraError` for a failed run.
     """
     from meigara.pipeline.night import run_night

@@ -1,16 +1,19 @@
+import logging
 import shutil
+from contextlib import ExitStack
 from datetime import date, datetime
 
 import polars as pl
 import pytest
 from pytest_bdd import given, parsers, scenarios, then, when
-from tests.support.markets import invent, load_market
+from tests.support.markets import LAST, invent, load_market
 from tests.support.views import results, rows
 
 from meigara import clock
 from meigara.market.tables import PRICES
 from meigara.pipeline.desk import writing
 from meigara.pipeline.night import run_night
+from meigara.storage import runs
 from meigara.storage.market_data import upsert
 from meigara.workspace import Workspace
 
@@ -48,8 +51,39 @@ def _(meigara, workspace, day):
     assert meigara("run", "--direct", "--date", day, "--force").code == 0
 
 
-@when(parsers.parse("別のプロセスがロックを持つ間に {day} を実行する"), target_fixture="ran")
-def _(meigara, workspace, day):
+@given(parsers.parse("1銘柄だけ {day} の株価がある"))
+def _(workspace, day):
+    bar = invent().prices.filter(date=LAST).head(1).with_columns(date=date.fromisoformat(day))
+    with writing(workspace, "test") as store:
+        upsert(store, "jp", PRICES, bar)
+
+
+@given(parsers.parse("{one} と {other} にデータ不足で失敗した記録がある"))
+def _(workspace, one, other):
+    with writing(workspace, "test") as store:
+        for day in map(date.fromisoformat, (one, other)):
+            runs.record(store, runs.Run("jp", day, "running", False, "night", "rules", clock.now()))
+            runs.fail(store, "jp", day, "check data", "Coverage is too low.")
+
+
+@when(parsers.parse("別のプロセスが終わる前に {day} の実行を始める"), target_fixture="ran")
+def _(meigara, workspace, day, monkeypatch):
+    with ExitStack() as other:
+        other.enter_context(workspace.lock("sync"))
+        # The other process ends once the run has said that it waits.
+        ending = [lambda record: other.close() or True]
+        monkeypatch.setattr(logging.getLogger("meigara.pipeline.night"), "filters", ending)
+        return meigara("run", "--direct", "--date", day)
+
+
+@then("誰を待っているかが伝えられた")
+def _(caplog):
+    assert "locked by `sync`" in caplog.text and "gives up after 6 hours" in caplog.text
+
+
+@when(parsers.parse("別のプロセスがロックを持ち続ける間に {day} を実行する"), target_fixture="ran")
+def _(meigara, workspace, day, monkeypatch):
+    monkeypatch.setenv("MEIGARA_SCHEDULE__LOCK_WAIT_HOURS", "0.00002")
     with workspace.lock("sync"):
         return meigara("run", "--direct", "--date", day)
 
@@ -84,6 +118,10 @@ def _(workspace, day, count):
 
 @then(parsers.parse("{what}日は {days} 日である"))
 def _(workspace, what, days):
-    source = {"完了した": "runs WHERE status = 'completed'", "評価対象を選んだ": "selections"}[what]
+    source = {
+        "完了した": "runs WHERE status = 'completed'",
+        "記録のある": "runs",
+        "評価対象を選んだ": "selections",
+    }[what]
     found = rows(workspace, f"SELECT DISTINCT day(date) FROM {source} ORDER BY 1")
     assert ", ".join(str(day) for (day,) in found) == days

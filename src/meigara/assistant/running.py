@@ -21,7 +21,7 @@ from meigara.assistant.tools import (
     stored_day,
     tool,
 )
-from meigara.errors import InputError, LockedError
+from meigara.errors import InputError
 from meigara.market.history import MarketHistory
 from meigara.pipeline import evaluate, guard
 from meigara.pipeline.desk import Desk, writing
@@ -195,9 +195,7 @@ def _confined(workspace: Workspace) -> Workspace:
 
 
 def _rerun(workspace: Workspace, market: MarketId, day: date, done: Outcome) -> Outcome:
-    result = run_night(_confined(workspace), market, day, force=True)
-    if result.status == "skipped":
-        raise LockedError(" ".join(result.remarks))
+    result = run_night(_confined(workspace), market, day, force=True, wait_seconds=0)
     return replace(done, details={"remarks": result.remarks})
 
 

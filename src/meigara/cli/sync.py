@@ -56,7 +56,7 @@ def sync(
 
 
 def _account(job: SyncJob) -> Iterator[str]:
-    latest = job.stored.latest_trade_day()
+    latest = job.stored.latest_priced_day()
     reach = f"prices reach {latest}" if latest else "there are no prices yet"
     added = (f"{job.added[table]:,} {table}" for table in ("listings", "prices", "statements"))
     yield f"{job.market.id}: {reach}. Added {', '.join(added)}."

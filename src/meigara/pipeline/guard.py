@@ -6,6 +6,7 @@ from typing import Literal
 
 from meigara import clock
 from meigara.errors import InputError, MeigaraError
+from meigara.market.history import listed_on
 from meigara.pipeline.desk import Desk, reading
 from meigara.settings.markets import MARKET_IDS, MarketId
 from meigara.storage import runs
@@ -66,8 +67,39 @@ def refuse_future(workspace: Workspace, market: MarketId, day: date) -> None:
         )
 
 
+def refuse_unpriced(desk: Desk, day: date) -> None:
+    """A trading day can be run only if the stored prices reach it, and begin by then."""
+    market, calendar = desk.market.id, desk.market.calendar
+    run = runs.find(desk.store, market, day)
+    if not calendar.is_open(day) or (run and run.status == "completed"):
+        return
+    closed = calendar.latest_closed(clock.now())
+    first, last = desk.as_of(closed).first_price_day(), _latest_priced(desk, closed)
+    if not (first or last) <= day <= last:
+        is_thin = desk.as_of(day).latest_trade_day() == day
+        why = _thin_note(desk, day).message if is_thin else f"{market} has no prices for {day}."
+        raise InputError(
+            f"{why} The days with prices are {first} to {last}. Name one of those, or load more "
+            "with `meigara import` or `meigara sync`."
+        )
+
+
+def drop_runs_past_the_data(desk: Desk) -> None:
+    """Forget that days beyond the last one with enough prices failed the data check.
+
+    Such a day has not been run yet, and will be once its prices come.
+    """
+    store, market = desk.store, desk.market.id
+    since = runs.latest_completed(store, market) or date.min
+    failed = [run.date for run in runs.between(store, market, since) if run.step == "check data"]
+    last = desk.as_of(date.max).latest_priced_day() if failed else None
+    for day in failed:
+        if day > (last or date.min):
+            runs.drop_unfinished(store, market, day)
+
+
 def plan(desk: Desk, asked: date | None, force: bool) -> Plan:
-    """The plan for the day `asked` for, or else for the latest closed trading day with data."""
+    """The plan for the day `asked` for, or else for the latest closed day with enough prices."""
     if asked:
         return _plan_for(desk, asked, force)
     day, notes = _latest_with_data(desk, desk.market.calendar.latest_closed(clock.now()))
@@ -83,14 +115,16 @@ def plan_due(desk: Desk, due: Due, unpublished: date | None) -> Plan:
     """The plan for a scheduled run, which waits while its prices are on their way.
 
     A live source says so itself, as `unpublished`. Imported files are expected if they reach the
-    trading day before, since someone is then keeping them up.
+    trading day before, since someone is then keeping them up. So is the rest of a day that has begun
+    to arrive.
     """
     if not is_behind(desk, due.day):
         return Plan("nothing_due", due.day)
-    is_import_late = desk.market.settings.source == "files" and (
-        desk.as_of(due.day).latest_trade_day() == desk.market.calendar.shift(due.day, -1)
-    )
-    if due.may_wait and (unpublished or is_import_late):
+    known, eve = desk.as_of(due.day), desk.market.calendar.shift(due.day, -1)
+    priced = known.latest_priced_day()
+    is_import_late = desk.market.settings.source == "files" and priced == eve
+    is_partial = priced != due.day == known.latest_trade_day()
+    if due.may_wait and (unpublished or is_import_late or is_partial):
         return Plan("wait", due.day)
     day, notes = _latest_with_data(desk, due.day)
     if not is_behind(desk, day):
@@ -112,13 +146,18 @@ def _plan_for(desk: Desk, day: date, force: bool) -> Plan:
     return Plan("already_done" if run and run.status == "completed" else "never_run", day)
 
 
-def _latest_with_data(desk: Desk, closed: date) -> tuple[date, tuple[Note, ...]]:
-    day = desk.as_of(closed).latest_trade_day()
+def _latest_priced(desk: Desk, closed: date) -> date:
+    day = desk.as_of(closed).latest_priced_day()
     if day is None:
         raise InputError(
             f"{desk.market.id} has no prices up to {closed}. Load some with `meigara import` or "
             "`meigara sync`."
         )
+    return day
+
+
+def _latest_with_data(desk: Desk, closed: date) -> tuple[date, tuple[Note, ...]]:
+    day = _latest_priced(desk, closed)
     if day == closed:
         return day, ()
     behind = desk.market.calendar.days_between(day, closed)
@@ -127,4 +166,17 @@ def _latest_with_data(desk: Desk, closed: date) -> tuple[date, tuple[Note, ...]]
         f"the market last closed on {closed}."
     )
     figures = {"latest": day, "expected": closed, "days": behind}
-    return day, (Note("old_data", message, figures),)
+    old, newest = Note("old_data", message, figures), desk.as_of(closed).latest_trade_day()
+    return day, (old, _thin_note(desk, newest)) if newest and newest > day else (old,)
+
+
+def _thin_note(desk: Desk, day: date) -> Note:
+    market, known = desk.market.id, desk.as_of(day)
+    listed = listed_on(known.listings(), [day])
+    count = listed.join(known.prices(day), "code", how="semi").height
+    message = (
+        f"{day} has prices for only {count:,} of {listed.height:,} listed stocks, too few to rank "
+        f"(see markets.{market}.min_coverage and `meigara check`)."
+    )
+    figures = {"day": day, "count": count, "listed": listed.height, "market": market}
+    return Note("thin_day", message, figures)

@@ -4,6 +4,7 @@ from datetime import date
 
 from meigara.errors import InputError
 from meigara.market.exchange import Market
+from meigara.pipeline import wrong_clock
 from meigara.pipeline.desk import Desk
 from meigara.settings.markets import MARKET_IDS, MarketId
 from meigara.sources.job import SyncJob
@@ -21,7 +22,7 @@ def ingest(desk: Desk, until: date) -> date | None:
     if not live_source(desk.market):
         return None
     job = sync(desk, until)
-    if day := desk.as_of(until).latest_trade_day():
+    if day := desk.as_of(until).latest_priced_day():
         runs.set_notes(desk.store, desk.market.id, day, "ingest", job.notes)
     return job.awaited
 
@@ -40,6 +41,8 @@ def live_markets(workspace: Workspace, only: MarketId | None = None) -> list[Mar
 def sync(desk: Desk, until: date) -> SyncJob:
     """Fetch what the store lacks up to `until`, and return the account of it."""
     job = SyncJob(desk.workspace, desk.store, desk.market, until)
+    if corrected := wrong_clock.recover(desk):
+        job.notes.append(corrected)
     if source := live_source(desk.market):
         source.sync(job)
     return job

@@ -1,6 +1,7 @@
 """The night, step by step.
 
- 1. Lock the workspace, and collect replies that arrived since the last run (`evaluate`).
+ 1. Wait for the workspace's lock, undo what a wrong clock left (`wrong_clock`), and collect
+    replies that arrived since the last run (`evaluate`).
  2. Fetch what is new from the market's source (`ingest`).
  3. Decide what the day needs (`guard`). Trading days that were missed come first.
  4. Read the market as of the day, check it, and compute features and scores (`screen`, `check`).
@@ -28,7 +29,17 @@ import polars as pl
 
 from meigara import clock
 from meigara.errors import InputError, LockedError, MeigaraError
-from meigara.pipeline import check, evaluate, guard, learn, messages, rotate, screen, verify
+from meigara.pipeline import (
+    check,
+    evaluate,
+    guard,
+    learn,
+    messages,
+    rotate,
+    screen,
+    verify,
+    wrong_clock,
+)
 from meigara.pipeline.backup import refuse_if_lost
 from meigara.pipeline.desk import Desk, writing
 from meigara.pipeline.endings import record_failure, wrap_up
@@ -39,9 +50,12 @@ from meigara.pipeline.report import WrittenReport, write_report
 from meigara.pipeline.screen import MarketData
 from meigara.pipeline.signals import record_signals
 from meigara.pipeline.steps import Runner, StepError, Steps, explain, run_directly
+from meigara.reporting.overview import note_text
+from meigara.reporting.wording import Wording
 from meigara.settings.markets import MarketId
 from meigara.storage import runs, selections
 from meigara.storage.runs import Note, Run
+from meigara.storage.store import Store
 from meigara.workspace import Workspace
 
 _log = logging.getLogger(__name__)
@@ -67,33 +81,51 @@ def run_night(
     *,
     force: bool = False,
     runner: Runner = run_directly,
-    wait_seconds: float = 0,
+    wait_seconds: float | None = None,
     due: Due | None = None,
 ) -> NightResult:
-    """Run one market's night for `day`, or for its latest closed trading day that has data.
+    """Run one market's night for `day`, or for its latest closed trading day with enough prices.
 
-    The run is skipped if another process holds the workspace for longer than `wait_seconds`.
     Raises `InputError` for a day that cannot be run, and `StepError` once a failure has been
-    recorded and announced. A scheduled run gives `due` instead of a day, and must also be ready
-    for `LockedError` and `NotYetError`.
+    recorded and announced, as when the workspace stays locked for `schedule.lock_wait_hours`.
+    A caller that sets its own `wait_seconds` gets `LockedError` instead, and no notice is sent.
+    A scheduled run gives `due` instead of a day, and must also be ready for `NotYetError`.
     """
     if day:
         guard.refuse_future(workspace, market, day)
     with ExitStack() as stack:
         try:
             refuse_if_lost(workspace)
-            store = stack.enter_context(writing(workspace, f"run --market {market}", wait_seconds))
-        except LockedError as locked:
-            if due:
-                raise
-            return NightResult(market, day, "skipped", remarks=(str(locked),))
+            store = open_in_turn(stack, workspace, f"run --market {market}", wait_seconds)
         except (MeigaraError, OSError) as error:
-            failure = explain(workspace, "open", error)
+            is_locked = isinstance(error, LockedError)
+            if is_locked and wait_seconds is not None:
+                raise
+            failure = explain(workspace, "lock" if is_locked else "open", error)
             day = due.day if due else day
             messages.announce_failure(workspace, None, market, day, failure.step, failure.cause)
             raise (error if isinstance(error, InputError) else failure) from None
         desk = Desk(workspace, store, workspace.market(market))
         return _run_locked(desk, day, force, due, Steps(workspace, runner))
+
+
+def open_in_turn(
+    stack: ExitStack, workspace: Workspace, purpose: str, wait_seconds: float | None = None
+) -> Store:
+    """Open the store for writing until `stack` ends. If another process has it, say so and wait."""
+    if wait_seconds is None:
+        wait_seconds = 3600 * workspace.settings.schedule.lock_wait_hours
+    try:
+        return stack.enter_context(writing(workspace, purpose))
+    except LockedError as locked:
+        if not wait_seconds:
+            raise
+        patience = f"{wait_seconds / 3600:g} hours"
+        _log.warning("%s This run starts then, or gives up after %s.", locked, patience)
+    try:
+        return stack.enter_context(writing(workspace, purpose, wait_seconds))
+    except LockedError as locked:
+        raise LockedError(f"{locked} This run gave up after {patience}.") from None
 
 
 def _run_locked(
@@ -102,6 +134,8 @@ def _run_locked(
     workspace, market = desk.workspace, desk.market.id
     day = due.day if due else asked or desk.market.calendar.latest_closed(clock.now())
     try:
+        of_clock = _mind_the_clock(desk, day)
+        guard.drop_runs_past_the_data(desk)
         step("collect", evaluate.collect_late_replies, desk)
         if due:
             unpublished = step("ingest", ingest, desk, day) if guard.is_behind(desk, day) else None
@@ -109,6 +143,8 @@ def _run_locked(
         else:
             if asked is None or guard.plan(desk, asked, force).action == "night":
                 step("ingest", ingest, desk, day)
+            if asked:
+                guard.refuse_unpriced(desk, asked)
             plan = step("guard", guard.plan, desk, asked, force)
         day = plan.day
         result = _carry_out(desk, plan, force, step)
@@ -127,7 +163,17 @@ def _run_locked(
         raise (failure if is_final else NotYetError(failure)) from None
     trouble = wrap_up(desk, day, step, changed=result.report is not None)
     messages.heartbeat(workspace)
-    return replace(result, remarks=result.remarks + trouble)
+    return replace(result, remarks=result.remarks + of_clock + trouble)
+
+
+def _mind_the_clock(desk: Desk, day: date) -> tuple[str, ...]:
+    """Queue a warning if the clock is or was wrong, and return it as a remark."""
+    note = wrong_clock.recover(desk) or wrong_clock.behind(desk)
+    if note is None:
+        return ()
+    words = Wording(desk.settings.report.language, desk.market.currency)
+    messages.queue(desk, day, "warning", note_text(note, words))
+    return (note.message,)
 
 
 def _carry_out(desk: Desk, plan: guard.Plan, force: bool, step: Steps) -> NightResult:
@@ -264,7 +310,8 @@ def _skip(desk: Desk, plan: guard.Plan) -> NightResult:
     if plan.action == "closed":
         why = f"The market is closed on {day}."
         skipped = Run(market, day, "skipped", False, "night", desk.track, now, now, cause=why)
-        runs.record(desk.store, skipped)
+        if day <= desk.market.calendar.local_date(now):
+            runs.record(desk.store, skipped)
     elif plan.action == "nothing_due":
         why = "Nothing is due."
     elif plan.action == "no_new_data":

@@ -66,9 +66,9 @@ def trading_days(workspace: Workspace, market: MarketId, first: date, last: date
     if not days:
         raise InputError(f"{market} has no trading day from {first} to {last}. Check the range.")
     with reading(workspace) as store:
-        known = Desk(workspace, store, workspace.market(market)).as_of(days[-1])
-        oldest, newest = known.first_price_day(), known.latest_trade_day()
-    if oldest is None or newest is None or newest < days[0]:
+        known = Desk(workspace, store, workspace.market(market)).as_of(date.max)
+        oldest, newest = known.first_price_day(), known.latest_priced_day()
+    if oldest is None or newest is None or newest < days[0] or oldest > days[-1]:
         raise InputError(
             f"{market} has no prices from {first} to {last}. Load them with `meigara import` or "
             "`meigara sync`, or choose another range."

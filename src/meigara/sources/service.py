@@ -3,7 +3,6 @@
 import json
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from datetime import timedelta
 from functools import partial
 from typing import Any, TypeVar
 
@@ -11,13 +10,13 @@ import httpx
 from pyrate_limiter import InMemoryBucket, Rate, RateItem
 from tenacity import RetryCallState, Retrying, retry_if_exception_type, stop_after_attempt
 
-from meigara import clock
+from meigara import clock, deadline
 from meigara.errors import SourceError
 
 Answer = TypeVar("Answer")
 
 MAX_REPLY_BYTES = 100 * 2**20  # after unpacking
-_MAX_REPLY_TIME = timedelta(minutes=5)
+MAX_CALL_SECONDS = 300
 _SILENCE_SECONDS = 30
 _ATTEMPTS = 4
 _QUOTED_CHARACTERS = 200
@@ -67,6 +66,17 @@ def _pause(state: RetryCallState) -> float:
     return error.seconds if isinstance(error, ThrottledError) else 2.0**state.attempt_number
 
 
+def in_time(service: str, call: Callable[[], Answer]) -> Answer:
+    """One whole call, from connecting to the last byte. One that is too slow is not tried again."""
+    try:
+        return deadline.within(MAX_CALL_SECONDS, call)
+    except TimeoutError:
+        raise SourceError(
+            f"{service} took over {MAX_CALL_SECONDS:g} seconds for one reply. Check the network "
+            "and try again."
+        ) from None
+
+
 def quoted(text: object) -> str:
     """Outside text as one short line that is safe to print. Redact it first."""
     printable = "".join(letter if letter.isprintable() else " " for letter in str(text)[:2000])
@@ -109,8 +119,7 @@ class Service:
     ) -> Answer:
         self.pace.wait()
         try:
-            with self.client.stream("GET", url, params=query, timeout=_SILENCE_SECONDS) as response:
-                reply = Reply(response.status_code, response.headers, self._body(response))
+            reply = in_time(self.name, partial(self._fetch, url, query))
         except httpx.HTTPError as error:
             cause = quoted(self.redact(str(error))) or type(error).__name__
             raise PassingError(
@@ -126,8 +135,12 @@ class Service:
                 "Try again later; if it lasts, the format has changed, so upgrade Meigara."
             ) from None
 
+    def _fetch(self, url: str, query: Mapping[str, str] | None) -> Reply:
+        with self.client.stream("GET", url, params=query, timeout=_SILENCE_SECONDS) as response:
+            return Reply(response.status_code, response.headers, self._body(response))
+
     def _body(self, response: httpx.Response) -> bytes:
-        body, deadline = bytearray(), clock.now() + _MAX_REPLY_TIME
+        body = bytearray()
         for chunk in response.iter_bytes():
             body += chunk
             if len(body) > MAX_REPLY_BYTES:
@@ -135,6 +148,4 @@ class Service:
                     f"{self.name} sent a reply of over {MAX_REPLY_BYTES / 2**20:.0f} MB, which no "
                     "real one is. Check its address under [sources]."
                 )
-            if clock.now() > deadline:
-                raise httpx.ReadTimeout("the reply came too slowly")
         return bytes(body)

@@ -1,13 +1,13 @@
 """The one reader of market data. It hands out nothing dated after its day."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from datetime import date
 
 import polars as pl
 
 from meigara.market.exchange import Market
-from meigara.market.history import STATEMENT_YEARS, MarketHistory, by_code
+from meigara.market.history import STATEMENT_YEARS, MarketHistory, by_code, listed_on
 from meigara.market.tables import LISTINGS, PRICES, STATEMENTS, SourceTable
 from meigara.storage.parquet import Shelf
 from meigara.storage.store import Store
@@ -112,19 +112,40 @@ class AsOf:
 
     def latest_trade_day(self) -> date | None:
         """The latest trading day on which any stock traded."""
-        calendar = self.market.calendar
-        for file in reversed(self.store.files.listed(self._shelf(PRICES), last=self.day)):
-            bars = self._scan(PRICES, file.first_date, min(file.last_date, self.day))
-            days = bars.filter(pl.col("close") > 0).select("date").unique().collect()["date"]
-            found: date | None = max(filter(calendar.is_open, days), default=None)
+        return next((days[-1] for days in self._trade_days()), None)
+
+    def latest_priced_day(self) -> date | None:
+        """The latest trading day on which `min_coverage` of the listed stocks have a bar.
+
+        Where no day has so many, it is the latest with any, whose data check will say why it fails.
+        """
+        listings, least = self.listings(), self.market.settings.min_coverage
+        for days in self._trade_days():
+            bars = self._scan(PRICES, days[0], days[-1]).select("code", "date", has_bar=True)
+            enough = (
+                listed_on(listings, days)
+                .join(bars.collect(), ["code", "date"], how="left")
+                .group_by("date")
+                .agg(share=pl.col("has_bar").sum() / pl.len())
+                .filter(pl.col("share") >= least)
+            )
+            found: date | None = max(enough["date"], default=None)
             if found:
                 return found
-        return None
+        return self.latest_trade_day()
 
     def first_price_day(self) -> date | None:
         """The date of the oldest stored bar."""
         files = self.store.files.listed(self._shelf(PRICES), last=self.day)
         return files[0].first_date if files else None
+
+    def _trade_days(self) -> Iterator[list[date]]:
+        """The trading days on which any stock traded, in order, for each file from the newest."""
+        for file in reversed(self.store.files.listed(self._shelf(PRICES), last=self.day)):
+            bars = self._scan(PRICES, file.first_date, min(file.last_date, self.day))
+            traded = bars.filter(pl.col("close") > 0).select("date").unique().collect()["date"]
+            if days := sorted(filter(self.market.calendar.is_open, traded)):
+                yield days
 
     def _splits(self, first: date, last: date) -> pl.DataFrame:
         factors = pl.col("split_ratio", "price_factor")

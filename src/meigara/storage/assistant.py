@@ -64,7 +64,9 @@ class Approval:
     @property
     def standing(self) -> ApprovalStatus | Literal["expired"]:
         is_open = self.status in ("pending", "approved")
-        return "expired" if is_open and clock.now() >= self.expires_at else self.status
+        # One that was asked for under a clock that ran ahead would otherwise stay open until then.
+        is_in_time = self.requested_at <= clock.now() < self.expires_at
+        return "expired" if is_open and not is_in_time else self.status
 
 
 @dataclass(frozen=True)

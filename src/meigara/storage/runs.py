@@ -130,6 +130,15 @@ def fail(store: Store, market: str, day: date, step: str, cause: str) -> None:
     )
 
 
+def drop_unfinished(store: Store, market: str, day: date) -> None:
+    """Remove a day's row and notes, unless the day is completed."""
+    place = "WHERE market = :market AND date = :day"
+    with store.database.transaction():
+        query = f"DELETE FROM runs {place} AND status != 'completed'"
+        if store.database.execute(query, market=market, day=day):
+            store.database.execute(f"DELETE FROM run_notes {place}", market=market, day=day)
+
+
 def costs(store: Store, market: str, day: date) -> list[dict[str, Any]]:
     """A day's model requests, summed by role and model, and then over all."""
     sums = """count(*) AS requests, sum(input_tokens) AS input_tokens,

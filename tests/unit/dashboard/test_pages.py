@@ -1,11 +1,10 @@
 import json
 import shutil
-from datetime import date
 
 import polars as pl
 import pytest
 from tests.support.dashboard import EVE, NASTY, draw, tokyo
-from tests.support.markets import LAST, load_market
+from tests.support.markets import LAST, invent, load_market
 
 from meigara.dashboard.app import PAGES
 from meigara.errors import MeigaraError
@@ -171,8 +170,11 @@ def test_a_workspace_says_its_next_step_and_why_its_first_night_failed(tmp_path)
     load_market(workspace, "us", stocks=20, days=130)
     text = draw(tmp_path).text
     assert "meigara replay --market us" in text and "meigara import" not in text
+    unpriced = invent("us", stocks=20, days=130).listings.with_columns(pl.col("code") + "X")
+    with writing(workspace, "test") as store:
+        upsert(store, "us", LISTINGS, unpriced)
     with pytest.raises(MeigaraError):
-        run_night(workspace, "us", date(2026, 3, 2))
+        run_night(workspace, "us", LAST)
     assert "failed. Coverage is too low" in draw(tmp_path).text
     assert draw(tmp_path, "runs").rows[0][1] == "failed"
     japanese = draw(tmp_path, "runs", language="ja").text

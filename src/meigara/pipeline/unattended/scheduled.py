@@ -5,16 +5,17 @@ runs may arrive in any order and number: the first catches up, and the others fi
 """
 
 import logging
+from contextlib import ExitStack
 from datetime import date, timedelta
 
 from meigara import clock
-from meigara.errors import LockedError, MeigaraError
+from meigara.errors import MeigaraError
 from meigara.pipeline import messages
 from meigara.pipeline.backup import refuse_if_lost
-from meigara.pipeline.desk import reading, writing
+from meigara.pipeline.desk import reading
 from meigara.pipeline.guard import Due, NotYetError, markets_in_use
-from meigara.pipeline.night import NightResult, run_night
-from meigara.pipeline.steps import Runner, StepError, run_directly
+from meigara.pipeline.night import NightResult, open_in_turn, run_night
+from meigara.pipeline.steps import Runner, run_directly
 from meigara.pipeline.unattended.timetable import Timetable
 from meigara.settings.markets import MARKET_IDS, MarketId
 from meigara.storage.store import Store
@@ -30,8 +31,8 @@ def markets_to_run(
     try:
         refuse_if_lost(workspace)
         if Store.exists(workspace.data_dir) and not _is_readable(workspace):
-            with writing(workspace, "run"):
-                pass
+            with ExitStack() as stack:
+                open_in_turn(stack, workspace, "run")
     except MeigaraError as error:
         messages.announce_failure(workspace, None, asked or MARKET_IDS[0], day, "open", str(error))
         raise
@@ -51,12 +52,7 @@ def run_scheduled(
         deadline = timetable.due_at(day) + timedelta(hours=settings.wait_hours)
         due = Due(day, may_wait=clock.now() < deadline)
         try:
-            wait_seconds = 3600 * settings.lock_wait_hours
-            return run_night(workspace, market, runner=runner, wait_seconds=wait_seconds, due=due)
-        except LockedError as locked:
-            cause = f"{locked} This run gave up after {settings.lock_wait_hours:g} hours."
-            messages.announce_failure(workspace, None, market, day, "lock", cause)
-            raise StepError("lock", cause) from None
+            return run_night(workspace, market, runner=runner, due=due)
         except NotYetError as reason:
             _log.warning("%s Trying again until %s.", reason, f"{deadline:%H:%M %Z}")
             left = (deadline - clock.now()).total_seconds()

@@ -8,12 +8,12 @@ from pathlib import Path
 import polars as pl
 
 from meigara import clock
-from meigara.pipeline import backup
+from meigara.pipeline import backup, wrong_clock
 from meigara.pipeline.desk import Desk
 from meigara.pipeline.unattended import presence
 from meigara.pipeline.unattended.timetable import Timetable
 from meigara.settings.markets import MARKET_IDS, MarketId
-from meigara.storage import ledger, outbox, rotation, runs
+from meigara.storage import future_times, ledger, outbox, rotation, runs
 from meigara.storage.backup_folder import completed_runs
 from meigara.storage.market_data import has_prices
 from meigara.storage.outbox import Notification
@@ -106,6 +106,7 @@ def read_status(workspace: Workspace, store: Store) -> Status:
     budget, unsent = _budget(workspace, store), _unsent(store)
     last_backup = _last_backup(workspace, store)
     problems = [*_shared_problems(workspace, markets, budget, last_backup), *_undelivered(unsent)]
+    problems += _clock_problems(desks)
     for desk, market in zip(desks, markets, strict=True):
         problems += [*_run_problems(desk, market), *_evaluation_problems(desk, market)]
     is_serving = presence.served_api(workspace) is not None
@@ -116,7 +117,7 @@ def _market_status(desk: Desk) -> MarketStatus:
     market, calendar, now = desk.market.id, desk.market.calendar, clock.now()
     timetable = Timetable.of(desk.workspace, market)
     due = timetable.latest_due(now)
-    newest = desk.as_of(calendar.latest_closed(now)).latest_trade_day()
+    newest = desk.as_of(calendar.latest_closed(now)).latest_priced_day()
     return MarketStatus(
         market=market,
         last_runs=tuple(reversed(runs.between(desk.store, market)[-_RUNS_SHOWN:])),
@@ -184,6 +185,17 @@ def _shared_problems(
     has_results = any(market.latest_completed for market in markets)
     if has_results and not (last_backup and last_backup.is_current):
         yield Problem("no_backup", "No good backup has the latest run.", "Run `meigara backup`.")
+
+
+def _clock_problems(desks: list[Desk]) -> Iterator[Problem]:
+    if desks and (behind := wrong_clock.behind(desks[0])):
+        yield Problem("clock_behind", behind.message, "Set the clock.")
+        return
+    found = (future_times.latest(desk.store, desk.market, clock.now()) for desk in desks)
+    if furthest := max(filter(None, found), default=None):
+        message = f"Stored times reach {furthest}, which is ahead of this machine's clock."
+        mend = "Check the clock. If it is right, the next run or sync corrects them."
+        yield Problem("future_times", message, mend)
 
 
 def _undelivered(unsent: tuple[Notification, ...]) -> Iterator[Problem]:

@@ -179,6 +179,9 @@ class _Loader:
         rows = [{"code": f.code, "name": f.name, "sector": f.sector} for f in universe]
         snapshot = LISTINGS.conform(pl.DataFrame(rows)).unique("code", keep="first")
         job.save(LISTINGS, [new_versions(stored, snapshot, day) if stored.height else snapshot])
+        # Versions dated by a clock that ran ahead must not bring back an old list on their day.
+        for later in stored.filter(pl.col("valid_from") > day)["valid_from"].unique().sort():
+            job.save(LISTINGS, [new_versions(job.stored.listings(), snapshot, later)])
 
     def _note_pending(self, universe: list[Filer]) -> None:
         since = self.today - _ASK_NIGHTLY_FOR

@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 import polars as pl
 
 from meigara.extras import require_extra
-from meigara.sources.service import Pace, PassingError, ThrottledError, patiently
+from meigara.sources.service import Pace, PassingError, ThrottledError, in_time, patiently
 from meigara.sources.yahoo.convert import CHART
 from meigara.workspace import Workspace
 
@@ -32,10 +32,13 @@ class Yahoo:
         return patiently(partial(self._attempt, code, period))
 
     def _attempt(self, code: str, period: str) -> pl.DataFrame | None:
+        self._pace.wait()
+        return in_time("Yahoo", partial(self._fetch, code, period))
+
+    def _fetch(self, code: str, period: str) -> pl.DataFrame | None:
         import yfinance
         from yfinance.exceptions import YFPricesMissingError, YFRateLimitError
 
-        self._pace.wait()
         # Left to ask for the zone, yfinance doubles the requests and caches a failed answer.
         yfinance.cache.get_tz_cache().store(code, "America/New_York")
         ticker = yfinance.Ticker(code, self._session)

@@ -1,0 +1,41 @@
+"""Noticing that this machine's clock is or was wrong, and undoing what it left in the store.
+
+Times in the future mean either that the clock was ahead, or that it is behind now. Completed days
+tell which, since their prices are real: a clock that is earlier than their close is behind, and
+nothing is corrected by it.
+"""
+
+from meigara import clock
+from meigara.pipeline.desk import Desk
+from meigara.settings.markets import MARKET_IDS
+from meigara.storage import future_times, runs
+from meigara.storage.runs import Note
+
+
+def behind(desk: Desk) -> Note | None:
+    """Says so if a day is completed, in any market, that by the clock has not closed yet."""
+    now = clock.now()
+    for market in map(desk.workspace.market, MARKET_IDS):
+        day = runs.latest_completed(desk.store, market.id)
+        if day and day > market.calendar.latest_closed(now):
+            figures = {"today": market.calendar.local_date(now), "day": day}
+            message = (
+                "This machine's clock is behind: it says {today}, but the night of {day} is "
+                "already completed. No new day runs until the clock is set right."
+            )
+            return Note("clock_behind", message.format(**figures), figures)
+    return None
+
+
+def recover(desk: Desk) -> Note | None:
+    """Correct the stored times that lie in the future, and say so if there were any."""
+    now = clock.now()
+    furthest = future_times.latest(desk.store, desk.market, now)
+    if furthest is None or behind(desk):
+        return None
+    future_times.correct(desk.store, desk.market, now)
+    message = (
+        f"This machine's clock has been ahead: stored times reached {furthest}. They are "
+        "corrected, and what a sync may have missed is fetched again."
+    )
+    return Note("clock_was_ahead", message, {"furthest": furthest})
