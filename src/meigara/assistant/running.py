@@ -92,7 +92,7 @@ def _price(desk: Desk, day: date, code: str) -> float:
     _require_free(desk, day, code)
     if desk.track == "rules":
         return 0.0
-    estimate = evaluate.estimate(desk, day, _history(desk, day), [code])
+    estimate = evaluate.estimate(desk, day, _history(desk, day), [code], is_day_asked=False)
     if estimate.obstacle:
         raise InputError(estimate.obstacle)
     if estimate.greatest_usd > estimate.left_usd:
@@ -134,7 +134,7 @@ def _evaluate(desk: Desk, day: date, code: str, max_usd: float) -> Outcome:
             selections.add(*place, row)
             # What is true after a crash, so that the completed day never has an open choice.
             selections.settle(*place, code, "left_out", "interrupted", "It was interrupted.")
-    evaluate.evaluate(desk, day, _history(desk, day), [code], max_usd)
+    evaluate.evaluate(desk, day, _history(desk, day), [code], max_usd, is_day_asked=False)
     link_relations(desk, day)
     if made := _evaluation(desk, day, code, is_new=True):
         return made

@@ -115,8 +115,8 @@ def plan_due(desk: Desk, due: Due, unpublished: date | None) -> Plan:
     """The plan for a scheduled run, which waits while its prices are on their way.
 
     A live source says so itself, as `unpublished`. Imported files are expected if they reach the
-    trading day before, since someone is then keeping them up. So is the rest of a day that has begun
-    to arrive.
+    trading day before, since someone is then keeping them up. So is the rest of a day that has
+    begun to arrive.
     """
     if not is_behind(desk, due.day):
         return Plan("nothing_due", due.day)

@@ -147,7 +147,7 @@ def _run_locked(
                 guard.refuse_unpriced(desk, asked)
             plan = step("guard", guard.plan, desk, asked, force)
         day = plan.day
-        result = _carry_out(desk, plan, force, step)
+        result = _carry_out(desk, plan, force, step, is_day_asked=asked is not None)
     except (InputError, NotYetError):
         wrap_up(desk, day, step, changed=False)
         raise
@@ -176,7 +176,9 @@ def _mind_the_clock(desk: Desk, day: date) -> tuple[str, ...]:
     return (note.message,)
 
 
-def _carry_out(desk: Desk, plan: guard.Plan, force: bool, step: Steps) -> NightResult:
+def _carry_out(
+    desk: Desk, plan: guard.Plan, force: bool, step: Steps, *, is_day_asked: bool
+) -> NightResult:
     market, day = desk.market.id, plan.day
     if plan.action == "wait":
         raise NotYetError(f"The data of {market} for {day} has not come yet.")
@@ -195,7 +197,7 @@ def _carry_out(desk: Desk, plan: guard.Plan, force: bool, step: Steps) -> NightR
         raise StepError("check data", faults[day], is_transient=True)
     if plan.action == "night":
         events = step("events", rotate.gather_events, desk, data, [day])
-        _evaluate(desk, day, data, events, step)
+        _evaluate(desk, day, data, events, step, is_day_asked=is_day_asked)
 
     with desk.store.database.transaction():
         if plan.action == "night":
@@ -244,7 +246,7 @@ def run_span(
             for day in sound:
                 _begin(desk, day, kind)
                 if kind == "replay":
-                    _evaluate(desk, day, data, events, step)
+                    _evaluate(desk, day, data, events, step, is_day_asked=True)
                 else:
                     step("select", rotate.pass_over, desk, day)
                 _rank(desk, day, step)
@@ -268,15 +270,23 @@ def _screen(desk: Desk, days: list[date], step: Steps) -> tuple[MarketData, dict
     return data, faults
 
 
-def _evaluate(desk: Desk, day: date, data: MarketData, events: pl.DataFrame, step: Steps) -> None:
+def _evaluate(
+    desk: Desk,
+    day: date,
+    data: MarketData,
+    events: pl.DataFrame,
+    step: Steps,
+    *,
+    is_day_asked: bool,
+) -> None:
     step("select", rotate.select, desk, day, events)
-    step("evaluate", _evaluate_and_log, desk, day, data)
+    step("evaluate", _evaluate_and_log, desk, day, data, is_day_asked=is_day_asked)
     rotate.admit_evaluations(desk, day)
     step("relations", link_relations, desk, day)
 
 
-def _evaluate_and_log(desk: Desk, day: date, data: MarketData) -> None:
-    evaluate.evaluate(desk, day, data.history)
+def _evaluate_and_log(desk: Desk, day: date, data: MarketData, *, is_day_asked: bool) -> None:
+    evaluate.evaluate(desk, day, data.history, is_day_asked=is_day_asked)
     if _log.isEnabledFor(logging.INFO):
         chosen = selections.of_day(desk.store, desk.market.id, desk.track, day)
         for code, reason, status in chosen.select("code", "reason", "status").iter_rows():
