@@ -41,10 +41,10 @@ def run(
     It waits for its turn while another process writes to the workspace.
     Raises `InputError` for a market or day that cannot be run, and `MeigaraError` for a failed run.
     """
+    from meigara.pipeline.messages import load_for_run
     from meigara.pipeline.night import run_night
     from meigara.settings.markets import MARKET_IDS
-    from meigara.workspace import Workspace
 
     if market not in MARKET_IDS:
         raise InputError(f"{market!r} is no market. Name {' or '.join(MARKET_IDS)}.")
-    return run_night(Workspace.load(home), market, day, force=force).status
+    return run_night(load_for_run(home, market), market, day, force=force).status

@@ -35,11 +35,13 @@ def run(
 ) -> None:
     """Run the night: score, select, evaluate, rank, report and notify."""
     from meigara.pipeline.guard import markets_in_use
+    from meigara.pipeline.messages import load_for_run
     from meigara.pipeline.unattended.scheduled import markets_to_run
 
     if scheduled and (day or force or dry_run):
         raise InputError("--scheduled finds its own day. Leave out --date, --force and --dry-run.")
-    workspace, exit_code = workspace_of(context), 0
+    workspace = workspace_of(context) if dry_run else load_for_run(context.obj, market)
+    exit_code = 0
     markets = (
         markets_in_use(workspace, market) if dry_run else markets_to_run(workspace, market, day)
     )

@@ -21,10 +21,11 @@ def serve(context: typer.Context) -> None:
     """Run each market's nights on schedule, with the Prefect UI, until stopped."""
     from meigara import clock
     from meigara.flows.serve import serve
+    from meigara.pipeline.messages import load_for_run
     from meigara.pipeline.unattended.scheduled import markets_to_run
     from meigara.pipeline.unattended.timetable import Timetable
 
-    workspace = workspace_of(context)
+    workspace = load_for_run(context.obj)
     markets = markets_to_run(workspace)
 
     def say_ready(ui_url: str) -> None:

@@ -210,7 +210,9 @@ def _carry_out(
         step("verify", verify.require_sound, desk, day)
         step("complete", _complete, desk, day, force)
         if plan.action == "night":
-            messages.queue(desk, day, "digest", report.digest, report.html_path)
+            messages.queue(
+                desk, day, "digest", report.digest, report.html_path, report.shared_digest
+            )
     said = (note.message for note in runs.notes(desk.store, market, day) if note.level != "info")
     return NightResult(market, day, "completed", report, tuple(said))
 
