@@ -11,10 +11,16 @@ from dotenv import dotenv_values
 from filelock import FileLock, Timeout
 from pydantic import SecretStr
 
-from meigara import clock
+from meigara import clock, private
 from meigara.errors import LockedError
 from meigara.market.exchange import Market
-from meigara.settings import SECRETS_FILE, USER_TEXT_ENCODING, Settings, load_settings
+from meigara.settings import (
+    SECRETS_FILE,
+    SETTINGS_FILE,
+    USER_TEXT_ENCODING,
+    Settings,
+    load_settings,
+)
 from meigara.settings.markets import MarketId
 
 _KEY_NAMES = (
@@ -26,6 +32,8 @@ _KEY_NAMES = (
 )
 # Anything shorter is no real secret, and hiding it would shred ordinary words.
 _SHORTEST_SECRET = 6
+_LOCK_FILE = ".meigara.lock"
+_HOLDER_FILE = ".meigara.holder"
 
 
 @dataclass(frozen=True)
@@ -44,6 +52,17 @@ class Workspace:
     @property
     def data_dir(self) -> Path:
         return self.home / "data"
+
+    @property
+    def was_written_to(self) -> bool:
+        """Whether any writer has ever held the lock."""
+        return (self.home / _HOLDER_FILE).exists()
+
+    def private_paths(self) -> list[Path]:
+        """What the owner alone may read, but for the backups."""
+        prefect = self.home / ".prefect"
+        named = (self.home / SETTINGS_FILE, self.home / SECRETS_FILE, self.data_dir, prefect)
+        return [*named, *self.data_dir.glob("*.sqlite3*"), *prefect.glob("prefect.db*")]
 
     def market(self, market: MarketId) -> Market:
         return Market(market, self.settings.markets[market])
@@ -65,7 +84,7 @@ class Workspace:
         """Be the only writer. The system frees the lock when its holder ends, however it ends."""
         self.home.mkdir(parents=True, exist_ok=True)
         # Both files lie beside `data/`, so that a restore can replace that folder under the lock.
-        lock, holder = FileLock(self.home / ".meigara.lock"), self.home / ".meigara.holder"
+        lock, holder = FileLock(self.home / _LOCK_FILE), self.home / _HOLDER_FILE
         try:
             lock.acquire(timeout=wait_seconds)
         except Timeout:
@@ -76,6 +95,7 @@ class Workspace:
             holder.write_text(f"`{purpose}` (process {os.getpid()}, since {since})", "utf-8")
             yield
         finally:
+            private.restrict(self.private_paths())
             lock.release()
 
     def _secrets(self, *names: str) -> list[str | None]:

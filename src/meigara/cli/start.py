@@ -42,11 +42,19 @@ def demo(
 
 
 @commands.command()
-def init(context: typer.Context) -> None:
+def init(
+    context: typer.Context,
+    afresh: Annotated[
+        bool,
+        typer.Option("--afresh", help="Start a new history. Any present store is set aside."),
+    ] = False,
+) -> None:
     """Make a workspace: settings, a file for keys, and a store."""
-    from meigara.pipeline.setup import initialise
+    from meigara.pipeline.setup import initialise, start_afresh
 
     workspace = workspace_of(context)
+    if afresh and (aside := start_afresh(workspace)):
+        typer.echo(f"The former store is in {aside}. Its backups are kept too.")
     for path in initialise(workspace):
         typer.echo(f"Created {path}")
     typer.echo(

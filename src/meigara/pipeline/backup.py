@@ -1,14 +1,22 @@
 """Taking and restoring a workspace's backups."""
 
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
+from meigara import private
 from meigara.errors import InputError, StoreError
-from meigara.storage import backup_restore
+from meigara.storage import backup_repair, backup_restore, identity, parquet, reports
 from meigara.storage.backup_archive import Archive, Reason, read_archive
-from meigara.storage.backup_folder import BackupFolder, completed_runs, store_id
-from meigara.storage.database import Database
-from meigara.storage.store import Store
+from meigara.storage.backup_folder import BackupFolder, completed_runs
+from meigara.storage.database import DamagedDatabaseError, Database
+from meigara.storage.identity import store_id
+from meigara.storage.schema import stored_version
+from meigara.storage.store import DATABASE_FILE, Store
 from meigara.workspace import Workspace
+
+# Names the folder outside the workspace that the last backup went to.
+_LAST_FOLDER_FILE = ".meigara.backups"
 
 
 def back_up(workspace: Workspace, store: Store, *, only_if_missing: bool) -> Path | None:
@@ -24,7 +32,40 @@ def back_up(workspace: Workspace, store: Store, *, only_if_missing: bool) -> Pat
 
 def take(workspace: Workspace, database: Database, reason: Reason) -> Path:
     """Write an archive, whatever `backup.nightly` says, and prune the older ones."""
-    return folder_of(workspace).take(database, reason, workspace.settings.backup.keep)
+    folder = folder_of(workspace)
+    require_mounted(workspace)
+    archive = folder.take(database, reason, workspace.settings.backup.keep)
+    if not folder.path.is_relative_to(workspace.home):
+        with suppress(OSError):  # the backup stands, though the workspace's own disk is full
+            private.replace(workspace.home / _LAST_FOLDER_FILE, bytes(folder.path))
+    return archive
+
+
+def require_mounted(workspace: Workspace) -> None:
+    """Refuse a folder outside the workspace that may lie on a disk that is not there.
+
+    That is one whose backups have vanished, or one that would have to be made below a folder that
+    is missing or empty, as a mount point is.
+    """
+    folder, last = folder_of(workspace), workspace.home / _LAST_FOLDER_FILE
+    if folder.path.is_relative_to(workspace.home) or folder.is_started():
+        return
+    has_vanished = last.exists() and last.read_bytes() == bytes(folder.path)
+    if has_vanished or not (folder.path.exists() or any(folder.path.parent.glob("*"))):
+        fault = "has lost its backups" if has_vanished else "is not there"
+        raise StoreError(
+            f"The backup folder {folder.path} {fault}, so no backup can be taken. Mount its disk. "
+            "If it is mounted, `meigara backup --new-folder` starts the folder."
+        )
+
+
+def start_folder(workspace: Workspace) -> None:
+    """Make the backup folder, on the user's word that its disk is there."""
+    folder = folder_of(workspace)
+    try:
+        folder.start()
+    except OSError as error:
+        raise StoreError(f"Could not make {folder.path}: {error.strerror}.") from error
 
 
 def is_missing(workspace: Workspace, store: Store) -> bool:
@@ -39,13 +80,44 @@ def last_good_backup(workspace: Workspace, store: Store | None = None) -> Archiv
     return folder_of(workspace).last_good(store_id(store.database) if store else None)
 
 
+def way_back(workspace: Workspace) -> str:
+    """The mend for a store that cannot be used."""
+    known, folder = identity.remembered(workspace.home), folder_of(workspace)
+    afresh = "`meigara init --afresh` starts a new history."
+    if archive := (known and folder.last_good(known.store_id)) or folder.last_good():
+        return f'Run `meigara restore "{archive.path}"`. Or {afresh}'
+    return f"No good backup is in {folder.path}. `meigara restore` one from elsewhere, or {afresh}"
+
+
 def refuse_if_lost(workspace: Workspace) -> None:
-    """A night must not quietly begin an empty store where there used to be one."""
-    if not Store.exists(workspace.data_dir) and (archive := last_good_backup(workspace)):
-        raise StoreError(
-            f'The store in {workspace.data_dir} is gone. Run `meigara restore "{archive.path}"`, '
-            "or `meigara init` to start afresh."
-        )
+    """Nothing may quietly begin an empty store where there used to be one.
+
+    Archives outside a workspace that was never written to are another's, in a shared folder.
+    """
+    root, path = workspace.data_dir, workspace.data_dir / DATABASE_FILE
+    if backup_restore.was_interrupted(root):
+        fault = "A restore was interrupted."
+    elif _has_tables(path):
+        return
+    else:
+        folder = folder_of(workspace)
+        is_own_folder = workspace.was_written_to or folder.path.is_relative_to(workspace.home)
+        if not (
+            (workspace.home / identity.FILE).exists()
+            or any((root / name).exists() for name in (parquet.FOLDER, reports.FOLDER))
+            or (is_own_folder and folder.archives())
+        ):
+            return
+        fault = f"{path} is empty." if path.exists() else f"The store in {root} is gone."
+    raise DamagedDatabaseError(fault, mend=way_back(workspace))
+
+
+def _has_tables(path: Path) -> bool:
+    # SQLite would delete the log that lies beside an empty file.
+    if not (path.is_file() and path.stat().st_size):
+        return False
+    with closing(Database(path, writable=False)) as database:
+        return stored_version(database) > 0
 
 
 def restore(workspace: Workspace, path: Path) -> backup_restore.Restored:
@@ -58,7 +130,43 @@ def restore(workspace: Workspace, path: Path) -> backup_restore.Restored:
         raise InputError(f"Cannot read {path}: {error.strerror}. {mend}.") from None
     with workspace.lock("restore"):
         folders = [BackupFolder(path.parent), folder_of(workspace)]
-        return backup_restore.restore(archive, workspace.data_dir, folders)
+        restored = backup_restore.restore(archive, workspace.data_dir, folders)
+        identity.forget(workspace.home)
+        identity.remember(workspace.home, workspace.data_dir / DATABASE_FILE, with_checksum=True)
+        return restored
+
+
+def repair(workspace: Workspace, beside: Path | None = None) -> backup_repair.Repaired:
+    """Put back the files that fail their checksums, from the backups and any `beside` an archive.
+
+    The store is not migrated, since the backup that comes first would need those files.
+    """
+    folders = [folder_of(workspace), *([BackupFolder(beside.parent)] if beside else [])]
+    with naming_the_backup(workspace):
+        refuse_if_lost(workspace)
+        Store.require(workspace.data_dir)
+        with workspace.lock("restore --repair"):
+            path = workspace.data_dir / DATABASE_FILE
+            identity.require_same(workspace.home, path, with_checksum=True)
+            with closing(Database(path, writable=False)) as database:
+                database.require_sound()
+                return backup_repair.repair(database, folders)
+
+
+@contextmanager
+def naming_the_backup(workspace: Workspace) -> Iterator[None]:
+    """Let the error of a damaged database say which archive to restore."""
+    try:
+        yield
+    except DamagedDatabaseError as error:
+        raise DamagedDatabaseError(error.fault, error.remark, way_back(workspace)) from error
+
+
+def private_paths(workspace: Workspace) -> list[Path]:
+    """What the owner alone may read. A backup folder of the user's choice keeps its own mode."""
+    folder = workspace.home / workspace.settings.backup.folder.expanduser()
+    whole = [folder] if folder == workspace.home / "backups" else []
+    return [*workspace.private_paths(), *whole, *BackupFolder(folder).own_entries()]
 
 
 def folder_of(workspace: Workspace) -> BackupFolder:

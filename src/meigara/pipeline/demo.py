@@ -18,7 +18,7 @@ from meigara.settings import SETTINGS_FILE
 from meigara.settings.markets import MarketId
 from meigara.settings.report import Language
 from meigara.sources.synthetic import synthetic_market
-from meigara.storage import relations, watchlist
+from meigara.storage import identity, relations, watchlist
 from meigara.storage.copying import data_fingerprint
 from meigara.storage.market_data import upsert
 from meigara.storage.rotation import has_evaluations
@@ -102,3 +102,4 @@ def _clear(home: Path) -> None:
     for made in ("data", "backups"):
         if (home / made).exists():
             shutil.rmtree(home / made)
+    identity.forget(home)

@@ -6,14 +6,14 @@ from dataclasses import dataclass
 from datetime import date
 from functools import partial
 
-from meigara.errors import StoreError
+from meigara import private
 from meigara.market.exchange import Market
 from meigara.pipeline import backup
 from meigara.settings import Settings
 from meigara.settings.evaluator import Track
+from meigara.storage import identity
 from meigara.storage.as_of import AsOf
-from meigara.storage.backup_restore import was_interrupted
-from meigara.storage.store import OlderFormatError, Store
+from meigara.storage.store import DATABASE_FILE, OlderFormatError, Store
 from meigara.workspace import Workspace
 
 _SECONDS_FOR_AN_UPGRADE = 600
@@ -41,17 +41,32 @@ class Desk:
 
 @contextmanager
 def writing(workspace: Workspace, purpose: str, wait_seconds: float = 0) -> Iterator[Store]:
-    """The store under the workspace's lock, created if need be and swept of a crash's leavings.
+    """The store under the workspace's lock, swept of a crash's leavings.
 
-    One of an older format is backed up, and then migrated.
+    It is created only in a workspace that never had one. One that is lost, damaged or not the
+    workspace's own is refused untouched. One of an older format is backed up, and then migrated.
     """
-    with workspace.lock(purpose, wait_seconds):
-        if was_interrupted(workspace.data_dir):
-            raise StoreError("A restore was interrupted. Run `meigara restore FILE` again.")
-        back_up = partial(backup.take, workspace, reason="upgrade")
-        with Store(workspace.data_dir, writable=True, before_migrating=back_up) as store:
+    with backup.naming_the_backup(workspace):
+        backup.refuse_if_lost(workspace)
+        with workspace.lock(purpose, wait_seconds), opened_to_write(workspace) as store:
+            yield store
+
+
+@contextmanager
+def opened_to_write(workspace: Workspace) -> Iterator[Store]:
+    """The store, for one who holds the lock and has ruled out that it is lost."""
+    private.restrict(backup.private_paths(workspace))
+    if (workspace.home / identity.FILE).exists():
+        backup.refuse_if_lost(workspace)  # it may have gone during the wait for the lock
+    require_own(workspace, with_checksum=True)
+    back_up = partial(backup.take, workspace, reason="upgrade")
+    with Store(workspace.data_dir, writable=True, before_migrating=back_up) as store:
+        identity.remember(workspace.home, store.database.path, with_checksum=False)
+        try:
             store.files.sweep()
             yield store
+        finally:
+            identity.remember(workspace.home, store.database.path, with_checksum=True)
 
 
 @contextmanager
@@ -60,10 +75,27 @@ def reading(workspace: Workspace) -> Iterator[Store]:
 
     One of an older format is first backed up and migrated, as a writer would.
     """
-    try:
-        store = Store(workspace.data_dir)
-    except OlderFormatError:
-        with writing(workspace, "upgrade", _SECONDS_FOR_AN_UPGRADE):
+    private.restrict(workspace.private_paths())
+    with backup.naming_the_backup(workspace):
+        require_store(workspace)
+        require_own(workspace, with_checksum=False)
+        try:
             store = Store(workspace.data_dir)
-    with store, store.database.snapshot():
-        yield store
+        except OlderFormatError:
+            with writing(workspace, "upgrade", _SECONDS_FOR_AN_UPGRADE):
+                store = Store(workspace.data_dir)
+        with store, store.database.snapshot():
+            yield store
+
+
+def require_store(workspace: Workspace) -> None:
+    """Raise unless there is a store, telling a lost one from one that was never made."""
+    with backup.naming_the_backup(workspace):
+        backup.refuse_if_lost(workspace)
+    Store.require(workspace.data_dir)
+
+
+def require_own(workspace: Workspace, *, with_checksum: bool) -> None:
+    """Raise unless the database is the one that the workspace's last writer left."""
+    path = workspace.data_dir / DATABASE_FILE
+    identity.require_same(workspace.home, path, with_checksum=with_checksum)

@@ -1,7 +1,7 @@
 """How a run ends: the record of a failure, and the chores that follow any outcome."""
 
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from datetime import date
 from functools import partial
 
@@ -10,9 +10,26 @@ from meigara.errors import MeigaraError
 from meigara.pipeline import backup, messages
 from meigara.pipeline.desk import Desk
 from meigara.pipeline.steps import StepError, Steps
-from meigara.storage import leftovers, runs
+from meigara.settings.markets import MARKET_IDS, MarketId
+from meigara.storage import runs
+from meigara.storage.database import DamagedDatabaseError
 from meigara.storage.runs import Run
 from meigara.storage.store import Store
+from meigara.workspace import Workspace
+
+
+@contextmanager
+def announcing_loss(
+    workspace: Workspace, command: str, market: MarketId | None = None
+) -> Iterator[None]:
+    """Send a failure notice if the store is lost, since a script may stop before its `run`."""
+    try:
+        yield
+    except DamagedDatabaseError as loss:
+        messages.announce_failure(
+            workspace, None, market or MARKET_IDS[0], None, command, str(loss)
+        )
+        raise
 
 
 def record_failure(desk: Desk, day: date, failure: StepError) -> None:
@@ -47,5 +64,4 @@ def wrap_up(desk: Desk, day: date, step: Steps, *, changed: bool) -> tuple[str, 
 def _tidy(store: Store) -> None:
     # What a failed write left goes first: on a full disk, it is the room for all that follows.
     store.files.sweep()
-    leftovers.sweep_reports(store)
     store.files.compact()

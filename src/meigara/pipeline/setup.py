@@ -3,8 +3,11 @@
 from importlib.resources import files
 from pathlib import Path
 
-from meigara.pipeline.desk import writing
+from meigara import private
+from meigara.pipeline.desk import opened_to_write, writing
+from meigara.pipeline.endings import announcing_loss
 from meigara.settings import SECRETS_FILE, SETTINGS_FILE
+from meigara.storage import backup_restore, identity
 from meigara.workspace import Workspace
 
 _SECRETS_TEMPLATE = """\
@@ -13,18 +16,24 @@ _SECRETS_TEMPLATE = """\
 # JQUANTS_API_KEY=
 # MEIGARA_NOTIFY__URLS='["discord://WEBHOOK_ID/WEBHOOK_TOKEN"]'
 """
-_OWNER_ONLY = 0o600
 
 
 def initialise(workspace: Workspace) -> list[Path]:
     """Create what the workspace lacks, and return those paths. Nothing is overwritten."""
     settings, secrets = workspace.home / SETTINGS_FILE, workspace.home / SECRETS_FILE
     missing = [path for path in (settings, secrets, workspace.data_dir) if not path.exists()]
-    with writing(workspace, "init"):
+    with announcing_loss(workspace, "init"), writing(workspace, "init"):
         if settings in missing:
-            template = (files("meigara.config") / "workspace.toml").read_text(encoding="utf-8")
-            settings.write_text(template, encoding="utf-8")
+            private.write(settings, (files("meigara.config") / "workspace.toml").read_bytes())
         if secrets in missing:
-            secrets.touch(mode=_OWNER_ONLY)
-            secrets.write_text(_SECRETS_TEMPLATE, encoding="utf-8")
+            private.write(secrets, _SECRETS_TEMPLATE.encode())
     return missing
+
+
+def start_afresh(workspace: Workspace) -> Path | None:
+    """Begin an empty store. Returns where the remains of the former one were set aside, if any."""
+    with workspace.lock("init --afresh"):
+        aside = backup_restore.set_aside(workspace.data_dir)
+        identity.forget(workspace.home)
+        with opened_to_write(workspace):
+            return aside

@@ -9,9 +9,9 @@ import polars as pl
 
 from meigara.errors import InputError, StoreError
 from meigara.market.history import listed_on
-from meigara.pipeline.desk import Desk
+from meigara.pipeline.desk import Desk, require_own
 from meigara.rotation.totals import total
-from meigara.storage import reports, rotation, runs, selections
+from meigara.storage import parquet, reports, rotation, runs, selections
 from meigara.storage.runs import Run
 from meigara.storage.tables import QUANT_SCORES, TIERS
 
@@ -29,7 +29,13 @@ class Check:
 
 
 def verify_day(desk: Desk, day: date) -> list[Check]:
-    """Check a day that is completed, or about to be."""
+    """Check a completed day, once the database and every Parquet file pass their checksums."""
+    require_own(desk.workspace, with_checksum=True)
+    parquet.require_sound(desk.store.root, parquet.checksums(desk.store.database))
+    return _check_day(desk, day)
+
+
+def _check_day(desk: Desk, day: date) -> list[Check]:
     store, market = desk.store, desk.market.id
     run = runs.find(store, market, day)
     if run is None or run.status in ("skipped", "failed"):
@@ -48,7 +54,7 @@ def verify_day(desk: Desk, day: date) -> list[Check]:
 
 def require_sound(desk: Desk, day: date) -> None:
     """Refuse to complete a day that fails a check."""
-    checks = verify_day(desk, day)
+    checks = _check_day(desk, day)
     for check in checks:
         _log.info("%s: %s.", check.name, check.detail)
     if failed := [check for check in checks if not check.passed]:
@@ -107,7 +113,8 @@ def _report_equals_views(desk: Desk, run: Run, scores: pl.DataFrame, tiers: pl.D
         is_expected = run.kind == "replay"
         return Check(name, is_expected, "a replayed day has no report" if is_expected else "none")
     if not reports.intact(desk.store, report):
-        return Check(name, False, f"the files of revision {report.revision} are missing or changed")
+        fault = f"the files of revision {report.revision} are missing or changed"
+        return Check(name, False, f"{fault} (`meigara restore --repair` puts them back)")
     chosen = selections.of_day(desk.store, run.market, run.track, run.date)
     ranked = tiers.drop_nulls("rank").sort("rank").select("code", "rank", "total", "tier")
     in_views = {

@@ -3,6 +3,7 @@
     manifest.json         checksums of the rest, and of the Parquet files that go with it
     meigara.sqlite3       every table, as of one commit
     reports/2026-02.zip   a month's reports
+    prompts.zip           the workspace's own prompts, if it has any
 
 A month whose reports have not changed is copied from the previous archive still compressed.
 """
@@ -14,7 +15,7 @@ import re
 import shutil
 import zlib
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -30,6 +31,7 @@ from pydantic import (
     ValidationError,
 )
 
+from meigara import private
 from meigara.errors import InputError
 from meigara.storage import reports
 from meigara.storage.schema import FORMAT_VERSION
@@ -37,6 +39,8 @@ from meigara.storage.store import DATABASE_FILE
 
 ARCHIVE_FORMAT = 1
 MANIFEST = "manifest.json"
+PROMPTS = "prompts"
+_PROMPTS_MEMBER = f"{PROMPTS}.zip"
 _LARGEST_MANIFEST = 64 * 2**20
 _LARGEST_MEMBER = 64 * 2**30
 _LARGEST_MONTH = 2**30
@@ -44,8 +48,9 @@ _MOST_REPORTS_A_MONTH = 10_000
 # A name with no way out of its folder on any system: no drive, no backslash, no leading dot.
 _NAME = r"\w[\w.-]*"
 _REPORT_PATH = re.compile(rf"{reports.FOLDER}(/{_NAME})+")
+_PROMPT_PATH = re.compile(rf"{PROMPTS}(/{_NAME})+\.md")
 
-Reason = Literal["night", "manual", "upgrade"]
+Reason = Literal["night", "manual", "upgrade", "removal"]
 
 
 class DamagedArchiveError(InputError):
@@ -65,8 +70,8 @@ class Content(BaseModel, frozen=True):
     size: NonNegativeInt
 
 
-class Month(Content, frozen=True):
-    """A month of reports. `listing` is a fingerprint of their names, sizes and times."""
+class Bundle(Content, frozen=True):
+    """A month of reports, or the prompts. `listing` is a hash of names, sizes and times."""
 
     listing: str
     unpacked_size: Annotated[int, Field(ge=0, le=_LARGEST_MONTH)]
@@ -94,7 +99,13 @@ class Manifest(Heading, frozen=True):
     """The whole of `manifest.json`."""
 
     database: Content
-    reports: dict[Annotated[str, StringConstraints(pattern=rf"^reports/{_NAME}\.zip$")], Month]
+    reports: dict[Annotated[str, StringConstraints(pattern=rf"^reports/{_NAME}\.zip$")], Bundle]
+    prompts: Bundle | None = None
+
+    @property
+    def bundles(self) -> dict[str, Bundle]:
+        """The members that are zip files themselves."""
+        return self.reports | ({_PROMPTS_MEMBER: self.prompts} if self.prompts else {})
 
 
 @dataclass(frozen=True)
@@ -106,7 +117,7 @@ class Archive:
 
     def check(self) -> None:
         """Read every member, and raise unless it matches its checksum."""
-        members = {DATABASE_FILE: self.manifest.database, **self.manifest.reports}
+        members = {DATABASE_FILE: self.manifest.database, **self.manifest.bundles}
         with _opened(self.path) as archive:
             for name, content in members.items():
                 with _member(archive, name, min(content.size, _LARGEST_MEMBER)) as stream:
@@ -114,12 +125,22 @@ class Archive:
                         raise BadZipFile(f"{name} does not match its checksum")
 
     def unpack(self, root: Path) -> None:
-        """Write the database and the reports of a checked archive into an empty folder."""
+        """Write the database, reports and prompts of a checked archive into an empty folder."""
         with _opened(self.path) as archive:
-            archive.extract(DATABASE_FILE, root)
-            for name, month in self.manifest.reports.items():
+            Path(archive.extract(DATABASE_FILE, root)).chmod(private.FILE_MODE)
+            for name, bundle in self.manifest.bundles.items():
+                allowed = _PROMPT_PATH if name == _PROMPTS_MEMBER else _REPORT_PATH
                 with _member(archive, name, _LARGEST_MONTH) as stream:
-                    _unpack_month(stream.read(), month, root)
+                    _unpack(stream.read(), bundle, allowed, root)
+
+    def report(self, relative: str, sha256: str) -> bytes | None:
+        """A report's file, if the archive has it with that checksum."""
+        with suppress(DamagedArchiveError, OSError), _opened(self.path) as archive:
+            packed = _member(archive, _month_of(relative), _LARGEST_MONTH).read()
+            content = _member(ZipFile(io.BytesIO(packed)), relative, _LARGEST_MONTH).read()
+            if hashlib.sha256(content).hexdigest() == sha256:
+                return content
+        return None
 
 
 def read_archive(path: Path) -> Archive:
@@ -138,20 +159,43 @@ def read_archive(path: Path) -> Archive:
 
 
 def write_archive(
-    path: Path, heading: Heading, database: Path, root: Path, previous: Archive | None
+    path: Path,
+    heading: Heading,
+    database: Path,
+    root: Path,
+    listed: Mapping[str, str],
+    previous: Archive | None,
 ) -> None:
-    """Pack a copy of the database and the reports under `root`, and flush them to the disk."""
-    with path.open("wb") as file:
+    """Pack a copy of the database, the reports under `root` and the prompts beside it, durably.
+
+    A report that fails its `listed` checksum is taken from the previous archive.
+    """
+    with private.create(path) as file:
         # The database is packed anew every night, so speed counts for more than size.
         with ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1, strict_timestamps=False) as archive:
             archive.write(database, DATABASE_FILE)
-            months = {}
-            for name, files in _reports_by_month(root).items():
-                listing = _listing(root, files)
-                packed = _reused(previous, name, listing) or _pack_month(root, files)
+
+            def add(name: str, packed: bytes, listing: str = "") -> Bundle:
                 archive.writestr(name, packed, ZIP_STORED)
-                months[name] = _described(packed, listing)
-            manifest = Manifest(**dict(heading), database=content_of(database), reports=months)
+                return _described(packed, listing)
+
+            by_month, months = defaultdict(list), {}
+            for relative in sorted({*_found(root, reports.FOLDER, _REPORT_PATH), *listed}):
+                by_month[_month_of(relative)].append(relative)
+            for name, files in by_month.items():
+                listing = _listing(root, files)
+                packed = _reused(previous, name, listing) or _pack(
+                    _sound_reports(root, files, listed, previous)
+                )
+                months[name] = add(name, packed, listing)
+            own = _found(root.parent, PROMPTS, _PROMPT_PATH)
+            texts = ((relative, (root.parent / relative).read_bytes()) for relative in own)
+            manifest = Manifest(
+                **dict(heading),
+                database=content_of(database),
+                reports=months,
+                prompts=add(_PROMPTS_MEMBER, _pack(texts)) if own else None,
+            )
             archive.writestr(MANIFEST, manifest.model_dump_json(indent=1))
         file.flush()
         os.fsync(file.fileno())
@@ -190,17 +234,18 @@ def _member(archive: ZipFile, name: str, largest: int) -> IO[bytes]:
     return archive.open(member)
 
 
-def _reports_by_month(root: Path) -> dict[str, list[Path]]:
-    months = defaultdict(list)
-    for path in sorted((root / reports.FOLDER).rglob("*")):
-        if _REPORT_PATH.fullmatch(path.relative_to(root).as_posix()) and path.is_file():
-            month = re.match(r"\d{4}-\d\d", path.name)
-            months[f"reports/{month[0] if month else 'other'}.zip"].append(path)
-    return months
+def _found(root: Path, folder: str, allowed: re.Pattern[str]) -> list[str]:
+    files = (path.relative_to(root) for path in (root / folder).rglob("*") if path.is_file())
+    return sorted(filter(allowed.fullmatch, map(Path.as_posix, files)))
 
 
-def _listing(root: Path, files: list[Path]) -> str:
-    stats = ((path.relative_to(root).as_posix(), path.stat()) for path in files)
+def _month_of(report: str) -> str:
+    month = re.match(r"\d{4}-\d\d", report.rpartition("/")[2])
+    return f"reports/{month[0] if month else 'other'}.zip"
+
+
+def _listing(root: Path, files: list[str]) -> str:
+    stats = ((name, (root / name).stat()) for name in files if (root / name).exists())
     text = "\n".join(f"{name} {stat.st_size} {stat.st_mtime_ns}" for name, stat in stats)
     return hashlib.sha256(text.encode()).hexdigest()
 
@@ -215,16 +260,31 @@ def _reused(previous: Archive | None, name: str, listing: str) -> bytes | None:
     return None
 
 
-def _pack_month(root: Path, files: list[Path]) -> bytes:
+def _sound_reports(
+    root: Path, files: list[str], listed: Mapping[str, str], previous: Archive | None
+) -> Iterator[tuple[str, bytes]]:
+    for name in files:
+        content = (root / name).read_bytes() if (root / name).is_file() else None
+        if (
+            previous
+            and name in listed
+            and hashlib.sha256(content or b"").hexdigest() != listed[name]
+        ):
+            content = previous.report(name, listed[name]) or content
+        if content is not None:
+            yield name, content
+
+
+def _pack(files: Iterable[tuple[str, bytes]]) -> bytes:
     packed = io.BytesIO()
-    with ZipFile(packed, "w", ZIP_DEFLATED, strict_timestamps=False) as month:
-        for path in files:
-            month.write(path, path.relative_to(root).as_posix())
+    with ZipFile(packed, "w", ZIP_DEFLATED) as bundle:
+        for name, content in files:
+            bundle.writestr(name, content)
     return packed.getvalue()
 
 
-def _described(packed: bytes, listing: str) -> Month:
-    return Month(
+def _described(packed: bytes, listing: str) -> Bundle:
+    return Bundle(
         sha256=hashlib.sha256(packed).hexdigest(),
         size=len(packed),
         listing=listing,
@@ -232,16 +292,15 @@ def _described(packed: bytes, listing: str) -> Month:
     )
 
 
-def _unpack_month(packed: bytes, stated: Month, root: Path) -> None:
-    month = ZipFile(io.BytesIO(packed))
+def _unpack(packed: bytes, stated: Bundle, allowed: re.Pattern[str], root: Path) -> None:
+    bundle = ZipFile(io.BytesIO(packed))
     if (
-        len(month.infolist()) > _MOST_REPORTS_A_MONTH
+        len(bundle.infolist()) > _MOST_REPORTS_A_MONTH
         or _described(packed, stated.listing) != stated
     ):
-        raise BadZipFile("a month of reports is larger than it may be")
-    for name in month.namelist():
-        if not _REPORT_PATH.fullmatch(name):
-            raise BadZipFile(f"{name!a} is no report")
-        (root / name).parent.mkdir(parents=True, exist_ok=True)
-        with _member(month, name, _LARGEST_MONTH) as stream, (root / name).open("wb") as file:
+        raise BadZipFile("a month of reports, or the prompts, is larger than it may be")
+    for name in bundle.namelist():
+        if not allowed.fullmatch(name):
+            raise BadZipFile(f"{name!a} is no report or prompt")
+        with _member(bundle, name, _LARGEST_MONTH) as stream, private.create(root / name) as file:
             shutil.copyfileobj(stream, file)

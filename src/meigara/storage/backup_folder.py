@@ -13,9 +13,10 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from meigara import clock
+from meigara import clock, private
 from meigara.errors import InputError, StoreError
 from meigara.settings.backup import Generations
+from meigara.storage import parquet, reports
 from meigara.storage.backup_archive import (
     ARCHIVE_FORMAT,
     Archive,
@@ -23,18 +24,21 @@ from meigara.storage.backup_archive import (
     DamagedArchiveError,
     Heading,
     Reason,
-    content_of,
     read_archive,
     write_archive,
 )
 from meigara.storage.database import Database
+from meigara.storage.identity import store_id
+from meigara.storage.leftovers import deleted
 from meigara.storage.schema import stored_version
 
 log = logging.getLogger(__name__)
 
 # An archive that the user has renamed is never pruned.
 _OWN_NAME = re.compile(r"meigara-\d{8}T\d{6}Z-\d+-[a-z]+\.zip")
-# Each night reads a different share of the older Parquet copies, to catch a decaying disk.
+# An archive bears this suffix until the Parquet copies that it alone named are deleted.
+_PRUNED = ".pruned"
+# Each night reads a different share of the Parquet files and copies, to catch a decaying disk.
 _SCRUB_SHARES = 30
 _SECONDS_FOR_ANOTHER_WORKSPACE = 600
 
@@ -45,13 +49,29 @@ class BackupFolder:
 
     path: Path
 
-    def copy_of(self, content: Content) -> Path:
+    def copy_of(self, sha256: str) -> Path:
         """Where a Parquet file is kept."""
-        return self.path / "parquet" / f"{content.sha256}.parquet"
+        return self.path / "parquet" / f"{sha256}.parquet"
+
+    def is_started(self) -> bool:
+        """Whether a backup was ever begun here."""
+        return (self.path / "parquet").is_dir()
+
+    def start(self) -> None:
+        """Make the folder."""
+        private.make_folder(self.path / "parquet")
+
+    def own_entries(self) -> list[Path]:
+        """What Meigara keeps here. The folder itself may hold other things of the user's."""
+        return [self.path / "parquet", *self.path.glob("meigara-*")]
+
+    def archives(self) -> list[Archive]:
+        """Those whose manifests can be read, newest first."""
+        return self._survey()[0]
 
     def last_good(self, store_id: str | None = None) -> Archive | None:
         """The newest archive, of one store or any, that reads back whole and has its Parquet."""
-        for archive in self._survey()[0]:
+        for archive in self.archives():
             named = archive.manifest.parquet.values()
             if store_id in (None, archive.manifest.store_id) and all(map(self._has, named)):
                 with suppress(DamagedArchiveError, OSError):
@@ -65,7 +85,7 @@ class BackupFolder:
         The caller holds the workspace's lock, and no transaction is open.
         """
         try:
-            (self.path / "parquet").mkdir(parents=True, exist_ok=True)
+            self.start()
             with FileLock(self.path / ".lock", timeout=_SECONDS_FOR_ANOTHER_WORKSPACE):
                 archives, unreadable = self._survey()
                 new = self._add(database, reason, archives)
@@ -105,7 +125,8 @@ class BackupFolder:
         snapshot, draft = self.path / ".unfinished.sqlite3", self.path / ".unfinished"
         try:
             _snapshot(database, snapshot)
-            write_archive(draft, heading, snapshot, database.path.parent, next(own, None))
+            listed = reports.checksums(database)
+            write_archive(draft, heading, snapshot, database.path.parent, listed, next(own, None))
             written = read_archive(draft)
             written.check()
             name = f"meigara-{heading.created_at:%Y%m%dT%H%M%SZ}-{heading.number}-{reason}.zip"
@@ -116,18 +137,27 @@ class BackupFolder:
 
     def _keep_parquet(self, database: Database, *, is_thorough: bool) -> dict[str, Content]:
         """Copy each live file that has no sound copy yet. Returns them all, by path."""
-        share, named = clock.now().toordinal() % _SCRUB_SHARES, {}
-        for relative, sha256 in live_files(database).items():
-            source = database.path.parent / relative
-            content = Content(sha256=sha256, size=_size(source))
-            copy, is_due = self.copy_of(content), int(sha256, 16) % _SCRUB_SHARES == share
-            if is_thorough or is_due or not self._has(content):
-                content = if_sound(copy, sha256) or _copied(source, copy, sha256)
-            named[relative] = content
+        root, listed = database.path.parent, parquet.checksums(database)
+        share = clock.now().toordinal() % _SCRUB_SHARES
+        named = {
+            relative: Content(sha256=sha256, size=_size(root / relative))
+            for relative, sha256 in listed.items()
+        }
+        due = {
+            relative: sha256
+            for relative, sha256 in listed.items()
+            if is_thorough
+            or int(sha256, 16) % _SCRUB_SHARES == share
+            or not self._has(named[relative])
+        }
+        parquet.require_sound(root, due)
+        for relative, sha256 in due.items():
+            if not parquet.is_sound(self.copy_of(sha256), sha256):
+                _copy(root / relative, self.copy_of(sha256), sha256)
         return named
 
     def _has(self, content: Content) -> bool:
-        return 0 < _size(self.copy_of(content)) == content.size
+        return 0 < _size(self.copy_of(content.sha256)) == content.size
 
     def _prune(self, archives: list[Archive], unreadable: list[Path], keep: Generations) -> None:
         own = [
@@ -137,20 +167,26 @@ class BackupFolder:
             and _OWN_NAME.fullmatch(archive.path.name)
         ]
         wanted = generations([(a.manifest.created_at, a.manifest.reason) for a in own], keep)
-        dropped = {archive.path for place, archive in enumerate(own) if place not in wanted}
-        for path in dropped:
-            path.unlink()
+        for archive in (archive for place, archive in enumerate(own) if place not in wanted):
+            with suppress(OSError):  # one that is open waits for the next backup
+                archive.path.rename(archive.path.with_suffix(_PRUNED))
         if unreadable:
             log.warning(
                 "%s cannot be read, so no Parquet copy is pruned. Delete it if it is damaged.",
                 unreadable[0],
             )
             return
-        kept = (archive.manifest for archive in archives if archive.path not in dropped)
-        named = {content.sha256 for manifest in kept for content in manifest.parquet.values()}
-        for copy in (self.path / "parquet").glob("*.parquet"):
-            if re.fullmatch("[0-9a-f]{64}", copy.stem) and copy.stem not in named:
-                copy.unlink()
+        needed = _named(archive for archive in archives if archive.path.exists())
+        for path in self.path.glob(f"meigara-*{_PRUNED}"):
+            superseded = set()
+            with suppress(InputError):
+                superseded = _named([read_archive(path)]) - needed
+            if not [sha256 for sha256 in superseded if not deleted(self.copy_of(sha256))]:
+                deleted(path)
+
+
+def _named(archives: Iterable[Archive]) -> set[str]:
+    return {content.sha256 for archive in archives for content in archive.manifest.parquet.values()}
 
 
 def generations(archives: Sequence[tuple[datetime, Reason]], keep: Generations) -> set[int]:
@@ -172,33 +208,10 @@ def generations(archives: Sequence[tuple[datetime, Reason]], keep: Generations) 
     return kept
 
 
-def store_id(database: Database) -> str:
-    """The name that a store drew when it was made. A restore brings it back."""
-    return str(database.value("SELECT id FROM store_identity"))
-
-
 def completed_runs(database: Database) -> str:
     """How many runs are completed, and when the last of them was. Empty if none is."""
     query = "SELECT count(*) || ' up to ' || max(finished_at) FROM runs WHERE status = 'completed'"
     return database.value(query) or ""
-
-
-def live_files(database: Database) -> dict[str, str]:
-    """The checksum of each Parquet file that counts, by path."""
-    rows = database.rows("SELECT path, sha256 FROM files WHERE retired_at IS NULL ORDER BY path")
-    return {row["path"]: row["sha256"] for row in rows}
-
-
-def damaged_files(database: Database) -> list[Path]:
-    """The database, if it fails SQLite's check, or else the Parquet files that fail theirs."""
-    if not _is_sound(database):
-        return [database.path]
-    listed = {database.path.parent / path: sha256 for path, sha256 in live_files(database).items()}
-    return [path for path, sha256 in listed.items() if not if_sound(path, sha256)]
-
-
-def _is_sound(database: Database) -> bool:
-    return bool(database.value("PRAGMA quick_check(1)") == "ok")
 
 
 def _first_places(periods: Iterable[Hashable]) -> list[int]:
@@ -209,10 +222,8 @@ def _first_places(periods: Iterable[Hashable]) -> list[int]:
 
 
 def _snapshot(database: Database, path: Path) -> None:
-    # A damaged store must not push the good archives out.
-    if not _is_sound(database):
-        raise StoreError(f"{database.path} is damaged, and was not backed up. Restore a backup.")
-    path.unlink(missing_ok=True)
+    database.require_sound()  # a damaged store must not push the good archives out
+    private.create(path).close()
     with closing(sqlite3.connect(path)) as copy:
         copy.executescript("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF;")
         database.connection.backup(copy)
@@ -222,28 +233,17 @@ def _size(path: Path) -> int:
     return path.stat().st_size if path.is_file() else 0
 
 
-def if_sound(path: Path, sha256: str) -> Content | None:
-    """What a file is, if it exists and has the checksum."""
-    content = content_of(path) if path.is_file() else None
-    return content if content and content.sha256 == sha256 else None
-
-
-def _copied(source: Path, copy: Path, sha256: str) -> Content:
-    if not if_sound(source, sha256):
-        raise StoreError(f"The store's file {source} is missing or damaged. Restore a backup.")
+def _copy(source: Path, copy: Path, sha256: str) -> None:
     draft = copy.with_name(".unfinished")
     copy_durably(source, draft)
-    content = if_sound(draft, sha256)
-    if content is None:
+    if not parquet.is_sound(draft, sha256):
         raise DamagedArchiveError(draft, "it differs from the original")
     draft.replace(copy)
-    return content
 
 
 def copy_durably(source: Path, target: Path) -> None:
     """Copy a file, and wait until it is on the disk."""
-    target.parent.mkdir(parents=True, exist_ok=True)
-    with source.open("rb") as original, target.open("wb") as copy:
+    with source.open("rb") as original, private.create(target) as copy:
         shutil.copyfileobj(original, copy)
         copy.flush()
         os.fsync(copy.fileno())

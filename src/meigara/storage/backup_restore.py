@@ -5,21 +5,22 @@ The whole store is built and checked in `data/.restoring/`. Only then does the p
 the user's own files too.
 """
 
+import hashlib
 import os
 import shutil
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
 from typing import Any
 
-from meigara import clock
+from meigara import clock, private
 from meigara.errors import InputError, StoreError
 from meigara.storage import assistant, outbox, parquet, reports
-from meigara.storage.backup_archive import Archive, DamagedArchiveError
-from meigara.storage.backup_folder import BackupFolder, copy_durably, if_sound, live_files
+from meigara.storage.backup_archive import PROMPTS, Archive, DamagedArchiveError
+from meigara.storage.backup_folder import BackupFolder, copy_durably
 from meigara.storage.database import Database
 from meigara.storage.schema import stored_version
 from meigara.storage.store import DATABASE_FILE, Store
@@ -43,12 +44,14 @@ class Restored:
     """What a restore did.
 
     `carried_usd` is the spending since the backup that the caps still count. It is None where no
-    present store could be read, so that such spending is unknown.
+    present store could be read, so that such spending is unknown. `prompts` are the files that
+    were added to the workspace's own.
     """
 
     archive: Archive
     set_aside: Path | None
     carried_usd: float | None
+    prompts: list[Path]
 
 
 def restore(archive: Archive, root: Path, folders: Sequence[BackupFolder]) -> Restored:
@@ -62,14 +65,15 @@ def restore(archive: Archive, root: Path, folders: Sequence[BackupFolder]) -> Re
     present, is_half_moved = _present_database(root), was_interrupted(root)
     try:
         shutil.rmtree(staging, ignore_errors=True)
-        staging.mkdir(parents=True)
+        private.make_folder(staging)
         _require_room(archive, staging)
         archive.unpack(staging)
         _check_database(archive, staging)
         for relative, source in sources.items():
             copy_durably(source, staging / relative)
         carried = _bring_up_to_date(staging, present)
-        return Restored(archive, _swap(staging, root), carried)
+        prompts = list(_add_prompts(staging, root.parent))
+        return Restored(archive, _swap(staging, root), carried, prompts)
     except OSError as error:
         raise StoreError(
             f"The restore failed: {error}. The store is as it was. Check the disk, close whatever "
@@ -83,6 +87,17 @@ def restore(archive: Archive, root: Path, folders: Sequence[BackupFolder]) -> Re
             root.rmdir()
 
 
+def set_aside(root: Path) -> Path | None:
+    """Move whatever is left of the store out of the way, under the workspace's lock."""
+    shutil.rmtree(root / _STAGING, ignore_errors=True)
+    try:
+        return _swap(root / _STAGING, root)
+    except OSError as error:
+        raise StoreError(
+            f"The store could not be set aside: {error}. Close whatever has it open, and try again."
+        ) from error
+
+
 def was_interrupted(root: Path) -> bool:
     """Whether a restore was killed between taking one database away and putting the other in."""
     return (root / _STAGING).exists() and not Store.exists(root)
@@ -90,7 +105,8 @@ def was_interrupted(root: Path) -> bool:
 
 def _present_database(root: Path) -> Path | None:
     if was_interrupted(root):
-        return max((root / _SET_ASIDE).glob(f"*/{DATABASE_FILE}"), default=None)
+        former = (root / _SET_ASIDE).glob(f"*/{DATABASE_FILE}")
+        return max(former, key=lambda path: path.parent.stat().st_mtime_ns, default=None)
     return root / DATABASE_FILE if Store.exists(root) else None
 
 
@@ -99,8 +115,8 @@ def _parquet_sources(
 ) -> dict[str, Path]:
     sources = {}
     for relative, content in archive.manifest.parquet.items():
-        places = [*(folder.copy_of(content) for folder in folders), root / relative]
-        source = next((place for place in places if if_sound(place, content.sha256)), None)
+        places = [*(folder.copy_of(content.sha256) for folder in folders), root / relative]
+        source = next((place for place in places if parquet.is_sound(place, content.sha256)), None)
         if source is None:
             raise InputError(
                 f"The backup needs {places[0]}, which is missing or damaged. Nothing was changed. "
@@ -113,7 +129,7 @@ def _parquet_sources(
 def _require_room(archive: Archive, staging: Path) -> None:
     manifest = archive.manifest
     needed = sum(content.size for content in (manifest.database, *manifest.parquet.values()))
-    needed += sum(month.unpacked_size for month in manifest.reports.values())
+    needed += sum(month.unpacked_size for month in manifest.bundles.values())
     if needed > shutil.disk_usage(staging).free:
         raise OSError(f"it needs over {needed / 1e6:,.0f} MB of free space in {staging.parent}")
 
@@ -125,7 +141,7 @@ def _check_database(archive: Archive, staging: Path) -> None:
             is_sound = (
                 database.value("PRAGMA integrity_check(1)") == "ok"
                 and stored_version(database) == archive.manifest.store_format
-                and live_files(database) == named
+                and parquet.checksums(database) == named
             )
     except (StoreError, InputError):
         is_sound = False
@@ -181,6 +197,19 @@ def _portable(
     return list(map(dict, source.rows(f"SELECT {columns} FROM {table} {clause}", ids=ids)))
 
 
+def _add_prompts(staging: Path, home: Path) -> Iterator[Path]:
+    """Overwrite none. Where the workspace has another text, the backup's is put beside it."""
+    for source in sorted((staging / PROMPTS).rglob("*.md")):
+        text, target = source.read_bytes(), home / source.relative_to(staging)
+        if target.exists() and target.read_bytes() != text:
+            target = target.with_stem(
+                f"{target.stem}-backup-{hashlib.sha256(text).hexdigest()[:8]}"
+            )
+        if not target.exists():
+            private.replace(target, text)
+            yield target
+
+
 def _swap(staging: Path, root: Path) -> Path | None:
     """Move the present store aside and the staged one in, or undo every move."""
     leaving = [name for name in _ENTRIES if (root / name).exists()]
@@ -190,7 +219,7 @@ def _swap(staging: Path, root: Path) -> Path | None:
     moves += [(staging / name, root / name) for name in reversed(_ENTRIES)]
     with ExitStack() as undo:
         if leaving:
-            aside.mkdir(parents=True)
+            private.make_folder(aside)
             undo.callback(aside.rmdir)
         for source, target in moves:
             if source.exists():

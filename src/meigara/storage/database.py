@@ -3,7 +3,7 @@
 import json
 import sqlite3
 import threading
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from datetime import UTC, date, datetime
 from pathlib import Path
@@ -30,6 +30,19 @@ _POLARS_TYPES: dict[str, pl.DataType] = {
     "JSON_TEXT": pl.String(),
 }
 _BUSY_SECONDS = 30
+# SQLite's result codes that speak of the surroundings, and not of the file's content.
+_DISK_FAULTS = ("FULL", "IOERR", "CANTOPEN", "READONLY", "PERM", "NOMEM")
+_BUSY_FAULTS = ("BUSY", "LOCKED", "PROTOCOL")
+
+
+class DamagedDatabaseError(StoreError):
+    """A database that is lost, damaged or not the workspace's own. Only a backup mends it."""
+
+    def __init__(
+        self, fault: str, remark: str = "", mend: str = "`meigara restore` a backup."
+    ) -> None:
+        super().__init__(f"{fault} {mend} {remark}".strip())
+        self.fault, self.remark = fault, remark
 
 
 class Database:
@@ -37,6 +50,7 @@ class Database:
 
     def __init__(self, path: Path, *, writable: bool) -> None:
         self.path = path
+        self.after_commit: set[Callable[[], object]] = set()  # each is called once
         self._turn = threading.RLock()
         with self._explained():
             self.connection = sqlite3.connect(
@@ -66,6 +80,8 @@ class Database:
                     for undo in ("ROLLBACK TO inner", "RELEASE inner") if nested else ("ROLLBACK",):
                         self.execute(undo)
                 raise
+            while self.after_commit and not nested:
+                self.after_commit.pop()()
 
     @contextmanager
     def snapshot(self) -> Iterator[None]:
@@ -114,6 +130,16 @@ class Database:
         values = zip(*rows, strict=True) if rows else [()] * len(kinds)
         return pl.DataFrame(list(map(_column, kinds, kinds.values(), values)))
 
+    def require_sound(self) -> None:
+        """Raise unless the file passes SQLite's check of its structure."""
+        if self.value("PRAGMA quick_check(1)") != "ok":
+            raise DamagedDatabaseError(f"{self.path} is damaged.")
+
+    def image(self) -> memoryview:
+        """Every page. Reading the file itself would cost this process SQLite's locks on it."""
+        with self._turn, self._explained():
+            return memoryview(self.connection.serialize())
+
     def close(self) -> None:
         self.connection.close()
 
@@ -123,11 +149,15 @@ class Database:
             yield
         except (sqlite3.IntegrityError, sqlite3.ProgrammingError):
             raise
-        except sqlite3.DatabaseError as error:
-            raise StoreError(
-                f"The store {self.path} failed: {error}. Check the disk's free space and "
-                "permissions; if the file is damaged, `meigara restore` a backup."
-            ) from error
+        except (sqlite3.DatabaseError, UnicodeDecodeError) as error:
+            fault = f"The store {self.path} failed: {error}."
+            code = getattr(error, "sqlite_errorname", "").removeprefix("SQLITE_")
+            if code.startswith(_DISK_FAULTS):
+                mend = "Free some disk space or mend the folder's permissions, then try again."
+                raise StoreError(f"{fault} {mend}") from error
+            if code.startswith(_BUSY_FAULTS):
+                raise StoreError(f"{fault} Close whatever else is writing to it.") from error
+            raise DamagedDatabaseError(fault) from error
 
 
 def _column(name: str, kind: str, values: tuple[Any, ...]) -> pl.Series:

@@ -1,14 +1,15 @@
 """Parquet files that never change, and the SQLite list that makes them count.
 
 A file holds dates of one calendar month. Replacing rows writes a new file and retires the old one
-in the caller's transaction, so readers see all of a change or none of it.
+in the caller's transaction, so readers see all of a change or none of it. No file is read before
+it has passed its checksum.
 """
 
+import errno
 import hashlib
 import io
-import os
 import uuid
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from datetime import date, timedelta
 from itertools import groupby
@@ -19,10 +20,21 @@ import polars as pl
 from meigara import clock
 from meigara.errors import StoreError
 from meigara.storage.database import Database
+from meigara.storage.leftovers import Leftovers, deleted
 
 FOLDER = "parquet"
 # A reader that listed a file just before it was retired has this long to finish with it.
 _READER_GRACE = timedelta(minutes=30)
+
+
+class DamagedFileError(StoreError):
+    """Listed files that are missing, or fail their checksums."""
+
+    def __init__(self, path: Path, *others: Path) -> None:
+        more = f" (and {len(others)} more)" if others else ""
+        super().__init__(
+            f"The store's file {path}{more} is missing or damaged. Run `meigara restore --repair`."
+        )
 
 
 @dataclass(frozen=True)
@@ -47,9 +59,10 @@ class ListedFile:
 class ParquetFiles:
     """Every Parquet file of a store."""
 
-    def __init__(self, root: Path, database: Database) -> None:
+    def __init__(self, root: Path, database: Database, leftovers: Leftovers) -> None:
         self.root = root
-        self._database = database
+        self._database, self._leftovers = database, leftovers
+        self._passed: set[str] = set()
 
     def listed(
         self, shelf: Shelf, first: date = date.min, last: date = date.max
@@ -77,9 +90,12 @@ class ParquetFiles:
         return [Shelf(*row) for row in rows]
 
     def locate(self, file: ListedFile) -> Path:
+        """Where a sound file is. Its checksum is verified once for each opening of the store."""
         path = self.root / file.path
-        if not path.is_file():
-            raise StoreError(f"The store's file {path} is missing. `meigara restore` a backup.")
+        if file.path not in self._passed:
+            if not is_sound(path, file.sha256):
+                raise DamagedFileError(path)
+            self._passed.add(file.path)
         return path
 
     def scan(self, files: Iterable[ListedFile], schema: pl.Schema) -> pl.LazyFrame:
@@ -122,16 +138,21 @@ class ParquetFiles:
                     self._swap(shelf, files, rows, files[0].first_date, files[-1].last_date)
 
     def sweep(self) -> None:
-        """Delete files that no transaction listed, and those retired a while ago.
+        """Delete the files that this store abandoned, and those that it retired a while ago.
 
         Only the holder of the workspace's lock may call this, and outside any transaction.
         """
-        self._database.execute(
-            "DELETE FROM files WHERE retired_at < :cutoff", cutoff=clock.now() - _READER_GRACE
+        self._leftovers.sweep()
+        # A time far ahead was written by a wrong clock, and would keep its file for that long.
+        retired = self._database.rows(
+            "SELECT path FROM files WHERE retired_at NOT BETWEEN :first AND :last",
+            first=clock.now() - _READER_GRACE,
+            last=clock.now() + _READER_GRACE,
         )
-        known = {self.root / row["path"] for row in self._database.rows("SELECT path FROM files")}
-        for path in set((self.root / FOLDER).rglob("*.parquet")) - known:
-            path.unlink()
+        if gone := [path for (path,) in retired if deleted(self.root / path)]:
+            self._database.execute(
+                "DELETE FROM files WHERE path IN (SELECT value FROM json_each(:gone))", gone=gone
+            )
 
     def _swap(self, shelf: Shelf, old: list[ListedFile], rows: pl.DataFrame, *span: date) -> None:
         with self._database.transaction():
@@ -149,20 +170,43 @@ class ParquetFiles:
     def _write(self, shelf: Shelf, rows: pl.DataFrame, first: date, last: date) -> ListedFile:
         name = "-".join(filter(None, (shelf.part, first.isoformat(), uuid.uuid4().hex[:12])))
         relative = f"{FOLDER}/{shelf.table_name}/{shelf.market}/{name}.parquet"
-        path, content = self.root / relative, io.BytesIO()
+        content = io.BytesIO()
         rows.write_parquet(content)
-        try:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            with path.open("xb") as file:
-                file.write(content.getbuffer())
-                file.flush()
-                os.fsync(file.fileno())  # on disk before any commit can name it
-        except OSError as error:
-            raise StoreError(
-                f"Could not write {path}: {error.strerror}. The store is as it was; "
-                "free some disk space or mend the folder's permissions, then try again."
-            ) from error
-        return ListedFile(relative, first, last, hashlib.sha256(content.getbuffer()).hexdigest())
+        return ListedFile(
+            relative, first, last, self._leftovers.write(relative, content.getvalue())
+        )
+
+
+def checksums(database: Database) -> dict[str, str]:
+    """The checksum of each Parquet file that counts, by path."""
+    rows = database.rows("SELECT path, sha256 FROM files WHERE retired_at IS NULL ORDER BY path")
+    return {row["path"]: row["sha256"] for row in rows}
+
+
+def is_sound(path: Path, sha256: str) -> bool:
+    """Whether a file is there, and has the checksum."""
+    try:
+        with path.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest() == sha256
+    except PermissionError as error:
+        raise StoreError(
+            f"Could not read {path}: {error.strerror}. Mend its permissions."
+        ) from None
+    except OSError as error:
+        if error.errno in (errno.ENOENT, errno.ENOTDIR, errno.EIO):
+            return False
+        raise
+
+
+def failing(root: Path, listed: Mapping[str, str]) -> dict[str, str]:
+    """Those of the checksums, by path, whose files are missing or fail them."""
+    return {path: sha256 for path, sha256 in listed.items() if not is_sound(root / path, sha256)}
+
+
+def require_sound(root: Path, listed: Mapping[str, str]) -> None:
+    """Raise unless each of the files passes its checksum."""
+    if damaged := failing(root, listed):
+        raise DamagedFileError(*(root / path for path in damaged))
 
 
 def _month(day: date) -> tuple[int, int]:

@@ -1,16 +1,15 @@
 """The revisions of each day's report: files under `data/reports/`, listed with their checksums."""
 
-import hashlib
 import math
-import os
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from datetime import UTC, date, datetime
-from pathlib import Path
+from itertools import count
 from typing import Any
 
 from meigara import clock
-from meigara.errors import StoreError
+from meigara.storage.database import Database
+from meigara.storage.parquet import failing
 from meigara.storage.runs import Run
 from meigara.storage.store import Store
 
@@ -49,21 +48,23 @@ def add(store: Store, market: str, day: date, draft: Draft) -> StoredReport:
     """Store the day's next revision.
 
     If the caller's transaction is rolled back the files stay, unlisted, until the next attempt
-    takes the same revision number and replaces them.
+    takes the same revision number and replaces them. Any other file keeps its number.
     """
     with store.database.transaction():
         earlier = latest(store, market, day)
-        revision = earlier.revision + 1 if earlier else 1
-        stem = f"{FOLDER}/{market}/{day}-r{revision}"
+        for revision in count(earlier.revision + 1 if earlier else 1):
+            stem = f"{FOLDER}/{market}/{day}-r{revision}"
+            if store.leftovers.is_free(f"{stem}.md") and store.leftovers.is_free(f"{stem}.html"):
+                break
         report = StoredReport(
             market=market,
             date=day,
             revision=revision,
             language=draft.language,
             markdown_path=f"{stem}.md",
-            markdown_sha256=_write(store.root / f"{stem}.md", draft.markdown),
+            markdown_sha256=store.leftovers.write(f"{stem}.md", draft.markdown.encode()),
             html_path=f"{stem}.html",
-            html_sha256=_write(store.root / f"{stem}.html", draft.html),
+            html_sha256=store.leftovers.write(f"{stem}.html", draft.html.encode()),
             digest=draft.digest,
             figures=draft.figures,
             written_at=clock.now(),
@@ -107,30 +108,14 @@ def spent(store: Store, run: Run) -> tuple[float, float]:
 
 def intact(store: Store, report: StoredReport) -> bool:
     """Whether both of a revision's files are as they were written."""
-    listed = {
-        store.root / report.markdown_path: report.markdown_sha256,
-        store.root / report.html_path: report.html_sha256,
-    }
-    return all(
-        path.is_file() and hashlib.sha256(path.read_bytes()).hexdigest() == checksum
-        for path, checksum in listed.items()
+    listed = {report.markdown_path: report.markdown_sha256, report.html_path: report.html_sha256}
+    return not failing(store.root, listed)
+
+
+def checksums(database: Database) -> dict[str, str]:
+    """The checksum of each file of each revision, by path."""
+    rows = database.rows(
+        """SELECT markdown_path, markdown_sha256 FROM reports
+           UNION SELECT html_path, html_sha256 FROM reports"""
     )
-
-
-def _write(path: Path, text: str) -> str:
-    """Put a whole file in place, or none, and return its checksum."""
-    # One name for every unfinished file, so that the next write clears what a crash left.
-    content, unfinished = text.encode(), path.with_name(".unfinished")
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with unfinished.open("wb") as file:
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
-        unfinished.replace(path)
-    except OSError as error:
-        raise StoreError(
-            f"Could not write the report {path}: {error.strerror}. "
-            "Free some disk space or mend the folder's permissions, then run again."
-        ) from error
-    return hashlib.sha256(content).hexdigest()
+    return {row[0]: row[1] for row in rows}

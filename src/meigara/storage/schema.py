@@ -6,12 +6,14 @@ one is never edited.
 
 import sqlite3
 from importlib.resources import files
+from itertools import product
 
 from meigara.errors import InputError, StoreError
 from meigara.storage.database import Database
 
 _MIGRATIONS = {int(step.name): step for step in (files(__package__) / "migrations").iterdir()}
 FORMAT_VERSION = max(_MIGRATIONS)
+_FIRST_FORMAT_THAT_COUNTS = 2
 
 
 def stored_version(database: Database) -> int:
@@ -23,6 +25,13 @@ def stored_version(database: Database) -> int:
             "Upgrade Meigara; the store was not touched."
         )
     return version
+
+
+def counted_changes(database: Database) -> int:
+    """How many rows were ever added, changed or removed."""
+    if stored_version(database) < _FIRST_FORMAT_THAT_COUNTS:
+        return 0
+    return int(database.value("SELECT changes FROM store_identity"))
 
 
 def migrate(database: Database) -> None:
@@ -40,3 +49,20 @@ def migrate(database: Database) -> None:
                 f"{database.path} could not be brought to format {version}: {error}. "
                 "It is as it was; check the disk and try again."
             ) from error
+    _count_changes(database)
+
+
+def _count_changes(database: Database) -> None:
+    """Give every table the triggers that count, so that no migration has to remember them."""
+    tables = database.rows(
+        """SELECT name FROM sqlite_master AS listed WHERE sql LIKE 'CREATE TABLE%'
+           AND name NOT LIKE 'sqlite%' AND name != 'store_identity' AND NOT EXISTS (
+               SELECT 1 FROM sqlite_master WHERE name = 'count_insert_' || listed.name)"""
+    )
+    if tables:
+        with database.transaction():
+            for (table,), verb in product(tables, ("insert", "update", "delete")):
+                database.execute(
+                    f"""CREATE TRIGGER "count_{verb}_{table}" AFTER {verb} ON "{table}"
+                        BEGIN UPDATE store_identity SET changes = changes + 1; END"""
+                )

@@ -4,9 +4,12 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Self
 
+from meigara import private
 from meigara.errors import InputError
+from meigara.storage import identity
 from meigara.storage.daily import DailyTables
-from meigara.storage.database import Database
+from meigara.storage.database import DamagedDatabaseError, Database
+from meigara.storage.leftovers import Leftovers
 from meigara.storage.parquet import ParquetFiles
 from meigara.storage.schema import FORMAT_VERSION, migrate, stored_version
 
@@ -33,10 +36,9 @@ class Store:
         before_migrating: Callable[[Database], object] | None = None,
     ) -> None:
         self.root = root
-        if writable:
-            root.mkdir(parents=True, exist_ok=True)
-        else:
-            self.require(root)
+        if writable and not self.exists(root):
+            private.create(root / DATABASE_FILE).close()  # SQLite's side files take its mode
+        self.require(root)
         self.database = Database(root / DATABASE_FILE, writable=writable)
         try:
             version = stored_version(self.database)
@@ -50,7 +52,8 @@ class Store:
         except BaseException:
             self.database.close()
             raise
-        self.files = ParquetFiles(root, self.database)
+        self.leftovers = Leftovers(root, self.database)
+        self.files = ParquetFiles(root, self.database, self.leftovers)
         self.daily = DailyTables(self.files)
 
     @staticmethod
@@ -61,6 +64,9 @@ class Store:
     def require(cls, root: Path) -> None:
         """Raise unless there is a store."""
         if not cls.exists(root):
+            if (root.parent / identity.FILE).exists():
+                mend = "`meigara doctor` names the backup to restore."
+                raise DamagedDatabaseError(f"The store in {root} is gone.", mend=mend)
             raise InputError(
                 f"There is no workspace in {root.parent}. Run `meigara init` there, "
                 "name another with --home, or try `meigara demo`."

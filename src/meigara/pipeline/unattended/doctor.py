@@ -2,25 +2,25 @@
 
 import os
 import shutil
-import stat
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
 from dotenv import dotenv_values
 
-from meigara.errors import InputError, MeigaraError
+from meigara import private
+from meigara.errors import InputError, MeigaraError, StoreError
 from meigara.evaluation.messages import UnavailableError
 from meigara.evaluation.pricing import Tariff
 from meigara.pipeline import backup, evaluate, messages
-from meigara.pipeline.desk import reading
+from meigara.pipeline.desk import reading, require_own, require_store
 from meigara.pipeline.unattended.status import read_status
 from meigara.settings import SECRETS_FILE, USER_TEXT_ENCODING, Settings
 from meigara.settings.markets import MARKET_IDS
 from meigara.sources.live import live_source
-from meigara.storage.backup_folder import damaged_files
-from meigara.storage.backup_restore import was_interrupted
+from meigara.storage import parquet, reports
 from meigara.storage.store import DATABASE_FILE, Store
 from meigara.workspace import Workspace
 
@@ -40,14 +40,15 @@ class Finding:
 
 def examine(workspace: Workspace, *, send_test: bool = False) -> Iterator[Finding]:
     """Everything found, each problem with its mend. A message goes out only with `send_test`."""
-    if not (was_interrupted(workspace.data_dir) or backup.last_good_backup(workspace)):
-        Store.require(workspace.data_dir)
+    with suppress(StoreError):  # that is a finding below
+        require_store(workspace)
     yield from _settings(workspace)
     yield from _sources(workspace)
     yield from _model(workspace)
     yield from _store(workspace)
     yield _disk(workspace, workspace.data_dir)
-    yield _disk(workspace, backup.folder_of(workspace).path)
+    yield _backup_disk(workspace)
+    yield from _privacy(workspace)
     yield from _targets(workspace, send_test)
 
 
@@ -59,10 +60,6 @@ def _settings(workspace: Workspace) -> Iterator[Finding]:
         if prefix == "meigara" and table not in (*Settings.model_fields, "home"):
             mend = "Two underscores part the names, as in MEIGARA_NOTIFY__URLS."
             yield Finding("warning", "settings", f"{name} is no setting, and is ignored. {mend}")
-    if os.name == "posix" and secrets.exists() and secrets.stat().st_mode & stat.S_IROTH:
-        yield Finding(
-            "warning", "settings", f"Other users can read {secrets}. Run `chmod 600` on it."
-        )
 
 
 def _sources(workspace: Workspace) -> Iterator[Finding]:
@@ -104,26 +101,46 @@ def _model(workspace: Workspace) -> Iterator[Finding]:
 def _store(workspace: Workspace) -> Iterator[Finding]:
     try:
         with reading(workspace) as store:
-            damaged = damaged_files(store.database)
-            problems = () if damaged else read_status(workspace, store).problems
+            require_own(workspace, with_checksum=True)
+            store.database.require_sound()
+            parquet.require_sound(store.root, parquet.checksums(store.database))
+            findings, problems = list(_files(store)), read_status(workspace, store).problems
     except MeigaraError as error:
-        yield Finding("fault", "store", f"{error}{_way_back(workspace)}")
+        yield Finding("fault", "store", str(error))
         return
-    if damaged:
-        more = f" (and {len(damaged) - 1} more)" if damaged[1:] else ""
-        mend = _way_back(workspace) or " No good backup is left: move data/ away, and load it anew."
-        yield Finding("fault", "store", f"{damaged[0]}{more} is missing or damaged.{mend}")
-    else:
-        yield Finding("ok", "store", "The database and every file that it lists are sound.")
+    yield from findings
     for problem in problems:
         yield Finding("warning", problem.market or "status", f"{problem.message} {problem.mend}")
 
 
-def _way_back(workspace: Workspace) -> str:
-    archive = backup.last_good_backup(workspace)
-    return (
-        f' To go back to the last good backup: meigara restore "{archive.path}"' if archive else ""
-    )
+def _files(store: Store) -> Iterator[Finding]:
+    if damaged := parquet.failing(store.root, reports.checksums(store.database)):
+        error = parquet.DamagedFileError(*(store.root / path for path in damaged))
+        yield Finding("warning", "store", str(error))
+    else:
+        yield Finding("ok", "store", "The database and every file that it lists are sound.")
+    if unknown := store.leftovers.unknown(parquet.FOLDER):
+        text = (
+            f"The database does not list {len(unknown)} of the Parquet files, such as {unknown[0]}."
+            " They are neither used nor deleted. If it is an older copy, restore a backup."
+        )
+        yield Finding("warning", "store", text)
+
+
+def _backup_disk(workspace: Workspace) -> Finding:
+    try:
+        backup.require_mounted(workspace)
+    except StoreError as error:
+        return Finding("fault", "disk", str(error))
+    return _disk(workspace, backup.folder_of(workspace).path)
+
+
+def _privacy(workspace: Workspace) -> Iterator[Finding]:
+    paths = backup.private_paths(workspace)
+    private.restrict(paths)
+    if exposed := next(filter(private.is_exposed, paths), None):
+        mend = "Its disk or its owner does not let Meigara change that."
+        yield Finding("warning", "privacy", f"Other users can read {exposed}. {mend}")
 
 
 def _disk(workspace: Workspace, folder: Path) -> Finding:
