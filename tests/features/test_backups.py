@@ -69,3 +69,31 @@ def each_restores(workspace, meigara):
 def refused(workspace, refusal, day):
     assert (refusal.code, "damaged" in refusal.err) == (2, True)
     assert str(stored_days(workspace)[-1]) == day
+
+
+@when("データベースが空になったあと、初期化しようとする", target_fixture="refusal")
+def initialising_an_emptied_store(workspace, meigara):
+    (workspace.data_dir / "meigara.sqlite3").write_bytes(b"")
+    return meigara("init")
+
+
+@then("最新のバックアップが名指しされ、株価のファイルは残っている")
+def backup_is_named(workspace, refusal):
+    assert (refusal.code, str(archives(workspace)[-1][1]) in refusal.err) == (1, True)
+    assert pl.read_parquet(workspace.data_dir / "parquet/prices/jp")["date"].n_unique() == 2
+
+
+@when(parsers.parse("{day} の株価を取り込んだあと、1月のファイルが壊れる"))
+def later_work_then_damage(workspace, day):
+    with writing(workspace, "test") as store:
+        bar = {"code": "1A01", "date": date.fromisoformat(day), "close": 500}
+        upsert(store, "jp", PRICES, pl.DataFrame(bar))
+    (january,) = workspace.data_dir.glob("parquet/prices/jp/2026-01-*")
+    january.write_bytes(january.read_bytes()[:-1])
+
+
+@then(parsers.parse("問い合わせは拒否され、修復すれば {count:d} 日分の株価が読める"))
+def repaired(workspace, meigara, count):
+    assert "restore --repair" in meigara("sql", "FROM prices").err
+    assert meigara("restore", "--repair").code == 0
+    assert len(stored_days(workspace)) == count

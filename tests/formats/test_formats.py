@@ -4,10 +4,15 @@ import json
 import shutil
 import tarfile
 from collections import Counter
+from datetime import date
 from pathlib import Path
 
 import pytest
 from tests.support.messages_server import MessagesServer
+
+from meigara import query
+from meigara.storage.backup_archive import read_archive
+from meigara.storage.store import DATABASE_FILE
 
 RELEASED_FORMATS = sorted(
     int(path.name.split(".")[0]) for path in Path(__file__).parent.glob("*.xz")
@@ -17,9 +22,7 @@ RELEASED_FORMATS = sorted(
 @pytest.mark.parametrize("from_backup", [False, True])
 @pytest.mark.parametrize("version", RELEASED_FORMATS)
 def test_it_opens_whole_and_runs_a_further_night(meigara, home, tmp_path, version, from_backup):
-    with tarfile.open(Path(__file__).parent / f"{version}.tar.xz") as frozen:
-        frozen.extractall(tmp_path, filter="data")
-    (tmp_path / "workspace").rename(home)
+    unpacked(home, version)
     if from_backup:
         shutil.rmtree(home / "data")
         (archive,) = home.glob("backups/*manual*.zip")
@@ -43,3 +46,35 @@ def test_it_opens_whole_and_runs_a_further_night(meigara, home, tmp_path, versio
     # The evaluations that the old version paid for still rank.
     kept = "FROM tiers WHERE date = '2026-02-13' AND last_evaluated_on = '2026-02-12'"
     assert sql(f"SELECT DISTINCT track {kept}") == [{"track": "model"}]
+
+
+def unpacked(home, version):
+    with tarfile.open(Path(__file__).parent / f"{version}.tar.xz") as frozen:
+        frozen.extractall(home.parent, filter="data")
+    return (home.parent / "workspace").rename(home) / "data"
+
+
+def test_reading_format_1_backs_it_up_migrates_it_and_makes_it_private(home):
+    unpacked(home, 1)
+    assert query("SELECT max(date) FROM tiers", home=home).item() == date(2026, 2, 12)
+    (archive,) = home.glob("backups/*-upgrade.zip")
+    assert read_archive(archive).manifest.store_format == 1
+    kept = [home / "meigara.toml", *home.glob("data/**/*"), *home.glob("backups/**/*")]
+    assert [path for path in kept if path.stat().st_mode & 0o077] == []
+
+
+@pytest.mark.parametrize(
+    "lose", [lambda data: (data / DATABASE_FILE).write_bytes(b""), shutil.rmtree]
+)
+def test_a_lost_store_of_format_1_is_not_begun_anew(meigara, home, lose):
+    lose(data := unpacked(home, 1))
+    before = set(data.rglob("*"))
+    refused = meigara("init")
+    assert (refused.code, f'restore "{home / "backups"}' in refused.err) == (1, True)
+    assert set(data.rglob("*")) == before
+
+
+def test_a_damaged_file_of_format_1_is_repaired_before_the_migration(meigara, home):
+    min(unpacked(home, 1).glob("parquet/statements/*/*")).write_bytes(b"PAR1")
+    assert "restore --repair" in meigara("top").err
+    assert (meigara("restore", "--repair").code, meigara("top").code) == (0, 0)

@@ -1,6 +1,7 @@
 """A small store with an archive, and ways to inspect and spoil them."""
 
 import json
+from pathlib import Path
 from zipfile import ZipFile
 
 from tests.support.markets import LAST, invent, store_market
@@ -62,3 +63,15 @@ def first_archive(workspace):
         write_report(store, "2026-01-30-r1.md", "一月")
         write_report(store, "2026-02-13-r1.md", "二月")
         return nightly(workspace, store)
+
+
+def refusing(verb, pattern):
+    """A method of `Path` that fails for some files, as on Windows while they are open."""
+    method = getattr(Path, verb)
+
+    def in_use(path, *arguments, **options):
+        if path.match(pattern):
+            raise PermissionError(13, "The file is in use")
+        return method(path, *arguments, **options)
+
+    return in_use

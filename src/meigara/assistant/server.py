@@ -12,8 +12,8 @@ from mcp.server.stdio import stdio_server
 from meigara.assistant.broker import Broker
 from meigara.assistant.tools import INSTRUCTIONS, Tool
 from meigara.errors import InputError
+from meigara.pipeline.desk import reading
 from meigara.storage import assistant
-from meigara.storage.store import Store
 from meigara.workspace import Workspace
 
 _SECONDS_BETWEEN_FILINGS = 5
@@ -46,7 +46,8 @@ def build_server(broker: Broker, instructions: str = INSTRUCTIONS) -> Server:
 
 def serve(workspace: Workspace) -> None:
     """Serve on standard input and output until the client leaves."""
-    Store.require(workspace.data_dir)
+    with reading(workspace):  # refuses a lost store, and migrates an older one
+        pass
     known = workspace.settings.notify.recipients
     if unknown := set(workspace.settings.assistant.recipients) - set(known):
         raise InputError(

@@ -61,7 +61,9 @@ def restore(
     for path in restored.prompts:
         typer.echo(f"Put back your prompt {path}")
     if restored.carried_usd is None:
-        typer.echo("Any model spending since that backup is unknown, so the caps do not count it.")
+        typer.echo(
+            "Of the model spending since then, the caps count what is on record in spending/."
+        )
     elif restored.carried_usd:
         typer.echo(f"The caps still count the ${restored.carried_usd:,.2f} spent since then.")
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from meigara import private
 from meigara.errors import InputError, StoreError
-from meigara.storage import backup_repair, backup_restore, identity, parquet, reports
+from meigara.storage import backup_repair, backup_restore, identity, parquet, reports, spending_copy
 from meigara.storage.backup_archive import Archive, Reason, read_archive
 from meigara.storage.backup_folder import BackupFolder, completed_runs
 from meigara.storage.database import DamagedDatabaseError, Database
@@ -132,7 +132,9 @@ def restore(workspace: Workspace, path: Path) -> backup_restore.Restored:
         folders = [BackupFolder(path.parent), folder_of(workspace)]
         restored = backup_restore.restore(archive, workspace.data_dir, folders)
         identity.forget(workspace.home)
-        identity.remember(workspace.home, workspace.data_dir / DATABASE_FILE, with_checksum=True)
+        with Store(workspace.data_dir, writable=True) as store:
+            spending_copy.reconcile(store)
+            identity.remember(workspace.home, store.database.path, with_checksum=True)
         return restored
 
 

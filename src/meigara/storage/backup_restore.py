@@ -43,9 +43,8 @@ _REQUEST = "account, code, role, requested_at"
 class Restored:
     """What a restore did.
 
-    `carried_usd` is the spending since the backup that the caps still count. It is None where no
-    present store could be read, so that such spending is unknown. `prompts` are the files that
-    were added to the workspace's own.
+    `carried_usd` is the spending since the backup that the present store knew of, or None where
+    none could be read. `prompts` are the files that were added to the workspace's own.
     """
 
     archive: Archive
@@ -179,7 +178,7 @@ def _carry_over(path: Path, restored: Database) -> float | None:
             messages = _portable(present, restored, "notifications", [row["id"] for row in sent])
     except StoreError:
         return None
-    restored.insert("llm_calls", calls)
+    restored.insert("llm_calls", calls, "INSERT OR IGNORE")
     restored.insert("notifications", messages, "REPLACE")
     return float(sum(call["cost_usd"] for call in calls))
 

@@ -12,6 +12,7 @@ from tests.support.backups import (
     first_archive,
     nightly,
     prices,
+    refusing,
     rewrite,
     tree,
     write_report,
@@ -22,6 +23,7 @@ from meigara import clock
 from meigara.errors import StoreError
 from meigara.pipeline import backup
 from meigara.pipeline.desk import writing
+from meigara.pipeline.setup import start_afresh
 from meigara.settings.backup import Generations
 from meigara.storage import backup_archive, backup_folder, runs
 from meigara.storage.backup_folder import generations
@@ -67,12 +69,14 @@ def test_backup_makes_no_workspace_and_keeps_out_of_data(home, meigara, monkeypa
 
 
 def test_old_parquet_and_old_reports_are_not_handled_again(workspace, archive, store, monkeypatch):
-    packed, pack = [], backup_archive._pack_month
-    monkeypatch.setattr(backup_archive, "_pack_month", lambda *a: packed.append(a[1]) or pack(*a))
+    packed, read = [], backup_archive._sound_reports
+    monkeypatch.setattr(
+        backup_archive, "_sound_reports", lambda *a: packed.append(a[1]) or read(*a)
+    )
     written = {path: path.stat().st_mtime_ns for path in copies(workspace)}
     write_report(store, "2026-02-16-r1.md", "new")
     second = nightly(workspace, store)
-    assert [[path.name[:10] for path in month] for month in packed] == [
+    assert [[Path(path).name[:10] for path in month] for month in packed] == [
         ["2026-02-13", "2026-02-16"]
     ]
     assert {path: path.stat().st_mtime_ns for path in copies(workspace)} == written
@@ -96,6 +100,7 @@ def test_pruning_keeps_exactly_the_parquet_that_kept_archives_name(home, archive
 def test_a_store_begun_afresh_prunes_nothing_of_the_lost_one(home, archive):
     workspace = Workspace.load(home, KEEP_ONE)
     shutil.rmtree(workspace.data_dir)
+    start_afresh(workspace)
     with writing(workspace, "test") as store:
         assert backup.last_good_backup(workspace, store) is None
         nightly(workspace, store)
@@ -145,3 +150,55 @@ def test_generations_thin_out_with_age():
         *("26-05-31", "26-04-30"),
         "25-09-09",
     ]
+
+
+def test_an_archive_or_copy_that_is_open_waits_for_the_next_backup(home, archive, monkeypatch):
+    workspace, at_first = Workspace.load(home, KEEP_ONE), copies(Workspace.load(home))
+    for verb, pattern in (("rename", "*.zip"), ("unlink", "*.parquet")):
+        with monkeypatch.context() as patch, writing(workspace, "test") as store:
+            patch.setattr(Path, verb, refusing(verb, pattern))
+            change_prices(store, 1.0)
+            nightly(workspace, store)
+        assert set(at_first) <= set(copies(workspace))
+    with writing(workspace, "test") as store:
+        newest = nightly(workspace, store)
+    assert {path.name for path in archive.parent.glob("meigara-*")} == {newest.name}
+    assert len(copies(workspace)) == len(at_first)
+
+
+@pytest.mark.parametrize("folder", ["mnt/usb/backups", "mnt/backups"])
+def test_no_folder_is_made_where_a_disk_should_be(archive, meigara, tmp_path, monkeypatch, folder):
+    (tmp_path / "mnt").mkdir()
+    monkeypatch.setenv("MEIGARA_BACKUP__FOLDER", str(tmp_path / folder))
+    refused = meigara("backup")
+    assert (refused.code, "Mount its disk" in refused.err) == (1, True)
+    assert "Mount its disk" in meigara("doctor").out
+    assert tree(tmp_path / "mnt") == {}
+    assert meigara("backup", "--new-folder").code == 0
+
+
+def test_a_mount_point_that_had_backups_is_not_filled(archive, meigara, tmp_path, monkeypatch):
+    (mount := tmp_path / "usb").mkdir()
+    monkeypatch.setenv("MEIGARA_BACKUP__FOLDER", str(mount))
+    assert meigara("backup").code == 0
+    mount.rename(tmp_path / "unplugged")
+    mount.mkdir()
+    assert (meigara("backup").code, tree(mount)) == (1, {})
+    (tmp_path / "unplugged").replace(mount)
+    assert meigara("backup").code == 0
+
+
+def test_prompts_come_back_and_overwrite_none(workspace, home, archive, meigara):
+    for role in ("scorer", "analyst"):
+        (home / "prompts" / role).mkdir(parents=True)
+        (home / "prompts" / role / "mine.md").write_text(f"{role} 一", "utf-8")
+    taken = meigara("backup").out.splitlines()[-1]
+    shutil.rmtree(home / "prompts" / "scorer")
+    (home / "prompts/analyst/mine.md").write_text("edited", "utf-8")
+    for _ in range(2):
+        assert meigara("restore", taken).code == 0
+    texts = {path.read_text("utf-8"): path for path in home.glob("prompts/*/*")}
+    assert len(list(home.glob("prompts/*/*"))) == 3
+    assert texts["scorer 一"] == home / "prompts/scorer/mine.md"
+    assert texts["edited"] == home / "prompts/analyst/mine.md"
+    assert texts["analyst 一"].match("analyst/mine-backup-*.md")

@@ -75,7 +75,7 @@ def test_a_deleted_store_comes_back_whole(workspace, archive, meigara):
         tables = list(store.database.connection.iterdump())
     shutil.rmtree(workspace.data_dir)
     restored = meigara("restore", archive)
-    assert (restored.code, "caps do not count it" in restored.out) == (0, True)
+    assert (restored.code, "on record in spending/" in restored.out) == (0, True)
     assert prices(workspace).equals(invent(**SMALL).prices)
     assert (workspace.data_dir / "reports/jp/2026-01-30-r1.md").read_text("utf-8") == "一月"
     with reading(workspace) as store:

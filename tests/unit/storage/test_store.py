@@ -1,9 +1,11 @@
 import sqlite3
 from contextlib import closing
 from datetime import date, timedelta
+from pathlib import Path
 
 import polars as pl
 import pytest
+from tests.support.backups import refusing
 
 from meigara import clock
 from meigara.errors import InputError, StoreError
@@ -93,6 +95,36 @@ def test_a_replaced_file_goes_once_readers_have_had_time(store):
         store.files.sweep()
     assert len(on_disk(store)) == 1
     assert marks(store) == [2]
+
+
+def test_a_file_retired_by_a_clock_far_ahead_does_not_stay_for_that_long(store):
+    put(store, JAN_29, 1)
+    with clock.simulated(clock.now() + timedelta(days=365)):
+        put(store, JAN_29, 2)
+    store.files.sweep()
+    assert (len(on_disk(store)), marks(store)) == (1, [2])
+
+
+def test_files_that_cannot_be_deleted_wait_for_the_next_sweep(store, monkeypatch):
+    put(store, JAN_29, 1)
+    put(store, JAN_29, 2)
+    with pytest.raises(ZeroDivisionError), store.database.transaction():
+        put(store, JAN_30, 3)
+        raise ZeroDivisionError
+    with clock.simulated(clock.now() + timedelta(hours=1)):
+        with monkeypatch.context() as patch:
+            patch.setattr(Path, "unlink", refusing("unlink", "*.parquet"))
+            store.files.sweep()
+        assert len(on_disk(store)) == 3
+        store.files.sweep()
+    assert (len(on_disk(store)), marks(store)) == (1, [2])
+
+
+def test_a_full_disk_is_no_reason_to_restore(store):
+    store.database.execute("PRAGMA max_page_count = 1")
+    with pytest.raises(StoreError, match="Free some disk space") as failure:
+        store.database.execute("CREATE TABLE large AS SELECT zeroblob(1000000)")
+    assert "restore" not in str(failure.value)
 
 
 def test_writing_the_same_rows_writes_no_file(store):
