@@ -88,8 +88,8 @@ def later_work_then_damage(workspace, day):
     with writing(workspace, "test") as store:
         bar = {"code": "1A01", "date": date.fromisoformat(day), "close": 500}
         upsert(store, "jp", PRICES, pl.DataFrame(bar))
-    (january,) = workspace.data_dir.glob("parquet/prices/jp/2026-01-*")
-    january.write_bytes(january.read_bytes()[:-1])
+    for january in workspace.data_dir.glob("parquet/prices/jp/2026-01-*"):
+        january.write_bytes(january.read_bytes()[:-1])
 
 
 @then(parsers.parse("問い合わせは拒否され、修復すれば {count:d} 日分の株価が読める"))

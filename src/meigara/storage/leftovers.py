@@ -68,10 +68,10 @@ class Leftovers:
         return {path for (path,) in self._database.rows(_LISTED)}
 
     def _noted(self) -> set[str]:
-        return {unquote(note.name) for note in (self._root / _NOTES).glob("*%2F*")}
+        return {unquote(note.stem) for note in (self._root / _NOTES).glob("*.note")}
 
     def _note(self, relative: str) -> Path:
-        return self._root / _NOTES / quote(relative, safe="")
+        return self._root / _NOTES / f"{quote(relative, safe='')}.note"
 
 
 def deleted(path: Path) -> bool:

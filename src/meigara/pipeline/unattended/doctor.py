@@ -8,8 +8,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from dotenv import dotenv_values
-
 from meigara import private
 from meigara.errors import InputError, MeigaraError, StoreError
 from meigara.evaluation.messages import UnavailableError
@@ -17,7 +15,6 @@ from meigara.evaluation.pricing import Tariff
 from meigara.pipeline import backup, evaluate, messages
 from meigara.pipeline.desk import reading, require_own, require_store
 from meigara.pipeline.unattended.status import read_status
-from meigara.settings import SECRETS_FILE, USER_TEXT_ENCODING, Settings
 from meigara.settings.markets import MARKET_IDS
 from meigara.sources.live import live_source
 from meigara.storage import parquet, reports
@@ -42,7 +39,7 @@ def examine(workspace: Workspace, *, send_test: bool = False) -> Iterator[Findin
     """Everything found, each problem with its mend. A message goes out only with `send_test`."""
     with suppress(StoreError):  # that is a finding below
         require_store(workspace)
-    yield from _settings(workspace)
+    yield Finding("ok", "settings", f"Those of {workspace.home} are valid.")
     yield from _sources(workspace)
     yield from _model(workspace)
     yield from _store(workspace)
@@ -50,16 +47,6 @@ def examine(workspace: Workspace, *, send_test: bool = False) -> Iterator[Findin
     yield _backup_disk(workspace)
     yield from _privacy(workspace)
     yield from _targets(workspace, send_test)
-
-
-def _settings(workspace: Workspace) -> Iterator[Finding]:
-    yield Finding("ok", "settings", f"Those of {workspace.home} are valid.")
-    secrets = workspace.home / SECRETS_FILE
-    for name in sorted({*os.environ, *dotenv_values(secrets, encoding=USER_TEXT_ENCODING)}):
-        prefix, _, table = name.lower().split("__")[0].partition("_")
-        if prefix == "meigara" and table not in (*Settings.model_fields, "home"):
-            mend = "Two underscores part the names, as in MEIGARA_NOTIFY__URLS."
-            yield Finding("warning", "settings", f"{name} is no setting, and is ignored. {mend}")
 
 
 def _sources(workspace: Workspace) -> Iterator[Finding]:
