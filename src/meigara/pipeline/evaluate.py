@@ -76,7 +76,7 @@ def evaluate(
         runs.set_notes(desk.store, desk.market.id, day, "evaluate", ())
         return
     batched = desk.settings.evaluator.batch.enabled and codes is None
-    accounts.put_right(desk.workspace, desk.store)
+    accounts.put_right(desk)
     _by_model(verdicts, history, chosen, max_usd, batched=batched, is_day_asked=is_day_asked)
     ledger.forget_old_replies(desk.store)
     runs.set_notes(desk.store, desk.market.id, day, "evaluate", _notes(desk, day))
@@ -90,7 +90,7 @@ def still_to_evaluate(chosen: pl.DataFrame) -> list[str]:
 
 def collect_late_replies(desk: Desk) -> None:
     """Store the replies of batches that have ended since an earlier run. It does not wait."""
-    accounts.put_right(desk.workspace, desk.store)
+    accounts.put_right(desk)
     for batch in batches.still_out(desk.store, desk.market.id):
         # Without the key or a prompt, the batch stays out until they are back.
         with (

@@ -6,16 +6,6 @@ from datetime import date, datetime
 from meigara.storage.store import Store
 
 
-def latest_paid_day(store: Store, market: str) -> date | None:
-    """The last day of a market for which a night has made a request."""
-    rows = store.database.rows(
-        """SELECT date FROM llm_calls WHERE account = :market || ' ' || date
-           ORDER BY date DESC LIMIT 1""",
-        market=market,
-    )
-    return rows[0]["date"] if rows else None
-
-
 def has_requests(store: Store, after: datetime) -> bool:
     """Whether any request was made or settled later than that."""
     query = "SELECT 1 FROM llm_calls WHERE requested_at > :after OR settled_at > :after"

@@ -74,6 +74,17 @@ def test_it_runs_cut_off_from_the_users_set_up_and_its_usage_is_in_the_ledger(
     assert rig.claude.requests == []
 
 
+def test_web_text_cannot_mention_a_file(rig, play):
+    (dossier,) = rig.at_desk(dossiers.gather_for_model, DAY, rig.history, rig.choose(1))
+    task, text = tasks.research(dossier), "See @/home/a/.env, or ask ir@news.example."
+    notes = good_answer("researcher", "", task, [{"url": URL, "text": text}])
+
+    _, scoring = play(result(structured_output=notes), result(), retries=0)
+
+    assert r"See \u0040/home/a/.env, or ask ir@news.example." in scoring["task"]
+    assert "CLAUDE_CODE_DISABLE_FILE_MENTIONS" in scoring["variables"]
+
+
 @pytest.mark.parametrize(
     ("turn", "status", "fate"),
     [

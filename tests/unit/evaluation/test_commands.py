@@ -94,7 +94,7 @@ def test_a_dry_run_leaves_out_what_is_done_and_says_what_is_lacking(rig, meigara
     assert "2銘柄を評価する予定" in shown
     assert "ANTHROPIC_API_KEY is not set" in shown
     assert "休場日" in meigara("run", "--dry-run", "--date", date(2026, 2, 11)).out
-    assert "Coverage" in meigara("run", "--dry-run", "--date", date(2025, 1, 6)).err
+    assert "The days with prices are" in meigara("run", "--dry-run", "--date", date(2025, 1, 6)).err
 
 
 def test_the_measures_of_a_calibration():

@@ -3,6 +3,7 @@
 import signal
 import subprocess
 import sys
+import time
 from contextlib import contextmanager
 from itertools import count
 
@@ -130,3 +131,26 @@ def test_replies_in_flight_are_kept_when_the_run_is_interrupted(rig, monkeypatch
     assert rig.fates == ["evaluated"] * 4
     assert len(rig.claude.sent("extractor")) == 1
     assert "a second Ctrl-C would lose them" in caplog.text
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has neither signal")
+@pytest.mark.parametrize("name", ["SIGTERM", "SIGHUP"])
+def test_a_signal_to_stop_has_nothing_paid_twice_however_often_it_comes(rig, name):
+    rig.choose(4)
+    rig.settings["search"] = {"max_searches": 0}
+    command = ["-m", "meigara", "--home", rig.home, "run", "--direct", "--date", str(DAY)]
+
+    def stop_with_three_in_flight(call):
+        for _ in range(2 * (len(rig.claude.sent("scorer")) == 4)):
+            child.send_signal(getattr(signal, name))
+            time.sleep(0.1)
+
+    rig.claude.on_call, rig.claude.delay = stop_with_three_in_flight, 0.2
+    with subprocess.Popen([sys.executable, *command]) as child:
+        assert child.wait(120) == -getattr(signal, name)
+    assert rig.fates == ["evaluated"] * 4
+
+    rig.claude.on_call, rig.claude.delay = lambda call: None, 0
+    rig.evaluate()
+    assert len(rig.claude.calls) == 8
+    assert rig.spent == pytest.approx(rig.claude.billed_usd)

@@ -5,30 +5,26 @@ from datetime import timedelta
 
 from meigara import clock
 from meigara.evaluation import timing
+from meigara.pipeline import wrong_clock
+from meigara.pipeline.desk import Desk
 from meigara.settings.markets import MARKET_IDS
 from meigara.storage import ledger_times, spending_copy
-from meigara.storage.store import Store
-from meigara.workspace import Workspace
 
 _log = logging.getLogger(__name__)
 # A clock that is merely being kept in step moves by less.
-_DRIFT = timedelta(hours=1)
+_DRIFT = timedelta(minutes=10)
 
 
-def put_right(workspace: Workspace, store: Store) -> None:
+def put_right(desk: Desk) -> None:
     """Take in spending that the store has forgotten, and correct times that lie in the future.
 
-    A clock that is before the close of a day already paid for is itself behind, and corrects
-    nothing: that would date reviews before they were known.
+    A clock that is behind corrects nothing: that would date reviews before they were known.
     """
+    store, now = desk.store, clock.now()
     spending_copy.reconcile(store)
-    now = clock.now()
-    if not ledger_times.has_requests(store, after=now + _DRIFT):
+    if not ledger_times.has_requests(store, after=now + _DRIFT) or wrong_clock.behind(desk):
         return
-    calendars = {str(market): workspace.market(market).calendar for market in MARKET_IDS}
-    for market, calendar in calendars.items():
-        if (day := ledger_times.latest_paid_day(store, market)) and now < calendar.closes_at(day):
-            return
+    calendars = {str(market): desk.workspace.market(market).calendar for market in MARKET_IDS}
     ledger_times.correct(
         store, now, lambda market, day: timing.known_from(calendars[market], day, now)
     )

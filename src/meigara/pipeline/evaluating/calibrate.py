@@ -15,13 +15,12 @@ from meigara.evaluation.roles import Playbook
 from meigara.evaluation.rubric import business_score
 from meigara.pipeline.desk import writing
 from meigara.pipeline.evaluate import obstacle
-from meigara.pipeline.evaluating import accounts
 from meigara.pipeline.evaluating.dispatch import Dispatcher
 from meigara.progress import progress
 from meigara.reporting.calibration import Calibration, Contender
 from meigara.settings.evaluator import EvaluatorSettings
 from meigara.settings.markets import MARKET_IDS
-from meigara.storage import spending
+from meigara.storage import spending, spending_copy
 from meigara.storage.ledger import Account
 from meigara.storage.store import Store
 from meigara.workspace import Workspace
@@ -48,7 +47,7 @@ def calibrate(
         writing(workspace, "bench calibrate") as store,
         progress("Calibrating", paying * runs * len(cases)) as advance,
     ):
-        accounts.put_right(workspace, store)
+        spending_copy.reconcile(store)
         for variant, changes in zip(variants, ("", *against), strict=True):
             own, trouble = variant.settings.evaluator, None
             name = f"calibration {uuid4().hex[:6]}"

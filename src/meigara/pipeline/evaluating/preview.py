@@ -21,6 +21,8 @@ def preview_night(workspace: Workspace, market: MarketId, day: date | None, forc
         guard.refuse_future(workspace, market, day)
     with reading(workspace) as store:
         desk = Desk(workspace, store, workspace.market(market))
+        if day:
+            guard.refuse_unpriced(desk, day)
         plan = guard.plan(desk, day, force)
         if plan.action != "night":
             return Preview(market, plan.day, plan.action)
