@@ -12,7 +12,7 @@ from collections import Counter
 from pathlib import Path
 
 from tests.support.crashes import Crashes
-from tests.support.markets import load_market
+from tests.support.markets import LAST, load_market
 from tests.support.unattended import FOUR_SLOTS, free_port, outside_world, serving, wait_for
 from tests.support.views import rows
 
@@ -48,8 +48,8 @@ def kill_serve(scratch, outside):
         wait_for(lambda: outside.claude.calls)
     outside.claude.delay = 0
     with serving(workspace) as served:
-        served.ended("jp scheduled")
-        served.ended("jp scheduled", "CRASHED")
+        served.ended(f"jp {LAST} scheduled")
+        served.ended(f"jp {LAST} scheduled", "CRASHED")
     assert rows(workspace, "SELECT count(*) FROM evaluations") == [(4,)]
     assert len(outside.sink.of_kind("digest")) == 1
     print("A killed `serve` started again, completed its night, and sent one digest.")

@@ -7,7 +7,6 @@ from uuid import UUID
 from prefect import get_client
 from prefect.client.schemas.filters import FlowRunFilter
 from prefect.deployments.runner import RunnerDeployment
-from prefect.runner import Runner
 from prefect.schedules import Cron
 from prefect.settings import get_current_settings
 from prefect.states import Crashed
@@ -18,8 +17,11 @@ from meigara.settings.markets import MarketId
 from meigara.workspace import Workspace
 
 from .nightly import nightly
+from .runner import PatientRunner
 
 _SCHEDULED = {"scheduled": True}
+# What a cancelled run is given, beyond the wait for its replies, to store them and end.
+_SECONDS_TO_WIND_UP = 30
 
 
 def deployment(workspace: Workspace, market: MarketId) -> RunnerDeployment:
@@ -43,7 +45,9 @@ async def run_deployments(
     workspace: Workspace, markets: Sequence[MarketId], on_ready: Callable[[str], None]
 ) -> None:
     """Deploy, start a run for whatever fell due meanwhile, and keep the schedule until stopped."""
-    runner = Runner("meigara")
+    runner = PatientRunner(
+        "meigara", workspace.settings.evaluator.timeout_seconds + _SECONDS_TO_WIND_UP
+    )
     ids = [await runner.aadd_deployment(deployment(workspace, market)) for market in markets]
     await _close_abandoned_runs(ids)
     async with get_client() as client:

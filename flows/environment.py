@@ -1,14 +1,12 @@
 """Prefect's settings for a workspace. Call `prepare` before anything imports Prefect."""
 
 import os
+import signal
 
 from meigara.pipeline.unattended.presence import prefect_home
 from meigara.workspace import Workspace
 
 _DEFAULTS = {
-    # Without an API address, a run starts a server of its own on loopback for its duration.
-    "PREFECT_SERVER_EPHEMERAL_ENABLED": "true",
-    "PREFECT_SERVER_EPHEMERAL_STARTUP_TIMEOUT_SECONDS": "300",
     # Its log goes to the UI. On the terminal, a failure is our one line and not its tracebacks.
     "PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL": "CRITICAL",
     "PREFECT_LOGGING_TO_API_WHEN_MISSING_FLOW": "ignore",
@@ -17,8 +15,8 @@ _DEFAULTS = {
 }
 
 
-def prepare(workspace: Workspace, api_url: str | None) -> None:
-    """Keep Prefect's state in the workspace, and point it at the server at `api_url`, if any."""
+def prepare(workspace: Workspace, api_url: str) -> None:
+    """Keep Prefect's state in the workspace, and point it at the server at `api_url`."""
     home = prefect_home(workspace)
     home.mkdir(parents=True, exist_ok=True)
     for name, default in _DEFAULTS.items():
@@ -31,6 +29,12 @@ def prepare(workspace: Workspace, api_url: str | None) -> None:
         "PREFECT_API_AUTH_STRING": workspace.secret("PREFECT_API_AUTH_STRING"),
     }
     os.environ.update({name: value for name, value in chosen.items() if value})
+
+
+def treat_hangup_as_sigterm() -> None:
+    """Prefect winds a run up on SIGTERM alone. Under `nohup`, a hangup stays ignored."""
+    if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) == signal.SIG_DFL:
+        signal.signal(signal.SIGHUP, lambda *_: signal.raise_signal(signal.SIGTERM))
 
 
 def in_one_line(workspace: Workspace, error: BaseException) -> str:

@@ -6,22 +6,20 @@ from meigara.errors import MeigaraError
 from meigara.pipeline.messages import announce_failure
 from meigara.pipeline.night import NightResult
 from meigara.pipeline.steps import StepError
-from meigara.pipeline.unattended.presence import served_api
 from meigara.settings.markets import MarketId
 from meigara.workspace import Workspace
 
-from .environment import in_one_line, prepare
+from .environment import in_one_line, treat_hangup_as_sigterm
+from .server import connect
 
 
 def launch_night(
     workspace: Workspace, market: MarketId, day: date | None, force: bool, scheduled: bool = False
 ) -> NightResult:
-    """Run the nightly flow in this process. Prefect's own failure is announced like any other.
-
-    It reports to the user's own server, else to that of a running `serve`, else to a temporary one.
-    """
+    """Run the nightly flow in this process. Prefect's own failure is announced like any other."""
+    treat_hangup_as_sigterm()
     try:
-        prepare(workspace, workspace.secret("PREFECT_API_URL") or served_api(workspace))
+        connect(workspace)
         from .nightly import run_here
 
         result = run_here(workspace, market, day, force, scheduled)

@@ -3,22 +3,27 @@
 import logging
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import date
 from functools import partial
 from typing import Any, Literal, cast
 
+import httpx
+import typer
 from prefect import Task, flow, get_client
 from prefect.artifacts import create_markdown_artifact, create_table_artifact
 from prefect.cache_policies import NO_CACHE
 from prefect.client.schemas.filters import TaskRunFilter
 from prefect.client.schemas.objects import FlowRun, State
+from prefect.exceptions import ObjectNotFound
 from prefect.logging.handlers import APILogHandler
-from prefect.runtime import deployment, flow_run
+from prefect.runtime import flow_run
 from prefect.states import Completed
 
+from meigara.cli.common import parse_day
 from meigara.errors import InputError
 from meigara.pipeline.desk import reading
+from meigara.pipeline.guard import Plan
 from meigara.pipeline.messages import announce_failure
 from meigara.pipeline.night import NightResult, run_night
 from meigara.pipeline.steps import StepError
@@ -33,14 +38,30 @@ _log = logging.getLogger("meigara.flows")
 # layer of retries of its own, which the ledger sees.
 _RETRIED_STEPS = {"collect", "ingest", "notify", "back up"}
 _RETRY_DELAYS_SECONDS: list[float] = [5, 30]
+_MANNERS = {"scheduled": "scheduled", "force": "forced"}
 _LAST_TASK = "artifacts"
 _TENTHS_OF_A_SECOND_TO_RECORD = 50
 
 
-def _run_name() -> str:
+def _run_name(day: date | None = None) -> str:
+    """Such as `jp 2026-02-13 scheduled`. Until the day is known, it is the one that was typed."""
     asked = flow_run.parameters
-    occasion = "scheduled" if asked.get("scheduled") else asked.get("day") or "latest"
-    return f"{asked['market']} {occasion}{' forced' if asked.get('force') else ''}"
+    manner = [word for key, word in _MANNERS.items() if asked.get(key)]
+    return " ".join([asked["market"], str(day or asked.get("day") or "latest"), *manner])
+
+
+def _name_run_by(day: date) -> None:
+    # A name is not worth a night, which can finish without its server.
+    with suppress(httpx.HTTPError, ObjectNotFound), get_client(sync_client=True) as client:
+        client.update_flow_run(flow_run.id, name=_run_name(day))
+
+
+def _read_day(typed: str | None) -> date | None:
+    """The form takes text, because its field for a date drops a mistyped one without a word."""
+    try:
+        return parse_day(typed.strip()) if typed else None
+    except typer.BadParameter as error:
+        raise InputError(error.message) from None
 
 
 def _announce_crash(flow: object, flow_run: FlowRun, state: State[Any]) -> None:
@@ -62,7 +83,7 @@ def _announce_crash(flow: object, flow_run: FlowRun, state: State[Any]) -> None:
 def nightly(
     home: str,
     market: Literal["jp", "us"],
-    day: date | None = None,
+    day: str | None = None,
     force: bool = False,
     scheduled: bool = False,
 ) -> State[NightResult]:
@@ -71,22 +92,18 @@ def nightly(
     Args:
         home: The workspace's folder.
         market: The market to run.
-        day: The trading day. Empty means the latest closed one that has data.
+        day: The trading day, as 2026-02-13. Empty means the latest closed one that has data.
         force: Run the day even if it is completed. Nothing is bought twice.
         scheduled: Run whatever is due, and wait for data that is late. The schedule sets this.
     """
     if scheduled and (day or force):
         raise InputError("A scheduled run finds its own day. Turn `scheduled` off to name one.")
-    workspace = Workspace.load(home)
+    asked, workspace = _read_day(day), Workspace.load(home)
     with _logging_to_prefect():
         if scheduled:
             result = run_scheduled(workspace, market, run_as_task)
         else:
-            # Someone who pressed Run in the UI has no terminal on which to be turned away.
-            patience = 3600 * workspace.settings.schedule.lock_wait_hours if deployment.id else 0
-            result = run_night(
-                workspace, market, day, force=force, runner=run_as_task, wait_seconds=patience
-            )
+            result = run_night(workspace, market, asked, force=force, runner=run_as_task)
         for remark in result.remarks:
             _log.info("%s", remark)
         if result.report and result.day:
@@ -100,7 +117,8 @@ def run_here(
     workspace: Workspace, market: MarketId, day: date | None, force: bool, scheduled: bool
 ) -> NightResult:
     """Run the flow in this process."""
-    state = nightly(str(workspace.home), market, day, force, scheduled, return_state=True)
+    typed = day.isoformat() if day else None
+    state = nightly(str(workspace.home), market, typed, force, scheduled, return_state=True)
     result = cast(NightResult, state.result())
     # Tasks are recorded in the background, and a temporary server ends with this process.
     last_step = TaskRunFilter.model_validate(
@@ -120,7 +138,10 @@ def run_as_task(name: str, work: Callable[[], Any]) -> Any:
 
     def step() -> Any:
         _log.info("Step: %s.", name)
-        return work()
+        result = work()
+        if isinstance(result, Plan):
+            _name_run_by(result.day)
+        return result
 
     return Task(
         step,

@@ -1,32 +1,36 @@
-"""Keeping the UI's Submit button from failing while the server's SQLite is busy.
+"""Keeping the UI's buttons from failing while the server's SQLite is busy.
 
 Prefect answers 503, with nothing written, if another write falls between a request's read and its
-own. Its Python client then tries again, but its UI shows "Unknown error".
+own. No timeout helps, since SQLite does not wait there. Prefect's Python client then tries again,
+but its UI shows "Unknown error".
 """
 
 import asyncio
+import time
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 from starlette.requests import Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-_TRIES, _PAUSE_SECONDS = 20, 0.2
+_BUSY = 503
+_SECONDS_TO_TRY, _PAUSE_SECONDS = 30, 0.2
 
 
 @dataclass(frozen=True)
 class Resubmitting:
-    """Middleware that repeats a request for a new run until the server is not busy."""
+    """Middleware that repeats a request to write until the server is not busy."""
 
     app: ASGIApp
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] != "http" or not scope["path"].endswith("/create_flow_run"):
+        if scope["type"] != "http" or scope["method"] == "GET":
             return await self.app(scope, receive, send)
         body = await Request(scope, receive).body()
-        for _ in range(_TRIES):
+        deadline = time.monotonic() + _SECONDS_TO_TRY
+        while True:
             answer = await self._ask(scope, body, receive)
-            if answer[0]["status"] != 503:
+            if answer[0]["status"] != _BUSY or time.monotonic() > deadline:
                 break
             await asyncio.sleep(_PAUSE_SECONDS)
         for part in answer:
@@ -42,5 +46,10 @@ class Resubmitting:
         async def keep(part: Message) -> None:
             answer.append(part)
 
-        await self.app(dict(scope), replay, keep)
+        try:
+            await self.app(dict(scope), replay, keep)
+        except Exception:
+            # Starlette raises an error again after Prefect has answered it.
+            if not answer:
+                raise
         return answer

@@ -13,26 +13,26 @@ from meigara.pipeline.unattended.presence import prefect_home, serving
 from meigara.settings.markets import MarketId
 from meigara.workspace import Workspace
 
-from .environment import in_one_line, prepare
+from .environment import in_one_line, prepare, treat_hangup_as_sigterm
 from .server import HOST, listen, prefect_server
 
 
 def serve(
     workspace: Workspace, markets: Sequence[MarketId], on_ready: Callable[[str], None]
 ) -> None:
-    """Run the schedule until SIGINT or SIGTERM. `on_ready` is given the UI's address."""
+    """Run the schedule until a signal stops it. `on_ready` is given the UI's address."""
     port, theirs = workspace.settings.schedule.port, workspace.secret("PREFECT_API_URL")
     api_url = theirs or f"http://{HOST}:{port}/api"
     prepare(workspace, api_url)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    treat_hangup_as_sigterm()
     try:
         with suppress(KeyboardInterrupt), ExitStack() as stack:
             stack.enter_context(serving(workspace, api_url))
             if not theirs:
-                # By default it would take orders from any page open in the user's browser.
-                origins = f"http://{HOST}:{port},http://localhost:{port}"
-                os.environ["PREFECT_SERVER_CORS_ALLOWED_ORIGINS"] = origins
-                stack.enter_context(prefect_server(stack.enter_context(listen(port))))
+                # The UI must ask at whichever name and port it was opened, or it would be refused.
+                os.environ["PREFECT_SERVER_UI_API_URL"] = "/api"
+                stack.enter_context(prefect_server(workspace, stack.enter_context(listen(port))))
             stack.callback(_end_descendants)
             from .deployments import run_deployments
 

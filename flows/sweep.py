@@ -1,36 +1,26 @@
 """Starting a sweep from the command line, with a Prefect server that its workers can reach."""
 
-from contextlib import ExitStack
 from urllib.parse import urlsplit
 
 from meigara.errors import InputError, MeigaraError
 from meigara.extras import require_extra
 from meigara.pipeline.sweep import Sweep, pack_market
-from meigara.pipeline.unattended.presence import served_api
 from meigara.workspace import Workspace
 
-from .environment import in_one_line, prepare
-from .server import HOST, listen, prefect_server
+from .environment import in_one_line
+from .server import HOST, connect
 
 
 def launch_sweep(workspace: Workspace, sweep: Sweep, workers: int, cluster: str | None) -> str:
     """Run the sweep's flow in this process, and return its result."""
     if cluster:
         _require_reachable(workspace, cluster)
-    api_url = workspace.secret("PREFECT_API_URL") or served_api(workspace)
     packed_market = pack_market(workspace, sweep.trials[0].market)
     try:
-        with ExitStack() as stack:
-            if api_url:
-                prepare(workspace, api_url)
-            else:
-                # Left without an address, every worker would start a server of its own.
-                listener = stack.enter_context(listen(0))
-                prepare(workspace, f"http://{HOST}:{listener.getsockname()[1]}/api")
-                stack.enter_context(prefect_server(listener))
-            from .trials import run_sweep
+        connect(workspace)
+        from .trials import run_sweep
 
-            result = run_sweep(sweep, packed_market, workers, cluster)
+        result = run_sweep(sweep, packed_market, workers, cluster)
     except MeigaraError:
         raise
     except Exception as error:

@@ -2,7 +2,11 @@
 
 import io
 import signal
+import sqlite3
+import time
+from contextlib import closing
 from datetime import UTC, datetime
+from threading import Timer
 from zipfile import ZipFile
 from zoneinfo import ZoneInfo
 
@@ -18,6 +22,7 @@ from tests.support.unattended import (
     console,
     free_port,
     outside_world,
+    require_local_only,
     serving,
     wait_for,
 )
@@ -28,6 +33,7 @@ from meigara.pipeline.unattended import presence
 
 pytestmark = pytest.mark.prefect
 SECONDS = 120
+SCHEDULED = f"jp {LAST} scheduled"
 
 
 @pytest.fixture(scope="module")
@@ -45,7 +51,7 @@ def served(outside, tmp_path_factory):
     outside.sink.script(500)
     outside.claude.script(lambda answer: answer | {"summary": KEY, "moat": KEY})
     with serving(workspace) as running:
-        running.ended("jp scheduled")
+        running.ended(SCHEDULED)
         yield running
 
 
@@ -76,12 +82,7 @@ def test_later_runs_are_planned_for_the_night_after_each_weekday_in_tokyo(served
 
 
 def test_only_this_machine_and_its_own_pages_reach_the_server(served):
-    sockets = served.process.net_connections()
-    assert {each.laddr.ip for each in sockets if each.status == "LISTEN"} == {"127.0.0.1"}
-    health = f"{served.url}/api/health"
-    assert httpx.get(health, headers={"Host": "shop.invalid"}).status_code == 400
-    answer = httpx.get(health, headers={"Origin": "http://shop.invalid"})
-    assert "access-control-allow-origin" not in answer.headers
+    require_local_only(served.process, served.workspace.settings.schedule.port)
     settings = httpx.get(f"{served.url}/api/admin/settings").json()
     assert settings["server"]["analytics_enabled"] is False
     assert settings["home"] == str(served.workspace.home / ".prefect")
@@ -97,12 +98,12 @@ def test_a_second_serve_is_turned_away(served):
 
 @pytest.mark.browser
 def test_a_scheduled_run_shows_its_steps_logs_and_artifacts(served, page):
-    page.goto(f"{served.url}/v2/runs/flow-run/{served.ended('jp scheduled')['id']}")
+    page.goto(f"{served.url}/v2/runs/flow-run/{served.ended(SCHEDULED)['id']}")
     page.get_by_role("tab", name="Task Runs").click()
     page.get_by_role("link", name="back up", exact=True).click()
     page.get_by_text("and read it back").wait_for()
 
-    page.get_by_role("link", name="jp scheduled").first.click()
+    page.get_by_role("link", name=SCHEDULED).first.click()
     page.get_by_role("tab", name="Artifacts").last.click()
     page.get_by_text("costs-jp").first.wait_for()
     page.get_by_text("report-jp").first.click()
@@ -110,34 +111,63 @@ def test_a_scheduled_run_shows_its_steps_logs_and_artifacts(served, page):
     page.get_by_role("cell").filter(has_text=code).first.wait_for()
 
 
-@pytest.mark.browser
-def test_the_form_forces_a_chosen_day(served, outside, page):
-    bought = len(outside.claude.calls)
+def force_in_the_form(served, page, day):
     (deployment,) = served.listed("deployments")
-    page.goto(f"{served.url}/v2/deployments/deployment/{deployment['id']}/run")
-    page.get_by_role("tab", name="date").click()
-    page.get_by_role("button", name="Pick a date").click()
-    page.get_by_role("textbox", name="Date").fill("2026-02-12")
-    page.keyboard.press("Escape")
+    # The other name of this machine, which the UI's own requests must then use too.
+    address = served.url.replace("127.0.0.1", "localhost")
+    page.goto(f"{address}/v2/deployments/deployment/{deployment['id']}/run")
+    page.get_by_role("tab", name="str").click()
+    page.get_by_role("tabpanel", name="str").get_by_role("textbox").fill(day)
     page.get_by_role("switch", name="force (Optional)").click()
     with page.expect_response("**/create_flow_run") as submitted:
         page.get_by_role("button", name="Submit").click()
     assert submitted.value.ok
 
+
+@pytest.mark.browser
+def test_the_form_forces_the_day_that_was_meant_and_refuses_one_that_is_none(served, outside, page):
+    bought = len(outside.claude.calls)
+    force_in_the_form(served, page, "2026-02-30")
+    force_in_the_form(served, page, "2026/02/12")
+
+    refused = served.ended("jp 2026-02-30 forced", "FAILED")
+    assert "'2026-02-30' is not a date" in refused["state"]["message"]
     served.ended("jp 2026-02-12 forced")
     forced = rows(served.workspace, "SELECT day(date), status FROM runs WHERE forced")
     assert forced == [(12, "completed")]
     assert len(outside.claude.calls) == bought
 
 
-def test_stopping_it_leaves_no_process_and_no_secret_anywhere(served):
-    workspace, logs = served.workspace, [log["message"] for log in served.listed("logs")]
+def test_submit_waits_for_a_busy_database_and_stopping_waits_for_replies(served, outside):
+    workspace = served.workspace
+    load_market(workspace, "us", stocks=20, days=130)
+    paid = rows(workspace, "SELECT sum(cost_usd) FROM llm_calls")[0][0]
+    outside.forget()
+    outside.claude.on_call = lambda call: time.sleep(3)
+    database = workspace.home / ".prefect/prefect.db"
+    with closing(sqlite3.connect(database, SECONDS, check_same_thread=False)) as writer:
+        writer.execute("BEGIN IMMEDIATE")
+        Timer(1.5, writer.commit).start()
+        assert served.submit(market="us", day=str(LAST)).status_code == 201
+    assert sum(run["parameters"]["market"] == "us" for run in served.listed("flow_runs")) == 1
+
+    wait_for(lambda: outside.claude.calls)
+    logs = [log["message"] for log in served.listed("logs")]
     assert any("did not reach" in line for line in logs)
     started = served.process.children(recursive=True)
-    served.process.send_signal(signal.SIGTERM)
+    for each in (signal.SIGHUP, signal.SIGTERM):
+        served.process.send_signal(each)
+        time.sleep(0.2)
 
     assert served.process.wait(SECONDS) == 0
+    assert outside.claude.billed_usd > 0
+    now_paid = rows(workspace, "SELECT sum(cost_usd) FROM llm_calls")[0][0]
+    assert now_paid - paid == pytest.approx(outside.claude.billed_usd)
     assert psutil.wait_procs(started, timeout=5)[1] == []
+
+
+def test_it_has_left_no_secret_anywhere(served):
+    workspace = served.workspace
     assert presence.served_api(workspace) is None
     assert "Traceback" not in console(workspace)
     files = dict(everything_in(workspace.home))

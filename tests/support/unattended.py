@@ -12,8 +12,11 @@ from dataclasses import dataclass
 
 import httpx
 import psutil
+import pytest
 from tests.support.message_sink import MessageSink
 from tests.support.messages_server import MessagesServer
+from websockets.exceptions import InvalidStatus
+from websockets.sync.client import connect
 
 from meigara.workspace import Workspace
 
@@ -96,6 +99,35 @@ def console(workspace):
     return (workspace.home / "console.log").read_text(encoding="utf-8")
 
 
+def require_local_only(command, port=None):
+    """The command's Prefect server answers its own pages on loopback, and no others."""
+    listening = [each.laddr for each in command.net_connections() if each.status == "LISTEN"]
+    assert {each.ip for each in listening} == {"127.0.0.1"}
+    (address,) = (each for each in listening if port in (None, each.port))
+    host = "{}:{}".format(*address)
+    api, events = f"http://{host}/api", f"ws://{host}/api/events/out"
+    own = httpx.get(f"{api}/health", headers={"Origin": f"http://{host}"}, timeout=120)
+    assert own.status_code == 200
+    assert own.headers["content-security-policy"] == "frame-ancestors 'none'"
+    with connect(events, origin=f"http://{host}", subprotocols=["prefect"]):
+        pass
+
+    for origin in ("http://shop.invalid", "null", "http://127.0.0.1:3000"):
+        # With no Content-Type, a browser sends this without asking first.
+        planted = httpx.post(f"{api}/flows/", content='{"name": "x"}', headers={"Origin": origin})
+        assert planted.status_code == 403
+        with pytest.raises(InvalidStatus, match="403"), connect(events, origin=origin):
+            pass
+    assert httpx.get(f"{api}/flows/name/x").status_code == 404
+    assert httpx.get(f"{api}/health", headers={"Host": "shop.invalid"}).status_code == 403
+    with (
+        socket.create_connection(address) as direct,
+        pytest.raises(InvalidStatus, match="403"),
+        connect("ws://shop.invalid/api/events/out", sock=direct),
+    ):
+        pass
+
+
 @dataclass
 class Served:
     workspace: Workspace
@@ -109,12 +141,20 @@ class Served:
         assert self.process.poll() is None, console(self.workspace)
         return httpx.post(f"{self.url}/api/{things}/filter", json={}, timeout=60).json()
 
+    def submit(self, **parameters):
+        """Ask for a run as the form does, and return the answer."""
+        (deployment,) = self.listed("deployments")
+        address = f"{self.url}/api/deployments/{deployment['id']}/create_flow_run"
+        return httpx.post(address, json={"parameters": parameters}, timeout=60)
+
     def ended(self, name, state="COMPLETED"):
         """Wait for a flow run of that name to reach a state, and return it."""
 
         def found():
             runs = [run for run in self.listed("flow_runs") if run["name"] == name]
-            assert not [run["state"] for run in runs if run["state_type"] == "FAILED"]
+            assert state == "FAILED" or not [
+                r["state"] for r in runs if r["state_type"] == "FAILED"
+            ]
             return next((run for run in runs if run["state_type"] == state), None)
 
         return wait_for(found)

@@ -9,7 +9,8 @@ from starlette.routing import Route, WebSocketRoute
 from starlette.testclient import TestClient
 from starlette.websockets import WebSocketDisconnect
 
-from meigara.dashboard.server import LocalOnly
+from meigara.dashboard.server import POLICY
+from meigara.local_only import LocalOnly
 
 
 @pytest.fixture
@@ -21,7 +22,7 @@ def client():
         await websocket.send_text("results")
 
     routes = [Route("/", lambda _: PlainTextResponse("results")), WebSocketRoute("/", greet)]
-    return TestClient(LocalOnly(Starlette(routes=routes)))
+    return TestClient(LocalOnly(Starlette(routes=routes), POLICY))
 
 
 @pytest.mark.parametrize("host", ["127.0.0.1:8501", "localhost:9000"])
@@ -38,6 +39,8 @@ def test_its_own_pages_are_served_under_a_policy_that_loads_nothing_from_outside
     "headers",
     [
         {"host": "site.example:8501"},
+        {"host": "localhost.site.example:8501", "origin": "http://localhost.site.example:8501"},
+        {"host": "127.0.0.1:8501", "origin": "null"},
         {"host": "127.0.0.1:8501", "origin": "https://site.example"},
         {"host": "127.0.0.1:8501", "origin": "http://127.0.0.1:3000"},
     ],
