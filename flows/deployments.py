@@ -20,8 +20,8 @@ from .nightly import nightly
 from .runner import PatientRunner
 
 _SCHEDULED = {"scheduled": True}
-# What a cancelled run is given, beyond the wait for its replies, to store them and end.
-_SECONDS_TO_WIND_UP = 30
+# Beyond the time for one reply: the longest pause before a retry, then storing and ending.
+_SECONDS_TO_WIND_UP = 150
 
 
 def deployment(workspace: Workspace, market: MarketId) -> RunnerDeployment:
