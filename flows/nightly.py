@@ -14,17 +14,17 @@ from prefect import Task, flow, get_client
 from prefect.artifacts import create_markdown_artifact, create_table_artifact
 from prefect.cache_policies import NO_CACHE
 from prefect.client.schemas.filters import TaskRunFilter
-from prefect.client.schemas.objects import FlowRun, State
-from prefect.exceptions import ObjectNotFound
+from prefect.client.schemas.objects import FlowRun, State, StateType
+from prefect.exceptions import ObjectNotFound, TerminationSignal
 from prefect.logging.handlers import APILogHandler
 from prefect.runtime import flow_run
-from prefect.states import Completed
+from prefect.states import Cancelled, Completed
 
 from meigara.cli.common import parse_day
 from meigara.errors import InputError
 from meigara.pipeline.desk import reading
 from meigara.pipeline.guard import Plan
-from meigara.pipeline.messages import announce_failure
+from meigara.pipeline.messages import announce_failure, load_for_run
 from meigara.pipeline.night import NightResult, run_night
 from meigara.pipeline.steps import StepError
 from meigara.pipeline.unattended.scheduled import run_scheduled
@@ -64,6 +64,11 @@ def _read_day(typed: str | None) -> date | None:
         raise InputError(error.message) from None
 
 
+def _is_being_cancelled() -> bool:
+    with get_client(sync_client=True) as client:
+        return client.read_flow_run(flow_run.id).state_type == StateType.CANCELLING
+
+
 def _announce_crash(flow: object, flow_run: FlowRun, state: State[Any]) -> None:
     """A served run that was killed, for want of memory say, cannot speak for itself."""
     if flow_run.deployment_id:
@@ -98,12 +103,18 @@ def nightly(
     """
     if scheduled and (day or force):
         raise InputError("A scheduled run finds its own day. Turn `scheduled` off to name one.")
-    asked, workspace = _read_day(day), Workspace.load(home)
+    asked, workspace = _read_day(day), load_for_run(home, market)
     with _logging_to_prefect():
-        if scheduled:
-            result = run_scheduled(workspace, market, run_as_task)
-        else:
-            result = run_night(workspace, market, asked, force=force, runner=run_as_task)
+        try:
+            if scheduled:
+                result = run_scheduled(workspace, market, run_as_task)
+            else:
+                result = run_night(workspace, market, asked, force=force, runner=run_as_task)
+        except TerminationSignal:
+            # While a step holds SIGTERM back for its replies, Prefect takes a Cancel for a crash.
+            if _is_being_cancelled():
+                return Cancelled()
+            raise
         for remark in result.remarks:
             _log.info("%s", remark)
         if result.report and result.day:

@@ -2,7 +2,6 @@
 
 import signal
 import sqlite3
-import time
 from contextlib import closing
 from threading import Event
 
@@ -11,6 +10,7 @@ from tests.support.markets import LAST, load_market
 from tests.support.unattended import (
     FOUR_SLOTS,
     console,
+    keeping_every_reply,
     outside_world,
     process,
     require_local_only,
@@ -66,17 +66,12 @@ def test_a_later_run_forgets_old_ones_and_keeps_its_replies_on_a_hangup(both, ou
     for market, days in (("jp", 89), ("us", 91)):
         ended = f"datetime('now', '-{days} days')"
         in_prefect(both, f"UPDATE flow_run SET end_time = {ended} WHERE name LIKE '{market}%'")
-    outside.forget()
-    outside.claude.on_call = lambda call: time.sleep(2)
-    paid = rows(both, "SELECT sum(cost_usd) FROM llm_calls")[0][0]
-    with process(both, "run", "--date", LAST, "--market", "jp") as run:
+    night = "run", "--date", LAST, "--market", "jp"
+    with keeping_every_reply(both, outside), process(both, *night) as run:
         wait_for(lambda: outside.claude.calls)
         run.send_signal(signal.SIGHUP)
         assert run.wait(SECONDS) != 0
 
-    assert outside.claude.billed_usd > 0
-    now_paid = rows(both, "SELECT sum(cost_usd) FROM llm_calls")[0][0]
-    assert now_paid - paid == pytest.approx(outside.claude.billed_usd)
     assert in_prefect(both, "SELECT name, state_name FROM flow_run ORDER BY 1") == [
         ("jp 2026-02-12", "Completed"),
         ("jp 2026-02-13", "Crashed"),

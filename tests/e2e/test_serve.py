@@ -21,6 +21,7 @@ from tests.support.unattended import (
     FOUR_SLOTS,
     console,
     free_port,
+    keeping_every_reply,
     outside_world,
     require_local_only,
     serving,
@@ -138,31 +139,35 @@ def test_the_form_forces_the_day_that_was_meant_and_refuses_one_that_is_none(ser
     assert len(outside.claude.calls) == bought
 
 
-def test_submit_waits_for_a_busy_database_and_stopping_waits_for_replies(served, outside):
+def test_submit_waits_for_a_busy_database_and_cancel_for_the_replies(served, outside):
     workspace = served.workspace
     load_market(workspace, "us", stocks=20, days=130)
-    paid = rows(workspace, "SELECT sum(cost_usd) FROM llm_calls")[0][0]
-    outside.forget()
-    outside.claude.on_call = lambda call: time.sleep(3)
     database = workspace.home / ".prefect/prefect.db"
-    with closing(sqlite3.connect(database, SECONDS, check_same_thread=False)) as writer:
-        writer.execute("BEGIN IMMEDIATE")
-        Timer(1.5, writer.commit).start()
-        assert served.submit(market="us", day=str(LAST)).status_code == 201
-    assert sum(run["parameters"]["market"] == "us" for run in served.listed("flow_runs")) == 1
+    with keeping_every_reply(workspace, outside):
+        with closing(sqlite3.connect(database, SECONDS, check_same_thread=False)) as writer:
+            writer.execute("BEGIN IMMEDIATE")
+            Timer(1.5, writer.commit).start()
+            assert served.submit(market="us", day=str(LAST)).status_code == 201
+        (run,) = (run for run in served.listed("flow_runs") if run["parameters"]["market"] == "us")
 
-    wait_for(lambda: outside.claude.calls)
+        wait_for(lambda: outside.claude.calls)
+        cancel = {"state": {"type": "CANCELLING"}}
+        httpx.post(f"{served.url}/api/flow_runs/{run['id']}/set_state", json=cancel, timeout=60)
+        served.ended(f"us {LAST}", "CANCELLED")
+    assert outside.sink.of_kind("failed") == []
+
+
+def test_stopping_it_waits_for_the_replies_and_leaves_no_process(served, outside):
     logs = [log["message"] for log in served.listed("logs")]
     assert any("did not reach" in line for line in logs)
-    started = served.process.children(recursive=True)
-    for each in (signal.SIGHUP, signal.SIGTERM):
-        served.process.send_signal(each)
-        time.sleep(0.2)
-
-    assert served.process.wait(SECONDS) == 0
-    assert outside.claude.billed_usd > 0
-    now_paid = rows(workspace, "SELECT sum(cost_usd) FROM llm_calls")[0][0]
-    assert now_paid - paid == pytest.approx(outside.claude.billed_usd)
+    with keeping_every_reply(served.workspace, outside):
+        served.submit(market="us", day=str(LAST))
+        wait_for(lambda: outside.claude.calls)
+        started = served.process.children(recursive=True)
+        for each in (signal.SIGHUP, signal.SIGTERM):
+            served.process.send_signal(each)
+            time.sleep(0.2)
+        assert served.process.wait(SECONDS) == 0
     assert psutil.wait_procs(started, timeout=5)[1] == []
 
 

@@ -15,6 +15,7 @@ import psutil
 import pytest
 from tests.support.message_sink import MessageSink
 from tests.support.messages_server import MessagesServer
+from tests.support.views import rows
 from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
 
@@ -48,6 +49,18 @@ class Outside:
 def outside_world():
     with MessagesServer() as claude, MessageSink() as sink:
         yield Outside(claude, sink)
+
+
+@contextmanager
+def keeping_every_reply(workspace, outside):
+    """The model is slow in the block, and all that it bills there must be stored as answered."""
+    answered = "SELECT sum(cost_usd) FROM llm_calls WHERE status = 'ok'"
+    ((before,),) = rows(workspace, answered)
+    outside.forget()
+    outside.claude.on_call = lambda call: time.sleep(3)
+    yield
+    assert outside.claude.billed_usd > 0
+    assert rows(workspace, answered)[0][0] - before == pytest.approx(outside.claude.billed_usd)
 
 
 def copy_of(workspace, home):
