@@ -3,6 +3,7 @@
 import os
 import signal
 
+from meigara import private
 from meigara.pipeline.unattended.presence import prefect_home
 from meigara.workspace import Workspace
 
@@ -18,7 +19,9 @@ _DEFAULTS = {
 def prepare(workspace: Workspace, api_url: str) -> None:
     """Keep Prefect's state in the workspace, and point it at the server at `api_url`."""
     home = prefect_home(workspace)
-    home.mkdir(parents=True, exist_ok=True)
+    private.make_folder(home)
+    private.restrict([home])
+    (home / "prefect.db").touch(private.FILE_MODE)
     for name, default in _DEFAULTS.items():
         os.environ.setdefault(name, default)
     chosen = {
