@@ -36,6 +36,33 @@ def silent(sinks, label):
     sinks[label].script("drop")
 
 
+@given("「mail」は本人の宛先ではなく、ウォッチ銘柄がある", target_fixture="watched")
+def an_outsider(meigara, monkeypatch):
+    monkeypatch.setenv("MEIGARA_NOTIFY__TARGETS__MAIL__OWN", "false")
+    query = "SELECT min(code) FROM listings"  # which has no high score and no revision
+    code = meigara("sql", query, "--format", "csv").out.split()[1]
+    assert meigara("watch", "add", code, "--market", "jp").code == 0
+    return code
+
+
+@given(parsers.parse('.env の1行目は "{line}" である'))
+def a_line(home, line):
+    (home / ".env").write_text(line, encoding="utf-8")
+
+
+@when(parsers.parse("{day} の実行が拒否される"))
+def refused(meigara, day):
+    assert run(meigara, day).code == 2
+
+
+@then("「mail」への通知にはウォッチ銘柄も費用も添付もない")
+def nothing_private(sinks, watched):
+    assert watched in sinks["phone"].received[-1].body
+    for sent in sinks["mail"].received:
+        assert [mark for mark in (watched, "watch", "$", "Tier") if mark in sent.body] == []
+        assert sent.files == {}
+
+
 @given("ストアのファイルが壊れている")
 def a_damaged_store(workspace):
     (workspace.data_dir / "meigara.sqlite3").write_bytes(b"rubbish" * 1000)

@@ -83,14 +83,16 @@ def _fetch(engine: duckdb.DuckDBPyConnection, text: str, spool: IO[bytes]) -> No
     timer, started, height = threading.Timer(MAX_SECONDS, engine.interrupt), time.monotonic(), 0
     timer.start()
     try:
-        rows = _intervals_as_text(engine.sql(text).limit(MAX_ROWS + 1))
-        parts = rows.to_arrow_reader(_PART_ROWS)
+        parts = _intervals_as_text(engine.sql(text)).to_arrow_reader(_PART_ROWS)
         with pa.ipc.new_stream(spool, parts.schema) as writer:
             for part in parts:
                 writer.write_batch(part)
                 height += part.num_rows
-                if spool.tell() > MAX_GIGABYTES * 1e9:
-                    raise InputError(f"The query gives over {MAX_GIGABYTES} GB. Narrow it.")
+                if height > MAX_ROWS or spool.tell() > MAX_GIGABYTES * 1e9:
+                    raise InputError(
+                        f"The query gives over {MAX_ROWS:,} rows or {MAX_GIGABYTES} GB. "
+                        "Add a WHERE or a LIMIT."
+                    )
     except (duckdb.InterruptException, OSError) as error:
         # Once rows flow, the engine's errors come through Arrow, as an OSError with no number.
         if isinstance(error, OSError) and error.errno:
@@ -103,8 +105,6 @@ def _fetch(engine: duckdb.DuckDBPyConnection, text: str, spool: IO[bytes]) -> No
         raise InputError(f"The query ran for over {MAX_SECONDS} seconds. Narrow it.") from None
     finally:
         timer.cancel()
-    if height > MAX_ROWS:
-        raise InputError(f"The query gives over {MAX_ROWS:,} rows. Add a WHERE or a LIMIT.")
 
 
 def _intervals_as_text(result: duckdb.DuckDBPyRelation) -> duckdb.DuckDBPyRelation:
