@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from meigara.cli.common import AnyDay, AnyMarket, MarketName, console, day_option
-from meigara.errors import InputError, StoreError
+from meigara.errors import InputError
 
 if TYPE_CHECKING:
     import polars as pl
@@ -168,6 +168,7 @@ def report(
     import webbrowser
 
     from meigara.storage import reports
+    from meigara.storage.parquet import require_sound
 
     with _stored_days(_workspace(context, None), market, day) as days:
         store = days[0].store
@@ -180,10 +181,8 @@ def report(
             )
         for stored in found:
             path = store.root / stored.html_path
-            if not (digest or path.is_file()):
-                raise StoreError(
-                    f"{path} is missing. Restore a backup, or run that day with --force."
-                )
+            if not digest:
+                require_sound(store.root, {stored.html_path: stored.html_sha256})
             typer.echo(f"{stored.market} {stored.date}\n{stored.digest}\n" if digest else path)
             if opening and not webbrowser.open(path.as_uri()):
                 typer.echo("No browser was found to open it in.", err=True)
