@@ -47,7 +47,7 @@ def test_each_check_notices_its_fault(meigara, workspace, claim):
 
 def test_a_night_that_fails_a_check_is_not_completed(workspace, monkeypatch):
     load_market(workspace)
-    monkeypatch.setattr(night.evaluate, "evaluate", lambda *_: None)
+    monkeypatch.setattr(night.evaluate, "evaluate", lambda *_, **__: None)
     with pytest.raises(StepError, match="accounted for"):
         run_night(workspace, "jp", LAST)
     assert rows(workspace, "SELECT status, step FROM runs") == [("failed", "verify")]

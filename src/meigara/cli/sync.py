@@ -36,11 +36,12 @@ def sync(
     from meigara.errors import MeigaraError
     from meigara.pipeline import ingest
     from meigara.pipeline.desk import Desk, writing
+    from meigara.pipeline.endings import announcing_loss
     from meigara.storage.sync import forget
 
     workspace, exit_code = workspace_of(context), 0
     markets = ingest.live_markets(workspace, market)
-    with writing(workspace, "sync") as store:
+    with announcing_loss(workspace, "sync", market), writing(workspace, "sync") as store:
         for each in markets:
             if reload:
                 forget(store, each.id)

@@ -40,7 +40,6 @@ from meigara.pipeline import (
     verify,
     wrong_clock,
 )
-from meigara.pipeline.backup import refuse_if_lost
 from meigara.pipeline.desk import Desk, writing
 from meigara.pipeline.endings import record_failure, wrap_up
 from meigara.pipeline.guard import Due, NotYetError
@@ -95,7 +94,6 @@ def run_night(
         guard.refuse_future(workspace, market, day)
     with ExitStack() as stack:
         try:
-            refuse_if_lost(workspace)
             store = open_in_turn(stack, workspace, f"run --market {market}", wait_seconds)
         except (MeigaraError, OSError) as error:
             is_locked = isinstance(error, LockedError)

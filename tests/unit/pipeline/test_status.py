@@ -1,6 +1,7 @@
 """`status` and `doctor`, on copies of one workspace that has had a night."""
 
 import os
+import shlex
 import shutil
 from datetime import date, datetime
 from types import SimpleNamespace
@@ -176,7 +177,7 @@ def test_the_doctor_names_the_backup_that_mends_the_store(meigara, workspace, sp
     SPOILS[spoil](workspace.data_dir)
     ran = meigara("doctor")
     assert ran.code == 1
-    assert meigara("restore", ran.out.split('meigara restore "')[1].split('"')[0]).code == 0
+    assert meigara(*shlex.split(ran.out.split("Run `meigara ")[1].split("`")[0])).code == 0
     assert meigara("doctor").code == 0
 
 
