@@ -2,7 +2,7 @@ from types import SimpleNamespace
 
 import pytest
 from pytest_bdd import given, parsers, scenarios, then, when
-from tests.support.files import Importer
+from tests.support.files import Importer, jpx_list
 from tests.support.views import rows
 
 scenarios("import.feature", "watchlist.feature")
@@ -21,6 +21,11 @@ def last():
 @given(parsers.parse('Excelで保存した "{name}" がある'))
 def _(files, name, docstring):
     files.save(name, f"{docstring}\n".replace("\n", "\r\n"), "cp932")
+
+
+@given(parsers.parse("{day} 付けのJPXの一覧に {count:d} 銘柄がある"))
+def _(files, day, count):
+    files.save("data_j.csv", jpx_list(day, range(1001, 1001 + count)), "cp932")
 
 
 @when("フォルダを取り込む")
@@ -64,6 +69,11 @@ def _(files, close):
 @then(parsers.parse("株価の日付は {day} である"))
 def _(files, day):
     assert [*map(str, files.stored("prices", "date"))] == [day]
+
+
+@then(parsers.parse("分割比率は {ratio:d} のままである"))
+def _(files, ratio):
+    assert files.stored("prices", "split_ratio") == [ratio]
 
 
 @then("保存されたデータは変わらない")

@@ -11,7 +11,14 @@ from meigara.storage.as_of import AsOf
 from meigara.storage.tables import QUANT_SCORES
 
 BARS = "code,date,open,high,low,close,volume\n"
+JPX = "日付,コード,銘柄名,市場・商品区分,33業種コード,33業種区分\n"
 PERIODS = "code,disclosed_on,period_start,period_end"
+
+
+def jpx_list(day, codes):
+    return JPX + "".join(
+        f"{day},{code},会社{code},プライム（内国株式）,50,水産\n" for code in codes
+    )
 
 
 class Importer:

@@ -1,26 +1,40 @@
-"""`meigara import`."""
+"""`import`, and the commands that mend a wrong one: `forget` and `recompute`."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from meigara.cli.common import OneMarket, workspace_of
+from meigara.cli.common import MarketName, OneMarket, Yes, confirm, workspace_of
+from meigara.errors import InputError
 
 if TYPE_CHECKING:
     from meigara.pipeline.importing import Imported
+    from meigara.pipeline.recompute import Corrections
+    from meigara.pipeline.removal import Undo
+    from meigara.storage.removal import Affected
+    from meigara.workspace import Workspace
 
 commands = typer.Typer()
+_WHAT_STAYS = (
+    "Completed nights, evaluations and the watchlist stay. Once the prices are right, "
+    "`meigara recompute` mends the outcomes."
+)
 
 
 @commands.command("import")
 def import_(
     context: typer.Context,
-    market: OneMarket,
-    paths: Annotated[list[Path], typer.Argument(metavar="PATH", help="Files or folders.")],
+    market: Annotated[
+        MarketName | None,
+        typer.Option(case_sensitive=False, help="The market. Only --undo can do without."),
+    ] = None,
+    paths: Annotated[
+        list[Path] | None, typer.Argument(metavar="PATH", help="Files or folders.")
+    ] = None,
     code: Annotated[
         str | None, typer.Option(help="The stock of a price file that does not name it.")
     ] = None,
@@ -36,15 +50,105 @@ def import_(
             show_default=False,
         ),
     ] = None,
+    undo: Annotated[bool, typer.Option("--undo", help="Take back the latest import.")] = False,
+    yes: Yes = False,
 ) -> None:
     """Load listings, prices and statements. Files are CSV, Excel, Parquet or JSON."""
+    from meigara.sources.files.limits import reserve_only_what_is_used
+
+    reserve_only_what_is_used()
     from meigara.pipeline.importing import import_files
+
+    if undo:
+        if paths or code is not None or date_order or adjusted is not None:
+            raise InputError("--undo takes back a whole import. Give it only --market or --yes.")
+        return _undo(workspace_of(context), market, yes)
+    if not market or not paths:
+        missing = "argument 'PATH'" if market else "option '--market' (jp or us)"
+        raise InputError(f"Missing {missing}. See `meigara import --help`.")
+    imported = import_files(
+        workspace_of(context),
+        market,
+        paths,
+        code=code,
+        date_order=date_order,
+        is_adjusted=adjusted,
+        ask=lambda warning: confirm(f"{warning} Import it all the same?", yes),
+    )
+    _print(_account(imported))
+
+
+@commands.command()
+def forget(
+    context: typer.Context,
+    market: OneMarket,
+    code: Annotated[str | None, typer.Option(help="One stock. Default: the whole market.")] = None,
+    yes: Yes = False,
+) -> None:
+    """Remove the listings, prices and statements of a market or stock, after a backup."""
+    from meigara.pipeline import removal
+
+    def ask(affected: list[Affected]) -> None:
+        subject = f"{code} of market {market}" if code else f"all of market {market}"
+        _print([f"Forgetting {subject}:", *map(_what_goes, affected), _WHAT_STAYS])
+        if workspace.settings.markets[market].source != "files":
+            years = workspace.settings.sources.history_years
+            typer.echo(f"The next sync or night fetches it again, {years} years back.")
+        confirm("Forget it?", yes)
+
+    workspace = workspace_of(context)
+    archive = removal.forget(workspace, market, code, ask)
+    _print([f"Forgotten. The backup from before is {archive}"])
+
+
+@commands.command()
+def recompute(context: typer.Context, market: OneMarket, yes: Yes = False) -> None:
+    """Compute again the outcomes whose prices were corrected, and record that as a break."""
+    from meigara.pipeline.recompute import UnchangedError, recompute_outcomes
+    from meigara.sources.files.findings import some_of
+
+    def ask(found: Corrections) -> None:
+        typer.echo(
+            f"Returns that differ with today's prices: {found.returns:,}, of "
+            f"{some_of(found.codes)}, scored from {found.first_day} to {found.last_day}. "
+            f"Of those, left without a price: {found.lost:,}.\n"
+            "Those days' excess returns and ICs change, and the scorecard shows a break. "
+            "Scores and learned weights stay."
+        )
+        confirm("Recompute them?", yes)
+
+    try:
+        archive = recompute_outcomes(workspace_of(context), market, ask)
+    except UnchangedError as nothing:
+        return typer.echo(nothing)
+    _print([f"Recomputed. The backup from before is {archive}"])
+
+
+def _undo(workspace: Workspace, market: MarketName | None, yes: bool) -> None:
+    from meigara.pipeline.removal import undo_import
+
+    def ask(undo: Undo) -> None:
+        latest = undo.latest
+        when = f"{latest.imported_at.astimezone():%Y-%m-%d %H:%M}"
+        title = f"Undoing the import of {latest.files} into {latest.market}, on {when}:"
+        _print([title, *map(_what_goes, undo.affected), _WHAT_STAYS])
+        confirm("Undo it?", yes)
+
+    archive = undo_import(workspace, market, ask)
+    _print([f"Undone. The backup from before is {archive}"])
+
+
+def _what_goes(rows: Affected) -> str:
+    restored = f", {rows.restored:,} put back as before" if rows.restored else ""
+    stocks = f"{rows.stocks:,} stock{'s' * (rows.stocks > 1)}"
+    span = f", {rows.first} to {rows.last}" if rows.first else ""
+    return f"- {rows.table}: {rows.removed:,} removed{restored} ({stocks}{span})"
+
+
+def _print(lines: Iterable[str]) -> None:
     from meigara.reporting.escaping import plain
 
-    imported = import_files(
-        workspace_of(context), market, paths, code=code, date_order=date_order, is_adjusted=adjusted
-    )
-    for line in _account(imported):
+    for line in lines:
         typer.echo(plain(line))
 
 

@@ -13,10 +13,14 @@ _VERSIONS: tuple[Literal["model", "prompt_version"], ...] = ("model", "prompt_ve
 
 @dataclass(frozen=True)
 class Break:
-    """A change of model, prompt version or universe. A universe is given by its size."""
+    """A change of model, prompt version or universe, or outcomes that were recomputed.
+
+    A universe is given by its size. For outcomes, `before` is the oldest scored day that changed,
+    and `after` the number of returns that did.
+    """
 
     day: date
-    kind: Literal["model", "prompt_version", "universe"]
+    kind: Literal["model", "prompt_version", "universe", "outcomes"]
     before: str | int | None
     after: str | int | None
     is_reviewed: bool

@@ -139,3 +139,9 @@ class Scorecard:
     tracks: tuple[TrackCard, ...]
     coverage: tuple[Coverage, ...]
     universe_breaks: tuple[Break, ...]
+    outcome_breaks: tuple[Break, ...]
+
+    @property
+    def market_breaks(self) -> tuple[Break, ...]:
+        """The breaks that bear on every track."""
+        return self.universe_breaks + self.outcome_breaks

@@ -15,6 +15,11 @@ class SourceTable:
     key: tuple[str, ...]
     dated_by: str | None
 
+    @property
+    def optional(self) -> list[str]:
+        """The columns that a file may lack. Bars without `adjusted_on` are thereby as traded."""
+        return [name for name in self.schema if name not in (*self.required, "adjusted_on")]
+
     def conform(self, rows: pl.DataFrame) -> pl.DataFrame:
         """Exactly this table's columns and types, absent columns being null."""
         return rows.select(
@@ -26,6 +31,18 @@ class SourceTable:
 
     def empty(self) -> pl.DataFrame:
         return pl.DataFrame(schema=self.schema)
+
+    def among(self, rows: pl.DataFrame, others: pl.DataFrame) -> pl.DataFrame:
+        """The rows whose key one of `others` has."""
+        return rows.join(others, self.key, "semi", nulls_equal=True, maintain_order="left")
+
+    def without(self, rows: pl.DataFrame, others: pl.DataFrame) -> pl.DataFrame:
+        """The rows whose key none of `others` has."""
+        return rows.join(others, self.key, "anti", nulls_equal=True, maintain_order="left")
+
+    def in_order(self, rows: pl.DataFrame) -> pl.DataFrame:
+        """The rows by code and date, and otherwise as given."""
+        return rows.sort("code", self.dated_by or "valid_from", maintain_order=True)
 
 
 FLOW_ITEMS = ("sales", "operating_profit", "net_income", "operating_cash_flow")

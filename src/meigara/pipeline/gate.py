@@ -33,7 +33,7 @@ def read_gate(desk: Desk, track: Track | None = None) -> gate.Gate:
     learner = learner_on(desk, track, days[-1])
     first = shadow["date"][0] if shadow.height else days[-1]
     breaks = scorecard.breaks_in_universe(desk, scorecard.passing_stocks(desk, [first, days[-1]]))
-    breaks += scorecard.breaks_in_versions(desk, shadow)
+    breaks += scorecard.breaks_in_versions(desk, shadow) + scorecard.breaks_in_outcomes(desk)
     checks = [
         *verify_day(desk, days[-1]),
         _shadow_equals_tiers(desk, track, shadow, days[-1]),

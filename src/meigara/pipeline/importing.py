@@ -1,8 +1,8 @@
 """Importing users' files: all of them in one transaction, or none."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from datetime import date
+from datetime import date, timedelta
 from pathlib import Path
 
 import polars as pl
@@ -10,19 +10,26 @@ import polars as pl
 from meigara import clock
 from meigara.errors import InputError
 from meigara.market.codes import CODE_EXAMPLES, normalise_code
+from meigara.market.filling import filled
 from meigara.market.history import listed_on
 from meigara.market.tables import LISTINGS, PRICES, SOURCE_TABLES, STATEMENTS, SourceTable
 from meigara.pipeline.desk import writing
+from meigara.pipeline.endings import announcing_loss
 from meigara.progress import progress
 from meigara.settings.markets import MarketId
 from meigara.sources.files.batch import joined, read_files
 from meigara.sources.files.cells import DateOrder
-from meigara.sources.files.findings import Findings, Options
+from meigara.sources.files.findings import Findings, Options, some_of
 from meigara.sources.files.opening import find_files
-from meigara.sources.files.snapshots import implied_listings
+from meigara.sources.files.snapshots import implied_listings, relisted
+from meigara.storage import removal
 from meigara.storage.as_of import AsOf
 from meigara.storage.market_data import Upserted, upsert
 from meigara.workspace import Workspace
+
+# Tokyo delists some 0.3% of its companies in a month.
+_USUAL_SHARE_DELISTED = 0.01
+_FEW_DELISTED = 5
 
 
 @dataclass(frozen=True)
@@ -36,6 +43,17 @@ class Imported:
     notes: list[str]
 
 
+class ManyDelistedError(InputError):
+    """An import would delist more stocks than is usual, and that was not agreed to."""
+
+    def __init__(self, codes: list[str], listed: int) -> None:
+        super().__init__(
+            f"This import would delist {len(codes):,} of {listed:,} stocks ({some_of(codes)}), "
+            "which is unusually many. A list that was filtered or cut short does that."
+        )
+        self.codes = codes
+
+
 def import_files(
     workspace: Workspace,
     market_id: MarketId,
@@ -44,31 +62,26 @@ def import_files(
     code: str | None = None,
     date_order: DateOrder | None = None,
     is_adjusted: bool | None = None,
+    ask: Callable[[str], None] | None = None,
 ) -> Imported:
-    """Read files and folders into a market's tables. Any bad file leaves the store untouched."""
+    """Read files and folders into a market's tables. Any bad file leaves the store untouched.
+
+    So does delisting unusually many stocks, unless `ask` is told of it and does not raise.
+    """
     market, files = workspace.market(market_id), find_files(paths, market_id)
     last_close = market.calendar.latest_closed(clock.now())
-    options = Options(market, last_close, _stored_code(code, market_id), date_order, is_adjusted)
+    options = Options(market, last_close, stored_code(code, market_id), date_order, is_adjusted)
     with progress("Reading", len(files)) as advance:
         findings = read_files(files, options, advance)
     rows = {table: joined(table, findings) for table in SOURCE_TABLES.values()}
     _check_anything_read(findings)
-    with writing(workspace, "import") as store, store.database.transaction():
-        everything = AsOf(store, market, date.max)
-        rows[LISTINGS] = _with_spares(rows[LISTINGS], everything, findings)
-        implied = implied_listings(rows[LISTINGS], everything.listings(), findings)
-        upsert(store, market_id, LISTINGS, implied)
-        stored = {
-            table.name: upsert(store, market_id, table, frame)
-            for table, frame in rows.items()
-            if frame.height
-        }
-        _note_unlisted(everything.listings(), rows, findings)
-        _note_bars(everything, rows[PRICES], findings)
-        if PRICES.name in stored:
-            _note_restated(rows[PRICES], stored[PRICES.name], findings)
-        if stored.keys() & {LISTINGS.name, PRICES.name}:
-            _note_coverage(everything, findings)
+    try:
+        stored = _store(workspace, market_id, rows, findings, agreed=[])
+    except ManyDelistedError as many:
+        if ask is None:
+            raise
+        ask(str(many))  # with the lock free, so that no night waits for the answer
+        stored = _store(workspace, market_id, rows, findings, agreed=many.codes)
     sources = {
         name: list(dict.fromkeys(part.label for part in findings.parts if part.table.name == name))
         for name in stored
@@ -77,7 +90,45 @@ def import_files(
     return Imported(sources, stored, findings.left_out, skipped, findings.notes)
 
 
-def _stored_code(typed: str | None, market_id: MarketId) -> str | None:
+def _store(
+    workspace: Workspace,
+    market_id: MarketId,
+    rows: dict[SourceTable, pl.DataFrame],
+    findings: Findings,
+    agreed: list[str],
+) -> dict[str, Upserted]:
+    with (
+        announcing_loss(workspace, "import", market_id),
+        writing(workspace, "import") as store,
+        store.database.transaction(),
+    ):
+        everything = AsOf(store, workspace.market(market_id), date.max)
+        known = everything.listings()
+        listings = relisted(filled(LISTINGS, rows[LISTINGS], known), findings)
+        listings = _with_spares(LISTINGS.conform(listings), known, findings)
+        implied = implied_listings(listings, known, findings)
+        _check_delistings(known, implied, listings, agreed)
+        _note_superseded(listings, known, findings)
+        number = removal.next_import_number(store)
+        upsert(store, market_id, LISTINGS, implied, number)
+        stored = {
+            table.name: upsert(store, market_id, table, frame, number)
+            for table, frame in (rows | {LISTINGS: listings}).items()
+            if frame.height
+        }
+        labels = list(dict.fromkeys(part.label for part in findings.parts))
+        removal.add_import(store, market_id, number, some_of(labels))
+        _note_unlisted(everything.listings(), rows, findings)
+        _note_bars(everything, rows[PRICES], findings)
+        if PRICES.name in stored:
+            _note_restated(rows[PRICES], stored[PRICES.name], findings)
+        if stored.keys() & {LISTINGS.name, PRICES.name}:
+            _note_coverage(everything, findings)
+    return stored
+
+
+def stored_code(typed: str | None, market_id: MarketId) -> str | None:
+    """The value of `--code` as the store has it."""
     code = normalise_code(typed or "", market_id)
     if typed is not None and code is None:
         raise InputError(
@@ -94,8 +145,35 @@ def _check_anything_read(findings: Findings) -> None:
         raise InputError(f"Nothing to import. {' '.join(causes)}")
 
 
-def _with_spares(listings: pl.DataFrame, everything: AsOf, findings: Findings) -> pl.DataFrame:
-    codes = {*listings["code"], *everything.listings()["code"]}
+def _check_delistings(
+    known: pl.DataFrame, implied: pl.DataFrame, listings: pl.DataFrame, agreed: list[str]
+) -> None:
+    """Count the stocks that a one-day list lacks, and those that gain a `delisted_on`."""
+    after = pl.concat([known, implied, listings]).unique(LISTINGS.key, keep="last")
+    listed, left = (
+        {*listed_on(versions, [date.max - timedelta(days=1)])["code"]}
+        for versions in (known, after)
+    )
+    gone = (listed - left) | {
+        *implied.filter(pl.col("delisted_on") == pl.col("valid_from"))["code"]
+    }
+    count = len((listed or left) | gone)
+    if len(gone - {*agreed}) > max(_FEW_DELISTED, _USUAL_SHARE_DELISTED * count):
+        raise ManyDelistedError(sorted(gone), count)
+
+
+def _note_superseded(listings: pl.DataFrame, known: pl.DataFrame, findings: Findings) -> None:
+    undated = listings.filter(pl.col("valid_from").is_null())
+    changed = undated.join(known, LISTINGS.schema.names(), "anti", nulls_equal=True)
+    findings.note(
+        "Dated listings of {} are stored, and hold from their dates on. To change what holds "
+        "today, give the row a valid_from.",
+        changed.join(known.drop_nulls("valid_from"), "code", "semi")["code"],
+    )
+
+
+def _with_spares(listings: pl.DataFrame, known: pl.DataFrame, findings: Findings) -> pl.DataFrame:
+    codes = {*listings["code"], *known["code"]}
     spares = {row["code"]: row for row in findings.spare_listings if row["code"] not in codes}
     findings.note("The sector of {} is Other until their SEC submissions are imported.", spares)
     return pl.concat([listings, pl.DataFrame(list(spares.values()), LISTINGS.schema)])
@@ -147,8 +225,10 @@ def _note_coverage(everything: AsOf, findings: Findings) -> None:
     listed = listed_on(everything.listings(), [day])
     priced = listed.join(everything.prices(day), ["code", "date"], how="semi")
     if priced.height < market.settings.min_coverage * listed.height:
+        ready = everything.latest_priced_day()
         findings.note(
             f"Only {priced.height:,} of {listed.height:,} listed stocks have a price on {day}, and "
             f"a night needs {market.settings.min_coverage:.0%}. Import more prices, or lower "
             f"markets.{market.id}.min_coverage to rank just these."
+            + (f" Until then `run` takes {ready}, which has enough." if ready != day else "")
         )

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from bisect import bisect_left
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import date
 from typing import TYPE_CHECKING, Literal, get_args
 
@@ -42,6 +42,17 @@ def record_outcomes(desk: Desk, data: MarketData, days: Sequence[date]) -> None:
         from meigara.pipeline.screen import load_market
 
         data = load_market(desk, desk.market.calendar.days(wanted[0], days[-1]))
+    for horizon, outcomes in outcomes_of(desk, data, owed):
+        written_on = {day: days[bisect_left(days, end)] for day, end in owed[horizon].items()}
+        counts = stage_outcomes(desk, outcomes, horizon, written_on)
+        learning.add_matured(desk.store, desk.market.id, horizon, counts)
+
+
+def outcomes_of(
+    desk: Desk, data: MarketData, owed: Mapping[int, Mapping[date, date]]
+) -> Iterator[tuple[int, pl.DataFrame]]:
+    """Each horizon with its outcomes. `owed` has its scored days, and where their returns end."""
+    wanted = sorted({day for ends in owed.values() for day in ends})
     scored = desk.store.daily.read(
         QUANT_SCORES, desk.market.id, wanted[0], wanted[-1], columns=_MEASURED
     ).filter(pl.col("date").is_in(wanted))
@@ -56,9 +67,7 @@ def record_outcomes(desk: Desk, data: MarketData, days: Sequence[date]) -> None:
             )
             abroad = _returns_abroad(desk, own, horizon, ends)
             outcomes = against_peers(own, abroad, desk.settings.learning.min_peers)
-            outcomes = mark_delisted(outcomes, data.history.listings, ends)
-            written_on = {day: days[bisect_left(days, end)] for day, end in ends.items()}
-            _stage_outcomes(desk, outcomes, horizon, written_on)
+            yield horizon, mark_delisted(outcomes, data.history.listings, ends)
 
 
 def learn(desk: Desk, day: date) -> None:
@@ -147,9 +156,10 @@ def _returns_abroad(
     return pl.concat(found)
 
 
-def _stage_outcomes(
+def stage_outcomes(
     desk: Desk, outcomes: pl.DataFrame, horizon: int, written_on: Mapping[date, date]
-) -> None:
+) -> pl.DataFrame:
+    """Stage whole days of outcomes, and return their rows of `matured_days`."""
     passing = outcomes.select("date", "excess_return", "quant_score", "hard_pass").filter(
         hard_pass=1
     )
@@ -166,4 +176,4 @@ def _stage_outcomes(
     )
     rows = outcomes.select(name for name in OUTCOME_COLUMNS if name != "horizon")
     desk.store.daily.stage(OUTCOMES, desk.market.id, counts["date"], rows, part=horizon)
-    learning.add_matured(desk.store, desk.market.id, horizon, counts)
+    return counts

@@ -49,6 +49,7 @@ def read_scorecard(desk: Desk, horizon: int = LEARNING_HORIZON) -> Scorecard:
         tracks=tuple(tracks),
         coverage=tuple(_coverage(desk, each) for each in HORIZONS),
         universe_breaks=tuple(breaks_in_universe(desk, passing)),
+        outcome_breaks=tuple(breaks_in_outcomes(desk)),
     )
 
 
@@ -101,6 +102,14 @@ def breaks_in_universe(desk: Desk, passing: pl.DataFrame) -> list[Break]:
 def breaks_in_versions(desk: Desk, shadow: pl.DataFrame) -> list[Break]:
     """The days on which another model or prompt version began to score."""
     return version_breaks(shadow, _reviewed(desk))
+
+
+def breaks_in_outcomes(desk: Desk) -> list[Break]:
+    """The days on which outcomes were recomputed."""
+    return [
+        Break(day, "outcomes", str(first_day), returns, day in _reviewed(desk))
+        for day, first_day, returns in learning.recomputations(desk.store, desk.market.id).rows()
+    ]
 
 
 def _reviewed(desk: Desk) -> tuple[date, ...]:

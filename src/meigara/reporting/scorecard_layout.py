@@ -140,7 +140,7 @@ class Layout:
     def _track(self, card: TrackCard) -> Section:
         learner = card.learner
         weights = {(self._name(f"{part}_score"), part): path for part, path in card.weights.items()}
-        marks = [found.day for found in (*card.breaks, *self.card.universe_breaks)]
+        marks = [found.day for found in (*card.breaks, *self.card.market_breaks)]
         state = self._say(
             f"state.{learner.state}",
             updates=learner.updates,
@@ -207,7 +207,7 @@ class Layout:
         }
         rows = [Row(self._say(f"coverage.{name}"), cells) for name, cells in figures.items()]
         heads = [self._say("horizon", h=each.horizon) for each in coverage]
-        found = [*self.card.universe_breaks, *(b for card in self.card.tracks for b in card.breaks)]
+        found = [*self.card.market_breaks, *(b for card in self.card.tracks for b in card.breaks)]
         breaks = [self._break(each) for each in sorted(found, key=lambda each: each.day)]
         return Section(
             self._say("section.data"),
@@ -293,7 +293,7 @@ class Layout:
             (self._name(each.name, names), _COLOURS[each.name]): each.cumulative_ic
             for each in contest.rankings
         }
-        marks = [found.day for found in (*breaks, *self.card.universe_breaks)]
+        marks = [found.day for found in (*breaks, *self.card.market_breaks)]
         return line_chart(self._say("chart.cumulative"), lines, marks, "g")
 
     def _break(self, found: Break) -> str:

@@ -2,9 +2,11 @@
 
 from collections.abc import Iterable
 from datetime import date
+from typing import Literal
 
 import polars as pl
 
+from meigara import clock
 from meigara.learning.columns import LEARNING_HORIZON, PARTS
 from meigara.learning.fixed_share import Learner, Lesson
 from meigara.learning.headline import HEADLINE_DAYS, Headline
@@ -38,6 +40,39 @@ def add_matured(store: Store, market: str, horizon: int, counts: pl.DataFrame) -
     if horizon == LEARNING_HORIZON:
         unlearned = days.select("market", "date", "written_on")
         store.database.insert("unlearned_days", unlearned.iter_rows(named=True))
+
+
+def replace_matured(store: Store, market: str, horizon: int, counts: pl.DataFrame) -> None:
+    """As `add_matured`, for recomputed days. The weights do not learn from them again."""
+    days = counts.with_columns(market=pl.lit(market), horizon=horizon)
+    store.database.insert("matured_days", days.iter_rows(named=True), "REPLACE")
+
+
+def set_total_ics(
+    store: Store, market: str, track: str, total: Literal["fixed", "learned"], ics: pl.DataFrame
+) -> None:
+    """Replace a total's measured IC on each `date` of `ics`."""
+    for day, ic in ics.select("date", "ic").rows():
+        store.database.execute(
+            f"""UPDATE weights SET ic_{total} = :ic
+                WHERE market = :market AND track = :track AND date = :day""",
+            ic=ic,
+            market=market,
+            track=track,
+            day=day,
+        )
+
+
+def add_recomputation(store: Store, market: str, day: date, first_day: date, returns: int) -> None:
+    """Record, as of the completed `day`, that `returns` changed from `first_day` on."""
+    row = {"market": market, "date": day, "first_day": first_day, "returns": returns}
+    store.database.insert("recomputations", [row | {"recomputed_at": clock.now()}])
+
+
+def recomputations(store: Store, market: str) -> pl.DataFrame:
+    """`date, first_day, returns` of each time that outcomes were recomputed, oldest first."""
+    clause, columns = "WHERE market = :market ORDER BY rowid", ("date", "first_day", "returns")
+    return store.database.frame("recomputations", clause, columns=columns, market=market)
 
 
 def matured(store: Store, market: str) -> pl.DataFrame:

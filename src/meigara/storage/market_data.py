@@ -1,13 +1,23 @@
-"""Writing listings, prices and statements. They are read through `as_of.AsOf` alone."""
+"""Writing listings, prices and statements. They are read through `as_of.AsOf` alone.
 
+Beside each table lies what an undo needs: for each key that the market's latest import changed,
+the rows that stood there before. Whatever writes or removes such a key later takes it off that
+record, so an undo touches only what is still the import's own.
+"""
+
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from datetime import date
 
 import polars as pl
 
-from meigara.market.tables import PRICES, STATEMENTS, SourceTable
+from meigara.market.filling import filled, flagged
+from meigara.market.tables import LISTINGS, PRICES, STATEMENTS, SourceTable
 from meigara.storage.parquet import Shelf
 from meigara.storage.store import Store
+
+# Listings have no date of their own, and share one file.
+_UNDATED = date(1970, 1, 1)
 
 
 @dataclass(frozen=True)
@@ -22,50 +32,95 @@ class Upserted:
     changed: int = 0
 
 
-def upsert(store: Store, market: str, table: SourceTable, rows: pl.DataFrame) -> Upserted:
+def upsert(
+    store: Store,
+    market: str,
+    table: SourceTable,
+    rows: pl.DataFrame,
+    import_number: int | None = None,
+) -> Upserted:
     """Store rows in one transaction, replacing those with the same key.
 
-    Keys must be unique among listings and prices. Statements may repeat one: such rows are all
-    kept, and apply in the order given.
+    An optional column that the rows lack keeps its stored value, as `filling` describes. Keys must
+    be unique among listings and prices. Statements may repeat one: such rows are all kept, and
+    apply in the order given. With `import_number`, the change is recorded for an undo.
     """
-    rows = table.conform(rows)
-    if table is not STATEMENTS and rows.select(table.key).is_duplicated().any():
-        raise ValueError(f"{table.name} has several rows for one {' and '.join(table.key)}")
-    dated_by = table.dated_by
-    order = ["code", dated_by or "valid_from"]
+    rows, dated_by = flagged(table, rows), table.dated_by
     values = [name for name in table.schema if name != "adjusted_on"]
-    added = unlike = 0
+    records = [] if import_number else undo_shelves(store, market, table)
+    added = changed = 0
 
     def merge(stored: pl.DataFrame, first: date, last: date) -> pl.DataFrame:
-        nonlocal added, unlike
+        nonlocal added, changed
         new = rows.filter(pl.col(dated_by).is_between(first, last)) if dated_by else rows
+        if table is not STATEMENTS and new.select(table.key).is_duplicated().any():
+            raise ValueError(f"{table.name} has several rows for one {' and '.join(table.key)}")
         stored = table.conform(stored)
-        if table is PRICES:
-            new = _keeping_splits(new, stored)
-        added += new.join(stored, table.key, how="anti", nulls_equal=True).height
-        unlike += new.join(stored, values, how="anti", nulls_equal=True).height
-        kept = stored.join(new, table.key, how="anti", nulls_equal=True, maintain_order="left")
-        return pl.concat([kept, new]).sort(order, maintain_order=True)
+        new = table.conform(filled(table, new, stored))
+        added += table.without(new, stored).height
+        changed += table.among(new, stored).join(stored, values, "anti", nulls_equal=True).height
+        if import_number:
+            record = Shelf(f"undo_{table.name}", market, str(import_number))
+            _record(store, record, table, _replaced(table, new, stored), (first, last))
+        for record in records:
+            # A sync hands in every listing each time, so only those that it changes are its own.
+            own = _replaced(table, new, stored) if table is LISTINGS else new
+            _strike_off(store, record, table, own, (first, last))
+        return table.in_order(pl.concat([table.without(stored, new), new]))
 
-    # Listings have no date of their own, and share one file.
-    days = rows[dated_by].unique().to_list() if dated_by else [date(1970, 1, 1)]
+    days = rows[dated_by].unique().to_list() if dated_by else [_UNDATED]
     store.files.rewrite(Shelf(table.name, market), dated_by, days, merge)
-    return Upserted(added, rows.height - added, unlike - added)
+    return Upserted(added, rows.height - added, changed)
 
 
-def _keeping_splits(new: pl.DataFrame, stored: pl.DataFrame) -> pl.DataFrame:
-    """An adjusted bar is silent on splits. It must not erase the ones that undo its adjustment."""
-    is_silent = pl.col("adjusted_on").is_not_null() & pl.col("split_ratio").is_null()
-    if not new.select(is_silent.any()).item():
-        return new
-    known = stored.select(*PRICES.key, known="split_ratio")
-    return (
-        new.join(known, PRICES.key, how="left", maintain_order="left")
-        .with_columns(split_ratio=pl.when(is_silent).then("known").otherwise("split_ratio"))
-        .drop("known")
+def undo_shelves(store: Store, market: str, table: SourceTable) -> list[Shelf]:
+    """A table's records for an undo, each with its import's number as `part`.
+
+    Their rows are the table's, with `was_stored`. Where that is false, the row is only a key.
+    """
+    return [shelf for shelf in store.files.shelves(f"undo_{table.name}") if shelf.market == market]
+
+
+def change(
+    store: Store,
+    shelf: Shelf,
+    table: SourceTable,
+    days: Iterable[date],
+    changed: Callable[[pl.DataFrame], pl.DataFrame],
+) -> None:
+    """Pass the rows of a shelf's files that reach into `days` through `changed`, month by month."""
+    store.files.rewrite(
+        shelf, table.dated_by, list(days), lambda rows, *_: changed(rows) if rows.height else rows
     )
 
 
 def has_prices(store: Store, market: str) -> bool:
     """Whether any bar of the market is stored."""
     return bool(store.files.listed(Shelf(PRICES.name, market)))
+
+
+def _replaced(table: SourceTable, new: pl.DataFrame, stored: pl.DataFrame) -> pl.DataFrame:
+    """What stands at each key that `new` changes, as a record for an undo has it."""
+    old, names = table.among(stored, new), table.schema.names()
+    added, new = table.without(new.select(table.key), old), table.among(new, old)
+    if table is STATEMENTS:  # the order of one key's rows matters too
+        old, new = (rows.with_columns(n=pl.row_index().over(table.key)) for rows in (old, new))
+        names.append("n")
+    differing = (a.join(b, names, "anti", nulls_equal=True) for a, b in ((old, new), (new, old)))
+    parts = ((table.among(old, pl.concat(differing)), True), (added, False))
+    return pl.concat(table.conform(rows).with_columns(was_stored=was) for rows, was in parts)
+
+
+def _record(
+    store: Store, record: Shelf, table: SourceTable, rows: pl.DataFrame, span: tuple[date, date]
+) -> None:
+    def add(earlier: pl.DataFrame, *_: date) -> pl.DataFrame:
+        return pl.concat([earlier, table.without(rows, earlier)]) if earlier.height else rows
+
+    store.files.rewrite(record, table.dated_by, span, add)
+
+
+def _strike_off(
+    store: Store, record: Shelf, table: SourceTable, keys: pl.DataFrame, span: tuple[date, date]
+) -> None:
+    change(store, record, table, span, lambda rows: table.without(rows, keys))

@@ -55,10 +55,10 @@ def test_the_store_is_not_read_back_in_with_the_folder_that_holds_it(files, tmp_
 def test_a_failure_while_writing_undoes_the_tables_before_it(files, monkeypatch):
     upsert = importing.upsert
 
-    def full_disk(store, market, table, rows):
+    def full_disk(store, market, table, *rest):
         if table is PRICES:
             raise StoreError("No space left")
-        return upsert(store, market, table, rows)
+        return upsert(store, market, table, *rest)
 
     monkeypatch.setattr(importing, "upsert", full_disk)
     files.save("listings.csv", LISTINGS)

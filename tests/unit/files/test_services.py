@@ -2,10 +2,10 @@ import json
 from datetime import date
 
 import pytest
+from tests.support.files import jpx_list
 
 from meigara.errors import InputError
 
-JPX = "日付,コード,銘柄名,市場・商品区分,33業種コード,33業種区分\n"
 FACT = {"start": "2024-01-01", "end": "2024-12-31", "val": 250, "accn": "0000000042-25-000001"}
 FACT |= {"form": "10-K", "filed": "2025-02-20"}
 FACTS = {
@@ -13,12 +13,6 @@ FACTS = {
     "entityName": "Acme Inc.",
     "facts": {"us-gaap": {"Revenues": {"units": {"USD": [FACT]}}}},
 }
-
-
-def jpx_list(day, codes):
-    return JPX + "".join(
-        f"{day},{code},会社{code},プライム（内国株式）,50,水産\n" for code in codes
-    )
 
 
 def delistings(files):

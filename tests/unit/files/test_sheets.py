@@ -1,6 +1,7 @@
 import gzip
 import io
 import json
+import tracemalloc
 import zipfile
 from datetime import date
 
@@ -10,7 +11,7 @@ import xlsxwriter
 from tests.support.files import BARS, PERIODS
 
 from meigara.errors import InputError
-from meigara.sources.files import opening
+from meigara.sources.files import limits, opening
 
 ROWS = "1001,2025-11-04,100,110,90,105,5000\n130A,2025-11-05,200,220,180,210,6000\n"
 CLEAN = BARS + ROWS
@@ -127,19 +128,37 @@ def test_an_archive_is_not_taken_for_a_workbook(refusal):
 
 
 def test_the_size_limit_holds_packed_and_unpacked(refusal, monkeypatch):
-    monkeypatch.setattr(opening, "MAX_BYTES", opening.MEGABYTE)
-    large = (CLEAN + "\n" * opening.MEGABYTE).encode()
+    monkeypatch.setattr(limits, "MAX_BYTES", limits.MEGABYTE)
+    large = (CLEAN + "\n" * limits.MEGABYTE).encode()
     long_texts = [[f"{row:x>30000}"] for row in range(40)]
     for content in (large, gzip.compress(large), workbook(Data=long_texts)):
         assert "more than the limit of 1 MB" in refusal(content)
 
 
 def test_the_row_limit_holds_for_a_file_and_for_all_together(files, refusal, monkeypatch):
-    monkeypatch.setattr(opening, "MAX_ROWS", 3)
+    monkeypatch.setattr(limits, "MAX_ROWS", 3)
     assert "limit of 3 rows" in refusal(BARS + ROWS * 40)
     assert "limit of 3 rows" in refusal(saved(pl.concat([FRAME, FRAME]).write_parquet))
     with pytest.raises(InputError, match="This import has more than the limit of 3 rows"):
         files.load_paths(files.save("a.csv", CLEAN), files.save("b.csv", CLEAN))
+
+
+def test_the_limits_shrink_with_the_memory(refusal, monkeypatch):
+    monkeypatch.setattr(limits, "memory", lambda: 2 * 10**9)
+    many = pl.select(code=pl.repeat(1, 5_000_001, dtype=pl.Int8))
+    assert "limit of 5,000,000 rows for 2.0 GB" in refusal(saved(many.write_parquet))
+    wide = BARS.strip() + ",x" * 993 + "\n" * 31_000
+    assert "limit of 30,000,000 cells of text" in refusal(wide)
+
+
+def test_reading_a_small_file_reserves_little(files):
+    file = opening.UserFile(files.save("a.csv.gz", gzip.compress(CLEAN.encode())), "jp")
+    tracemalloc.start()
+    try:
+        assert file.content() == CLEAN.encode()
+        assert tracemalloc.get_traced_memory()[1] < 10 * limits.MEGABYTE
+    finally:
+        tracemalloc.stop()
 
 
 def test_the_file_limit(files, monkeypatch):

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 import polars as pl
 
 from meigara.errors import InputError
+from meigara.market.filling import FLAGS, flagged
 from meigara.market.tables import STATEMENTS, SourceTable
 from meigara.sources.files.findings import Findings, Options, Part, some_of
 from meigara.sources.files.headers import known_columns, table_of
@@ -30,6 +31,10 @@ def read_files(
                 services.read_json(file)
             else:
                 _read_grid(file, services, options, findings)
+        except MemoryError:
+            raise InputError(
+                f"There is not enough memory to read {file.path}. Import it in parts."
+            ) from None
         except NotATableError as error:
             if file.is_named:
                 raise
@@ -79,15 +84,20 @@ def joined(table: SourceTable, findings: Findings) -> pl.DataFrame:
 
     Listings or bars with one key are merged, and must agree wherever both have a value.
     Statements with one key are all kept unless equal, since a later one is a correction.
+    A key lacks a column only if every file that gives the key does.
     """
     parts = [part for part in findings.parts if part.table is table]
     if not parts:
-        return table.empty()
+        return flagged(table, table.empty())
     rows = pl.concat(part.rows.with_columns(pl.lit(n).alias(_PART)) for n, part in enumerate(parts))
     if table is STATEMENTS:
+        rows = rows.with_columns(FLAGS.all().over(table.key))
         distinct = rows.unique(table.schema.names(), keep="last", maintain_order=True)
     else:
-        is_repeated = rows.select(table.key).is_duplicated()
+        # Hashes need a tenth of the memory of the keys. Two that agree by chance are not merged.
+        hashes = rows.select(table.key).hash_rows()
+        in_order = hashes.sort()
+        is_repeated = hashes.is_in(in_order.filter(in_order == in_order.shift()).implode())
         merged = _merged(table, rows.filter(is_repeated), parts)
         distinct = pl.concat([rows.filter(~is_repeated), merged])
     findings.leave_out(table, "repeats of another row", rows.height - distinct.height)
@@ -96,7 +106,8 @@ def joined(table: SourceTable, findings: Findings) -> pl.DataFrame:
 
 def _merged(table: SourceTable, repeated: pl.DataFrame, parts: Sequence[Part]) -> pl.DataFrame:
     groups = repeated.group_by(table.key, maintain_order=True)
-    merged = groups.agg(pl.all().drop_nulls().first()).select(repeated.columns)
+    values = pl.exclude(*table.key, "^lacks_.*$").drop_nulls().first()
+    merged = groups.agg(values, FLAGS.all()).select(repeated.columns)
     paired = repeated.join(merged, table.key, nulls_equal=True, suffix="_1", maintain_order="left")
     # Two downloads of one stock end on different days, yet agree unless a split lies between.
     for column in (name for name in table.schema if name not in (*table.key, "adjusted_on")):

@@ -1,16 +1,17 @@
 """What reading yields: rows of the three tables, and an account of all that was not taken."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 
 import polars as pl
 
 from meigara.market.exchange import Market
+from meigara.market.filling import flagged
 from meigara.market.tables import SourceTable
 from meigara.sources.files.cells import CellReader, DateOrder
-from meigara.sources.files.opening import check_rows
+from meigara.sources.files.limits import check_extent
 from meigara.sources.files.sheets import ROW
 
 _MOST_NAMED = 5
@@ -29,7 +30,7 @@ class Options:
 
 @dataclass(frozen=True)
 class Part:
-    """The rows that one sheet or response gave, each with its `ROW` there if it had one.
+    """The rows that one sheet or response gave, each with its flags and its `ROW` there.
 
     A snapshot is a list of the stocks listed on one day, which is its rows' `valid_from`.
     """
@@ -57,17 +58,25 @@ class Findings:
     named_by_option: list[str] = field(default_factory=list)
     _notes: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
     _row_count: int = 0
+    _cell_count: int = 0
 
     def take(
-        self, table: SourceTable, rows: pl.DataFrame, label: str, *, is_snapshot: bool = False
+        self,
+        table: SourceTable,
+        rows: pl.DataFrame,
+        label: str,
+        *,
+        lacking: Collection[str] = (),
+        is_snapshot: bool = False,
     ) -> None:
-        """Keep rows for storing."""
+        """Keep rows for storing. `lacking` are columns that they have and their file has not."""
         if rows.is_empty():
             return
         self._row_count += rows.height
-        check_rows("This import", self._row_count)
+        self._cell_count += rows.height * len(table.schema)
+        check_extent("This import", self._row_count, self._cell_count)
         numbers = rows.get_column(ROW, default=None)
-        numbered = table.conform(rows).with_columns(pl.lit(numbers, pl.Int64).alias(ROW))
+        numbered = flagged(table, rows, lacking).with_columns(pl.lit(numbers, pl.UInt32).alias(ROW))
         self.parts.append(Part(table, numbered, label, is_snapshot))
 
     def leave_out(self, table: SourceTable, reason: str, count: int) -> None:

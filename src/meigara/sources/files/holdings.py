@@ -9,7 +9,8 @@ from dataclasses import dataclass
 
 from meigara.errors import InputError
 from meigara.sources.files.headers import header_key
-from meigara.sources.files.opening import MEGABYTE, UserFile, damaged
+from meigara.sources.files.limits import MEGABYTE
+from meigara.sources.files.opening import UserFile, damaged
 from meigara.sources.files.sheets import SEPARATORS, is_workbook, workbook_grids
 
 MAX_BYTES = 5 * MEGABYTE

@@ -82,7 +82,9 @@ def _read_rows(
         rows = bars.with_basis(sheet, bars.finished(rows, options, findings), is_one_stock, options)
     others = [code for code in rows["code"].unique() if is_class_share(code, options.market.id)]
     rows = findings.without(table, rows, "preferred or class shares", pl.col("code").is_in(others))
-    findings.take(table, rows, sheet.label, is_snapshot={"segment", "date"} <= {*positions})
+    lacking = ["disclosure_id"] if reader.has_rounded_ids else []
+    is_snapshot = {"segment", "date"} <= {*positions}
+    findings.take(table, rows, sheet.label, lacking=lacking, is_snapshot=is_snapshot)
 
 
 def _table_of(file: UserFile, sheet: Sheet) -> SourceTable:

@@ -1,6 +1,7 @@
 """Finding files and getting at their content, within the limits that docs/import.md states."""
 
 import gzip
+import io
 import json
 import math
 import re
@@ -15,11 +16,9 @@ import charset_normalizer
 
 from meigara.errors import InputError
 from meigara.settings.markets import MarketId
+from meigara.sources.files import limits
+from meigara.sources.files.limits import MEGABYTE, check_size
 
-MEGABYTE = 2**20
-MAX_BYTES = 1024 * MEGABYTE
-MAX_JSON_BYTES = 200 * MEGABYTE
-MAX_ROWS = 25_000_000
 MAX_FILES = 50_000
 MAX_JSON_DEPTH = 20
 
@@ -52,12 +51,15 @@ class UserFile:
 
     def content(self, limit: int | None = None) -> bytes:
         """The bytes, unpacked if gzipped."""
-        limit = limit or MAX_BYTES
+        limit, content = limit or limits.here(limits.MAX_BYTES), io.BytesIO()
         try:
             check_size(self.path, self.path.stat().st_size, limit)
             with self.path.open("rb") as file:
                 is_packed = file.peek(2).startswith(b"\x1f\x8b")
-                content = (gzip.GzipFile(fileobj=file) if is_packed else file).read(limit + 1)
+                source = gzip.GzipFile(fileobj=file) if is_packed else file
+                # One read up to the limit would reserve that much, however small the file.
+                while content.tell() <= limit and (piece := source.read(MEGABYTE)):
+                    content.write(piece)
         except (gzip.BadGzipFile, EOFError, zlib.error) as error:
             raise damaged(self.path, "gzip", error) from None
         except OSError as error:
@@ -65,10 +67,10 @@ class UserFile:
                 f"{self.path} cannot be read: {error.strerror}. "
                 "Close it in other programs, and check its permissions."
             ) from None
-        check_size(self.path, len(content), limit)
-        if not content:
+        check_size(self.path, content.tell(), limit)
+        if not content.tell():
             raise InputError(f"{self.path} is empty. Save or download it again.")
-        return content
+        return content.getvalue()
 
     def text(self, content: bytes) -> str:
         """The content as text, in UTF-8 if it can be, else in the likeliest encoding."""
@@ -91,7 +93,7 @@ class UserFile:
             "Give a response of J-Quants or the SEC as it was saved."
         )
         try:
-            document = json.loads(self.text(self.content(MAX_JSON_BYTES)))
+            document = json.loads(self.text(self.content(limits.most_json_bytes())))
         except RecursionError:
             raise too_deep from None
         except ValueError as error:
@@ -110,22 +112,6 @@ def find_files(paths: Iterable[Path], market: MarketId) -> list[UserFile]:
             if len(found) > MAX_FILES:
                 raise InputError(f"There are over {MAX_FILES:,} files. Import them in parts.")
     return list(found.values())
-
-
-def check_size(path: Path, size: int, limit: int) -> None:
-    """Refuse a file whose size, packed or unpacked, is over the limit."""
-    if size > limit:
-        raise InputError(
-            f"{path} holds more than the limit of {limit // MEGABYTE:,} MB. Split it into parts."
-        )
-
-
-def check_rows(where: object, count: int) -> None:
-    """Refuse a file, or a whole import, that has too many rows."""
-    if count > MAX_ROWS:
-        raise InputError(
-            f"{where} has more than the limit of {MAX_ROWS:,} rows. Import it in parts."
-        )
 
 
 def damaged(path: Path, kind: str, cause: BaseException) -> InputError:

@@ -1,6 +1,6 @@
 """Files saved from J-Quants and the SEC. The live sources' converters make their rows."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -21,6 +21,7 @@ from meigara.sources.jquants import convert as jquants
 from meigara.sources.sec import convert as sec
 from meigara.sources.sec.sectors import sector_of
 
+_RECORDS_AT_ONCE = 20_000
 _JQUANTS_TEXTS = "Code CoName CoNameEn S33Nm Mkt ProdCat DiscTime DiscNo DocType CurPerType"
 _JQUANTS_DATES = "Date DiscDate CurPerSt CurPerEn CurFYEn NxtFYEn"
 _JQUANTS_NUMBERS = (
@@ -31,6 +32,29 @@ _JQUANTS_NUMBERS = (
 _JQUANTS_NAMES = {
     header_key(name): name
     for name in f"{_JQUANTS_TEXTS} {_JQUANTS_DATES} {_JQUANTS_NUMBERS}".split()
+}
+
+
+# Each optional column, and those of J-Quants' that can give it.
+_JQUANTS_SOURCES = {
+    "name_en": "CoNameEn",
+    "valid_from": "Date",
+    "traded_value": "Va",
+    **dict.fromkeys(("split_ratio", "price_factor"), "AdjFactor"),
+    "disclosure_id": "DiscTime DiscNo",
+    "sales": "Sales",
+    "operating_profit": "OP",
+    "net_income": "NP",
+    "operating_cash_flow": "CFO",
+    "total_assets": "TA",
+    "equity": "ShEq Eq",
+    "shares_outstanding": "ShOutFY",
+    "dividend_per_share": "DivAnn",
+    "dividend_total": "DivTotalAnn",
+    "forecast_year_end": "CurFYEn NxtFYEn",
+    "forecast_sales": "FSales NxFSales",
+    "forecast_operating_profit": "FOP NxFOP",
+    "forecast_net_income": "FNP NxFNp",
 }
 
 
@@ -101,18 +125,19 @@ class ServiceFiles:
         if table is STATEMENTS:
             self._summaries.append(frame)
         elif table is LISTINGS:
-            self._take(table, jquants.listings(frame), sheet.label, is_snapshot=True)
+            self._take(table, jquants.listings(frame), sheet.label, positions)
         else:
             bars = jquants.prices(frame)
             rows = finished(bars.rows, self.options, self.findings)
-            self._take(PRICES, replace(bars, rows=rows), sheet.label)
+            self._take(PRICES, replace(bars, rows=rows), sheet.label, positions)
         return True
 
     def finish(self) -> None:
         """Convert what depends on other files of the import."""
         if self._summaries:
             summary = pl.concat(self._summaries, how="diagonal")
-            self._take(STATEMENTS, jquants.statements(summary), "J-Quants' summaries")
+            in_all = set.intersection(*({*frame.columns} for frame in self._summaries))
+            self._take(STATEMENTS, jquants.statements(summary), "J-Quants' summaries", in_all)
         for filer in self._filers:
             self._take_facts(filer)
 
@@ -122,7 +147,11 @@ class ServiceFiles:
             return False
         if response.get("pagination_key"):
             self.findings.note("More pages follow {}. Import those too.", [label])
-        return self.read_sheet(sheet_of(label, jquants.as_frame(records)))
+        frames: list[pl.DataFrame] = []
+        while records:  # each is let go of once it is in a frame
+            frames.append(jquants.as_frame(records[:_RECORDS_AT_ONCE]))
+            del records[:_RECORDS_AT_ONCE]
+        return self.read_sheet(sheet_of(label, pl.concat(frames, how="diagonal")))
 
     def _typed(self, sheet: Sheet, positions: dict[str, int]) -> pl.DataFrame:
         """Cells read as any file's are, since these too may have been through a spreadsheet."""
@@ -166,22 +195,26 @@ class ServiceFiles:
             return
         if filer.cik not in self._tickers:
             self.findings.named_by_option.append(filer.label)
-        self.findings.take(
-            STATEMENTS, filer.statements.with_columns(code=pl.lit(code)), filer.label
-        )
+        statements = filer.statements.with_columns(code=pl.lit(code))
+        self._take_filer(STATEMENTS, Converted(statements, {}), filer.label)
         listing = {"code": code, "name": filer.name or code, "sector": sector_of("")}
         self.findings.spare_listings.append(listing)
 
     def _take(
-        self, table: SourceTable, converted: Converted, label: str, *, is_snapshot: bool = False
+        self, table: SourceTable, converted: Converted, label: str, headers: Collection[str]
     ) -> None:
-        self.findings.take(table, converted.rows, label, is_snapshot=is_snapshot)
+        given = {
+            name for name, theirs in _JQUANTS_SOURCES.items() if {*theirs.split()} & {*headers}
+        }
+        lacking, is_snapshot = {*table.optional} - given, table is LISTINGS
+        self.findings.take(table, converted.rows, label, lacking=lacking, is_snapshot=is_snapshot)
         for reason, count in converted.left_out.items():
             self.findings.leave_out(table, reason, count)
 
     def _take_filer(self, table: SourceTable, converted: Converted, label: str) -> None:
-        """A file of one company gives its rows, or is left out whole."""
-        self.findings.take(table, converted.rows, label)
+        """A file of one company gives its rows, or is left out whole. It has no empty cells."""
+        lacking = {*table.optional} - {*table.key}
+        self.findings.take(table, converted.rows, label, lacking=lacking)
         for reason in converted.left_out:
             self._skip(f"{label}: {reason}.")
 

@@ -12,18 +12,19 @@ from itertools import islice
 import polars as pl
 
 from meigara.errors import InputError
-from meigara.sources.files import opening
-from meigara.sources.files.opening import UserFile, check_rows, check_size, damaged
+from meigara.sources.files import limits, opening
+from meigara.sources.files.limits import check_extent, check_size
+from meigara.sources.files.opening import UserFile, damaged
 
 ROW = "row"
 HEADER_WITHIN_ROWS = 50
 MAX_COLUMNS = 1000
 MAX_RAGGED_ROWS = 1_000_000
-MAX_WORKBOOK_CELLS = 30_000_000
 
 SEPARATORS = ",\t;|"
-_HEAD_CHARACTERS = 100_000
+_HEAD_BYTES = 130_000
 _LONGEST_SHOWN = 40
+_TRIMMED = pl.col(pl.String).str.strip_chars().replace("", None)
 _ZIP_FAULTS = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError)
 
 # Rates a row of cells as a header. The best row wins, and of equals the first.
@@ -66,9 +67,8 @@ def read_sheets(file: UserFile, rate: HeaderRating) -> list[Sheet]:
         return [_parquet_sheet(file, content)]
     if is_workbook(content):
         return list(_workbook_sheets(file, content, rate))
-    text = file.text(content)
-    del content
-    return [_text_sheet(file, text, rate)]
+    content = file.text(content).encode()
+    return [_text_sheet(file, content, rate)]
 
 
 def sheet_of(label: str, frame: pl.DataFrame) -> Sheet:
@@ -82,10 +82,11 @@ def _parquet_sheet(file: UserFile, content: bytes) -> Sheet:
 
     try:
         about = pyarrow.parquet.read_metadata(pa.BufferReader(content))
-        check_rows(file.path, about.num_rows)
         _check_width(file, about.num_columns)
+        count, kinds = about.num_rows, [column.physical_type for column in about.schema]
+        check_extent(file.path, count, count * len(kinds), count * kinds.count("BYTE_ARRAY"))
         unpacked = sum(about.row_group(n).total_byte_size for n in range(about.num_row_groups))
-        check_size(file.path, unpacked, opening.MAX_BYTES)
+        check_size(file.path, unpacked, limits.here(limits.MAX_BYTES))
         grid = pl.read_parquet(content)
     except (pa.ArrowException, OSError, pl.exceptions.PolarsError) as error:
         raise damaged(file.path, "Parquet", error) from None
@@ -128,15 +129,16 @@ def _check_workbook(file: UserFile, archive: zipfile.ZipFile) -> None:
     """The reader allots memory for a sheet's whole extent, however few cells are filled."""
     if not any(name.startswith("xl/") for name in archive.namelist()):
         raise opening.NotATableError(f"{file.path} is an archive. Unpack it, and give the folder.")
-    check_size(file.path, sum(part.file_size for part in archive.infolist()), opening.MAX_BYTES)
+    unpacked, most = sum(part.file_size for part in archive.infolist()), limits.MAX_WORKBOOK_CELLS
+    check_size(file.path, unpacked, limits.here(limits.MAX_BYTES))
     for name in filter(re.compile(r"xl/worksheets/[^/]+\.xml").fullmatch, archive.namelist()):
         rows = columns = 0
         for cell in re.finditer(rb' r="([A-Z]{1,3})(\d{1,9})"[^>/]*>', archive.read(name)):
             rows, columns = max(rows, int(cell[2])), max(columns, _column_number(cell[1]))
-        if rows * columns > MAX_WORKBOOK_CELLS:
+        if rows * columns > limits.here(most):
             raise InputError(
                 f"{file.path} has a sheet of {rows:,} rows by {columns:,} columns, over the limit "
-                f"of {MAX_WORKBOOK_CELLS:,} cells. Delete stray cells, or save it as CSV."
+                f"of {limits.here(most):,} cells. Delete stray cells, or save it as CSV."
             )
 
 
@@ -147,9 +149,9 @@ def _column_number(letters: bytes) -> int:
     return number
 
 
-def _text_sheet(file: UserFile, text: str, rate: HeaderRating) -> Sheet:
-    check_rows(file.path, max(text.count("\n"), text.count("\r")) - HEADER_WITHIN_ROWS)
-    head = text[:_HEAD_CHARACTERS].replace("\0", " ")
+def _text_sheet(file: UserFile, text: bytes, rate: HeaderRating) -> Sheet:
+    """The sheet of a text in UTF-8."""
+    head = text[:_HEAD_BYTES].decode(errors="ignore").replace("\0", " ")
     lines = list(islice(io.StringIO(head, newline=""), HEADER_WITHIN_ROWS)) or [""]
     rows_by = {separator: _split_lines(lines, separator) for separator in SEPARATORS}
     at, separator = max(
@@ -158,9 +160,11 @@ def _text_sheet(file: UserFile, text: str, rate: HeaderRating) -> Sheet:
     )
     headers, lines_used = rows_by[separator][at]
     _check_width(file, len(headers))
+    count = max(text.count(b"\n"), text.count(b"\r")) - HEADER_WITHIN_ROWS
+    check_extent(file.path, count, count * len(headers), count * len(headers))
     above = [cells for cells, _ in rows_by[separator][:at]]
-    body = text[sum(map(len, lines[:lines_used])) :] if rate(headers) else ""
-    cells, short_rows = _split_body(file, body, separator, max(len(headers), 1), at + 2)
+    start = len("".join(lines[:lines_used]).encode()) if rate(headers) else len(text)
+    cells, short_rows = _split_body(file, text, start, separator, max(len(headers), 1), at + 2)
     return Sheet(str(file.path), headers, cells, above, separator, short_rows)
 
 
@@ -171,9 +175,9 @@ def _split_lines(lines: list[str], separator: str) -> list[tuple[list[str], int]
 
 
 def _split_body(
-    file: UserFile, body: str, separator: str, width: int, first_row: int
+    file: UserFile, text: bytes, start: int, separator: str, width: int, first_row: int
 ) -> tuple[pl.DataFrame, list[tuple[int, int]]]:
-    """The rows below a header. Those of another width are split apart, then put back in place."""
+    """The rows from byte `start` on. Those of another width are split apart, then put back."""
     import pyarrow as pa
     import pyarrow.csv
 
@@ -185,8 +189,8 @@ def _split_body(
         return "skip" if len(ragged) <= MAX_RAGGED_ROWS else "error"
 
     try:
-        table = pyarrow.csv.read_csv(
-            pa.BufferReader(body.encode() or b"\n"),
+        blocks = pyarrow.csv.open_csv(
+            pa.BufferReader(memoryview(text)[start:] or b"\n"),
             pyarrow.csv.ReadOptions(column_names=list(schema), use_threads=False),
             pyarrow.csv.ParseOptions(
                 delimiter=separator,
@@ -196,6 +200,9 @@ def _split_body(
             ),
             pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(schema, pa.string())),
         )
+        # Trimming copies a block and lets go of pyarrow's, so that no cell is held twice.
+        trimmed = (pl.DataFrame(block).select(_TRIMMED) for block in blocks)
+        grid = pl.concat([pl.DataFrame(schema=schema), *trimmed])
         split = {
             row: next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
             for row, line in ragged.items()
@@ -207,16 +214,17 @@ def _split_body(
             if len(ragged) > MAX_RAGGED_ROWS
             else f"{file.path} has a row without end. Look for a quote that is not closed."
         ) from None
-    rows = pl.int_range(first_row, first_row + table.num_rows + len(split), eager=True)
-    grid = pl.DataFrame(table).with_columns(rows.filter(~rows.is_in(list(split))).alias(ROW))
+    rows = pl.int_range(first_row, first_row + grid.height + len(split), eager=True)
+    grid = grid.with_columns(rows.filter(~rows.is_in(list(split))).alias(ROW))
     if split:
         padded = [[*(cells + [""] * width)[:width], row] for row, cells in split.items()]
-        grid = pl.concat([grid, pl.DataFrame(padded, grid.schema, orient="row")]).sort(ROW)
-    if body.count('"') % 2:
+        others = pl.DataFrame(padded, grid.schema, orient="row").with_columns(_TRIMMED)
+        grid = pl.concat([grid, others]).sort(ROW)
+    if text.count(b'"', start) % 2:
         _check_quotes(file, grid)
-    filled = _filled(grid)
+    filled = _without_empty_rows(grid)
     if split:
-        unended_row = None if body.endswith(("\n", "\r")) else rows[-1]
+        unended_row = None if text.endswith((b"\n", b"\r")) else rows[-1]
         is_all_ragged = filled[ROW].is_in(list(split)).all()
         _check_ragged(file, split, width, is_all_ragged, unended_row)
     return filled, [(row, len(cells)) for row, cells in split.items() if len(cells) < width]
@@ -261,6 +269,8 @@ def _numbered(grid: pl.DataFrame, first_row: int) -> pl.DataFrame:
 
 
 def _filled(grid: pl.DataFrame) -> pl.DataFrame:
-    trimmed = pl.col(pl.String).str.strip_chars()
-    cells = grid.with_columns(pl.when(trimmed != "").then(trimmed))
+    return _without_empty_rows(grid.with_columns(_TRIMMED))
+
+
+def _without_empty_rows(cells: pl.DataFrame) -> pl.DataFrame:
     return cells.filter(pl.any_horizontal(False, pl.exclude(ROW).is_not_null()))

@@ -4,12 +4,30 @@ from datetime import date
 
 import polars as pl
 
+from meigara.market.filling import filled, flagged, lacks
 from meigara.market.history import listed_on
 from meigara.market.tables import LISTINGS
 from meigara.sources.files.findings import Findings
 
 # A list that lacks more of the market than this is an extract, not news of delistings.
 _MOST_DELISTED = 0.1
+
+
+def relisted(imported: pl.DataFrame, findings: Findings) -> pl.DataFrame:
+    """Filled listings, in which no stock that a day's list names keeps an earlier delisting."""
+    day = pl.col("valid_from")
+    is_back = day.is_in(list_days(findings)) & lacks("delisted_on") & (pl.col("delisted_on") <= day)
+    findings.note(
+        "An imported list names {}, delisted before: listed again from its date.",
+        imported.filter(is_back)["code"],
+    )
+    return imported.with_columns(delisted_on=pl.when(is_back).then(None).otherwise("delisted_on"))
+
+
+def list_days(findings: Findings) -> list[date]:
+    """The days of the one-day lists that were read, oldest first."""
+    dated = (part.rows["valid_from"] for part in findings.parts if part.is_snapshot)
+    return sorted({day for column in dated for day in column.drop_nulls().unique()})
 
 
 def implied_listings(
@@ -21,8 +39,7 @@ def implied_listings(
     belong to no stock. Any later one changes nothing before its date, and from then on delists
     the stocks that it lacks.
     """
-    dated = (part.rows["valid_from"] for part in findings.parts if part.is_snapshot)
-    days = sorted({day for column in dated for day in column.drop_nulls().unique()})
+    days = list_days(findings)
     is_snapshot = pl.col("valid_from").is_in(days)
     known, implied = pl.concat([stored, imported.remove(is_snapshot)]), LISTINGS.empty()
     for day in days:
@@ -41,7 +58,8 @@ def _implied_by(
             "It lacks companies that were delisted before, which flatters a replay."
         )
         return snapshot.with_columns(valid_from=pl.lit(None, pl.Date))
-    listed = listed_on(known.unique(LISTINGS.key, keep="last"), [day])
+    known = known.unique(LISTINGS.key, keep="last")
+    listed = listed_on(known, [day])
     gone = listed.join(snapshot, "code", how="anti").sort("code")
     if gone.height > _MOST_DELISTED * listed.height:
         findings.note(
@@ -50,4 +68,5 @@ def _implied_by(
         )
         return LISTINGS.empty()
     findings.note(f"The list of {day} lacks {{}}: delisted from that day.", gone["code"])
-    return LISTINGS.conform(gone.with_columns(valid_from="date", delisted_on="date"))
+    delisted = gone.with_columns(valid_from="date", delisted_on="date")
+    return LISTINGS.conform(filled(LISTINGS, flagged(LISTINGS, delisted), known))

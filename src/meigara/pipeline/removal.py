@@ -1,0 +1,85 @@
+"""Taking back what was stored wrongly. Each change is told, agreed to and backed up first."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeVar
+
+from meigara.errors import InputError, MeigaraError
+from meigara.pipeline import backup
+from meigara.pipeline.desk import require_store, writing
+from meigara.pipeline.importing import stored_code
+from meigara.settings.markets import MarketId
+from meigara.storage import removal
+from meigara.storage.removal import Affected, Import
+from meigara.storage.store import Store
+from meigara.workspace import Workspace
+
+Plan = TypeVar("Plan")
+
+
+@dataclass(frozen=True)
+class Undo:
+    """An import, and those of its rows that nothing has written since."""
+
+    latest: Import
+    affected: list[Affected]
+
+
+def undo_import(workspace: Workspace, market: MarketId | None, ask: Callable[[Undo], None]) -> Path:
+    """Take back the latest import of a market, or of any. Returns the backup."""
+
+    def plan(store: Store) -> Undo:
+        latest = removal.latest_import(store, market)
+        if latest and latest.undone_at:
+            raise InputError(
+                f"The latest import, of {latest.files}, is undone already. "
+                "To remove older data, use `meigara forget`."
+            )
+        if latest is None:
+            raise InputError("No import is on record. To remove data, use `meigara forget`.")
+        if affected := removal.affected_by_undo(store, latest.market):
+            return Undo(latest, affected)
+        raise InputError(
+            f"Nothing is left of the latest import, of {latest.files}: "
+            "its rows have been synced again or forgotten."
+        )
+
+    return agreed(workspace, "undo", plan, ask, lambda store, it: removal.undo(store, it.latest))
+
+
+def forget(
+    workspace: Workspace, market: MarketId, code: str | None, ask: Callable[[list[Affected]], None]
+) -> Path:
+    """Remove the listings, prices and statements of a market or stock. Returns the backup."""
+    code = stored_code(code, market)
+
+    def plan(store: Store) -> list[Affected]:
+        if affected := removal.affected_by_forget(store, market, code):
+            return affected
+        raise InputError(f"Market {market} has no data{f' of {code}' if code else ''} to forget.")
+
+    return agreed(workspace, "forget", plan, ask, lambda it, _: removal.forget(it, market, code))
+
+
+def agreed(
+    workspace: Workspace,
+    purpose: str,
+    plan: Callable[[Store], Plan],
+    ask: Callable[[Plan], None],
+    carry_out: Callable[[Store, Plan], None],
+) -> Path:
+    """Plan a change, ask, take a backup, and carry it out. `ask` raises to refuse.
+
+    The lock is free during the question, so that one left unanswered holds up no night.
+    """
+    require_store(workspace)
+    with writing(workspace, purpose) as store:
+        planned = plan(store)
+    ask(planned)
+    with writing(workspace, purpose) as store:
+        if plan(store) != planned:
+            raise MeigaraError("The data changed meanwhile, so nothing was done. Try again.")
+        archive = backup.take(workspace, store.database, "removal")
+        carry_out(store, planned)
+    return archive
