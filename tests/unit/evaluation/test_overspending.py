@@ -11,6 +11,7 @@ from tests.support.model_rig import DAY, TONIGHT
 from meigara.evaluation.messages import Request
 from meigara.pipeline import evaluate
 from meigara.pipeline.evaluating.model_night import playbook_for
+from meigara.storage import identity
 
 NO_SEARCH = {"search": {"max_searches": 0}}
 YEAR = timedelta(days=365)
@@ -27,6 +28,8 @@ def go_back(rig, tmp_path):
         def put_back():
             shutil.rmtree(rig.home / "data")
             shutil.copytree(kept, rig.home / "data")
+            # An older copy is refused until the user says that it is meant.
+            identity.forget(rig.home)
 
         return put_back
 
