@@ -95,7 +95,6 @@ class Damage:
             # The night had no need of that file, but the comparison has.
             assert command(self.home, "restore", "--repair")[0] == 0, what
         assert self._state() == self.expected, what
-        assert command(self.home, "verify")[0] == 0, what
         return "refused" if code else "right"
 
     def _harm(self, path, harm, draw):

@@ -94,22 +94,26 @@ def refuse_if_lost(workspace: Workspace) -> None:
 
     Archives outside a workspace that was never written to are another's, in a shared folder.
     """
+    with naming_the_backup(workspace):
+        if loss := _loss(workspace):
+            raise DamagedDatabaseError(loss)
+
+
+def _loss(workspace: Workspace) -> str | None:
     root, path = workspace.data_dir, workspace.data_dir / DATABASE_FILE
     if backup_restore.was_interrupted(root):
-        fault = "A restore was interrupted."
-    elif _has_tables(path):
-        return
-    else:
-        folder = folder_of(workspace)
-        is_own_folder = workspace.was_written_to or folder.path.is_relative_to(workspace.home)
-        if not (
-            (workspace.home / identity.FILE).exists()
-            or any((root / name).exists() for name in (parquet.FOLDER, reports.FOLDER))
-            or (is_own_folder and folder.archives())
-        ):
-            return
-        fault = f"{path} is empty." if path.exists() else f"The store in {root} is gone."
-    raise DamagedDatabaseError(fault, mend=way_back(workspace))
+        return "A restore was interrupted."
+    if _has_tables(path):
+        return None
+    folder = folder_of(workspace)
+    is_own_folder = workspace.was_written_to or folder.path.is_relative_to(workspace.home)
+    if (
+        (workspace.home / identity.FILE).exists()
+        or any((root / name).exists() for name in (parquet.FOLDER, reports.FOLDER))
+        or (is_own_folder and folder.archives())
+    ):
+        return f"{path} is empty." if path.exists() else f"The store in {root} is gone."
+    return None
 
 
 def _has_tables(path: Path) -> bool:
@@ -144,15 +148,14 @@ def repair(workspace: Workspace, beside: Path | None = None) -> backup_repair.Re
     The store is not migrated, since the backup that comes first would need those files.
     """
     folders = [folder_of(workspace), *([BackupFolder(beside.parent)] if beside else [])]
-    with naming_the_backup(workspace):
-        refuse_if_lost(workspace)
-        Store.require(workspace.data_dir)
-        with workspace.lock("restore --repair"):
-            path = workspace.data_dir / DATABASE_FILE
-            identity.require_same(workspace.home, path, with_checksum=True)
-            with closing(Database(path, writable=False)) as database:
-                database.require_sound()
-                return backup_repair.repair(database, folders)
+    path = workspace.data_dir / DATABASE_FILE
+    refuse_if_lost(workspace)
+    Store.require(workspace.data_dir)
+    with workspace.lock("restore --repair"), naming_the_backup(workspace):
+        identity.require_same(workspace.home, path, with_checksum=True)
+        with closing(Database(path, writable=False)) as database:
+            database.require_sound()
+            return backup_repair.repair(database, folders)
 
 
 @contextmanager

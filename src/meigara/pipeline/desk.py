@@ -46,10 +46,13 @@ def writing(workspace: Workspace, purpose: str, wait_seconds: float = 0) -> Iter
     It is created only in a workspace that never had one. One that is lost, damaged or not the
     workspace's own is refused untouched. One of an older format is backed up, and then migrated.
     """
-    with backup.naming_the_backup(workspace):
-        backup.refuse_if_lost(workspace)
-        with workspace.lock(purpose, wait_seconds), opened_to_write(workspace) as store:
-            yield store
+    backup.refuse_if_lost(workspace)
+    with (
+        workspace.lock(purpose, wait_seconds),
+        backup.naming_the_backup(workspace),
+        opened_to_write(workspace) as store,
+    ):
+        yield store
 
 
 @contextmanager
@@ -76,8 +79,8 @@ def reading(workspace: Workspace) -> Iterator[Store]:
     One of an older format is first backed up and migrated, as a writer would.
     """
     private.restrict(workspace.private_paths())
+    require_store(workspace)
     with backup.naming_the_backup(workspace):
-        require_store(workspace)
         require_own(workspace, with_checksum=False)
         try:
             store = Store(workspace.data_dir)
@@ -90,8 +93,7 @@ def reading(workspace: Workspace) -> Iterator[Store]:
 
 def require_store(workspace: Workspace) -> None:
     """Raise unless there is a store, telling a lost one from one that was never made."""
-    with backup.naming_the_backup(workspace):
-        backup.refuse_if_lost(workspace)
+    backup.refuse_if_lost(workspace)
     Store.require(workspace.data_dir)
 
 

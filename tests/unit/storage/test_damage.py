@@ -35,6 +35,7 @@ def newest_archive(home):
     ("kind", "harm", "ending"),
     [
         ("database", "flipped", "refused"),
+        ("database", "cut", "refused"),
         ("database", "older", "refused"),
         ("market data", "flipped", "refused"),
         ("report", "cut", "right"),
