@@ -34,7 +34,6 @@ from meigara.storage.schema import stored_version
 
 log = logging.getLogger(__name__)
 
-# An archive that the user has renamed is never pruned.
 _OWN_NAME = re.compile(r"meigara-\d{8}T\d{6}Z-\d+-[a-z]+\.zip")
 # An archive bears this suffix until the Parquet copies that it alone named are deleted.
 _PRUNED = ".pruned"
@@ -129,8 +128,7 @@ class BackupFolder:
             write_archive(draft, heading, snapshot, database.path.parent, listed, next(own, None))
             written = read_archive(draft)
             written.check()
-            name = f"meigara-{heading.created_at:%Y%m%dT%H%M%SZ}-{heading.number}-{reason}.zip"
-            return Archive(draft.replace(self.path / name), written.manifest)
+            return Archive(draft.replace(self.path / _name(heading)), written.manifest)
         finally:
             snapshot.unlink(missing_ok=True)
             draft.unlink(missing_ok=True)
@@ -164,7 +162,7 @@ class BackupFolder:
             archive
             for archive in archives
             if archive.manifest.store_id == archives[0].manifest.store_id
-            and _OWN_NAME.fullmatch(archive.path.name)
+            and archive.path.name == _name(archive.manifest)  # not renamed, nor copied over another
         ]
         wanted = generations([(a.manifest.created_at, a.manifest.reason) for a in own], keep)
         for archive in (archive for place, archive in enumerate(own) if place not in wanted):
@@ -176,16 +174,20 @@ class BackupFolder:
                 unreadable[0],
             )
             return
-        needed = _named(archive for archive in archives if archive.path.exists())
+        needed = _copies_of(archive for archive in archives if archive.path.exists())
         for path in self.path.glob(f"meigara-*{_PRUNED}"):
             superseded = set()
             with suppress(InputError):
-                superseded = _named([read_archive(path)]) - needed
+                superseded = _copies_of([read_archive(path)]) - needed
             if not [sha256 for sha256 in superseded if not deleted(self.copy_of(sha256))]:
                 deleted(path)
 
 
-def _named(archives: Iterable[Archive]) -> set[str]:
+def _name(heading: Heading) -> str:
+    return f"meigara-{heading.created_at:%Y%m%dT%H%M%SZ}-{heading.number}-{heading.reason}.zip"
+
+
+def _copies_of(archives: Iterable[Archive]) -> set[str]:
     return {content.sha256 for archive in archives for content in archive.manifest.parquet.values()}
 
 

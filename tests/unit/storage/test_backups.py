@@ -202,3 +202,15 @@ def test_prompts_come_back_and_overwrite_none(workspace, home, archive, meigara)
     assert texts["scorer 一"] == home / "prompts/scorer/mine.md"
     assert texts["edited"] == home / "prompts/analyst/mine.md"
     assert texts["analyst 一"].match("analyst/mine-backup-*.md")
+
+
+def test_an_archive_copied_over_another_pushes_no_generation_out(home, archive):
+    workspace = Workspace.load(
+        home, {"backup": {"keep": KEEP_ONE["backup"]["keep"] | {"recent": 2}}}
+    )
+    twins = [archive.with_name(f"meigara-20260101T00000{n}Z-{n}-night.zip") for n in range(5)]
+    for twin in twins:
+        shutil.copy(archive, twin)
+    with writing(workspace, "test") as store:
+        newest = nightly(workspace, store)
+    assert archives(workspace) == {archive, newest, *twins}

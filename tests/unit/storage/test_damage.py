@@ -65,7 +65,7 @@ def test_a_lost_store_is_refused_and_announced_with_its_backup(home, lose, tmp_p
         for arguments in (*writers, ["doctor"], ["status"], ["backup"]):
             code, said = command(home, *arguments)
             assert (code, archive in said) == (1, True), said
-    assert [archive in notice.body for notice in sink.of_kind("failed")][:2] == [True, True]
+    assert [archive in notice.body for notice in sink.of_kind("failed")] == [True] * len(writers)
     assert tree(home / "data") == before
 
 
