@@ -14,6 +14,7 @@ from tests.support.unattended import FOUR_SLOTS, copy_of, outside_world
 from tests.support.views import results, rows
 
 from meigara.pipeline import night
+from meigara.pipeline.desk import writing
 from meigara.pipeline.night import run_night
 from meigara.pipeline.steps import StepError
 
@@ -125,12 +126,14 @@ def test_a_lost_store_is_announced_and_not_begun_anew(meigara, workspace, outsid
     assert len(outside.sink.of_kind("failed")) == 1
 
 
-def test_files_that_nothing_lists_are_swept_and_the_users_own_are_kept(workspace):
-    strays = ["parquet/prices/jp/stray.parquet", "reports/jp/2026-02-12-r2.html"]
-    for name in [*strays, "reports/jp/my notes.md"]:
-        (workspace.data_dir / name).write_bytes(b"half")
+def test_abandoned_files_are_swept_and_those_merely_unknown_are_kept(workspace):
+    with writing(workspace, "test") as store:
+        for name in ("parquet/prices/jp/begun.parquet", "reports/jp/2026-02-12-r2.html"):
+            store.leftovers.write(name, b"half")
+    for name in ("parquet/prices/jp/unknown.parquet", "reports/jp/my notes.md"):
+        (workspace.data_dir / name).write_bytes(b"whole")
     run_night(workspace, "jp", date(2026, 2, 12))
-    assert [path.name for path in unlisted_files(workspace)] == ["my notes.md"]
+    assert {path.name for path in unlisted_files(workspace)} == {"unknown.parquet", "my notes.md"}
 
 
 def test_a_reader_is_not_held_up_by_a_night_and_sees_none_of_it(workspace):
