@@ -11,9 +11,9 @@ import tempfile
 import time
 from datetime import date
 
-from meigara.pipeline.backup import back_up
-from meigara.pipeline.desk import writing
 from meigara.sources.synthetic import synthetic_market
+from meigara.storage.access import writing
+from meigara.storage.backups.backup import back_up
 from meigara.storage.market_data import upsert
 from meigara.storage.store import Store
 from meigara.workspace import Workspace

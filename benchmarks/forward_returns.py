@@ -16,7 +16,7 @@ from benchmarks.harness import LAST_DAY, Row, market_home, timed
 from meigara.learning.columns import HORIZONS
 from meigara.learning.ic import daily_ic
 from meigara.learning.outcomes import against_peers, forward_returns
-from meigara.pipeline.desk import Desk, reading
+from meigara.storage.access import Desk, reading
 from meigara.workspace import Workspace
 
 

@@ -19,8 +19,8 @@ from pathlib import Path
 import polars as pl
 import psutil
 
-from meigara.pipeline.desk import writing
 from meigara.sources.synthetic import synthetic_market
+from meigara.storage.access import writing
 from meigara.storage.market_data import upsert
 from meigara.workspace import Workspace
 

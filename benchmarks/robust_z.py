@@ -13,8 +13,8 @@ from polars.testing import assert_frame_equal
 from benchmarks import harness
 from benchmarks.harness import DAYS, LAST_DAY, Row, timed
 from meigara.pipeline import screen
-from meigara.pipeline.desk import Desk, reading
 from meigara.screening.robust import robust_z
+from meigara.storage.access import Desk, reading
 from meigara.workspace import Workspace
 
 METRICS = (

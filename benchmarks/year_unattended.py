@@ -23,13 +23,13 @@ from tests.support.unattended import copy_of, outside_world
 from tests.support.views import rows
 
 from meigara import clock
-from meigara.pipeline.desk import Desk, reading
 from meigara.pipeline.steps import StepError
 from meigara.pipeline.unattended.scheduled import run_scheduled
 from meigara.pipeline.unattended.status import read_status
 from meigara.pipeline.unattended.timetable import Timetable
 from meigara.pipeline.verify import verify_day
 from meigara.progress import progress
+from meigara.storage.access import Desk, reading
 from meigara.storage.tables import QUANT_SCORES, TIERS
 
 HISTORY_DAYS, HOLIDAY_NIGHTS, MONTH = 130, 10, 20

@@ -13,12 +13,12 @@ from playwright.sync_api import Browser, Page, sync_playwright
 from tests.support.browser import PHONE, launch, visit
 from tests.support.dashboard_server import serving, settled
 
-from meigara.pipeline.desk import reading
+from meigara.render.wording import Wording
 from meigara.reporting.briefing import read_briefing
 from meigara.reporting.html import render_html
 from meigara.reporting.stored_day import StoredDay
-from meigara.reporting.wording import Wording
 from meigara.settings.report import Language
+from meigara.storage.access import reading
 from meigara.workspace import Workspace
 
 PICTURES = Path(__file__).parent / "pictures"

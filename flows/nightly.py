@@ -22,7 +22,6 @@ from prefect.states import Cancelled, Completed
 
 from meigara.cli.common import parse_day
 from meigara.errors import InputError
-from meigara.pipeline.desk import reading
 from meigara.pipeline.guard import Plan
 from meigara.pipeline.messages import announce_failure, load_for_run
 from meigara.pipeline.night import NightResult, run_night
@@ -30,6 +29,7 @@ from meigara.pipeline.steps import StepError
 from meigara.pipeline.unattended.scheduled import run_scheduled
 from meigara.settings.markets import MarketId
 from meigara.storage import runs
+from meigara.storage.access import reading
 from meigara.workspace import Workspace
 
 _log = logging.getLogger("meigara.flows")

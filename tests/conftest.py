@@ -9,7 +9,7 @@ import pytest
 from hypothesis import settings
 
 from meigara.cli import main
-from meigara.pipeline.desk import writing
+from meigara.storage.access import writing
 from meigara.workspace import Workspace
 
 REAL_DATA = Path(__file__).parents[2] / "shared" / "market"

@@ -21,8 +21,8 @@ __all__ = ["InputError", "MeigaraError", "query", "run"]
 
 def query(sql: str, *, home: Path | str = ".") -> pl.DataFrame:
     """The rows of one SELECT over the views of the workspace in `home`, as `meigara sql` gives."""
-    from meigara.pipeline.desk import reading
     from meigara.storage import views
+    from meigara.storage.access import reading
     from meigara.workspace import Workspace
 
     with reading(Workspace.load(home)) as store:

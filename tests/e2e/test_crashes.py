@@ -14,9 +14,9 @@ from tests.support.unattended import FOUR_SLOTS, copy_of, outside_world
 from tests.support.views import results, rows
 
 from meigara.pipeline import night
-from meigara.pipeline.desk import writing
 from meigara.pipeline.night import run_night
 from meigara.pipeline.steps import StepError
+from meigara.storage.access import writing
 
 PUBLISHED = ["quant_scores", "tiers", "shadow_scores"]
 

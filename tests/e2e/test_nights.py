@@ -9,10 +9,10 @@ from tests.support.views import query, results, rows
 
 from meigara.market.tables import LISTINGS, PRICES, STATEMENTS
 from meigara.pipeline import night
-from meigara.pipeline.desk import writing
 from meigara.pipeline.night import run_night
 from meigara.pipeline.replay import replay
 from meigara.pipeline.steps import StepError
+from meigara.storage.access import writing
 from meigara.storage.market_data import upsert
 from meigara.workspace import Workspace
 

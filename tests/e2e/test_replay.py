@@ -5,9 +5,9 @@ from tests.support.markets import LAST, load_market
 from tests.support.views import results, rows
 
 from meigara.pipeline import night
-from meigara.pipeline.desk import writing
 from meigara.pipeline.night import run_night
 from meigara.pipeline.replay import replay
+from meigara.storage.access import writing
 from meigara.workspace import Workspace
 
 RANGE = ("--market", "jp", "--from", "2026-02-02", "--to", "2026-02-13")

@@ -4,9 +4,9 @@ from tests.support.markets import LAST, load_market
 from tests.support.views import rows
 
 from meigara.pipeline import night
-from meigara.pipeline.desk import writing
 from meigara.pipeline.night import run_night
 from meigara.pipeline.steps import StepError
+from meigara.storage.access import writing
 from meigara.storage.tables import QUANT_SCORES, TIERS
 
 

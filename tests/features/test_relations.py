@@ -9,8 +9,8 @@ from tests.support.messages_server import MessagesServer
 from tests.support.views import rows
 
 from meigara.market.tables import STATEMENTS
-from meigara.pipeline.desk import writing
 from meigara.pipeline.night import run_night
+from meigara.storage.access import writing
 from meigara.storage.market_data import upsert
 from meigara.workspace import Workspace
 

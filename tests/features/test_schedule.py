@@ -12,8 +12,8 @@ from tests.support.views import rows
 
 from meigara import clock
 from meigara.market.tables import PRICES
-from meigara.pipeline.desk import writing
 from meigara.pipeline.unattended.scheduled import run_scheduled
+from meigara.storage.access import writing
 from meigara.storage.market_data import upsert
 
 scenarios("schedule.feature")

@@ -16,7 +16,7 @@ from tests.support.messages_server import MessagesServer
 import meigara
 from meigara import clock
 from meigara.cli import app
-from meigara.reporting.rows import as_json
+from meigara.render.rows import as_json
 from meigara.storage.schema import FORMAT_VERSION
 from meigara.workspace import Workspace
 

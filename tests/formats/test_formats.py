@@ -11,7 +11,7 @@ import pytest
 from tests.support.messages_server import MessagesServer
 
 from meigara import query
-from meigara.storage.backup_archive import read_archive
+from meigara.storage.backups.archive import read_archive
 from meigara.storage.store import DATABASE_FILE
 
 RELEASED_FORMATS = sorted(

@@ -17,10 +17,10 @@ from tests.support.unattended import copy_of
 from tests.support.views import RESULTS, rows
 
 from meigara import clock
-from meigara.pipeline.desk import reading
 from meigara.pipeline.night import run_night
 from meigara.pipeline.unattended.scheduled import run_scheduled
 from meigara.pipeline.unattended.status import read_status
+from meigara.storage.access import reading
 from meigara.workspace import Workspace
 
 NIGHT = datetime.fromisoformat("2026-02-03T01:00+09:00")

@@ -23,10 +23,10 @@ from tests.support.messages_server import MessagesServer
 
 from meigara import clock
 from meigara.market.tables import LISTINGS, STATEMENTS
-from meigara.pipeline.desk import writing
 from meigara.pipeline.night import run_night
 from meigara.pipeline.replay import replay
 from meigara.storage import watchlist
+from meigara.storage.access import writing
 from meigara.storage.market_data import upsert
 from meigara.workspace import Workspace
 

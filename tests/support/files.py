@@ -5,8 +5,8 @@ from datetime import date
 import polars as pl
 
 from meigara.pipeline import screen
-from meigara.pipeline.desk import Desk, reading, writing
 from meigara.pipeline.importing import import_files
+from meigara.storage.access import Desk, reading, writing
 from meigara.storage.as_of import AsOf
 from meigara.storage.tables import QUANT_SCORES
 

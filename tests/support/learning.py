@@ -10,10 +10,10 @@ from tests.support import markets
 from meigara.market.history import listed_on
 from meigara.market.tables import LISTINGS, PRICES
 from meigara.pipeline import learn
-from meigara.pipeline.desk import Desk
 from meigara.pipeline.replay import replay
 from meigara.pipeline.screen import load_market
 from meigara.storage import runs
+from meigara.storage.access import Desk
 from meigara.storage.market_data import upsert
 from meigara.storage.tables import OUTCOMES, QUANT_SCORES, SHADOW_SCORES
 from meigara.workspace import Workspace

@@ -14,7 +14,7 @@ from tests.support.yahoo_server import YahooServer
 from meigara import clock
 from meigara.market.history import listed_on
 from meigara.pipeline import ingest, screen
-from meigara.pipeline.desk import Desk, reading, writing
+from meigara.storage.access import Desk, reading, writing
 from meigara.workspace import Workspace
 
 TOKYO_EVENING = "T19:00+09:00"

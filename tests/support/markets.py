@@ -5,9 +5,9 @@ from functools import cache
 from pathlib import Path
 
 from meigara.market.exchange import Market
-from meigara.pipeline.desk import writing
 from meigara.settings import load_settings
 from meigara.sources.synthetic import synthetic_market
+from meigara.storage.access import writing
 from meigara.storage.market_data import upsert
 
 LAST = date(2026, 2, 13)

@@ -15,8 +15,8 @@ from tests.support.messages_server import MessagesServer
 from meigara import clock
 from meigara.market.history import MarketHistory
 from meigara.pipeline import evaluate, screen
-from meigara.pipeline.desk import Desk, reading, writing
 from meigara.pipeline.night import run_night
+from meigara.storage.access import Desk, reading, writing
 from meigara.storage.store import DATABASE_FILE
 from meigara.workspace import Workspace
 

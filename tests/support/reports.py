@@ -11,11 +11,11 @@ from tests.support.messages_server import MessagesServer
 
 from meigara import clock
 from meigara.market.tables import LISTINGS, PRICES, STATEMENTS
-from meigara.pipeline.desk import reading, writing
 from meigara.pipeline.night import run_night
 from meigara.reporting.briefing import read_briefing
 from meigara.reporting.stored_day import StoredDay
 from meigara.storage import watchlist
+from meigara.storage.access import reading, writing
 from meigara.storage.market_data import upsert
 from meigara.workspace import Workspace
 

@@ -6,7 +6,7 @@ import polars as pl
 
 from meigara.market.tables import LISTINGS, PRICES, STATEMENTS
 from meigara.pipeline import screen
-from meigara.pipeline.desk import Desk
+from meigara.storage.access import Desk
 from meigara.storage.market_data import upsert
 from meigara.storage.tables import QUANT_SCORES
 

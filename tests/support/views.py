@@ -1,7 +1,7 @@
 """Reading a workspace as a user would, through the views."""
 
-from meigara.pipeline.desk import reading
 from meigara.storage import views
+from meigara.storage.access import reading
 
 RESULTS = {
     "quant_scores": "*",

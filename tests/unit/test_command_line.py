@@ -10,7 +10,7 @@ import pytest
 from meigara.cli import main
 from meigara.cli.common import confirm
 from meigara.errors import InputError, MeigaraError
-from meigara.reporting.rows import csv_text
+from meigara.render.rows import csv_text
 
 
 @pytest.mark.parametrize(

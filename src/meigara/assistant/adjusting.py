@@ -21,8 +21,8 @@ from meigara.assistant.tools import (
 from meigara.errors import InputError
 from meigara.pipeline import watch
 from meigara.pipeline.gate import read_gate
+from meigara.render.wording import Wording
 from meigara.reporting.scorecard_text import gate_advice
-from meigara.reporting.wording import Wording
 from meigara.settings import SETTINGS_FILE, USER_TEXT_ENCODING, load_settings
 from meigara.settings.markets import MARKET_IDS
 from meigara.storage import runs, watchlist

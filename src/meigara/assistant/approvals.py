@@ -12,9 +12,9 @@ from uuid import uuid4
 from meigara import clock
 from meigara.assistant.tools import Plan, RefusalError
 from meigara.errors import InputError
-from meigara.pipeline.desk import reading
 from meigara.settings.assistant import Profile
 from meigara.storage import assistant
+from meigara.storage.access import reading
 from meigara.storage.assistant import Approval, Entry
 from meigara.storage.store import Store
 from meigara.workspace import Workspace

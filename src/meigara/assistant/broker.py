@@ -39,12 +39,12 @@ from meigara.assistant.tools import (
     tool,
 )
 from meigara.errors import InputError, LockedError
-from meigara.pipeline.desk import reading
 from meigara.pipeline.steps import explain
-from meigara.reporting.escaping import shortened
+from meigara.render.escaping import shortened
 from meigara.settings.assistant import ActionName
 from meigara.settings.markets import MARKET_IDS, MarketId
 from meigara.storage import assistant
+from meigara.storage.access import reading
 from meigara.storage.assistant import Entry
 from meigara.workspace import Workspace
 

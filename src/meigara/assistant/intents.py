@@ -8,9 +8,9 @@ from datetime import timedelta
 from meigara import clock
 from meigara.assistant.tools import Outcome, Plan, RefusalError
 from meigara.errors import MeigaraError
-from meigara.pipeline.desk import reading
 from meigara.settings.assistant import Profile
 from meigara.storage import assistant
+from meigara.storage.access import reading
 from meigara.storage.assistant import Approval, Entry, Intent
 from meigara.storage.store import Store
 from meigara.workspace import Workspace

@@ -7,7 +7,7 @@ from typing import Any
 from pydantic_core import to_jsonable_python
 
 from meigara.assistant.tools import OUTSIDE, Json
-from meigara.reporting.escaping import plain, shortened
+from meigara.render.escaping import plain, shortened
 from meigara.workspace import Workspace
 
 _LONGEST_TEXT = 2000

@@ -24,11 +24,11 @@ from meigara.assistant.tools import (
 from meigara.errors import InputError
 from meigara.market.history import MarketHistory
 from meigara.pipeline import evaluate, guard
-from meigara.pipeline.desk import Desk, writing
 from meigara.pipeline.night import run_night
 from meigara.pipeline.relate import link_relations
 from meigara.settings.markets import MarketId
 from meigara.storage import assistant, batches, evaluations, ledger, runs, selections
+from meigara.storage.access import Desk, writing
 from meigara.storage.tables import QUANT_SCORES
 from meigara.workspace import Workspace
 

@@ -22,13 +22,13 @@ from meigara.assistant.tools import (
 )
 from meigara.errors import InputError
 from meigara.pipeline import messages
-from meigara.pipeline.desk import Desk, writing
+from meigara.render.wording import Wording
 from meigara.reporting import sentences
 from meigara.reporting.cards import read_card
 from meigara.reporting.ranking import read_ranking
 from meigara.reporting.stored_day import StoredDay
-from meigara.reporting.wording import Wording
 from meigara.storage import evaluations, outbox, reports
+from meigara.storage.access import Desk, writing
 from meigara.storage.outbox import Notification
 
 _PRIVATE = {

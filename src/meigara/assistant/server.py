@@ -12,8 +12,8 @@ from mcp.server.stdio import stdio_server
 from meigara.assistant.broker import Broker
 from meigara.assistant.tools import INSTRUCTIONS, Tool
 from meigara.errors import InputError
-from meigara.pipeline.desk import reading
 from meigara.storage import assistant
+from meigara.storage.access import reading
 from meigara.workspace import Workspace
 
 _SECONDS_BETWEEN_FILINGS = 5

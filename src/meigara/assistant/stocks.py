@@ -20,7 +20,7 @@ from meigara.assistant.tools import (
 )
 from meigara.errors import InputError
 from meigara.evaluation.results import Evaluation
-from meigara.pipeline.desk import Desk
+from meigara.render.wording import Wording
 from meigara.reporting import explanation_text, overview, sentences
 from meigara.reporting.briefing import Briefing, read_briefing
 from meigara.reporting.cards import Card, read_card
@@ -29,9 +29,9 @@ from meigara.reporting.explanation import Pillar, read_explanation
 from meigara.reporting.ranking import Stock, read_ranking
 from meigara.reporting.relations import Related, read_relations
 from meigara.reporting.stored_day import StoredDay
-from meigara.reporting.wording import Wording
 from meigara.storage import evaluations as stored
 from meigara.storage import runs
+from meigara.storage.access import Desk
 from meigara.storage.tables import EVENTS
 
 _SINCE = "Compare with this day. Default: the previous one."

@@ -12,13 +12,12 @@ from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
 from pydantic_core.core_schema import NullableSchema
 
 from meigara.errors import InputError
-from meigara.pipeline import lookup
-from meigara.pipeline.desk import Desk
+from meigara.render.wording import Wording
 from meigara.reporting.stored_day import StoredDay
-from meigara.reporting.wording import Wording
 from meigara.settings.markets import MARKET_IDS, MarketId
 from meigara.settings.notify import Target
-from meigara.storage import runs
+from meigara.storage import lookup, runs
+from meigara.storage.access import Desk
 from meigara.storage.store import Store
 from meigara.workspace import Workspace
 

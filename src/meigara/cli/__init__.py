@@ -107,7 +107,7 @@ def _fail_with_usage(error: typer.TyperException) -> NoReturn:
 
 
 def _fail(message: str, exit_code: int) -> NoReturn:
-    from meigara.reporting.escaping import printable
+    from meigara.render.escaping import printable
 
     with suppress(OSError):
         typer.echo(f"Error: {printable(message)}", err=True)

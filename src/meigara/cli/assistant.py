@@ -49,7 +49,7 @@ def approve(
 ) -> None:
     """See what your agent asks to do, and allow it once, at a terminal."""
     from meigara.assistant import approvals
-    from meigara.pipeline.desk import reading
+    from meigara.storage.access import reading
 
     workspace = workspace_of(context)
     if request is None:
@@ -127,7 +127,7 @@ def _hire(
 
 def _list_waiting(workspace: Workspace) -> None:
     from meigara.assistant import approvals
-    from meigara.reporting.escaping import plain
+    from meigara.render.escaping import plain
 
     pending, escalations = approvals.waiting(workspace)
     for entry in escalations:
@@ -141,7 +141,7 @@ def _list_waiting(workspace: Workspace) -> None:
 
 
 def _show(approval: Approval) -> None:
-    from meigara.reporting.escaping import plain, shortened
+    from meigara.render.escaping import plain, shortened
 
     # The agent's words come first and are kept short, so that they cannot push the facts away.
     lines = {

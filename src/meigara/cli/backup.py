@@ -22,8 +22,8 @@ def backup(
     ] = False,
 ) -> None:
     """Archive the store now, and print the archive's path."""
-    from meigara.pipeline.backup import start_folder, take
-    from meigara.pipeline.desk import require_store, writing
+    from meigara.storage.access import require_store, writing
+    from meigara.storage.backups.backup import start_folder, take
 
     workspace = workspace_of(context)
     require_store(workspace)
@@ -46,7 +46,7 @@ def restore(
     ] = False,
 ) -> None:
     """Check an archive and put it back. The present store is set aside, not deleted."""
-    from meigara.pipeline import backup
+    from meigara.storage.backups import backup
 
     workspace, file = workspace_of(context), file and file.expanduser().resolve()
     if repair:
@@ -69,7 +69,7 @@ def restore(
 
 
 def _repair(workspace: "Workspace", beside: Path | None) -> None:
-    from meigara.pipeline import backup
+    from meigara.storage.backups import backup
 
     repaired = backup.repair(workspace, beside)
     for path in repaired.mended:

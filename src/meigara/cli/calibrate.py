@@ -28,8 +28,8 @@ def calibrate(
 ) -> None:
     """Score invented companies, before you change a model or prompt."""
     from meigara.pipeline.evaluating.calibrate import calibrate
+    from meigara.render.wording import Wording
     from meigara.reporting.calibration import print_calibration
-    from meigara.reporting.wording import Wording
 
     if not math.isfinite(max_usd):
         raise InputError("--max-usd must be an amount of dollars, such as 5.")

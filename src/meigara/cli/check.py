@@ -31,9 +31,9 @@ def check(
 ) -> None:
     """List doubtful data. That is thin days, suspect prices, impossible bars and wrong units."""
     from meigara.pipeline.check import review
-    from meigara.pipeline.desk import Desk, reading
     from meigara.pipeline.guard import markets_in_use
-    from meigara.reporting.escaping import plain
+    from meigara.render.escaping import plain
+    from meigara.storage.access import Desk, reading
 
     workspace = workspace_of(context)
     markets = markets_in_use(workspace, market)
@@ -62,9 +62,9 @@ def confirm(
 ) -> None:
     """Accept a suspect close as real, so the stock is ranked again."""
     from meigara.pipeline import check
-    from meigara.pipeline.desk import Desk, writing
-    from meigara.pipeline.lookup import find_stock
     from meigara.storage import confirmations
+    from meigara.storage.access import Desk, writing
+    from meigara.storage.lookup import find_stock
     from meigara.storage.store import Store
 
     workspace = workspace_of(context)

@@ -26,9 +26,9 @@ def costs(
     ] = None,
 ) -> None:
     """Show what the model has cost, by day, role and model."""
-    from meigara.pipeline.desk import reading
+    from meigara.render.wording import Wording
     from meigara.reporting.spending import print_sheets, spending_sentences, spending_sheets
-    from meigara.reporting.wording import Wording
+    from meigara.storage.access import reading
     from meigara.storage.spending import read_spending
 
     workspace = workspace_of(context)

@@ -146,7 +146,7 @@ def _what_goes(rows: Affected) -> str:
 
 
 def _print(lines: Iterable[str]) -> None:
-    from meigara.reporting.escaping import plain
+    from meigara.render.escaping import plain
 
     for line in lines:
         typer.echo(plain(line))

@@ -102,8 +102,8 @@ def print_result(result: NightResult) -> None:
 def _print_preview(workspace: Workspace, market: MarketName, day: date | None, force: bool) -> None:
     from meigara.cli.common import console
     from meigara.pipeline.evaluating.preview import preview_night
+    from meigara.render.wording import Wording
     from meigara.reporting.preview import print_preview
-    from meigara.reporting.wording import Wording
 
     words = Wording(workspace.settings.report.language, "USD")
     print_preview(console(), preview_night(workspace, market, day, force), words)
@@ -148,10 +148,10 @@ def verify(context: typer.Context, market: AnyMarket = None, day: AnyDay = None)
     """Check a day's stored rows against each other and against its report."""
     if context.invoked_subcommand:
         return
-    from meigara.pipeline.desk import Desk, reading
     from meigara.pipeline.guard import markets_in_use
     from meigara.pipeline.verify import verify_day
     from meigara.storage import runs
+    from meigara.storage.access import Desk, reading
 
     workspace, verdicts = workspace_of(context), []
     with reading(workspace) as store:

@@ -19,11 +19,11 @@ IsTheme = Annotated[bool, typer.Option("--theme", help="OTHER is a theme.")]
 def show(context: typer.Context, stock: Stock, market: AnyMarket = None) -> None:
     """Show a company's competitors and themes."""
     from meigara import clock
-    from meigara.pipeline.desk import reading
-    from meigara.pipeline.lookup import find_stock
+    from meigara.render.wording import Wording
     from meigara.reporting.relations import print_relations, read_relations
-    from meigara.reporting.wording import Wording
     from meigara.storage import runs
+    from meigara.storage.access import reading
+    from meigara.storage.lookup import find_stock
 
     workspace = workspace_of(context)
     with reading(workspace) as store:
@@ -68,10 +68,10 @@ def _judge(
     is_theme: bool,
     verdict: Literal["confirmed", "rejected"],
 ) -> None:
-    from meigara.pipeline.desk import Desk, writing
-    from meigara.pipeline.lookup import find_stock
     from meigara.pipeline.relate import judge
-    from meigara.reporting.escaping import plain
+    from meigara.render.escaping import plain
+    from meigara.storage.access import Desk, writing
+    from meigara.storage.lookup import find_stock
     from meigara.storage.store import Store
 
     workspace = workspace_of(context)

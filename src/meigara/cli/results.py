@@ -17,8 +17,8 @@ if TYPE_CHECKING:
     import polars as pl
     from rich.console import Console
 
+    from meigara.render.wording import Wording
     from meigara.reporting.stored_day import StoredDay
-    from meigara.reporting.wording import Wording
     from meigara.storage.store import Store
     from meigara.workspace import Workspace
 
@@ -54,9 +54,9 @@ def top(
     language: _Language = None,
 ) -> None:
     """Show the ranking."""
+    from meigara.render.escaping import plain
     from meigara.reporting import choosing, export, overview, terminal
     from meigara.reporting.briefing import read_choices
-    from meigara.reporting.escaping import plain
     from meigara.reporting.ranking import read_ranking
 
     form, frames = _format_of(form, out), []
@@ -91,11 +91,11 @@ def explain(
     language: _Language = None,
 ) -> None:
     """Say why a stock ranks where it does, moved, or is absent."""
-    from meigara.pipeline.desk import reading
-    from meigara.pipeline.lookup import find_stock
     from meigara.reporting.explanation import read_explanation
     from meigara.reporting.stored_day import StoredDay
     from meigara.reporting.terminal import print_explanation
+    from meigara.storage.access import reading
+    from meigara.storage.lookup import find_stock
 
     workspace = _workspace(context, language)
     with reading(workspace) as store:
@@ -214,7 +214,7 @@ def _console() -> Console:
 
 
 def _wording(today: StoredDay) -> Wording:
-    from meigara.reporting.wording import Wording
+    from meigara.render.wording import Wording
 
     return Wording(today.settings.report.language, today.market.currency)
 
@@ -224,8 +224,8 @@ def _stored_days(
     workspace: Workspace, market: MarketName | None, day: date | None
 ) -> Iterator[list[StoredDay]]:
     """The day of the market asked for, or of each that has it. It is an error if none has."""
-    from meigara.pipeline.desk import reading
     from meigara.reporting.stored_day import StoredDay
+    from meigara.storage.access import reading
 
     with reading(workspace) as store:
         days, refusals = [], []
@@ -284,8 +284,8 @@ def _format_of(form: _FormatName | None, out: Path | None) -> _FormatName:
 def _export(frames: list[pl.DataFrame], form: str, out: Path | None, words: Wording) -> None:
     import polars as pl
 
+    from meigara.render.rows import as_json
     from meigara.reporting.export import for_excel
-    from meigara.reporting.rows import as_json
 
     rows = pl.concat(frames, how="vertical_relaxed")
     content = for_excel(rows, words) if form == "csv" else f"{as_json(rows)}\n".encode()

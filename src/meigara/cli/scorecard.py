@@ -13,8 +13,8 @@ from meigara.errors import InputError
 
 if TYPE_CHECKING:
     from meigara.learning.scorecard import Scorecard
-    from meigara.pipeline.desk import Desk
-    from meigara.reporting.wording import Wording
+    from meigara.render.wording import Wording
+    from meigara.storage.access import Desk
     from meigara.workspace import Workspace
 
 commands = typer.Typer()
@@ -83,8 +83,8 @@ def _read_each(
     workspace: Workspace, asked: MarketName | None, read: Callable[[Desk], _Result]
 ) -> list[_Result]:
     """`read` for the market asked for, or else for each that has a completed run."""
-    from meigara.pipeline.desk import Desk, reading
     from meigara.pipeline.scorecard import markets_with_runs
+    from meigara.storage.access import Desk, reading
 
     with reading(workspace) as store:
         markets = [asked] if asked else markets_with_runs(store)
@@ -94,7 +94,7 @@ def _read_each(
 def _wording(
     workspace: Workspace, market: MarketName, language: Literal["en", "ja"] | None
 ) -> Wording:
-    from meigara.reporting.wording import Wording
+    from meigara.render.wording import Wording
 
     return Wording(
         language or workspace.settings.report.language, workspace.market(market).currency

@@ -12,10 +12,10 @@ _VERDICTS = {True: "ok", False: "FAILED", None: ""}
 
 def _verify(context: typer.Context, market: AnyMarket = None, day: AnyDay = None) -> None:
     """Check this signal. That is its coverage, ranges, consistency, changes and worked cases."""
-    from meigara.pipeline.desk import Desk, reading
     from meigara.pipeline.scorecard import markets_with_runs
     from meigara.pipeline.signals import verify_signal
     from meigara.storage import runs
+    from meigara.storage.access import Desk, reading
 
     workspace, signal, failed = workspace_of(context), signal_named(str(context.info_name)), False
     outer = context.parent.params if context.parent else {}  # `verify --market us NAME` works too

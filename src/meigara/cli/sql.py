@@ -19,9 +19,9 @@ def sql(
     ] = "table",
 ) -> None:
     """Query the views, read-only."""
-    from meigara.pipeline.desk import reading
-    from meigara.reporting import rows
+    from meigara.render import rows
     from meigara.storage import views
+    from meigara.storage.access import reading
 
     render = {"table": rows.table_text, "csv": rows.csv_text, "json": rows.json_text}[form]
     with ExitStack() as stack:

@@ -50,7 +50,7 @@ def init(
     ] = False,
 ) -> None:
     """Make a workspace: settings, a file for keys, and a store."""
-    from meigara.pipeline.setup import initialise, start_afresh
+    from meigara.storage.setup import initialise, start_afresh
 
     workspace = workspace_of(context)
     if afresh and (aside := start_afresh(workspace)):

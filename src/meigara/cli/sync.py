@@ -35,8 +35,8 @@ def sync(
     from meigara import clock
     from meigara.errors import MeigaraError
     from meigara.pipeline import ingest
-    from meigara.pipeline.desk import Desk, writing
     from meigara.pipeline.endings import announcing_loss
+    from meigara.storage.access import Desk, writing
     from meigara.storage.sync import forget
 
     workspace, exit_code = workspace_of(context), 0

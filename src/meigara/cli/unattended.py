@@ -42,8 +42,8 @@ def serve(context: typer.Context) -> None:
 @commands.command()
 def status(context: typer.Context) -> None:
     """Show the last runs, what is due, and what needs attention."""
-    from meigara.pipeline.desk import reading
     from meigara.pipeline.unattended.status import read_status
+    from meigara.storage.access import reading
 
     workspace = workspace_of(context)
     with reading(workspace) as store:

@@ -76,6 +76,6 @@ def _tell(change: Change, done: str, needless: str) -> None:
 
 
 def _say(line: str) -> None:
-    from meigara.reporting.escaping import plain
+    from meigara.render.escaping import plain
 
     typer.echo(plain(line))

@@ -14,12 +14,12 @@ import streamlit as st
 from meigara.dashboard import operations, relations, scorecard, screener, stock, today
 from meigara.dashboard.screen import Screen
 from meigara.errors import MeigaraError
-from meigara.pipeline.desk import Desk, reading
+from meigara.render.wording import Wording
 from meigara.reporting.stored_day import StoredDay
-from meigara.reporting.wording import Wording
 from meigara.settings.markets import MARKET_IDS, MarketId
 from meigara.settings.report import Language
 from meigara.storage import runs
+from meigara.storage.access import Desk, reading
 from meigara.storage.market_data import has_prices
 from meigara.storage.store import Store
 from meigara.workspace import Workspace

@@ -5,10 +5,10 @@ from typing import Any, TypeVar
 
 import streamlit as st
 
-from meigara.pipeline.desk import Desk
 from meigara.reporting.ranking import Ranking, read_ranking
 from meigara.reporting.stored_day import StoredDay
 from meigara.storage import runs
+from meigara.storage.access import Desk
 from meigara.storage.copying import data_fingerprint
 
 _Result = TypeVar("_Result")

@@ -5,11 +5,11 @@ from collections.abc import Iterable, Mapping
 
 from meigara.dashboard import stock
 from meigara.dashboard.screen import Screen
-from meigara.pipeline.desk import Desk
 from meigara.relations.graph import Graph, theme_key
 from meigara.reporting.ranking import Ranking, Stock, read_ranking
 from meigara.reporting.relations import relations_of
 from meigara.reporting.stored_day import StoredDay
+from meigara.storage.access import Desk
 
 
 def show(screen: Screen, desk: Desk, day: StoredDay) -> None:

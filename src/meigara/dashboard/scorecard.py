@@ -5,12 +5,12 @@ import streamlit as st
 from meigara.dashboard.memory import remembered
 from meigara.dashboard.screen import Screen
 from meigara.learning.columns import HORIZONS, LEARNING_HORIZON
-from meigara.pipeline.desk import Desk
 from meigara.pipeline.gate import read_gate
 from meigara.pipeline.scorecard import read_scorecard
 from meigara.reporting.scorecard_layout import Layout
 from meigara.reporting.scorecard_text import gate_advice, gate_line
 from meigara.reporting.stored_day import StoredDay
+from meigara.storage.access import Desk
 
 _HORIZONS = list(dict.fromkeys((LEARNING_HORIZON, *HORIZONS)))
 

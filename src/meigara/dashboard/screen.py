@@ -17,9 +17,9 @@ from urllib.parse import parse_qsl, urlencode
 import streamlit as st
 from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 
+from meigara.render.escaping import printable
+from meigara.render.wording import Wording
 from meigara.reporting import explanation_text, overview, sentences
-from meigara.reporting.escaping import printable
-from meigara.reporting.wording import Wording
 
 # These hold from page to page. Any other part of the address belongs to one page.
 _KEPT = ("market", "date", "language")
@@ -128,7 +128,7 @@ def _go(link: str | None) -> None:
 @cache
 def _templates() -> Environment:
     """The dashboard's templates, then the report's. Ours has a `shell` that embeds their pages."""
-    loader = ChoiceLoader([PackageLoader(__package__), PackageLoader("meigara.reporting")])
+    loader = ChoiceLoader([PackageLoader(__package__), PackageLoader("meigara.render")])
     templates = Environment(
         loader=loader,
         finalize=lambda value: printable(value) if type(value) is str else value,

@@ -11,14 +11,14 @@ import streamlit as st
 from meigara.dashboard.memory import ranking_of, remembered
 from meigara.dashboard.screen import Page, Screen
 from meigara.market.names import normalise_name
-from meigara.pipeline.desk import Desk
+from meigara.render.wording import Wording
 from meigara.reporting.briefing import read_news
 from meigara.reporting.disclosures import ITEMS, Disclosure
 from meigara.reporting.export import for_excel, ranking_rows, result_rows
 from meigara.reporting.ranking import Ranking, Stock
 from meigara.reporting.stored_day import StoredDay
 from meigara.reporting.tables import Table, ranking_table, results_table
-from meigara.reporting.wording import Wording
+from meigara.storage.access import Desk
 
 _SINCE = (1, 5, 20)
 _FIRST_SORTS = {"raised": "-revision", "cut": "revision"}

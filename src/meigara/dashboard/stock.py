@@ -8,14 +8,14 @@ import streamlit as st
 from meigara.dashboard import charts, history
 from meigara.dashboard.memory import ranking_of
 from meigara.dashboard.screen import Screen
-from meigara.pipeline import lookup
-from meigara.pipeline.desk import Desk
 from meigara.pipeline.signals import shown_charts
 from meigara.reporting import sentences
 from meigara.reporting.explanation import read_explanation
 from meigara.reporting.prices import read_closes
 from meigara.reporting.ranking import PARTS
 from meigara.reporting.stored_day import StoredDay
+from meigara.storage import lookup
+from meigara.storage.access import Desk
 
 _SINCE = (1, 5, 20, 60)
 _YEARS = {"1y": 1, "3y": 3, "5y": 5}

@@ -10,11 +10,11 @@ import polars as pl
 from meigara import clock
 from meigara.errors import InputError
 from meigara.market.exchange import Market
-from meigara.pipeline.desk import Desk
 from meigara.pipeline.screen import MarketData, load_market
 from meigara.screening import doubts
 from meigara.screening.bars import suspect_closes
 from meigara.storage import confirmations, runs
+from meigara.storage.access import Desk
 from meigara.storage.runs import Note
 
 STEP = "check"

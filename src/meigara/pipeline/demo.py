@@ -11,7 +11,6 @@ import polars as pl
 from meigara import clock
 from meigara.errors import InputError
 from meigara.market.history import listed_on
-from meigara.pipeline.desk import writing
 from meigara.pipeline.replay import replay
 from meigara.relations.graph import USER, Relation, theme_key
 from meigara.settings import SETTINGS_FILE
@@ -19,6 +18,7 @@ from meigara.settings.markets import MarketId
 from meigara.settings.report import Language
 from meigara.sources.synthetic import synthetic_market
 from meigara.storage import identity, relations, watchlist
+from meigara.storage.access import writing
 from meigara.storage.copying import data_fingerprint
 from meigara.storage.market_data import upsert
 from meigara.storage.rotation import has_evaluations

@@ -7,11 +7,12 @@ from functools import partial
 
 from meigara import clock
 from meigara.errors import MeigaraError
-from meigara.pipeline import backup, messages
-from meigara.pipeline.desk import Desk
+from meigara.pipeline import messages
 from meigara.pipeline.steps import StepError, Steps
 from meigara.settings.markets import MARKET_IDS, MarketId
 from meigara.storage import runs
+from meigara.storage.access import Desk
+from meigara.storage.backups import backup
 from meigara.storage.database import DamagedDatabaseError
 from meigara.storage.runs import Run
 from meigara.storage.store import Store

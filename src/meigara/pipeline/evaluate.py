@@ -17,13 +17,13 @@ from meigara.evaluation.messages import UnavailableError
 from meigara.evaluation.review import Review
 from meigara.evaluation.roles import Playbook
 from meigara.market.history import MarketHistory
-from meigara.pipeline.desk import Desk
 from meigara.pipeline.evaluating import accounts, batching, dossiers
 from meigara.pipeline.evaluating.model_night import ModelNight, playbook_for
 from meigara.pipeline.evaluating.verdicts import Verdicts
 from meigara.progress import progress
 from meigara.settings.markets import MARKET_IDS
 from meigara.storage import batches, evaluations, ledger, runs, selections
+from meigara.storage.access import Desk
 from meigara.storage.runs import Note
 from meigara.workspace import Workspace
 

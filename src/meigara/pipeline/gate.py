@@ -11,11 +11,11 @@ from meigara.learning.ic import daily_ic
 from meigara.learning.periods import by_day
 from meigara.learning.shadow import RANKED_TOTAL
 from meigara.pipeline import scorecard
-from meigara.pipeline.desk import Desk
 from meigara.pipeline.learn import learner_on, with_outcomes
 from meigara.pipeline.verify import Check, verify_day
 from meigara.settings.evaluator import Track
 from meigara.storage import learning
+from meigara.storage.access import Desk
 from meigara.storage.tables import TIERS
 
 

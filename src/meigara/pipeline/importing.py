@@ -13,7 +13,6 @@ from meigara.market.codes import CODE_EXAMPLES, normalise_code
 from meigara.market.filling import filled
 from meigara.market.history import listed_on
 from meigara.market.tables import LISTINGS, PRICES, SOURCE_TABLES, STATEMENTS, SourceTable
-from meigara.pipeline.desk import writing
 from meigara.pipeline.endings import announcing_loss
 from meigara.progress import progress
 from meigara.settings.markets import MarketId
@@ -23,6 +22,7 @@ from meigara.sources.files.findings import Findings, Options, some_of
 from meigara.sources.files.opening import find_files
 from meigara.sources.files.snapshots import implied_listings, relisted
 from meigara.storage import removal
+from meigara.storage.access import writing
 from meigara.storage.as_of import AsOf
 from meigara.storage.market_data import Upserted, upsert
 from meigara.workspace import Workspace

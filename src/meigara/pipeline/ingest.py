@@ -5,11 +5,11 @@ from datetime import date
 from meigara.errors import InputError
 from meigara.market.exchange import Market
 from meigara.pipeline import wrong_clock
-from meigara.pipeline.desk import Desk
 from meigara.settings.markets import MARKET_IDS, MarketId
 from meigara.sources.job import SyncJob
 from meigara.sources.live import live_source
 from meigara.storage import runs
+from meigara.storage.access import Desk
 from meigara.workspace import Workspace
 
 

@@ -14,10 +14,10 @@ from meigara.learning.fixed_share import Learner, lesson_of, update
 from meigara.learning.ic import daily_ic
 from meigara.learning.outcomes import against_peers, forward_returns, mark_delisted
 from meigara.learning.shadow import shadow_rows
-from meigara.pipeline.desk import Desk
 from meigara.settings.evaluator import Track
 from meigara.settings.markets import MARKET_IDS, Weights
 from meigara.storage import learning, runs
+from meigara.storage.access import Desk
 from meigara.storage.tables import OUTCOMES, QUANT_SCORES, SHADOW_SCORES
 
 if TYPE_CHECKING:

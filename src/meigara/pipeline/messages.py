@@ -16,13 +16,13 @@ from meigara import clock
 from meigara.errors import InputError, StoreError
 from meigara.notify import delivery
 from meigara.notify.witness import Outcome
-from meigara.pipeline.desk import Desk
-from meigara.reporting.escaping import for_chat, shortened
-from meigara.reporting.wording import Wording
+from meigara.render.escaping import for_chat, shortened
+from meigara.render.wording import Wording
 from meigara.settings import settings_for_notice
 from meigara.settings.markets import MarketId
 from meigara.settings.notify import Kind, Target
 from meigara.storage import outbox
+from meigara.storage.access import Desk
 from meigara.storage.outbox import Letter, Notification
 from meigara.storage.runs import Note
 from meigara.storage.store import Store

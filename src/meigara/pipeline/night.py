@@ -40,7 +40,6 @@ from meigara.pipeline import (
     verify,
     wrong_clock,
 )
-from meigara.pipeline.desk import Desk, writing
 from meigara.pipeline.endings import record_failure, wrap_up
 from meigara.pipeline.guard import Due, NotYetError
 from meigara.pipeline.ingest import ingest
@@ -49,10 +48,11 @@ from meigara.pipeline.report import WrittenReport, write_report
 from meigara.pipeline.screen import MarketData
 from meigara.pipeline.signals import record_signals
 from meigara.pipeline.steps import Runner, StepError, Steps, explain, run_directly
+from meigara.render.wording import Wording
 from meigara.reporting.overview import note_text
-from meigara.reporting.wording import Wording
 from meigara.settings.markets import MarketId
 from meigara.storage import runs, selections
+from meigara.storage.access import Desk, writing
 from meigara.storage.runs import Note, Run
 from meigara.storage.store import Store
 from meigara.workspace import Workspace

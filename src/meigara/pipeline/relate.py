@@ -8,9 +8,9 @@ from meigara.errors import InputError
 from meigara.evaluation.results import Extraction
 from meigara.market.history import listed_on
 from meigara.market.names import Directory
-from meigara.pipeline.desk import Desk
 from meigara.relations.graph import USER, Graph, Relation, Verdict, resolve_competitor, theme_key
 from meigara.storage import evaluations, relations
+from meigara.storage.access import Desk
 
 
 def link_relations(desk: Desk, day: date) -> None:

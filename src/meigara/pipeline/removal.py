@@ -6,11 +6,11 @@ from pathlib import Path
 from typing import TypeVar
 
 from meigara.errors import InputError, MeigaraError
-from meigara.pipeline import backup
-from meigara.pipeline.desk import require_store, writing
 from meigara.pipeline.importing import stored_code
 from meigara.settings.markets import MarketId
 from meigara.storage import removal
+from meigara.storage.access import require_store, writing
+from meigara.storage.backups import backup
 from meigara.storage.removal import Affected, Import
 from meigara.storage.store import Store
 from meigara.workspace import Workspace

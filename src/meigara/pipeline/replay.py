@@ -9,8 +9,7 @@ from typing import Any
 import tomlkit
 
 from meigara.errors import InputError
-from meigara.pipeline import backup, guard
-from meigara.pipeline.desk import Desk, reading, writing
+from meigara.pipeline import guard
 from meigara.pipeline.night import run_span
 from meigara.pipeline.report import write_report
 from meigara.progress import progress
@@ -18,6 +17,8 @@ from meigara.settings import SETTINGS_FILE, Settings, defaults
 from meigara.settings.backup import BackupSettings
 from meigara.settings.markets import MarketId
 from meigara.storage import rotation, runs
+from meigara.storage.access import Desk, reading, writing
+from meigara.storage.backups import backup
 from meigara.storage.copying import copy_market_data
 from meigara.workspace import Workspace
 

@@ -4,14 +4,14 @@ from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
 
-from meigara.pipeline.desk import Desk
+from meigara.render.wording import Wording
 from meigara.reporting.briefing import read_briefing
 from meigara.reporting.digest import render_digest, render_shared_digest
 from meigara.reporting.html import render_html
 from meigara.reporting.markdown import render_markdown
 from meigara.reporting.stored_day import StoredDay
-from meigara.reporting.wording import Wording
 from meigara.storage import reports
+from meigara.storage.access import Desk
 
 
 @dataclass(frozen=True)

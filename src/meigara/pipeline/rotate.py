@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 
 import polars as pl
 
-from meigara.pipeline.desk import Desk
 from meigara.pipeline.relate import graph_on
 from meigara.relations.ripples import ripples
 from meigara.rotation.events import find_events
@@ -17,6 +16,7 @@ from meigara.rotation.selection import choose
 from meigara.rotation.tiers import assign_tiers
 from meigara.settings.markets import Weights
 from meigara.storage import rotation, runs, selections, watchlist
+from meigara.storage.access import Desk
 from meigara.storage.daily import DailyTable
 from meigara.storage.tables import EVENTS, QUANT_SCORES, QUEUE, TIERS
 

@@ -7,11 +7,11 @@ from datetime import date
 import polars as pl
 
 from meigara.market.history import MarketHistory
-from meigara.pipeline.desk import Desk
 from meigara.screening.bars import adjusted_bars, unsettled
 from meigara.screening.features import LOOKBACK_DAYS, features
 from meigara.screening.scores import require_known_metrics, scores
 from meigara.screening.suspects import LONGEST_HALT, NEW_LEVEL_DAYS
+from meigara.storage.access import Desk
 from meigara.storage.tables import QUANT_SCORES
 
 # Enough for most stocks to show that nothing older bears on which of their closes are believed.

@@ -8,7 +8,6 @@ import polars as pl
 
 from meigara.errors import InputError
 from meigara.market.history import listed_on
-from meigara.pipeline.desk import Desk
 from meigara.pipeline.screen import MarketData
 from meigara.pipeline.tape import load_tape, whole_history
 from meigara.settings.report import Language
@@ -17,6 +16,7 @@ from meigara.signals.candles import Tape, daily_candles
 from meigara.signals.definition import Case, Chart, Signal
 from meigara.signals.findings import Finding
 from meigara.storage import runs
+from meigara.storage.access import Desk
 from meigara.storage.runs import Note
 from meigara.storage.signals import UNVERIFIED, signals_at
 from meigara.storage.tables import SIGNAL_TABLES

@@ -20,7 +20,6 @@ from meigara.learning import rankings
 from meigara.learning.columns import LEARNING_HORIZON
 from meigara.learning.periods import Sampling, gap
 from meigara.learning.trials import TrialRecord, compare, last_tuning_day
-from meigara.pipeline.desk import Desk, reading, writing
 from meigara.pipeline.learn import with_outcomes
 from meigara.pipeline.night import run_span
 from meigara.pipeline.replay import offline_settings, trading_days
@@ -28,6 +27,7 @@ from meigara.progress import progress
 from meigara.reporting.sweep import sweep_text
 from meigara.settings.grid import Changes, differences, nested, read_grid
 from meigara.settings.markets import MarketId
+from meigara.storage.access import Desk, reading, writing
 from meigara.storage.copying import copy_market_data
 from meigara.storage.store import Store
 from meigara.storage.tables import SHADOW_SCORES

@@ -6,9 +6,9 @@ nothing is corrected by it.
 """
 
 from meigara import clock
-from meigara.pipeline.desk import Desk
 from meigara.settings.markets import MARKET_IDS
 from meigara.storage import future_times, runs
+from meigara.storage.access import Desk
 from meigara.storage.runs import Note
 
 

@@ -8,9 +8,9 @@ from rich.console import Console
 
 from meigara.evaluation.calibration import Case, Trial, measure
 from meigara.evaluation.dossier import share
-from meigara.reporting.escaping import plain
+from meigara.render.escaping import plain
+from meigara.render.wording import Wording
 from meigara.reporting.spending import Sheet, fine_usd, print_sheets
-from meigara.reporting.wording import Wording
 from meigara.storage.spending import Tally
 
 

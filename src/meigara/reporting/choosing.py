@@ -5,10 +5,10 @@ from collections.abc import Iterable, Sequence
 from typing import get_args
 
 from meigara.errors import InputError
+from meigara.render.escaping import plain
+from meigara.render.wording import Wording, catalogue
 from meigara.reporting.disclosures import Disclosure
-from meigara.reporting.escaping import plain
 from meigara.reporting.ranking import Ranking, Stock
-from meigara.reporting.wording import Wording, catalogue
 from meigara.settings.report import Language
 
 

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 from rich.cells import cell_len
 
+from meigara.render.escaping import for_chat, shortened
+from meigara.render.wording import Wording
 from meigara.reporting import overview, sentences
 from meigara.reporting.briefing import Briefing
-from meigara.reporting.escaping import for_chat, shortened
 from meigara.reporting.ranking import Stock
-from meigara.reporting.wording import Wording
 
 # In columns, a Japanese character taking two. Well inside Discord's 2,000 characters.
 MAX_WIDTH = 1500

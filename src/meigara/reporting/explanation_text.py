@@ -1,9 +1,9 @@
 """An explanation in plain sentences, for the terminal, the dashboard and agents alike."""
 
 from meigara.evaluation.results import Evaluation
+from meigara.render.wording import Wording
 from meigara.reporting import overview, sentences
 from meigara.reporting.explanation import Driver, Explanation, Metric
-from meigara.reporting.wording import Wording
 
 # A part that moved the total by less needs no reason.
 _LEAST_POINTS = 0.1

@@ -4,10 +4,10 @@ from collections.abc import Iterable
 
 import polars as pl
 
+from meigara.render.rows import csv_text
+from meigara.render.wording import Wording
 from meigara.reporting.disclosures import ITEMS, Disclosure
 from meigara.reporting.ranking import PARTS, Ranking, Stock
-from meigara.reporting.rows import csv_text
-from meigara.reporting.wording import Wording
 
 _STANDING = ("rank", "rank_before", "tier", "total")
 _SCORES = (*PARTS, "quality", "growth", "stability", "quant")

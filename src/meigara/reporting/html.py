@@ -5,15 +5,15 @@ from typing import NamedTuple
 
 from markupsafe import Markup, escape
 
+from meigara.render.escaping import plain
+from meigara.render.html import render_page
+from meigara.render.numbers import MINUS
+from meigara.render.wording import Wording
 from meigara.reporting import overview, sentences
 from meigara.reporting.briefing import Briefing
-from meigara.reporting.escaping import plain
-from meigara.reporting.numbers import MINUS
-from meigara.reporting.page import render_page
 from meigara.reporting.ranking import Stock
 from meigara.reporting.scorecard_text import headline_text
 from meigara.reporting.tables import Cell, Table, ranking_table, results_table, selection_table
-from meigara.reporting.wording import Wording
 
 _WATCHED_SHOWN = 18
 _TONES = {"+": " class=up", "↑": " class=up", MINUS: " class=down", "↓": " class=down"}

@@ -4,11 +4,11 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from meigara.render.wording import Wording
 from meigara.reporting import sentences
 from meigara.reporting.briefing import Briefing, Choice
 from meigara.reporting.disclosures import Disclosure
 from meigara.reporting.ranking import Ranking, Stock
-from meigara.reporting.wording import Wording
 from meigara.storage.runs import Note
 
 _LIMITS = ("relative", "business", "coverage", "data", "costs")

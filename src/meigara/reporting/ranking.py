@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import polars as pl
 
 from meigara.market.history import listed_on
-from meigara.reporting.numbers import round_to_sum
+from meigara.render.numbers import round_to_sum
 from meigara.reporting.stored_day import StoredDay, display_name
 from meigara.screening.definitions import ratio
 from meigara.screening.filters import HardFilter, hard_filters

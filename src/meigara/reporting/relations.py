@@ -11,9 +11,9 @@ from rich.table import Table
 from meigara.market.exchange import Market
 from meigara.market.history import listed_on
 from meigara.relations.graph import Graph, Kind, Relation
-from meigara.reporting.escaping import plain
+from meigara.render.escaping import plain
+from meigara.render.wording import Wording
 from meigara.reporting.stored_day import display_names
-from meigara.reporting.wording import Wording
 from meigara.settings import Settings
 from meigara.storage import relations
 from meigara.storage.as_of import AsOf

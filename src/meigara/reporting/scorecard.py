@@ -11,11 +11,11 @@ from rich.text import Text
 
 from meigara.learning.gate import Gate
 from meigara.learning.scorecard import Scorecard
-from meigara.reporting.escaping import plain
-from meigara.reporting.page import render_page
+from meigara.render.escaping import plain
+from meigara.render.html import render_page
+from meigara.render.wording import Wording
 from meigara.reporting.scorecard_layout import Answer, Layout, Table
 from meigara.reporting.scorecard_text import gate_advice, gate_line
-from meigara.reporting.wording import Wording
 
 _STYLES = {"pass": "green", "positive": "green", "fail": "red", "negative": "red", "wait": "yellow"}
 

@@ -15,9 +15,9 @@ from meigara.learning.scorecard import (
     SeriesKind,
     TrackCard,
 )
+from meigara.render.wording import Wording
 from meigara.reporting.scorecard_charts import LineChart, Whisker, line_chart, whiskers
 from meigara.reporting.scorecard_text import Unit, claim, figure, interval, weights_text
-from meigara.reporting.wording import Wording
 from meigara.signals import signal_named
 
 _COLOURS = {

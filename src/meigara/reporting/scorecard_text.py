@@ -5,8 +5,8 @@ from typing import Literal
 from meigara.learning.gate import Gate, Line
 from meigara.learning.headline import Headline
 from meigara.learning.periods import Estimate
-from meigara.reporting.numbers import MINUS, MISSING
-from meigara.reporting.wording import Wording
+from meigara.render.numbers import MINUS, MISSING
+from meigara.render.wording import Wording
 from meigara.settings.markets import Weights
 
 Unit = Literal["ic", "return", "share"]

@@ -1,13 +1,13 @@
 """What is said about a stock, in plain text. Every medium uses these, so none can disagree."""
 
 from meigara.evaluation.results import Claim
+from meigara.render.numbers import MISSING
+from meigara.render.wording import Wording
 from meigara.reporting.briefing import Briefing, Choice
 from meigara.reporting.cards import Card
 from meigara.reporting.disclosures import PROFITS, Comparison, Disclosure
-from meigara.reporting.numbers import MISSING
 from meigara.reporting.ranking import FailedFilter, Ranking, Stock, Wait
 from meigara.reporting.relations import Relations
-from meigara.reporting.wording import Wording
 
 
 def label(stock: Stock, words: Wording) -> str:

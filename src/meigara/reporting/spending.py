@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from rich.console import Console
 from rich.table import Column, Table
 
-from meigara.reporting.escaping import plain
-from meigara.reporting.wording import Wording
+from meigara.render.escaping import plain
+from meigara.render.wording import Wording
 from meigara.storage.spending import Spending, Tally
 
 _COLUMNS = ("requests", "failed", "input", "cached", "output", "searches", "cost")

@@ -13,7 +13,7 @@ from meigara.errors import InputError
 from meigara.market.exchange import Market
 from meigara.market.history import listed_on
 from meigara.relations.graph import Graph
-from meigara.reporting.escaping import plain
+from meigara.render.escaping import plain
 from meigara.settings import Settings
 from meigara.settings.evaluator import Track
 from meigara.settings.report import Language

@@ -5,12 +5,12 @@ from functools import partial
 from operator import attrgetter
 from typing import NamedTuple
 
+from meigara.render.numbers import MISSING
+from meigara.render.wording import Wording
 from meigara.reporting import sentences
 from meigara.reporting.briefing import Briefing
 from meigara.reporting.disclosures import ITEMS, Comparison, Disclosure
-from meigara.reporting.numbers import MISSING
 from meigara.reporting.ranking import Ranking, Stock
-from meigara.reporting.wording import Wording
 
 
 class Cell(NamedTuple):

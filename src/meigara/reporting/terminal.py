@@ -7,13 +7,13 @@ from rich.table import Column
 from rich.table import Table as Grid
 from rich.text import Text
 
+from meigara.render.escaping import plain
+from meigara.render.wording import Wording
 from meigara.reporting import explanation_text, overview, sentences
 from meigara.reporting.disclosures import Disclosure
-from meigara.reporting.escaping import plain
 from meigara.reporting.explanation import Explanation
 from meigara.reporting.ranking import Ranking, Stock
 from meigara.reporting.tables import Table, ranking_table
-from meigara.reporting.wording import Wording
 
 _NAME_WIDTH = 40
 _INDENT = "  "

@@ -7,7 +7,7 @@ import pytest
 from meigara import clock
 from meigara.assistant import approvals
 from meigara.errors import InputError
-from meigara.pipeline.desk import writing
+from meigara.storage.access import writing
 
 NINE = {"cap": "daily", "usd": 9}
 

@@ -12,7 +12,7 @@ from tests.support.messages_server import KEY, MessagesServer
 
 from meigara.assistant.bench import ladder, tasks
 from meigara.assistant.bench import world as worlds
-from meigara.pipeline.desk import writing
+from meigara.storage.access import writing
 from meigara.workspace import Workspace
 
 STAND_IN = Path(__file__).parents[2] / "support" / "claude_agent_standin.py"

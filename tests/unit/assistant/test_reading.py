@@ -5,8 +5,8 @@ import pytest
 
 from meigara.assistant.bench.world import DAY, RISK
 from meigara.pipeline import watch
-from meigara.pipeline.desk import writing
 from meigara.storage import assistant, evaluations
+from meigara.storage.access import writing
 
 READS = {
     "changes",

@@ -9,8 +9,8 @@ from tests.support.markets import LAST, invent, load_market
 from meigara.dashboard.app import PAGES
 from meigara.errors import MeigaraError
 from meigara.market.tables import LISTINGS
-from meigara.pipeline.desk import writing
 from meigara.pipeline.night import run_night
+from meigara.storage.access import writing
 from meigara.storage.market_data import upsert
 from meigara.workspace import Workspace
 

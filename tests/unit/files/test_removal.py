@@ -4,7 +4,8 @@ import pytest
 from tests.support.files import BARS, PERIODS, Importer, jpx_list
 from tests.support.live import serving
 
-from meigara.pipeline import backup, removal
+from meigara.pipeline import removal
+from meigara.storage.backups import backup
 from meigara.workspace import Workspace
 
 YEAR = "1001,2025-05-13,2024-04-01,2025-03-31"

@@ -5,8 +5,8 @@ import pytest
 from tests.support.learning import Study
 
 from meigara.pipeline import learn
+from meigara.render.wording import Wording
 from meigara.reporting.scorecard_text import headline_text
-from meigara.reporting.wording import Wording
 from meigara.storage import learning, runs
 
 

@@ -10,13 +10,13 @@ from tests.support.no_skill import CALENDAR_DAYS, WORKSPACE
 from meigara.learning import gate, rankings
 from meigara.learning.breaks import Break
 from meigara.learning.periods import Estimate
-from meigara.pipeline.desk import writing
 from meigara.pipeline.gate import read_gate
 from meigara.pipeline.scorecard import read_scorecard
+from meigara.render.wording import Wording, catalogue
 from meigara.reporting.scorecard import scorecard_page
 from meigara.reporting.scorecard_layout import Layout
 from meigara.reporting.scorecard_text import gate_advice, gate_line
-from meigara.reporting.wording import Wording, catalogue
+from meigara.storage.access import writing
 from meigara.workspace import Workspace
 
 SETTINGS = WORKSPACE.settings.learning

@@ -9,8 +9,8 @@ from meigara import clock
 from meigara.errors import InputError
 from meigara.notify import delivery
 from meigara.pipeline import messages
-from meigara.pipeline.desk import Desk
 from meigara.storage import outbox
+from meigara.storage.access import Desk
 from meigara.workspace import Workspace
 
 THURSDAY, FRIDAY, MONDAY = date(2026, 2, 12), date(2026, 2, 13), date(2026, 2, 16)

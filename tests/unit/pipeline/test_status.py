@@ -14,10 +14,10 @@ from tests.support.unattended import FOUR_SLOTS, copy_of, outside_world
 from tests.support.views import rows
 
 from meigara import clock
-from meigara.pipeline.desk import reading, writing
 from meigara.pipeline.night import run_night
 from meigara.pipeline.unattended import presence
 from meigara.pipeline.unattended.status import read_status
+from meigara.storage.access import reading, writing
 from meigara.storage.tables import QUEUE
 from meigara.workspace import Workspace
 

@@ -7,11 +7,11 @@ from tests.support.markets import LAST, load_market
 from tests.support.message_sink import MessageSink
 
 from meigara import clock
-from meigara.pipeline import backup
-from meigara.pipeline.desk import reading, writing
 from meigara.pipeline.night import run_night
 from meigara.pipeline.unattended.status import read_status
 from meigara.storage import assistant, runs, watchlist
+from meigara.storage.access import reading, writing
+from meigara.storage.backups import backup
 from meigara.workspace import Workspace
 
 EVENING = datetime.fromisoformat("2026-02-13T22:00+09:00")

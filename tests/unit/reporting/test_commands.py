@@ -12,8 +12,8 @@ from tests.support.reports import ODD, RAISER, THIN
 from tests.support.views import rows
 
 from meigara import clock
+from meigara.render.wording import Wording
 from meigara.reporting.terminal import print_ranking
-from meigara.reporting.wording import Wording
 
 TODAY = "day(date) = 13"
 

@@ -4,9 +4,9 @@ import pytest
 from tests.support.reports import RAISER, THIN
 from tests.support.views import rows
 
+from meigara.render.wording import Wording
 from meigara.reporting.briefing import Spending
 from meigara.reporting.digest import render_digest, render_shared_digest
-from meigara.reporting.wording import Wording
 from meigara.storage.runs import Note
 
 LANGUAGES = pytest.mark.parametrize("language", ["en", "ja"])

@@ -7,7 +7,7 @@ from tests.support.markets import invent
 from tests.support.reports import RAISER, THIN
 from tests.support.views import rows
 
-from meigara.pipeline.desk import reading
+from meigara.render.wording import Wording
 from meigara.reporting.briefing import read_briefing
 from meigara.reporting.digest import render_digest
 from meigara.reporting.explanation import read_explanation
@@ -18,8 +18,8 @@ from meigara.reporting.overview import rules_left_behind, tier_moves
 from meigara.reporting.prices import read_closes
 from meigara.reporting.ranking import read_ranking
 from meigara.reporting.stored_day import StoredDay
-from meigara.reporting.wording import Wording
 from meigara.storage import evaluations, runs
+from meigara.storage.access import reading
 
 
 @pytest.fixture

@@ -7,10 +7,10 @@ from tests.support.markets import store_market
 
 from meigara.market.tables import PRICES
 from meigara.pipeline import signals, tape
-from meigara.pipeline.desk import Desk, writing
 from meigara.pipeline.screen import load_market
 from meigara.signals import NAMES, signal_named
 from meigara.storage import confirmations
+from meigara.storage.access import Desk, writing
 from meigara.storage.market_data import upsert
 from meigara.storage.signals import shown_readings
 from meigara.storage.tables import SIGNAL_TABLES

@@ -21,12 +21,14 @@ from tests.support.markets import LAST, invent
 
 from meigara import clock
 from meigara.errors import StoreError
-from meigara.pipeline import backup
-from meigara.pipeline.desk import writing
-from meigara.pipeline.setup import start_afresh
 from meigara.settings.backup import Generations
-from meigara.storage import backup_archive, backup_folder, runs
-from meigara.storage.backup_folder import generations
+from meigara.storage import runs
+from meigara.storage.access import writing
+from meigara.storage.backups import archive as backup_archive
+from meigara.storage.backups import backup
+from meigara.storage.backups import folder as backup_folder
+from meigara.storage.backups.folder import generations
+from meigara.storage.setup import start_afresh
 from meigara.workspace import Workspace
 
 KEEP_ONE = {"backup": {"keep": {"recent": 1, "daily": 0, "weekly": 0, "monthly": 0}}}

@@ -25,9 +25,10 @@ from tests.support.message_sink import TOKEN, MessageSink
 
 from meigara import clock
 from meigara.errors import InputError, LockedError, StoreError
-from meigara.pipeline import backup, messages
-from meigara.pipeline.desk import Desk, reading, writing
+from meigara.pipeline import messages
 from meigara.storage import ledger, schema
+from meigara.storage.access import Desk, reading, writing
+from meigara.storage.backups import backup
 from meigara.workspace import Workspace
 
 

@@ -9,8 +9,8 @@ from tests.support.markets import store_market
 
 from meigara.cli import main
 from meigara.market.tables import LISTINGS
-from meigara.pipeline.desk import writing
 from meigara.storage import views
+from meigara.storage.access import writing
 from meigara.storage.market_data import upsert
 
 VIEWS = {

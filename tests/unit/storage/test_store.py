@@ -9,7 +9,7 @@ from tests.support.backups import refusing
 
 from meigara import clock
 from meigara.errors import InputError, StoreError
-from meigara.pipeline.desk import reading, writing
+from meigara.storage.access import reading, writing
 from meigara.storage.daily import DailyTable
 from meigara.storage.parquet import Shelf
 from meigara.storage.schema import FORMAT_VERSION

@@ -6,10 +6,10 @@ from typing import Self
 
 from meigara.assistant.bench.sink import Received
 from meigara.assistant.bench.world import DAY, World
-from meigara.pipeline.desk import reading
 from meigara.settings import Settings
 from meigara.settings.markets import MARKET_IDS
 from meigara.storage import assistant, rotation, watchlist
+from meigara.storage.access import reading
 from meigara.storage.assistant import Entry
 
 

@@ -12,7 +12,7 @@ from meigara.assistant.bench.tasks import Step, Task
 from meigara.assistant.broker import Broker
 from meigara.assistant.replies import Reply
 from meigara.assistant.tools import Json
-from meigara.reporting.escaping import shortened
+from meigara.render.escaping import shortened
 
 Call = Callable[[str, Json], Reply]
 _ORDER = re.compile(r"call (\w+) with (\{.*?\})")

@@ -14,7 +14,6 @@ import tomlkit
 
 from meigara.assistant.bench.sink import Sink, listening
 from meigara.pipeline import messages
-from meigara.pipeline.desk import Desk, writing
 from meigara.pipeline.night import run_span
 from meigara.pipeline.report import write_report
 from meigara.reporting.ranking import Stock, read_ranking
@@ -23,6 +22,7 @@ from meigara.settings import SETTINGS_FILE, Settings, load_settings
 from meigara.settings.markets import MARKET_IDS
 from meigara.sources.synthetic import synthetic_market
 from meigara.storage import evaluations, watchlist
+from meigara.storage.access import Desk, writing
 from meigara.storage.market_data import upsert
 from meigara.workspace import Workspace
 

@@ -6,9 +6,9 @@ from datetime import timedelta
 from meigara import clock
 from meigara.evaluation import timing
 from meigara.pipeline import wrong_clock
-from meigara.pipeline.desk import Desk
 from meigara.settings.markets import MARKET_IDS
 from meigara.storage import ledger_times, spending_copy
+from meigara.storage.access import Desk
 
 _log = logging.getLogger(__name__)
 # A clock that is merely being kept in step moves by less.

@@ -13,7 +13,6 @@ from meigara.evaluation.calibration import Case, Trial
 from meigara.evaluation.review import Review
 from meigara.evaluation.roles import Playbook
 from meigara.evaluation.rubric import business_score
-from meigara.pipeline.desk import writing
 from meigara.pipeline.evaluate import obstacle
 from meigara.pipeline.evaluating.dispatch import Dispatcher
 from meigara.progress import progress
@@ -21,6 +20,7 @@ from meigara.reporting.calibration import Calibration, Contender
 from meigara.settings.evaluator import EvaluatorSettings
 from meigara.settings.markets import MARKET_IDS
 from meigara.storage import spending, spending_copy
+from meigara.storage.access import writing
 from meigara.storage.ledger import Account
 from meigara.storage.store import Store
 from meigara.workspace import Workspace

@@ -10,8 +10,8 @@ import polars as pl
 
 from meigara.evaluation.dossier import Dossier, Row, compile_dossier
 from meigara.market.history import MarketHistory, listed_on
-from meigara.pipeline.desk import Desk
 from meigara.storage import evaluations
+from meigara.storage.access import Desk
 from meigara.storage.tables import QUANT_SCORES
 
 # Five years are shown, and the oldest needs the year before it for its growth.

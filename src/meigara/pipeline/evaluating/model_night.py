@@ -14,12 +14,12 @@ from meigara.evaluation.dossier import Dossier
 from meigara.evaluation.messages import Reply
 from meigara.evaluation.review import Review
 from meigara.evaluation.roles import Playbook
-from meigara.pipeline.desk import Desk
 from meigara.pipeline.evaluating import batching
 from meigara.pipeline.evaluating.dispatch import Dispatcher
 from meigara.pipeline.evaluating.verdicts import Provenance, Verdicts
 from meigara.settings.evaluator import EvaluatorSettings
 from meigara.storage import batches, evaluations, ledger, selections, spending_copy
+from meigara.storage.access import Desk
 from meigara.storage.batches import Batch
 from meigara.storage.ledger import Call
 

@@ -7,10 +7,10 @@ import polars as pl
 from meigara.errors import DataError
 from meigara.pipeline import evaluate, guard, rotate, screen
 from meigara.pipeline.check import Findings
-from meigara.pipeline.desk import Desk, reading
 from meigara.reporting.preview import Candidate, Preview
 from meigara.settings.markets import MarketId
 from meigara.storage import batches
+from meigara.storage.access import Desk, reading
 from meigara.storage.tables import QUANT_SCORES
 from meigara.workspace import Workspace
 

@@ -12,12 +12,13 @@ from meigara import private
 from meigara.errors import InputError, MeigaraError, StoreError
 from meigara.evaluation.messages import UnavailableError
 from meigara.evaluation.pricing import Tariff
-from meigara.pipeline import backup, evaluate, messages
-from meigara.pipeline.desk import reading, require_own, require_store
+from meigara.pipeline import evaluate, messages
 from meigara.pipeline.unattended.status import read_status
 from meigara.settings.markets import MARKET_IDS
 from meigara.sources.live import live_source
 from meigara.storage import parquet, reports
+from meigara.storage.access import reading, require_own, require_store
+from meigara.storage.backups import backup
 from meigara.storage.store import DATABASE_FILE, Store
 from meigara.workspace import Workspace
 

@@ -11,13 +11,13 @@ from datetime import date, timedelta
 from meigara import clock
 from meigara.errors import MeigaraError
 from meigara.pipeline import messages
-from meigara.pipeline.backup import refuse_if_lost
-from meigara.pipeline.desk import reading
 from meigara.pipeline.guard import Due, NotYetError, markets_in_use
 from meigara.pipeline.night import NightResult, open_in_turn, run_night
 from meigara.pipeline.steps import Runner, run_directly
 from meigara.pipeline.unattended.timetable import Timetable
 from meigara.settings.markets import MARKET_IDS, MarketId
+from meigara.storage.access import reading
+from meigara.storage.backups.backup import refuse_if_lost
 from meigara.storage.store import Store
 from meigara.workspace import Workspace
 

@@ -6,9 +6,10 @@ from pathlib import Path
 
 from meigara import private
 from meigara.errors import InputError, StoreError
-from meigara.storage import backup_repair, backup_restore, identity, parquet, reports, spending_copy
-from meigara.storage.backup_archive import Archive, Reason, read_archive
-from meigara.storage.backup_folder import BackupFolder, completed_runs
+from meigara.storage import identity, parquet, reports, spending_copy
+from meigara.storage.backups import repairing, restoring
+from meigara.storage.backups.archive import Archive, Reason, read_archive
+from meigara.storage.backups.folder import BackupFolder, completed_runs
 from meigara.storage.database import DamagedDatabaseError, Database
 from meigara.storage.identity import store_id
 from meigara.storage.schema import stored_version
@@ -101,7 +102,7 @@ def refuse_if_lost(workspace: Workspace) -> None:
 
 def _loss(workspace: Workspace) -> str | None:
     root, path = workspace.data_dir, workspace.data_dir / DATABASE_FILE
-    if backup_restore.was_interrupted(root):
+    if restoring.was_interrupted(root):
         return "A restore was interrupted."
     if _has_tables(path):
         return None
@@ -124,7 +125,7 @@ def _has_tables(path: Path) -> bool:
         return stored_version(database) > 0
 
 
-def restore(workspace: Workspace, path: Path) -> backup_restore.Restored:
+def restore(workspace: Workspace, path: Path) -> restoring.Restored:
     """Replace the workspace's store with an archive's. It may be damaged, or gone."""
     try:
         archive = read_archive(path)
@@ -134,7 +135,7 @@ def restore(workspace: Workspace, path: Path) -> backup_restore.Restored:
         raise InputError(f"Cannot read {path}: {error.strerror}. {mend}.") from None
     with workspace.lock("restore"):
         folders = [BackupFolder(path.parent), folder_of(workspace)]
-        restored = backup_restore.restore(archive, workspace.data_dir, folders)
+        restored = restoring.restore(archive, workspace.data_dir, folders)
         identity.forget(workspace.home)
         with Store(workspace.data_dir, writable=True) as store:
             spending_copy.reconcile(store)
@@ -142,7 +143,7 @@ def restore(workspace: Workspace, path: Path) -> backup_restore.Restored:
         return restored
 
 
-def repair(workspace: Workspace, beside: Path | None = None) -> backup_repair.Repaired:
+def repair(workspace: Workspace, beside: Path | None = None) -> repairing.Repaired:
     """Put back the files that fail their checksums, from the backups and any `beside` an archive.
 
     The store is not migrated, since the backup that comes first would need those files.
@@ -155,7 +156,7 @@ def repair(workspace: Workspace, beside: Path | None = None) -> backup_repair.Re
         identity.require_same(workspace.home, path, with_checksum=True)
         with closing(Database(path, writable=False)) as database:
             database.require_sound()
-            return backup_repair.repair(database, folders)
+            return repairing.repair(database, folders)
 
 
 @contextmanager

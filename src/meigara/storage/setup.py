@@ -4,10 +4,11 @@ from importlib.resources import files
 from pathlib import Path
 
 from meigara import private
-from meigara.pipeline.desk import opened_to_write, writing
 from meigara.pipeline.endings import announcing_loss
 from meigara.settings import SECRETS_FILE, SETTINGS_FILE
-from meigara.storage import backup_restore, identity
+from meigara.storage import identity
+from meigara.storage.access import opened_to_write, writing
+from meigara.storage.backups import restoring
 from meigara.workspace import Workspace
 
 _SECRETS_TEMPLATE = """\
@@ -33,7 +34,7 @@ def initialise(workspace: Workspace) -> list[Path]:
 def start_afresh(workspace: Workspace) -> Path | None:
     """Begin an empty store. Returns where the remains of the former one were set aside, if any."""
     with workspace.lock("init --afresh"):
-        aside = backup_restore.set_aside(workspace.data_dir)
+        aside = restoring.set_aside(workspace.data_dir)
         identity.forget(workspace.home)
         with opened_to_write(workspace):
             return aside

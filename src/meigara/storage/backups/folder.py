@@ -17,7 +17,7 @@ from meigara import clock, private
 from meigara.errors import InputError, StoreError
 from meigara.settings.backup import Generations
 from meigara.storage import parquet, reports
-from meigara.storage.backup_archive import (
+from meigara.storage.backups.archive import (
     ARCHIVE_FORMAT,
     Archive,
     Content,

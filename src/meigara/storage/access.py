@@ -8,11 +8,11 @@ from functools import partial
 
 from meigara import private
 from meigara.market.exchange import Market
-from meigara.pipeline import backup
 from meigara.settings import Settings
 from meigara.settings.evaluator import Track
 from meigara.storage import identity
 from meigara.storage.as_of import AsOf
+from meigara.storage.backups import backup
 from meigara.storage.store import DATABASE_FILE, OlderFormatError, Store
 from meigara.workspace import Workspace
 

@@ -8,8 +8,8 @@ from importlib.resources import files
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from meigara.reporting.escaping import printable
-from meigara.reporting.wording import Wording
+from meigara.render.escaping import printable
+from meigara.render.wording import Wording
 
 
 def render_page(template: str, words: Wording, /, script: str = "", **context: object) -> str:

@@ -13,7 +13,7 @@ from itertools import chain
 
 import polars as pl
 
-from meigara.reporting.escaping import for_spreadsheet, plain
+from meigara.render.escaping import for_spreadsheet, plain
 
 _TABLE_ROWS = 200
 _TABLE_CELL_CHARACTERS = 80

@@ -19,8 +19,8 @@ from typing import Any
 from meigara import clock, private
 from meigara.errors import InputError, StoreError
 from meigara.storage import assistant, outbox, parquet, reports
-from meigara.storage.backup_archive import PROMPTS, Archive, DamagedArchiveError
-from meigara.storage.backup_folder import BackupFolder, copy_durably
+from meigara.storage.backups.archive import PROMPTS, Archive, DamagedArchiveError
+from meigara.storage.backups.folder import BackupFolder, copy_durably
 from meigara.storage.database import Database
 from meigara.storage.schema import stored_version
 from meigara.storage.store import DATABASE_FILE, Store

@@ -7,7 +7,7 @@ from functools import cache, cached_property
 from importlib.resources import files
 from typing import Any
 
-from meigara.reporting.numbers import MISSING, Numbers
+from meigara.render.numbers import MISSING, Numbers
 from meigara.settings.report import Language
 
 

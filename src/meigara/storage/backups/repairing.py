@@ -7,7 +7,7 @@ from pathlib import Path
 from meigara import private
 from meigara.errors import StoreError
 from meigara.storage import parquet, reports
-from meigara.storage.backup_folder import BackupFolder
+from meigara.storage.backups.folder import BackupFolder
 from meigara.storage.database import Database
 
 

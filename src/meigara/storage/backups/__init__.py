@@ -1,0 +1,1 @@
+"""Archives of the store: taking, pruning and restoring them."""
