@@ -11,10 +11,10 @@ import tempfile
 import time
 from datetime import date
 
+from meigara.sources.market_data import upsert
 from meigara.sources.synthetic import synthetic_market
 from meigara.storage.access import writing
 from meigara.storage.backups.backup import back_up
-from meigara.storage.market_data import upsert
 from meigara.storage.store import Store
 from meigara.workspace import Workspace
 

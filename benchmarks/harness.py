@@ -19,9 +19,9 @@ from pathlib import Path
 import polars as pl
 import psutil
 
+from meigara.sources.market_data import upsert
 from meigara.sources.synthetic import synthetic_market
 from meigara.storage.access import writing
-from meigara.storage.market_data import upsert
 from meigara.workspace import Workspace
 
 ROOT = Path(__file__).parent.parent

@@ -9,7 +9,7 @@ import polars as pl
 from benchmarks import harness
 from benchmarks.harness import LAST_DAY, Row, timed
 from meigara.market.tables import PRICES
-from meigara.pipeline.importing import Imported, import_files
+from meigara.sources.importing import Imported, import_files
 from meigara.storage.access import reading
 from meigara.storage.as_of import AsOf
 from meigara.workspace import Workspace

@@ -13,11 +13,11 @@ from polars.testing import assert_frame_equal
 from benchmarks import harness
 from benchmarks.harness import LAST_DAY, Row, timed
 from meigara.market.history import MarketHistory, listed_on
-from meigara.pipeline.screen import load_market
 from meigara.screening.bars import adjusted_bars
 from meigara.screening.definitions import METRICS
 from meigara.screening.features import features
 from meigara.screening.scores import scores
+from meigara.screening.steps import load_market
 from meigara.storage.access import Desk, reading
 from meigara.workspace import Workspace
 

@@ -12,8 +12,8 @@ from polars.testing import assert_frame_equal
 
 from benchmarks import harness
 from benchmarks.harness import DAYS, LAST_DAY, Row, timed
-from meigara.pipeline import screen
 from meigara.screening.robust import robust_z
+from meigara.screening.steps import compute_features, load_market
 from meigara.storage.access import Desk, reading
 from meigara.workspace import Workspace
 
@@ -57,6 +57,6 @@ def _metrics(home: Path) -> pl.DataFrame:
         days = calendar.days(calendar.shift(LAST_DAY, 1 - DAYS), LAST_DAY)
         for start in range(0, DAYS, _SPAN_DAYS):
             span = days[start : start + _SPAN_DAYS]
-            features = screen.compute_features(desk, screen.load_market(desk, span), span)
+            features = compute_features(desk, load_market(desk, span), span)
             parts.append(features.select("date", "code", "sector", *METRICS))
     return pl.concat(parts)

@@ -12,8 +12,8 @@ from meigara.pipeline import night
 from meigara.pipeline.night import run_night
 from meigara.pipeline.replay import replay
 from meigara.pipeline.steps import StepError
+from meigara.sources.market_data import upsert
 from meigara.storage.access import writing
-from meigara.storage.market_data import upsert
 from meigara.workspace import Workspace
 
 

@@ -6,10 +6,10 @@ from pytest_bdd import given, parsers, scenarios, then, when
 
 from meigara import clock
 from meigara.market.tables import PRICES
+from meigara.sources.market_data import upsert
 from meigara.storage.access import reading, writing
 from meigara.storage.as_of import AsOf
 from meigara.storage.backups.backup import back_up
-from meigara.storage.market_data import upsert
 from meigara.workspace import Workspace
 
 scenarios("backups.feature")

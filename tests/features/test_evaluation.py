@@ -6,7 +6,8 @@ from tests.support.model_rig import DAY, rig  # noqa: F401
 from tests.support.scripted_model import scores_of, tagged
 
 from meigara.evaluation.messages import Origin
-from meigara.storage import ledger, selections
+from meigara.rotation import selections
+from meigara.storage import ledger
 
 # ruff: noqa: F811
 scenarios("evaluation.feature", "budget.feature", "evidence.feature")

@@ -10,8 +10,8 @@ from tests.support.views import rows
 
 from meigara.market.tables import STATEMENTS
 from meigara.pipeline.night import run_night
+from meigara.sources.market_data import upsert
 from meigara.storage.access import writing
-from meigara.storage.market_data import upsert
 from meigara.workspace import Workspace
 
 scenarios("relations.feature")

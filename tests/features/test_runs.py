@@ -12,9 +12,9 @@ from tests.support.views import results, rows
 from meigara import clock
 from meigara.market.tables import PRICES
 from meigara.pipeline.night import run_night
+from meigara.sources.market_data import upsert
 from meigara.storage import runs
 from meigara.storage.access import writing
-from meigara.storage.market_data import upsert
 from meigara.workspace import Workspace
 
 scenarios("runs.feature")

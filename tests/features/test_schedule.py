@@ -13,8 +13,8 @@ from tests.support.views import rows
 from meigara import clock
 from meigara.market.tables import PRICES
 from meigara.pipeline.unattended.scheduled import run_scheduled
+from meigara.sources.market_data import upsert
 from meigara.storage.access import writing
-from meigara.storage.market_data import upsert
 
 scenarios("schedule.feature")
 FIRST = date(2026, 1, 28)

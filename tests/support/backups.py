@@ -7,10 +7,10 @@ from zipfile import ZipFile
 from tests.support.markets import LAST, invent, store_market
 
 from meigara.market.tables import PRICES
+from meigara.sources.market_data import upsert
 from meigara.storage.access import reading, writing
 from meigara.storage.as_of import AsOf
 from meigara.storage.backups import backup
-from meigara.storage.market_data import upsert
 
 SMALL = {"stocks": 3, "days": 5}
 

@@ -25,9 +25,9 @@ from meigara import clock
 from meigara.market.tables import LISTINGS, STATEMENTS
 from meigara.pipeline.night import run_night
 from meigara.pipeline.replay import replay
-from meigara.storage import watchlist
+from meigara.portfolio import watchlist
+from meigara.sources.market_data import upsert
 from meigara.storage.access import writing
-from meigara.storage.market_data import upsert
 from meigara.workspace import Workspace
 
 NASTY = "=1+1 <img src=/x><b>b</b> **b** [a](javascript:alert(1)) :tada: $x^2$ @everyone `c`"

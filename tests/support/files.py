@@ -4,8 +4,8 @@ from datetime import date
 
 import polars as pl
 
-from meigara.pipeline import screen
-from meigara.pipeline.importing import import_files
+from meigara.screening.steps import compute_features, load_market, score
+from meigara.sources.importing import import_files
 from meigara.storage.access import Desk, reading, writing
 from meigara.storage.as_of import AsOf
 from meigara.storage.tables import QUANT_SCORES
@@ -81,6 +81,6 @@ def scores(workspace, day, market="jp"):
     """The day's `quant_scores`, by code."""
     with writing(workspace, "test") as store:
         desk = Desk(workspace, store, workspace.market(market))
-        features = screen.compute_features(desk, screen.load_market(desk, [day]), [day])
-        screen.score(desk, features, [day])
+        features = compute_features(desk, load_market(desk, [day]), [day])
+        score(desk, features, [day])
         return store.daily.read(QUANT_SCORES, market, day, day).sort("code")

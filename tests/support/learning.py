@@ -11,10 +11,10 @@ from meigara.market.history import listed_on
 from meigara.market.tables import LISTINGS, PRICES
 from meigara.pipeline import learn
 from meigara.pipeline.replay import replay
-from meigara.pipeline.screen import load_market
+from meigara.screening.steps import load_market
+from meigara.sources.market_data import upsert
 from meigara.storage import runs
 from meigara.storage.access import Desk
-from meigara.storage.market_data import upsert
 from meigara.storage.tables import OUTCOMES, QUANT_SCORES, SHADOW_SCORES
 from meigara.workspace import Workspace
 

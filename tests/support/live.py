@@ -13,7 +13,8 @@ from tests.support.yahoo_server import YahooServer
 
 from meigara import clock
 from meigara.market.history import listed_on
-from meigara.pipeline import ingest, screen
+from meigara.screening.steps import compute_features, load_market
+from meigara.sources import steps
 from meigara.storage.access import Desk, reading, writing
 from meigara.workspace import Workspace
 
@@ -77,7 +78,7 @@ class Live:
         workspace = Workspace.load(self.home)
         with writing(workspace, "test") as store:
             desk = Desk(workspace, store, workspace.market(market))
-            return ingest.sync(desk, desk.market.calendar.latest_closed(clock.now()))
+            return steps.sync(desk, desk.market.calendar.latest_closed(clock.now()))
 
     @contextmanager
     def desk(self, market):
@@ -109,8 +110,8 @@ class Live:
         """What the screening makes of a stock, with its `adj_closes` by day."""
         with self.desk(market) as desk:
             days = [date.fromisoformat(day)]
-            data = screen.load_market(desk, days)
-            row = screen.compute_features(desk, data, days).filter(code=code).row(0, named=True)
+            data = load_market(desk, days)
+            row = compute_features(desk, data, days).filter(code=code).row(0, named=True)
         closes = data.bars.filter(code=code).select("date", "adj_close").iter_rows()
         return row | {"adj_closes": {str(day): close for day, close in closes}}
 

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from meigara.market.exchange import Market
 from meigara.settings import load_settings
+from meigara.sources.market_data import upsert
 from meigara.sources.synthetic import synthetic_market
 from meigara.storage.access import writing
-from meigara.storage.market_data import upsert
 
 LAST = date(2026, 2, 13)
 

@@ -14,8 +14,9 @@ from tests.support.messages_server import MessagesServer
 
 from meigara import clock
 from meigara.market.history import MarketHistory
-from meigara.pipeline import evaluate, screen
+from meigara.pipeline import evaluate
 from meigara.pipeline.night import run_night
+from meigara.screening import steps
 from meigara.storage.access import Desk, reading, writing
 from meigara.storage.store import DATABASE_FILE
 from meigara.workspace import Workspace
@@ -95,7 +96,7 @@ def prepared(folder):
         store.database.execute("UPDATE selections SET status = 'pending', cause = NULL")
     with reading(workspace) as store:
         desk = Desk(workspace, store, workspace.market("jp"))
-        return workspace.data_dir, screen.load_market(desk, [DAY]).history
+        return workspace.data_dir, steps.load_market(desk, [DAY]).history
 
 
 def rig_in(home, folder, claude, time):

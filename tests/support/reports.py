@@ -12,11 +12,11 @@ from tests.support.messages_server import MessagesServer
 from meigara import clock
 from meigara.market.tables import LISTINGS, PRICES, STATEMENTS
 from meigara.pipeline.night import run_night
+from meigara.portfolio import watchlist
 from meigara.reporting.briefing import read_briefing
 from meigara.reporting.stored_day import StoredDay
-from meigara.storage import watchlist
+from meigara.sources.market_data import upsert
 from meigara.storage.access import reading, writing
-from meigara.storage.market_data import upsert
 from meigara.workspace import Workspace
 
 RAISER, THIN, ODD = "1001", "1002", "1003"

@@ -5,9 +5,9 @@ from datetime import date
 import polars as pl
 
 from meigara.market.tables import LISTINGS, PRICES, STATEMENTS
-from meigara.pipeline import screen
+from meigara.screening.steps import compute_features, load_market, score
+from meigara.sources.market_data import upsert
 from meigara.storage.access import Desk
-from meigara.storage.market_data import upsert
 from meigara.storage.tables import QUANT_SCORES
 
 DAY = date(2026, 2, 13)
@@ -71,8 +71,8 @@ class Screened:
     def scores(self, first=DAY, last=None):
         self.save()
         days = self.calendar.days(on(first), on(last or first))
-        data = screen.load_market(self.desk, days)
-        screen.score(self.desk, screen.compute_features(self.desk, data, days), days)
+        data = load_market(self.desk, days)
+        score(self.desk, compute_features(self.desk, data, days), days)
         return self.desk.store.daily.read(QUANT_SCORES, self.desk.market.id, days[0], days[-1])
 
     def row(self, day=DAY, code="1001"):

@@ -19,13 +19,13 @@ from meigara.assistant.tools import (
     tool,
 )
 from meigara.errors import InputError
-from meigara.pipeline import watch
 from meigara.pipeline.gate import read_gate
+from meigara.portfolio import watch, watchlist
 from meigara.render.wording import Wording
 from meigara.reporting.scorecard_text import gate_advice
 from meigara.settings import SETTINGS_FILE, USER_TEXT_ENCODING, load_settings
 from meigara.settings.markets import MARKET_IDS
-from meigara.storage import runs, watchlist
+from meigara.storage import runs
 from meigara.workspace import Workspace
 
 

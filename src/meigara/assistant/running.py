@@ -26,8 +26,9 @@ from meigara.market.history import MarketHistory
 from meigara.pipeline import evaluate, guard
 from meigara.pipeline.night import run_night
 from meigara.pipeline.relate import link_relations
+from meigara.rotation import selections
 from meigara.settings.markets import MarketId
-from meigara.storage import assistant, batches, evaluations, ledger, runs, selections
+from meigara.storage import assistant, batches, evaluations, ledger, runs
 from meigara.storage.access import Desk, writing
 from meigara.storage.tables import QUANT_SCORES
 from meigara.workspace import Workspace

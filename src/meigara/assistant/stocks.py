@@ -27,8 +27,8 @@ from meigara.reporting.cards import Card, read_card
 from meigara.reporting.disclosures import read_disclosures, read_latest_disclosure
 from meigara.reporting.explanation import Pillar, read_explanation
 from meigara.reporting.ranking import Stock, read_ranking
-from meigara.reporting.relations import Related, read_relations
 from meigara.reporting.stored_day import StoredDay
+from meigara.rotation.relations.page import Related, read_relations
 from meigara.storage import evaluations as stored
 from meigara.storage import runs
 from meigara.storage.access import Desk

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
 
     from meigara.market.exchange import Market
-    from meigara.pipeline.check import Findings
+    from meigara.screening.checks.data_check import Findings
 
 commands = typer.Typer()
 
@@ -30,9 +30,9 @@ def check(
     everything: Annotated[bool, typer.Option("--all", help="Shorten no list.")] = False,
 ) -> None:
     """List doubtful data. That is thin days, suspect prices, impossible bars and wrong units."""
-    from meigara.pipeline.check import review
     from meigara.pipeline.guard import markets_in_use
     from meigara.render.escaping import plain
+    from meigara.screening.checks.data_check import review
     from meigara.storage.access import Desk, reading
 
     workspace = workspace_of(context)
@@ -61,8 +61,7 @@ def confirm(
     undo: Annotated[bool, typer.Option("--undo", help="Take a confirmation back.")] = False,
 ) -> None:
     """Accept a suspect close as real, so the stock is ranked again."""
-    from meigara.pipeline import check
-    from meigara.storage import confirmations
+    from meigara.screening.checks import confirmations, data_check
     from meigara.storage.access import Desk, writing
     from meigara.storage.lookup import find_stock
     from meigara.storage.store import Store
@@ -73,7 +72,7 @@ def confirm(
         stock = find_stock(workspace, store, market, code)
         desk, code = Desk(workspace, store, workspace.market(stock.market)), stock.company.code
         if not undo:
-            check.confirm(desk, code, day)
+            data_check.confirm(desk, code, day)
         elif not confirmations.remove(store, desk.market.id, code, day):
             raise InputError(f"No close of {code} on {day} is confirmed. Check the code and date.")
     typer.echo(
@@ -126,7 +125,7 @@ def _thin_days(findings: Findings, market: Market) -> Iterator[str]:
 
 
 def _suspects(findings: Findings, market: Market) -> Iterator[str]:
-    from meigara.screening.doubts import suspect_spells
+    from meigara.screening.checks.faults import suspect_spells
 
     spells = suspect_spells(findings.suspect_closes, market.calendar)
     spells = spells.sort("date", descending=True, maintain_order=True)

@@ -12,10 +12,10 @@ from meigara.cli.common import MarketName, OneMarket, Yes, confirm, workspace_of
 from meigara.errors import InputError
 
 if TYPE_CHECKING:
-    from meigara.pipeline.importing import Imported
     from meigara.pipeline.recompute import Corrections
-    from meigara.pipeline.removal import Undo
-    from meigara.storage.removal import Affected
+    from meigara.sources.importing import Imported
+    from meigara.sources.removal import Affected
+    from meigara.sources.taking_back import Undo
     from meigara.workspace import Workspace
 
 commands = typer.Typer()
@@ -57,7 +57,7 @@ def import_(
     from meigara.sources.files.limits import reserve_only_what_is_used
 
     reserve_only_what_is_used()
-    from meigara.pipeline.importing import import_files
+    from meigara.sources.importing import import_files
 
     if undo:
         if paths or code is not None or date_order or adjusted is not None:
@@ -86,7 +86,7 @@ def forget(
     yes: Yes = False,
 ) -> None:
     """Remove the listings, prices and statements of a market or stock, after a backup."""
-    from meigara.pipeline import removal
+    from meigara.sources import taking_back
 
     def ask(affected: list[Affected]) -> None:
         subject = f"{code} of market {market}" if code else f"all of market {market}"
@@ -97,7 +97,7 @@ def forget(
         confirm("Forget it?", yes)
 
     workspace = workspace_of(context)
-    archive = removal.forget(workspace, market, code, ask)
+    archive = taking_back.forget(workspace, market, code, ask)
     _print([f"Forgotten. The backup from before is {archive}"])
 
 
@@ -125,7 +125,7 @@ def recompute(context: typer.Context, market: OneMarket, yes: Yes = False) -> No
 
 
 def _undo(workspace: Workspace, market: MarketName | None, yes: bool) -> None:
-    from meigara.pipeline.removal import undo_import
+    from meigara.sources.taking_back import undo_import
 
     def ask(undo: Undo) -> None:
         latest = undo.latest
@@ -154,7 +154,7 @@ def _print(lines: Iterable[str]) -> None:
 
 def _account(imported: Imported) -> Iterator[str]:
     from meigara.sources.files.findings import some_of
-    from meigara.storage.market_data import Upserted
+    from meigara.sources.market_data import Upserted
 
     yield from (f"Read {table} from {some_of(files)}" for table, files in imported.sources.items())
     yield from (f"Left out: {reason}" for reason in imported.skipped_files)

@@ -20,7 +20,7 @@ def show(context: typer.Context, stock: Stock, market: AnyMarket = None) -> None
     """Show a company's competitors and themes."""
     from meigara import clock
     from meigara.render.wording import Wording
-    from meigara.reporting.relations import print_relations, read_relations
+    from meigara.rotation.relations.page import print_relations, read_relations
     from meigara.storage import runs
     from meigara.storage.access import reading
     from meigara.storage.lookup import find_stock

@@ -244,7 +244,7 @@ def _stored_days(
 def _begun(store: Store) -> list[MarketName]:
     """The markets that have a completed run. It is an error if none has."""
     from meigara.settings.markets import MARKET_IDS
-    from meigara.storage.market_data import has_prices
+    from meigara.sources.market_data import has_prices
     from meigara.storage.runs import latest_completed
 
     if begun := [market for market in MARKET_IDS if latest_completed(store, market)]:

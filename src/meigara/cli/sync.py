@@ -34,20 +34,20 @@ def sync(
     """Fetch new data from the market's source. Stop it at any time; the next sync resumes."""
     from meigara import clock
     from meigara.errors import MeigaraError
-    from meigara.pipeline import ingest
     from meigara.pipeline.endings import announcing_loss
+    from meigara.sources import steps
+    from meigara.sources.marks import forget
     from meigara.storage.access import Desk, writing
-    from meigara.storage.sync import forget
 
     workspace, exit_code = workspace_of(context), 0
-    markets = ingest.live_markets(workspace, market)
+    markets = steps.live_markets(workspace, market)
     with announcing_loss(workspace, "sync", market), writing(workspace, "sync") as store:
         for each in markets:
             if reload:
                 forget(store, each.id)
             last = until or each.calendar.latest_closed(clock.now())
             try:
-                job = ingest.sync(Desk(workspace, store, each), last)
+                job = steps.sync(Desk(workspace, store, each), last)
             except MeigaraError as error:
                 typer.echo(f"Error: {each.id}: {error}", err=True)
                 exit_code = max(exit_code, error.exit_code)

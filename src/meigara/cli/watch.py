@@ -10,7 +10,7 @@ import typer
 from meigara.cli.common import AnyMarket, workspace_of
 
 if TYPE_CHECKING:
-    from meigara.pipeline.watch import Change
+    from meigara.portfolio.watch import Change
 
 commands = typer.Typer()
 watch = typer.Typer(rich_markup_mode=None)
@@ -29,7 +29,7 @@ def _watch(context: typer.Context) -> None:
 @watch.command()
 def add(context: typer.Context, stocks: Stocks, market: AnyMarket = None) -> None:
     """Watch stocks."""
-    from meigara.pipeline import watch
+    from meigara.portfolio import watch
 
     _tell(watch.add(workspace_of(context), market, stocks), "Added", "Already watched")
 
@@ -37,7 +37,7 @@ def add(context: typer.Context, stocks: Stocks, market: AnyMarket = None) -> Non
 @watch.command()
 def remove(context: typer.Context, stocks: Stocks, market: AnyMarket = None) -> None:
     """Stop watching stocks."""
-    from meigara.pipeline import watch
+    from meigara.portfolio import watch
 
     _tell(watch.remove(workspace_of(context), market, stocks), "Removed", "Was not watched")
 
@@ -45,7 +45,7 @@ def remove(context: typer.Context, stocks: Stocks, market: AnyMarket = None) -> 
 @watch.command("list")
 def list_(context: typer.Context, market: AnyMarket = None) -> None:
     """Show the watched stocks."""
-    from meigara.pipeline import watch
+    from meigara.portfolio import watch
 
     stocks = watch.watched(workspace_of(context), market)
     for stock in stocks:
@@ -61,7 +61,7 @@ def import_(
     market: AnyMarket = None,
 ) -> None:
     """Watch the stocks of a broker's portfolio export, or of a list."""
-    from meigara.pipeline import watch
+    from meigara.portfolio import watch
 
     _tell(watch.add_from_files(workspace_of(context), market, paths), "Added", "Already watched")
 

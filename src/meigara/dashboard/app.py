@@ -18,9 +18,9 @@ from meigara.render.wording import Wording
 from meigara.reporting.stored_day import StoredDay
 from meigara.settings.markets import MARKET_IDS, MarketId
 from meigara.settings.report import Language
+from meigara.sources.market_data import has_prices
 from meigara.storage import runs
 from meigara.storage.access import Desk, reading
-from meigara.storage.market_data import has_prices
 from meigara.storage.store import Store
 from meigara.workspace import Workspace
 

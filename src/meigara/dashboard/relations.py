@@ -5,10 +5,10 @@ from collections.abc import Iterable, Mapping
 
 from meigara.dashboard import stock
 from meigara.dashboard.screen import Screen
-from meigara.relations.graph import Graph, theme_key
 from meigara.reporting.ranking import Ranking, Stock, read_ranking
-from meigara.reporting.relations import relations_of
 from meigara.reporting.stored_day import StoredDay
+from meigara.rotation.relations.graph import Graph, theme_key
+from meigara.rotation.relations.page import relations_of
 from meigara.storage.access import Desk
 
 

@@ -8,12 +8,12 @@ import streamlit as st
 from meigara.dashboard import charts, history
 from meigara.dashboard.memory import ranking_of
 from meigara.dashboard.screen import Screen
-from meigara.pipeline.signals import shown_charts
 from meigara.reporting import sentences
 from meigara.reporting.explanation import read_explanation
 from meigara.reporting.prices import read_closes
 from meigara.reporting.ranking import PARTS
 from meigara.reporting.stored_day import StoredDay
+from meigara.signals.steps import shown_charts
 from meigara.storage import lookup
 from meigara.storage.access import Desk
 

@@ -12,15 +12,17 @@ from meigara import clock
 from meigara.errors import InputError
 from meigara.market.history import listed_on
 from meigara.pipeline.replay import replay
-from meigara.relations.graph import USER, Relation, theme_key
+from meigara.portfolio import watchlist
+from meigara.rotation.relations import links
+from meigara.rotation.relations.graph import USER, Relation, theme_key
 from meigara.settings import SETTINGS_FILE
 from meigara.settings.markets import MarketId
 from meigara.settings.report import Language
+from meigara.sources.market_data import upsert
 from meigara.sources.synthetic import synthetic_market
-from meigara.storage import identity, relations, watchlist
+from meigara.storage import identity
 from meigara.storage.access import writing
 from meigara.storage.copying import data_fingerprint
-from meigara.storage.market_data import upsert
 from meigara.storage.rotation import has_evaluations
 from meigara.workspace import Workspace
 
@@ -69,7 +71,7 @@ def _invent(workspace: Workspace, market_id: MarketId) -> date:
         watchlist.add(store, market_id, watched)
         language = workspace.settings.report.language
         for relation in _relations(listed_on(invented.listings, [today]), watched, language):
-            relations.set_verdict(store, market_id, relation)
+            links.set_verdict(store, market_id, relation)
         (workspace.home / _MARKER).write_text(data_fingerprint(store), encoding="utf-8")
     return today
 

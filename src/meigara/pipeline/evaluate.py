@@ -21,8 +21,9 @@ from meigara.pipeline.evaluating import accounts, batching, dossiers
 from meigara.pipeline.evaluating.model_night import ModelNight, playbook_for
 from meigara.pipeline.evaluating.verdicts import Verdicts
 from meigara.progress import progress
+from meigara.rotation import selections
 from meigara.settings.markets import MARKET_IDS
-from meigara.storage import batches, evaluations, ledger, runs, selections
+from meigara.storage import batches, evaluations, ledger, runs
 from meigara.storage.access import Desk
 from meigara.storage.runs import Note
 from meigara.workspace import Workspace

@@ -8,9 +8,9 @@ from meigara import clock
 from meigara.errors import InputError, MeigaraError
 from meigara.market.history import listed_on
 from meigara.settings.markets import MARKET_IDS, MarketId
+from meigara.sources.market_data import has_prices
 from meigara.storage import runs
 from meigara.storage.access import Desk, reading
-from meigara.storage.market_data import has_prices
 from meigara.storage.runs import Note
 from meigara.storage.store import Store
 from meigara.workspace import Workspace

@@ -21,7 +21,7 @@ from meigara.storage.access import Desk
 from meigara.storage.tables import OUTCOMES, QUANT_SCORES, SHADOW_SCORES
 
 if TYPE_CHECKING:
-    from meigara.pipeline.screen import MarketData
+    from meigara.screening.steps import MarketData
 
 TRACKS: tuple[Track, ...] = get_args(Track)
 _MEASURED = ("date", "code", "sector", "hard_pass", "quant_score")
@@ -39,7 +39,7 @@ def record_outcomes(desk: Desk, data: MarketData, days: Sequence[date]) -> None:
     if not wanted:
         return
     if wanted[0] < data.history.first:  # an old day, scored only now with --force
-        from meigara.pipeline.screen import load_market
+        from meigara.screening.steps import load_market
 
         data = load_market(desk, desk.market.calendar.days(wanted[0], days[-1]))
     for horizon, outcomes in outcomes_of(desk, data, owed):

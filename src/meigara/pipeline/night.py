@@ -29,29 +29,22 @@ import polars as pl
 
 from meigara import clock
 from meigara.errors import InputError, LockedError, MeigaraError
-from meigara.pipeline import (
-    check,
-    evaluate,
-    guard,
-    learn,
-    messages,
-    rotate,
-    screen,
-    verify,
-    wrong_clock,
-)
+from meigara.pipeline import evaluate, guard, learn, messages, verify, wrong_clock
 from meigara.pipeline.endings import record_failure, wrap_up
 from meigara.pipeline.guard import Due, NotYetError
-from meigara.pipeline.ingest import ingest
 from meigara.pipeline.relate import link_relations
 from meigara.pipeline.report import WrittenReport, write_report
-from meigara.pipeline.screen import MarketData
-from meigara.pipeline.signals import record_signals
 from meigara.pipeline.steps import Runner, StepError, Steps, explain, run_directly
 from meigara.render.wording import Wording
 from meigara.reporting.overview import note_text
+from meigara.rotation import selections
+from meigara.rotation.steps import admit_evaluations, gather_events, pass_over, rank, select
+from meigara.screening.checks import data_check
+from meigara.screening.steps import MarketData, compute_features, load_market, score
 from meigara.settings.markets import MarketId
-from meigara.storage import runs, selections
+from meigara.signals.steps import record_signals
+from meigara.sources.steps import ingest
+from meigara.storage import runs
 from meigara.storage.access import Desk, writing
 from meigara.storage.runs import Note, Run
 from meigara.storage.store import Store
@@ -194,7 +187,7 @@ def _carry_out(
         # The rest of the day's prices may still be on their way.
         raise StepError("check data", faults[day], is_transient=True)
     if plan.action == "night":
-        events = step("events", rotate.gather_events, desk, data, [day])
+        events = step("events", gather_events, desk, data, [day])
         _evaluate(desk, day, data, events, step, is_day_asked=is_day_asked)
 
     with desk.store.database.transaction():
@@ -241,14 +234,14 @@ def run_span(
             advance(len(faults))
             if not (sound := [day for day in span if day not in faults]):
                 continue
-            events = step("events", rotate.gather_events, desk, data, sound)
+            events = step("events", gather_events, desk, data, sound)
             step("outcomes", learn.record_outcomes, desk, data, sound)
             for day in sound:
                 _begin(desk, day, kind)
                 if kind == "replay":
                     _evaluate(desk, day, data, events, step, is_day_asked=True)
                 else:
-                    step("select", rotate.pass_over, desk, day)
+                    step("select", pass_over, desk, day)
                 _rank(desk, day, step)
                 if day in reported:
                     step("report", write_report, desk, day)
@@ -261,11 +254,11 @@ def run_span(
 
 def _screen(desk: Desk, days: list[date], step: Steps) -> tuple[MarketData, dict[date, str]]:
     """Stage the scores of the days whose data is sound, and return the others' faults."""
-    data = step("read data", screen.load_market, desk, days)
-    faults = step("check data", check.check_data, desk, data, days)
+    data = step("read data", load_market, desk, days)
+    faults = step("check data", data_check.check_data, desk, data, days)
     if sound := [day for day in days if day not in faults]:
-        features = step("features", screen.compute_features, desk, data, sound)
-        step("scores", screen.score, desk, features, sound)
+        features = step("features", compute_features, desk, data, sound)
+        step("scores", score, desk, features, sound)
         step("signals", record_signals, desk, data, sound)
     return data, faults
 
@@ -279,9 +272,9 @@ def _evaluate(
     *,
     is_day_asked: bool,
 ) -> None:
-    step("select", rotate.select, desk, day, events)
+    step("select", select, desk, day, events)
     step("evaluate", _evaluate_and_log, desk, day, data, is_day_asked=is_day_asked)
-    rotate.admit_evaluations(desk, day)
+    admit_evaluations(desk, day)
     step("relations", link_relations, desk, day)
 
 
@@ -296,7 +289,7 @@ def _evaluate_and_log(desk: Desk, day: date, data: MarketData, *, is_day_asked: 
 def _rank(desk: Desk, day: date, step: Steps) -> None:
     step("learn", learn.learn, desk, day)
     step("shadow", learn.record_shadow, desk, day)
-    step("tiers", rotate.rank, desk, day, *learn.ranking_weights(desk, day))
+    step("tiers", rank, desk, day, *learn.ranking_weights(desk, day))
 
 
 def _begin(desk: Desk, day: date, kind: runs.Kind, force: bool = False) -> None:

@@ -11,9 +11,9 @@ from meigara.errors import InputError
 from meigara.learning.columns import LEARNING_HORIZON
 from meigara.learning.ic import daily_ic
 from meigara.pipeline import learn
-from meigara.pipeline.removal import agreed
-from meigara.pipeline.screen import load_market
+from meigara.screening.steps import load_market
 from meigara.settings.markets import MarketId
+from meigara.sources.taking_back import agreed
 from meigara.storage import learning, runs
 from meigara.storage.access import Desk
 from meigara.storage.store import Store

@@ -8,26 +8,34 @@ from meigara.errors import InputError
 from meigara.evaluation.results import Extraction
 from meigara.market.history import listed_on
 from meigara.market.names import Directory
-from meigara.relations.graph import USER, Graph, Relation, Verdict, resolve_competitor, theme_key
-from meigara.storage import evaluations, relations
+from meigara.rotation.relations import links
+from meigara.rotation.relations.graph import (
+    USER,
+    Graph,
+    Relation,
+    Verdict,
+    resolve_competitor,
+    theme_key,
+)
+from meigara.storage import evaluations
 from meigara.storage.access import Desk
 
 
 def link_relations(desk: Desk, day: date) -> None:
     """Resolve the names in new extractions to the companies listed on `day`."""
     store, market = desk.store, desk.market.id
-    if not (waiting := relations.unlinked(store, market, day)):
+    if not (waiting := links.unlinked(store, market, day)):
         return
     directory = directory_on(desk, day)
     for found_on, code, found in evaluations.extractions(store, market, min(waiting)[0], day):
         if (found_on, code) in waiting:
-            relations.add(store, market, found_on, _resolved(directory, code, found))
+            links.add(store, market, found_on, _resolved(directory, code, found))
 
 
 def graph_on(desk: Desk, day: date) -> Graph:
     """The graph at the end of `day`."""
     settings = desk.settings.rotation.relations
-    return relations.graph(desk.store, desk.market.id, desk.track, day, settings)
+    return links.graph(desk.store, desk.market.id, desk.track, day, settings)
 
 
 def directory_on(desk: Desk, day: date) -> Directory:
@@ -44,7 +52,7 @@ def judge(desk: Desk, code: str, other: str, verdict: Verdict, *, is_theme: bool
         relation = Relation(code, "competitor", rival.name, rival.code, 1, USER, verdict)
     if relation.target in (code, ""):
         raise InputError("A relation needs two different ends. Name another company, or a theme.")
-    relations.set_verdict(desk.store, desk.market.id, relation)
+    links.set_verdict(desk.store, desk.market.id, relation)
     return relation
 
 

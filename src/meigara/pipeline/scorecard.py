@@ -16,9 +16,9 @@ from meigara.pipeline.learn import TRACKS, learner_on, with_outcomes
 from meigara.settings.evaluator import Track
 from meigara.settings.markets import MARKET_IDS, MarketId
 from meigara.settings.screening import PILLARS
+from meigara.signals.readings import signals_at
 from meigara.storage import learning, runs
 from meigara.storage.access import Desk
-from meigara.storage.signals import signals_at
 from meigara.storage.store import Store
 from meigara.storage.tables import OUTCOMES, QUANT_SCORES, SHADOW_SCORES, SIGNAL_TABLES
 

@@ -9,8 +9,9 @@ import polars as pl
 
 from meigara.errors import InputError, StoreError
 from meigara.market.history import listed_on
+from meigara.rotation import selections
 from meigara.rotation.totals import total
-from meigara.storage import parquet, reports, rotation, runs, selections
+from meigara.storage import parquet, reports, rotation, runs
 from meigara.storage.access import Desk, require_own
 from meigara.storage.runs import Run
 from meigara.storage.tables import QUANT_SCORES, TIERS

@@ -11,11 +11,11 @@ from meigara.reporting.cards import Card, read_card
 from meigara.reporting.disclosures import Disclosure, read_disclosures
 from meigara.reporting.prices import read_closes
 from meigara.reporting.ranking import FailedFilter, Ranking, Stock, read_ranking
-from meigara.reporting.relations import Relations, relations_of
 from meigara.reporting.stored_day import StoredDay
+from meigara.rotation.relations.page import Relations, relations_of
+from meigara.signals.readings import Reading
 from meigara.storage import learning, reports, runs
 from meigara.storage.runs import Note
-from meigara.storage.signals import Reading
 
 _TOP_FIGURES = 20
 _PATH_DAYS = 120

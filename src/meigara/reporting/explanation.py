@@ -11,11 +11,11 @@ from meigara.reporting.briefing import Choice, read_choices
 from meigara.reporting.cards import Card, read_card
 from meigara.reporting.disclosures import Disclosure, read_latest_disclosure
 from meigara.reporting.ranking import PARTS, Ranking, Stock, read_ranking
-from meigara.reporting.relations import Relations, relations_of
 from meigara.reporting.stored_day import StoredDay
+from meigara.rotation.relations.page import Relations, relations_of
 from meigara.settings.screening import PILLARS
+from meigara.signals.readings import Reading
 from meigara.storage import evaluations
-from meigara.storage.signals import Reading
 
 
 class Metric(NamedTuple):

@@ -7,7 +7,7 @@ from meigara.reporting.briefing import Briefing, Choice
 from meigara.reporting.cards import Card
 from meigara.reporting.disclosures import PROFITS, Comparison, Disclosure
 from meigara.reporting.ranking import FailedFilter, Ranking, Stock, Wait
-from meigara.reporting.relations import Relations
+from meigara.rotation.relations.page import Relations
 
 
 def label(stock: Stock, words: Wording) -> str:

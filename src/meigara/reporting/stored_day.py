@@ -12,15 +12,18 @@ import polars as pl
 from meigara.errors import InputError
 from meigara.market.exchange import Market
 from meigara.market.history import listed_on
-from meigara.relations.graph import Graph
+from meigara.portfolio import watchlist
 from meigara.render.escaping import plain
+from meigara.rotation import selections
+from meigara.rotation.relations import links
+from meigara.rotation.relations.graph import Graph
 from meigara.settings import Settings
 from meigara.settings.evaluator import Track
 from meigara.settings.report import Language
-from meigara.storage import relations, runs, selections, watchlist
+from meigara.signals.readings import Reading, shown_readings
+from meigara.storage import runs
 from meigara.storage.as_of import AsOf
 from meigara.storage.runs import Run
-from meigara.storage.signals import Reading, shown_readings
 from meigara.storage.store import Store
 from meigara.storage.tables import EVENTS, QUANT_SCORES, QUEUE, TIERS
 
@@ -109,7 +112,7 @@ class StoredDay:
     @cached_property
     def graph(self) -> Graph:
         settings = self.settings.rotation.relations
-        return relations.graph(self.store, self.market.id, self.run.track, self.day, settings)
+        return links.graph(self.store, self.market.id, self.run.track, self.day, settings)
 
     @cached_property
     def names(self) -> dict[str, str]:

@@ -13,12 +13,12 @@ from meigara.errors import SourceError
 from meigara.market.exchange import Market
 from meigara.market.tables import SourceTable
 from meigara.progress import progress
+from meigara.sources.market_data import upsert
+from meigara.sources.marks import Mark, Marks
 from meigara.sources.service import ThrottledError
 from meigara.storage.as_of import AsOf
-from meigara.storage.market_data import upsert
 from meigara.storage.runs import Note
 from meigara.storage.store import Store
-from meigara.storage.sync import Mark, Marks
 from meigara.workspace import Workspace
 
 Item = TypeVar("Item")

@@ -5,7 +5,7 @@ import hashlib
 import polars as pl
 
 from meigara.market.tables import SOURCE_TABLES
-from meigara.storage.market_data import upsert
+from meigara.sources.market_data import upsert
 from meigara.storage.parquet import Shelf
 from meigara.storage.store import Store
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 import pytest
 
 from meigara.assistant.bench.world import DAY, RISK
-from meigara.pipeline import watch
+from meigara.portfolio import watch
 from meigara.storage import assistant, evaluations
 from meigara.storage.access import writing
 

@@ -10,8 +10,8 @@ from meigara.dashboard.app import PAGES
 from meigara.errors import MeigaraError
 from meigara.market.tables import LISTINGS
 from meigara.pipeline.night import run_night
+from meigara.sources.market_data import upsert
 from meigara.storage.access import writing
-from meigara.storage.market_data import upsert
 from meigara.workspace import Workspace
 
 

@@ -5,7 +5,7 @@ from datetime import date
 import pytest
 from tests.support.files import BARS, PERIODS, jpx_list
 
-from meigara.pipeline.importing import ManyDelistedError
+from meigara.sources.importing import ManyDelistedError
 
 BAR = "1001,2025-11-04,1,1,1,{},1"
 WIDE_BARS = BARS.strip() + ",split_ratio,traded_value\n"

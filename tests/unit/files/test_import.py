@@ -5,7 +5,7 @@ from tests.support.files import BARS, scores
 
 from meigara.errors import InputError, StoreError
 from meigara.market.tables import PRICES
-from meigara.pipeline import importing
+from meigara.sources import importing
 
 LISTINGS = "code,name,sector\n1001,青空水産,水産\n"
 BAR = "1001,2025-11-04,1,1,1,1,1\n"

@@ -4,7 +4,7 @@ import pytest
 from tests.support.files import BARS, PERIODS, Importer, jpx_list
 from tests.support.live import serving
 
-from meigara.pipeline import removal
+from meigara.sources import taking_back
 from meigara.storage.backups import backup
 from meigara.workspace import Workspace
 
@@ -66,7 +66,7 @@ def test_an_undo_does_not_bring_back_what_was_forgotten(files, meigara):
 def test_nothing_goes_if_the_data_changed_during_the_question(files):
     files.load(BARS + bar("2025-11-04", 1))
     with pytest.raises(Exception, match="changed meanwhile"):
-        removal.forget(
+        taking_back.forget(
             files.workspace, "jp", None, lambda _: files.load(BARS + bar("2025-11-05", 1))
         )
     assert len(files.stored("prices", "code")) == 2

@@ -4,7 +4,7 @@ import polars as pl
 import pytest
 
 from meigara.errors import InputError
-from meigara.sources.files import holdings
+from meigara.portfolio import broker_files
 from meigara.sources.files.opening import UserFile
 
 SBI = """"ポートフォリオ一覧",
@@ -49,19 +49,19 @@ def listed(files):
     ids=["sbi", "columns", "numbered", "names first", "list", "commas", "spaces", "xlsx"],
 )
 def test_each_layout_names_the_same_stocks_and_no_figure(files, content):
-    found = holdings.read_holdings(UserFile(files.save("mine.csv", content), "jp"))
+    found = broker_files.read_holdings(UserFile(files.save("mine.csv", content), "jp"))
     assert [*dict.fromkeys(holding.code for holding in found)] == ["1001", "130A"]
 
 
 def test_utf_8_that_could_pass_for_shift_jis_is_utf_8(files):
     file = UserFile(files.save("mine.txt", "黒崎播磨紙業\n"), "jp")
-    assert holdings.read_holdings(file) == [holdings.Holding("黒崎播磨紙業")]
+    assert broker_files.read_holdings(file) == [broker_files.Holding("黒崎播磨紙業")]
 
 
 def test_an_empty_or_endless_list_is_refused(files):
     for text, count in (("code\n", "0"), ("\n".join(map(str, range(10_001))), "10,001")):
         with pytest.raises(InputError, match=f"names {count} stocks"):
-            holdings.read_holdings(UserFile(files.save("mine.csv", text), "jp"))
+            broker_files.read_holdings(UserFile(files.save("mine.csv", text), "jp"))
 
 
 def test_an_import_spans_markets_and_skips_a_folders_other_files(files, listed, meigara):

@@ -3,8 +3,8 @@ from datetime import date
 import pytest
 from tests.support.screening import DAY, Screened
 
-from meigara.pipeline.check import check_data
-from meigara.pipeline.screen import load_market
+from meigara.screening.checks.data_check import check_data
+from meigara.screening.steps import load_market
 from meigara.storage import runs
 
 EVE = date(2026, 2, 12)

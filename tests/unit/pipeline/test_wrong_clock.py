@@ -9,7 +9,8 @@ from tests.support.message_sink import MessageSink
 from meigara import clock
 from meigara.pipeline.night import run_night
 from meigara.pipeline.unattended.status import read_status
-from meigara.storage import assistant, runs, watchlist
+from meigara.portfolio import watchlist
+from meigara.storage import assistant, runs
 from meigara.storage.access import reading, writing
 from meigara.storage.backups import backup
 from meigara.workspace import Workspace

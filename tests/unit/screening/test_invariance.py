@@ -12,10 +12,10 @@ from tests.support.markets import store_market
 from tests.support.screening import DAY, Screened
 
 from meigara.market.tables import FLOW_ITEMS, PRICES, STATEMENTS
+from meigara.screening.checks import confirmations
 from meigara.screening.definitions import METRICS
-from meigara.storage import confirmations
+from meigara.sources.market_data import upsert
 from meigara.storage.access import writing
-from meigara.storage.market_data import upsert
 from meigara.workspace import Workspace
 
 DAYS = 900

@@ -5,7 +5,7 @@ import polars as pl
 import pytest
 
 from meigara.market.tables import LISTINGS, PRICES, STATEMENTS
-from meigara.storage.market_data import upsert
+from meigara.sources.market_data import upsert
 
 
 @pytest.mark.real_data

@@ -6,13 +6,13 @@ from tests.support.learning import Study
 from tests.support.markets import store_market
 
 from meigara.market.tables import PRICES
-from meigara.pipeline import signals, tape
-from meigara.pipeline.screen import load_market
-from meigara.signals import NAMES, signal_named
-from meigara.storage import confirmations
+from meigara.screening.checks import confirmations
+from meigara.screening.steps import load_market
+from meigara.signals import NAMES, candle_cache, signal_named
+from meigara.signals.readings import shown_readings
+from meigara.signals.steps import _worked, record_signals, shown_charts
+from meigara.sources.market_data import upsert
 from meigara.storage.access import Desk, writing
-from meigara.storage.market_data import upsert
-from meigara.storage.signals import shown_readings
 from meigara.storage.tables import SIGNAL_TABLES
 from meigara.workspace import Workspace
 
@@ -22,13 +22,13 @@ SHOWN = {"signals": {"ichimoku": "shown"}}
 
 def record(desk, *days):
     with desk.store.database.transaction():
-        signals.record_signals(desk, load_market(desk, days), days)
+        record_signals(desk, load_market(desk, days), days)
         desk.store.daily.publish()
     return desk.store.daily.read(SIGNAL_TABLES["ichimoku"], "jp", days[0], days[-1])
 
 
 def agrees(desk, rows):
-    found = signals._worked(desk, ICHIMOKU, rows, rows.height)
+    found = _worked(desk, ICHIMOKU, rows, rows.height)
     return found.passed or found.lines
 
 
@@ -73,7 +73,7 @@ def test_a_line_waits_for_its_whole_window(ramp):
 
 
 def test_the_chart_draws_the_cloud_ahead_and_the_lagging_span_behind(ramp):
-    daily, weekly = signals.shown_charts(ramp.desk, "1000", ramp.days[100], "en")
+    daily, weekly = shown_charts(ramp.desk, "1000", ramp.days[100], "en")
     by_date = {row["date"]: row for row in daily.rows.to_dicts()}
     assert max(by_date) == ramp.days[125]
     assert (by_date[ramp.days[125]]["span_b"], by_date[ramp.days[101]]["close"]) == (
@@ -82,7 +82,7 @@ def test_the_chart_draws_the_cloud_ahead_and_the_lagging_span_behind(ramp):
     )
     assert by_date[ramp.days[75]]["lagging"] == by_date[ramp.days[100]]["close"] == 1100
     assert weekly.rows.drop_nulls("close").row(-1)[:2] == (ramp.days[100], 1100)
-    assert signals.shown_charts(ramp.desk, "9999", ramp.days[100], "en") == []
+    assert shown_charts(ramp.desk, "9999", ramp.days[100], "en") == []
 
 
 def test_a_signal_that_is_off_stores_nothing(ramp, home, store):
@@ -137,7 +137,7 @@ class TestSevenYears:
         desk, days, codes, scale = market
         before = dict(record(desk, days[-2]).select("code", "monthly_span_b").rows())
         with monkeypatch.context() as patch:
-            patch.setattr(tape, "load_market", lambda *_: pytest.fail("old bars were read"))
+            patch.setattr(candle_cache, "load_market", lambda *_: pytest.fail("old bars were read"))
             record(desk, days[-1])
         scale(codes[4], 1150, 1150, 2.9, ["high"])
         corrected = record(desk, days[-2])
@@ -154,7 +154,9 @@ def test_a_stray_bar_years_before_the_rest_changes_nothing(ramp, monkeypatch):
     ramp.set_bars([{"code": "1000", "date": date(2021, 3, 1), "close": 900.0}])
     for _ in range(2):
         assert record(ramp.desk, ramp.days[-1]).equals(before)
-    monkeypatch.setattr(tape, "load_market", lambda *_: pytest.fail("empty years were read again"))
+    monkeypatch.setattr(
+        candle_cache, "load_market", lambda *_: pytest.fail("empty years were read again")
+    )
     record(ramp.desk, ramp.days[-1])
 
 

@@ -4,8 +4,8 @@ from tests.support.live import live  # noqa: F401
 from tests.support.screening import Screened
 
 from meigara.market.tables import STATEMENTS
+from meigara.sources.market_data import upsert
 from meigara.sources.sec import convert
-from meigara.storage.market_data import upsert
 
 
 @pytest.fixture

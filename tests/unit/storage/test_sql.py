@@ -9,9 +9,9 @@ from tests.support.markets import store_market
 
 from meigara.cli import main
 from meigara.market.tables import LISTINGS
+from meigara.sources.market_data import upsert
 from meigara.storage import views
 from meigara.storage.access import writing
-from meigara.storage.market_data import upsert
 
 VIEWS = {
     "runs": "status forced",

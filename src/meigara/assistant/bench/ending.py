@@ -6,9 +6,10 @@ from typing import Self
 
 from meigara.assistant.bench.sink import Received
 from meigara.assistant.bench.world import DAY, World
+from meigara.portfolio import watchlist
 from meigara.settings import Settings
 from meigara.settings.markets import MARKET_IDS
-from meigara.storage import assistant, rotation, watchlist
+from meigara.storage import assistant, rotation
 from meigara.storage.access import reading
 from meigara.storage.assistant import Entry
 

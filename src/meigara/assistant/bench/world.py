@@ -16,14 +16,15 @@ from meigara.assistant.bench.sink import Sink, listening
 from meigara.pipeline import messages
 from meigara.pipeline.night import run_span
 from meigara.pipeline.report import write_report
+from meigara.portfolio import watchlist
 from meigara.reporting.ranking import Stock, read_ranking
 from meigara.reporting.stored_day import StoredDay
 from meigara.settings import SETTINGS_FILE, Settings, load_settings
 from meigara.settings.markets import MARKET_IDS
+from meigara.sources.market_data import upsert
 from meigara.sources.synthetic import synthetic_market
-from meigara.storage import evaluations, watchlist
+from meigara.storage import evaluations
 from meigara.storage.access import Desk, writing
-from meigara.storage.market_data import upsert
 from meigara.workspace import Workspace
 
 DAY = date(2026, 2, 13)

@@ -13,7 +13,8 @@ from meigara.evaluation.backends import BatchBackend
 from meigara.evaluation.conversation import Remark
 from meigara.evaluation.messages import Fault, Reply, Usage
 from meigara.pipeline.evaluating.verdicts import Verdicts
-from meigara.storage import batches, ledger, selections
+from meigara.rotation import selections
+from meigara.storage import batches, ledger
 from meigara.storage.access import Desk
 from meigara.storage.batches import Batch
 from meigara.storage.store import Store

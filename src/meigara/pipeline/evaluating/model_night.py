@@ -17,8 +17,9 @@ from meigara.evaluation.roles import Playbook
 from meigara.pipeline.evaluating import batching
 from meigara.pipeline.evaluating.dispatch import Dispatcher
 from meigara.pipeline.evaluating.verdicts import Provenance, Verdicts
+from meigara.rotation import selections
 from meigara.settings.evaluator import EvaluatorSettings
-from meigara.storage import batches, evaluations, ledger, selections, spending_copy
+from meigara.storage import batches, evaluations, ledger, spending_copy
 from meigara.storage.access import Desk
 from meigara.storage.batches import Batch
 from meigara.storage.ledger import Call

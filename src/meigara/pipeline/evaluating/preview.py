@@ -5,9 +5,11 @@ from datetime import date
 import polars as pl
 
 from meigara.errors import DataError
-from meigara.pipeline import evaluate, guard, rotate, screen
-from meigara.pipeline.check import Findings
+from meigara.pipeline import evaluate, guard
 from meigara.reporting.preview import Candidate, Preview
+from meigara.rotation.steps import gather_events, plan_selection
+from meigara.screening.checks.data_check import Findings
+from meigara.screening.steps import compute_features, load_market, score
 from meigara.settings.markets import MarketId
 from meigara.storage import batches
 from meigara.storage.access import Desk, reading
@@ -27,11 +29,11 @@ def preview_night(workspace: Workspace, market: MarketId, day: date | None, forc
         if plan.action != "night":
             return Preview(market, plan.day, plan.action)
         day, is_day_asked = plan.day, day is not None
-        data = screen.load_market(desk, [day])
+        data = load_market(desk, [day])
         if fault := Findings.of(data, [day]).coverage[0].fault(desk.market):
             raise DataError(fault)
-        screen.score(desk, screen.compute_features(desk, data, [day]), [day])
-        chosen = rotate.plan_selection(desk, day, rotate.gather_events(desk, data, [day]))
+        score(desk, compute_features(desk, data, [day]), [day])
+        chosen = plan_selection(desk, day, gather_events(desk, data, [day]))
         if "status" in chosen.columns:
             chosen = chosen.filter(pl.col("code").is_in(evaluate.still_to_evaluate(chosen)))
         names = dict(store.daily.read(QUANT_SCORES, market, day, columns=("code", "name")).rows())

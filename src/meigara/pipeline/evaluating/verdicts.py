@@ -11,8 +11,9 @@ from meigara.evaluation import rules, timing
 from meigara.evaluation.dossier import Dossier
 from meigara.evaluation.results import Assessment, Evaluation
 from meigara.evaluation.rubric import business_score, rubric
+from meigara.rotation import selections
 from meigara.settings.evaluator import Track
-from meigara.storage import evaluations, selections
+from meigara.storage import evaluations
 from meigara.storage.access import Desk
 
 

@@ -12,11 +12,11 @@ from meigara.pipeline import wrong_clock
 from meigara.pipeline.unattended import presence
 from meigara.pipeline.unattended.timetable import Timetable
 from meigara.settings.markets import MARKET_IDS, MarketId
+from meigara.sources.market_data import has_prices
 from meigara.storage import future_times, ledger, outbox, rotation, runs
 from meigara.storage.access import Desk
 from meigara.storage.backups import backup
 from meigara.storage.backups.folder import completed_runs
-from meigara.storage.market_data import has_prices
 from meigara.storage.outbox import Notification
 from meigara.storage.runs import Run
 from meigara.storage.store import Store

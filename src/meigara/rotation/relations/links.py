@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from datetime import date
 
 from meigara import clock
-from meigara.relations.graph import USER, Graph, Relation
+from meigara.rotation.relations.graph import USER, Graph, Relation
 from meigara.settings.rotation import RelationSettings
 from meigara.storage.store import Store
 

@@ -8,17 +8,17 @@ import polars as pl
 
 from meigara.errors import InputError
 from meigara.market.history import listed_on
-from meigara.pipeline.screen import MarketData
-from meigara.pipeline.tape import load_tape, whole_history
+from meigara.screening.steps import MarketData
 from meigara.settings.report import Language
 from meigara.signals import findings
+from meigara.signals.candle_cache import load_tape, whole_history
 from meigara.signals.candles import Tape, daily_candles
 from meigara.signals.definition import Case, Chart, Signal
 from meigara.signals.findings import Finding
+from meigara.signals.readings import UNVERIFIED, signals_at
 from meigara.storage import runs
 from meigara.storage.access import Desk
 from meigara.storage.runs import Note
-from meigara.storage.signals import UNVERIFIED, signals_at
 from meigara.storage.tables import SIGNAL_TABLES
 
 _DAYS_VERIFIED = 120

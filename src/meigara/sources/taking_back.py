@@ -6,12 +6,12 @@ from pathlib import Path
 from typing import TypeVar
 
 from meigara.errors import InputError, MeigaraError
-from meigara.pipeline.importing import stored_code
 from meigara.settings.markets import MarketId
-from meigara.storage import removal
+from meigara.sources import removal
+from meigara.sources.importing import stored_code
+from meigara.sources.removal import Affected, Import
 from meigara.storage.access import require_store, writing
 from meigara.storage.backups import backup
-from meigara.storage.removal import Affected, Import
 from meigara.storage.store import Store
 from meigara.workspace import Workspace
 

@@ -10,12 +10,12 @@ from rich.table import Table
 
 from meigara.market.exchange import Market
 from meigara.market.history import listed_on
-from meigara.relations.graph import Graph, Kind, Relation
 from meigara.render.escaping import plain
 from meigara.render.wording import Wording
 from meigara.reporting.stored_day import display_names
+from meigara.rotation.relations import links
+from meigara.rotation.relations.graph import Graph, Kind, Relation
 from meigara.settings import Settings
-from meigara.storage import relations
 from meigara.storage.as_of import AsOf
 from meigara.storage.store import Store
 from meigara.storage.tables import TIERS
@@ -55,7 +55,7 @@ def read_relations(
 ) -> Relations:
     """A company's relations at the end of `day`, the surest first."""
     track = settings.evaluator.track
-    graph = relations.graph(store, market.id, track, day, settings.rotation.relations)
+    graph = links.graph(store, market.id, track, day, settings.rotation.relations)
     tiers = store.daily.read(TIERS, market.id, day, part=track, columns=("code", "total"))
     listed = listed_on(AsOf(store, market, day).listings(), [day])
     names = display_names(listed, settings.report.language)

@@ -8,7 +8,7 @@ import polars as pl
 
 from meigara import clock
 from meigara.market.tables import SOURCE_TABLES, SourceTable
-from meigara.storage.market_data import change, undo_shelves
+from meigara.sources.market_data import change, undo_shelves
 from meigara.storage.parquet import Shelf
 from meigara.storage.store import Store
 

@@ -8,10 +8,11 @@ from pathlib import Path
 from meigara.errors import InputError
 from meigara.market.codes import normalise_code
 from meigara.market.names import Company, Directory
+from meigara.portfolio import watchlist
+from meigara.portfolio.broker_files import SUFFIXES, Holding, read_holdings
 from meigara.settings.markets import MarketId
-from meigara.sources.files.holdings import SUFFIXES, Holding, read_holdings
 from meigara.sources.files.opening import find_files
-from meigara.storage import lookup, watchlist
+from meigara.storage import lookup
 from meigara.storage.access import reading, writing
 from meigara.storage.lookup import Stock
 from meigara.storage.store import Store

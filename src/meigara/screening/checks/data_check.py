@@ -10,10 +10,10 @@ import polars as pl
 from meigara import clock
 from meigara.errors import InputError
 from meigara.market.exchange import Market
-from meigara.pipeline.screen import MarketData, load_market
-from meigara.screening import doubts
 from meigara.screening.bars import suspect_closes
-from meigara.storage import confirmations, runs
+from meigara.screening.checks import confirmations, faults
+from meigara.screening.steps import MarketData, load_market
+from meigara.storage import runs
 from meigara.storage.access import Desk
 from meigara.storage.runs import Note
 
@@ -73,13 +73,13 @@ class Findings:
     @classmethod
     def of(cls, data: MarketData, days: Sequence[date]) -> Self:
         history = data.history
-        counts = doubts.coverage(history, data.bars, days)
+        counts = faults.coverage(history, data.bars, days)
         return cls(
             coverage=[Coverage(*row) for row in counts.iter_rows()],
             suspect_closes=suspect_closes(data.bars, days[0]),
-            impossible_bars=doubts.impossible_bars(history.prices, days[0]),
-            unit_slips=doubts.unit_slips(history.statements).filter(_in_force_after(days[0])),
-            missing_codes=doubts.without_bar(history, data.bars, days[-1]),
+            impossible_bars=faults.impossible_bars(history.prices, days[0]),
+            unit_slips=faults.unit_slips(history.statements).filter(_in_force_after(days[0])),
+            missing_codes=faults.without_bar(history, data.bars, days[-1]),
         )
 
 

@@ -16,15 +16,15 @@ from meigara.market.tables import LISTINGS, PRICES, SOURCE_TABLES, STATEMENTS, S
 from meigara.pipeline.endings import announcing_loss
 from meigara.progress import progress
 from meigara.settings.markets import MarketId
+from meigara.sources import removal
 from meigara.sources.files.batch import joined, read_files
 from meigara.sources.files.cells import DateOrder
 from meigara.sources.files.findings import Findings, Options, some_of
 from meigara.sources.files.opening import find_files
 from meigara.sources.files.snapshots import implied_listings, relisted
-from meigara.storage import removal
+from meigara.sources.market_data import Upserted, upsert
 from meigara.storage.access import writing
 from meigara.storage.as_of import AsOf
-from meigara.storage.market_data import Upserted, upsert
 from meigara.workspace import Workspace
 
 # Tokyo delists some 0.3% of its companies in a month.

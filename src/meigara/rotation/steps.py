@@ -9,19 +9,21 @@ from typing import TYPE_CHECKING
 import polars as pl
 
 from meigara.pipeline.relate import graph_on
-from meigara.relations.ripples import ripples
+from meigara.portfolio import watchlist
+from meigara.rotation import selections
 from meigara.rotation.events import find_events
 from meigara.rotation.queue import Standing, line_up
+from meigara.rotation.relations.ripples import ripples
 from meigara.rotation.selection import choose
 from meigara.rotation.tiers import assign_tiers
 from meigara.settings.markets import Weights
-from meigara.storage import rotation, runs, selections, watchlist
+from meigara.storage import rotation, runs
 from meigara.storage.access import Desk
 from meigara.storage.daily import DailyTable
 from meigara.storage.tables import EVENTS, QUANT_SCORES, QUEUE, TIERS
 
 if TYPE_CHECKING:
-    from meigara.pipeline.screen import MarketData
+    from meigara.screening.steps import MarketData
 
 
 def gather_events(desk: Desk, data: MarketData, days: Sequence[date]) -> pl.DataFrame:

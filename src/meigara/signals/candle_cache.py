@@ -16,9 +16,9 @@ import polars as pl
 from dateutil.relativedelta import relativedelta
 
 from meigara.market.tables import PRICES
-from meigara.pipeline.screen import MarketData, load_market
 from meigara.screening.bars import adjusted_bars
 from meigara.screening.features import LOOKBACK_DAYS
+from meigara.screening.steps import MarketData, load_market
 from meigara.signals.candles import Frame, Tape, daily_candles, summarised
 from meigara.storage.access import Desk
 from meigara.storage.parquet import ListedFile, Shelf

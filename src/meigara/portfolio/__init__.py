@@ -1,0 +1,1 @@
+"""The stocks that the user follows."""
