@@ -5,9 +5,9 @@ from pytest_bdd import given, parsers, scenarios, then, when
 from tests.support.model_rig import DAY, rig  # noqa: F401
 from tests.support.scripted_model import scores_of, tagged
 
+from meigara.evaluation.costs import ledger
 from meigara.evaluation.messages import Origin
 from meigara.rotation import selections
-from meigara.storage import ledger
 
 # ruff: noqa: F811
 scenarios("evaluation.feature", "budget.feature", "evidence.feature")

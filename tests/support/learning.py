@@ -7,9 +7,9 @@ from functools import cache
 import polars as pl
 from tests.support import markets
 
+from meigara.learning.steps import learn, record_outcomes, record_shadow
 from meigara.market.history import listed_on
 from meigara.market.tables import LISTINGS, PRICES
-from meigara.pipeline import learn
 from meigara.pipeline.replay import replay
 from meigara.screening.steps import load_market
 from meigara.sources.market_data import upsert
@@ -116,10 +116,10 @@ class Study:
         desk = self.desk
         with self.store.database.transaction():
             self.score(days)
-            learn.record_outcomes(desk, load_market(desk, days), days)
+            record_outcomes(desk, load_market(desk, days), days)
             for day in days:
-                learn.learn(desk, day)
-                learn.record_shadow(desk, day)
+                learn(desk, day)
+                record_shadow(desk, day)
                 self.complete(day)
             self.store.daily.publish()
 

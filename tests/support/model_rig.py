@@ -13,8 +13,8 @@ from tests.support.markets import LAST, load_market
 from tests.support.messages_server import MessagesServer
 
 from meigara import clock
+from meigara.evaluation.steps import collect_late_replies, evaluate
 from meigara.market.history import MarketHistory
-from meigara.pipeline import evaluate
 from meigara.pipeline.night import run_night
 from meigara.screening import steps
 from meigara.storage.access import Desk, reading, writing
@@ -53,10 +53,10 @@ class Rig:
             return step(Desk(workspace, store, workspace.market("jp")), *arguments, **keywords)
 
     def evaluate(self, **keywords):
-        self.at_desk(evaluate.evaluate, DAY, self.history, **keywords)
+        self.at_desk(evaluate, DAY, self.history, **keywords)
 
     def collect(self):
-        self.at_desk(evaluate.collect_late_replies)
+        self.at_desk(collect_late_replies)
 
     def night(self, day=DAY, **keywords):
         return run_night(self.workspace, "jp", day, **keywords)

@@ -7,7 +7,7 @@ import numpy as np
 
 from meigara.learning.columns import PARTS
 from meigara.learning.fixed_share import Learner, update
-from meigara.learning.gate import significance
+from meigara.learning.gate.checklist import significance
 from meigara.learning.periods import Sampling
 from meigara.workspace import Workspace
 

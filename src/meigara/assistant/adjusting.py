@@ -19,10 +19,10 @@ from meigara.assistant.tools import (
     tool,
 )
 from meigara.errors import InputError
-from meigara.pipeline.gate import read_gate
+from meigara.learning.gate.reading import read_gate
+from meigara.learning.scorecard.text import gate_advice
 from meigara.portfolio import watch, watchlist
 from meigara.render.wording import Wording
-from meigara.reporting.scorecard_text import gate_advice
 from meigara.settings import SETTINGS_FILE, USER_TEXT_ENCODING, load_settings
 from meigara.settings.markets import MARKET_IDS
 from meigara.storage import runs

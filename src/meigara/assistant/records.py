@@ -7,13 +7,13 @@ from pydantic import Field
 
 from meigara.assistant import intents
 from meigara.assistant.tools import Day, InMarket, Json, Paged, Scope, outside, tool, wording
-from meigara.pipeline.gate import read_gate
-from meigara.pipeline.scorecard import read_scorecard
+from meigara.evaluation.costs.spending import Tally, read_spending
+from meigara.learning.gate.reading import read_gate
+from meigara.learning.scorecard.layout import Layout
+from meigara.learning.scorecard.reading import read_scorecard
+from meigara.learning.scorecard.text import gate_advice, gate_line
 from meigara.pipeline.unattended.status import MarketStatus, read_status
-from meigara.reporting.scorecard_layout import Layout
-from meigara.reporting.scorecard_text import gate_advice, gate_line
 from meigara.storage import assistant
-from meigara.storage.spending import Tally, read_spending
 
 _MOST_LISTED = 10
 

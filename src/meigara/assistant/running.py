@@ -22,13 +22,16 @@ from meigara.assistant.tools import (
     tool,
 )
 from meigara.errors import InputError
+from meigara.evaluation import evaluations, steps
+from meigara.evaluation.costs import ledger
+from meigara.evaluation.linking import link_relations
+from meigara.evaluation.requests import batches
 from meigara.market.history import MarketHistory
-from meigara.pipeline import evaluate, guard
+from meigara.pipeline import guard
 from meigara.pipeline.night import run_night
-from meigara.pipeline.relate import link_relations
 from meigara.rotation import selections
 from meigara.settings.markets import MarketId
-from meigara.storage import assistant, batches, evaluations, ledger, runs
+from meigara.storage import assistant, runs
 from meigara.storage.access import Desk, writing
 from meigara.storage.tables import QUANT_SCORES
 from meigara.workspace import Workspace
@@ -93,7 +96,7 @@ def _price(desk: Desk, day: date, code: str) -> float:
     _require_free(desk, day, code)
     if desk.track == "rules":
         return 0.0
-    estimate = evaluate.estimate(desk, day, _history(desk, day), [code], is_day_asked=False)
+    estimate = steps.estimate(desk, day, _history(desk, day), [code], is_day_asked=False)
     if estimate.obstacle:
         raise InputError(estimate.obstacle)
     if estimate.greatest_usd > estimate.left_usd:
@@ -135,7 +138,7 @@ def _evaluate(desk: Desk, day: date, code: str, max_usd: float) -> Outcome:
             selections.add(*place, row)
             # What is true after a crash, so that the completed day never has an open choice.
             selections.settle(*place, code, "left_out", "interrupted", "It was interrupted.")
-    evaluate.evaluate(desk, day, _history(desk, day), [code], max_usd, is_day_asked=False)
+    steps.evaluate(desk, day, _history(desk, day), [code], max_usd, is_day_asked=False)
     link_relations(desk, day)
     if made := _evaluation(desk, day, code, is_new=True):
         return made

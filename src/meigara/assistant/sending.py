@@ -21,13 +21,14 @@ from meigara.assistant.tools import (
     wording,
 )
 from meigara.errors import InputError
+from meigara.evaluation import evaluations
 from meigara.pipeline import messages
 from meigara.render.wording import Wording
 from meigara.reporting import sentences
 from meigara.reporting.cards import read_card
 from meigara.reporting.ranking import read_ranking
 from meigara.reporting.stored_day import StoredDay
-from meigara.storage import evaluations, outbox, reports
+from meigara.storage import outbox, reports
 from meigara.storage.access import Desk, writing
 from meigara.storage.outbox import Notification
 

@@ -19,6 +19,7 @@ from meigara.assistant.tools import (
     wording,
 )
 from meigara.errors import InputError
+from meigara.evaluation.evaluations import of_day, of_stock
 from meigara.evaluation.results import Evaluation
 from meigara.render.wording import Wording
 from meigara.reporting import explanation_text, overview, sentences
@@ -29,7 +30,6 @@ from meigara.reporting.explanation import Pillar, read_explanation
 from meigara.reporting.ranking import Stock, read_ranking
 from meigara.reporting.stored_day import StoredDay
 from meigara.rotation.relations.page import Related, read_relations
-from meigara.storage import evaluations as stored
 from meigara.storage import runs
 from meigara.storage.access import Desk
 from meigara.storage.tables import EVENTS
@@ -152,7 +152,7 @@ def explain(scope: Scope, asked: _Explain) -> Json:
     today, words = stored_day(desk, asked.date), wording(desk)
     told = read_explanation(today, found.company.code, _earlier(today, asked.since))
     stock, disclosure = told.stock, told.disclosure
-    made = stored.of_stock(scope.store, desk.market.id, today.run.track, stock.code, today.day)
+    made = of_stock(scope.store, desk.market.id, today.run.track, stock.code, today.day)
     is_newer = made and made[0].date != stock.last_evaluated_on and made[0].expires_on > today.day
     return {
         **{"market": desk.market.id, "date": today.day, **_row(stock, words)},
@@ -191,11 +191,11 @@ def evaluations(scope: Scope, asked: _Evaluations) -> Json:
         desk, stock = scope.find(asked.market, asked.stock)
         today = stored_day(desk, asked.date)
         place = (scope.store, desk.market.id, today.run.track)
-        found = stored.of_stock(*place, stock.company.code, today.day)
+        found = of_stock(*place, stock.company.code, today.day)
     else:
         desk = scope.desk(asked.market)
         today = stored_day(desk, asked.date)
-        found = stored.of_day(scope.store, desk.market.id, today.run.track, today.day)
+        found = of_day(scope.store, desk.market.id, today.run.track, today.day)
     names = dict(today.scores.select("code", "name").iter_rows())
     page = asked.page("evaluations", found, lambda e: {"name": names.get(e.code), **described(e)})
     return {"market": desk.market.id, "track": today.run.track, **page}

@@ -26,10 +26,10 @@ def costs(
     ] = None,
 ) -> None:
     """Show what the model has cost, by day, role and model."""
+    from meigara.evaluation.costs.page import print_sheets, spending_sentences, spending_sheets
+    from meigara.evaluation.costs.spending import read_spending
     from meigara.render.wording import Wording
-    from meigara.reporting.spending import print_sheets, spending_sentences, spending_sheets
     from meigara.storage.access import reading
-    from meigara.storage.spending import read_spending
 
     workspace = workspace_of(context)
     with reading(workspace) as store:

@@ -12,7 +12,7 @@ from meigara.cli.common import MarketName, OneMarket, Yes, confirm, workspace_of
 from meigara.errors import InputError
 
 if TYPE_CHECKING:
-    from meigara.pipeline.recompute import Corrections
+    from meigara.learning.recompute import Corrections
     from meigara.sources.importing import Imported
     from meigara.sources.removal import Affected
     from meigara.sources.taking_back import Undo
@@ -104,7 +104,7 @@ def forget(
 @commands.command()
 def recompute(context: typer.Context, market: OneMarket, yes: Yes = False) -> None:
     """Compute again the outcomes whose prices were corrected, and record that as a break."""
-    from meigara.pipeline.recompute import UnchangedError, recompute_outcomes
+    from meigara.learning.recompute import UnchangedError, recompute_outcomes
     from meigara.sources.files.findings import some_of
 
     def ask(found: Corrections) -> None:

@@ -68,7 +68,7 @@ def _judge(
     is_theme: bool,
     verdict: Literal["confirmed", "rejected"],
 ) -> None:
-    from meigara.pipeline.relate import judge
+    from meigara.evaluation.linking import judge
     from meigara.render.escaping import plain
     from meigara.storage.access import Desk, writing
     from meigara.storage.lookup import find_stock

@@ -12,7 +12,7 @@ from meigara.cli.common import AnyMarket, MarketName, console, workspace_of
 from meigara.errors import InputError
 
 if TYPE_CHECKING:
-    from meigara.learning.scorecard import Scorecard
+    from meigara.learning.scorecard.figures import Scorecard
     from meigara.render.wording import Wording
     from meigara.storage.access import Desk
     from meigara.workspace import Workspace
@@ -41,8 +41,8 @@ def scorecard(
     form: _Format = "text",
 ) -> None:
     """Show whether the scores have predicted anything, and write it as a page with charts."""
-    from meigara.pipeline.scorecard import read_scorecard
-    from meigara.reporting.scorecard import print_scorecard
+    from meigara.learning.scorecard.page import print_scorecard
+    from meigara.learning.scorecard.reading import read_scorecard
 
     workspace = workspace_of(context)
     cards = _read_each(workspace, market, lambda desk: read_scorecard(desk, horizon))
@@ -67,8 +67,8 @@ def gate(
     form: _Format = "text",
 ) -> None:
     """Check whether the learned weights have earned the right to rank. Changes nothing."""
-    from meigara.pipeline.gate import read_gate
-    from meigara.reporting.scorecard import print_gate
+    from meigara.learning.gate.reading import read_gate
+    from meigara.learning.scorecard.page import print_gate
 
     workspace = workspace_of(context)
     gates = _read_each(workspace, market, lambda desk: read_gate(desk, track))
@@ -83,7 +83,7 @@ def _read_each(
     workspace: Workspace, asked: MarketName | None, read: Callable[[Desk], _Result]
 ) -> list[_Result]:
     """`read` for the market asked for, or else for each that has a completed run."""
-    from meigara.pipeline.scorecard import markets_with_runs
+    from meigara.learning.scorecard.reading import markets_with_runs
     from meigara.storage.access import Desk, reading
 
     with reading(workspace) as store:
@@ -108,7 +108,7 @@ def _print_json(results: object) -> None:
 
 
 def _write_page(folder: Path, card: Scorecard, words: Wording) -> Path:
-    from meigara.reporting.scorecard import scorecard_page
+    from meigara.learning.scorecard.page import scorecard_page
 
     path = folder.expanduser().resolve() / f"scorecard-{card.market}-{card.horizon}d.html"
     try:

@@ -4,12 +4,12 @@ from datetime import date
 
 import polars as pl
 
+from meigara.evaluation import evaluations
 from meigara.reporting.cards import Card
 from meigara.reporting.disclosures import ITEMS
 from meigara.reporting.ranking import Stock
 from meigara.reporting.stored_day import StoredDay
 from meigara.screening.statements import corrected, single_quarters
-from meigara.storage import evaluations
 from meigara.storage.tables import QUANT_SCORES, TIERS
 
 _QUARTERS = 12

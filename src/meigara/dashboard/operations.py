@@ -4,12 +4,12 @@ from datetime import date
 
 from meigara import clock
 from meigara.dashboard.screen import Screen
+from meigara.evaluation.costs.page import spending_sentences, spending_sheets
+from meigara.evaluation.costs.spending import read_spending
 from meigara.pipeline.unattended.status import Status, read_status
-from meigara.reporting.spending import spending_sentences, spending_sheets
 from meigara.settings.markets import MARKET_IDS
 from meigara.storage import runs
 from meigara.storage.access import Desk
-from meigara.storage.spending import read_spending
 
 _MONTHS = 12
 

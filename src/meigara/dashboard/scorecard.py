@@ -5,10 +5,10 @@ import streamlit as st
 from meigara.dashboard.memory import remembered
 from meigara.dashboard.screen import Screen
 from meigara.learning.columns import HORIZONS, LEARNING_HORIZON
-from meigara.pipeline.gate import read_gate
-from meigara.pipeline.scorecard import read_scorecard
-from meigara.reporting.scorecard_layout import Layout
-from meigara.reporting.scorecard_text import gate_advice, gate_line
+from meigara.learning.gate.reading import read_gate
+from meigara.learning.scorecard.layout import Layout
+from meigara.learning.scorecard.reading import read_scorecard
+from meigara.learning.scorecard.text import gate_advice, gate_line
 from meigara.reporting.stored_day import StoredDay
 from meigara.storage.access import Desk
 

@@ -2,8 +2,8 @@
 
 from meigara.dashboard.screen import Screen
 from meigara.dashboard.screener import forecasts_first
+from meigara.learning.scorecard.text import headline_text
 from meigara.reporting.briefing import read_briefing
-from meigara.reporting.scorecard_text import headline_text
 from meigara.reporting.stored_day import StoredDay
 from meigara.reporting.tables import ranking_table, selection_table
 from meigara.storage.access import Desk

@@ -10,6 +10,7 @@ import polars as pl
 
 from meigara import clock
 from meigara.errors import InputError
+from meigara.evaluation.standing import has_evaluations
 from meigara.market.history import listed_on
 from meigara.pipeline.replay import replay
 from meigara.portfolio import watchlist
@@ -23,7 +24,6 @@ from meigara.sources.synthetic import synthetic_market
 from meigara.storage import identity
 from meigara.storage.access import writing
 from meigara.storage.copying import data_fingerprint
-from meigara.storage.rotation import has_evaluations
 from meigara.workspace import Workspace
 
 _STOCKS: dict[MarketId, int] = {"jp": 240, "us": 160}

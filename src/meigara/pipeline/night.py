@@ -29,10 +29,12 @@ import polars as pl
 
 from meigara import clock
 from meigara.errors import InputError, LockedError, MeigaraError
-from meigara.pipeline import evaluate, guard, learn, messages, verify, wrong_clock
+from meigara.evaluation.linking import link_relations
+from meigara.evaluation.steps import collect_late_replies, evaluate
+from meigara.learning.steps import learn, ranking_weights, record_outcomes, record_shadow
+from meigara.pipeline import guard, messages, verify, wrong_clock
 from meigara.pipeline.endings import record_failure, wrap_up
 from meigara.pipeline.guard import Due, NotYetError
-from meigara.pipeline.relate import link_relations
 from meigara.pipeline.report import WrittenReport, write_report
 from meigara.pipeline.steps import Runner, StepError, Steps, explain, run_directly
 from meigara.render.wording import Wording
@@ -127,7 +129,7 @@ def _run_locked(
     try:
         of_clock = _mind_the_clock(desk, day)
         guard.drop_runs_past_the_data(desk)
-        step("collect", evaluate.collect_late_replies, desk)
+        step("collect", collect_late_replies, desk)
         if due:
             unpublished = step("ingest", ingest, desk, day) if guard.is_behind(desk, day) else None
             plan = step("guard", guard.plan_due, desk, due, unpublished)
@@ -192,7 +194,7 @@ def _carry_out(
 
     with desk.store.database.transaction():
         if plan.action == "night":
-            step("outcomes", learn.record_outcomes, desk, data, [day])
+            step("outcomes", record_outcomes, desk, data, [day])
             _rank(desk, day, step)
         else:
             # A report is of a ranked or completed day, and this one may never have been run.
@@ -235,7 +237,7 @@ def run_span(
             if not (sound := [day for day in span if day not in faults]):
                 continue
             events = step("events", gather_events, desk, data, sound)
-            step("outcomes", learn.record_outcomes, desk, data, sound)
+            step("outcomes", record_outcomes, desk, data, sound)
             for day in sound:
                 _begin(desk, day, kind)
                 if kind == "replay":
@@ -279,7 +281,7 @@ def _evaluate(
 
 
 def _evaluate_and_log(desk: Desk, day: date, data: MarketData, *, is_day_asked: bool) -> None:
-    evaluate.evaluate(desk, day, data.history, is_day_asked=is_day_asked)
+    evaluate(desk, day, data.history, is_day_asked=is_day_asked)
     if _log.isEnabledFor(logging.INFO):
         chosen = selections.of_day(desk.store, desk.market.id, desk.track, day)
         for code, reason, status in chosen.select("code", "reason", "status").iter_rows():
@@ -287,9 +289,9 @@ def _evaluate_and_log(desk: Desk, day: date, data: MarketData, *, is_day_asked: 
 
 
 def _rank(desk: Desk, day: date, step: Steps) -> None:
-    step("learn", learn.learn, desk, day)
-    step("shadow", learn.record_shadow, desk, day)
-    step("tiers", rank, desk, day, *learn.ranking_weights(desk, day))
+    step("learn", learn, desk, day)
+    step("shadow", record_shadow, desk, day)
+    step("tiers", rank, desk, day, *ranking_weights(desk, day))
 
 
 def _begin(desk: Desk, day: date, kind: runs.Kind, force: bool = False) -> None:

@@ -9,6 +9,7 @@ from typing import Any
 import tomlkit
 
 from meigara.errors import InputError
+from meigara.evaluation import standing
 from meigara.pipeline import guard
 from meigara.pipeline.night import run_span
 from meigara.pipeline.report import write_report
@@ -16,7 +17,7 @@ from meigara.progress import progress
 from meigara.settings import SETTINGS_FILE, Settings, defaults
 from meigara.settings.backup import BackupSettings
 from meigara.settings.markets import MarketId
-from meigara.storage import rotation, runs
+from meigara.storage import runs
 from meigara.storage.access import Desk, reading, writing
 from meigara.storage.backups import backup
 from meigara.storage.copying import copy_market_data
@@ -92,7 +93,7 @@ def _on_rules(workspace: Workspace, into: Path | None) -> Workspace:
 def _days_to_do(desk: Desk, days: list[date]) -> list[date]:
     """The days that are left, provided that they carry on from the workspace's latest run."""
     market, mend = desk.market.id, "Replay into a new folder with --into DIR."
-    if rotation.has_evaluations(desk.store, "model"):
+    if standing.has_evaluations(desk.store, "model"):
         raise InputError(f"{desk.workspace.home} holds a model's evaluations. {mend}")
     latest = runs.latest_completed(desk.store, market)
     if latest is None:

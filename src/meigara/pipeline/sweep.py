@@ -19,8 +19,8 @@ from meigara.errors import DataError, InputError
 from meigara.learning import rankings
 from meigara.learning.columns import LEARNING_HORIZON
 from meigara.learning.periods import Sampling, gap
+from meigara.learning.steps import with_outcomes
 from meigara.learning.trials import TrialRecord, compare, last_tuning_day
-from meigara.pipeline.learn import with_outcomes
 from meigara.pipeline.night import run_span
 from meigara.pipeline.replay import offline_settings, trading_days
 from meigara.progress import progress

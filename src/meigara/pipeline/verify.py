@@ -8,10 +8,11 @@ from datetime import date
 import polars as pl
 
 from meigara.errors import InputError, StoreError
+from meigara.evaluation import standing
 from meigara.market.history import listed_on
 from meigara.rotation import selections
 from meigara.rotation.totals import total
-from meigara.storage import parquet, reports, rotation, runs
+from meigara.storage import parquet, reports, runs
 from meigara.storage.access import Desk, require_own
 from meigara.storage.runs import Run
 from meigara.storage.tables import QUANT_SCORES, TIERS
@@ -77,7 +78,7 @@ def _scores_cover_universe(desk: Desk, day: date, scores: pl.DataFrame) -> Check
 
 def _selection_is_settled(desk: Desk, run: Run) -> Check:
     chosen = selections.of_day(desk.store, run.market, run.track, run.date)
-    evaluated = rotation.evaluated_codes(desk.store, run.market, run.track, run.date)
+    evaluated = standing.evaluated_codes(desk.store, run.market, run.track, run.date)
     status = pl.col("status")
     has_reason = (status == "submitted") | (
         status.is_in(["failed", "left_out"]) & pl.col("cause").is_not_null()
@@ -94,7 +95,7 @@ def _totals_equal_parts(desk: Desk, run: Run, tiers: pl.DataFrame) -> Check:
     name = "Totals equal their parts"
     if run.weights is None:
         return _check(name, set(tiers["code"]), "the day has no totals", "no weights are recorded")
-    evaluations = rotation.valid_evaluations(desk.store, run.market, run.track, run.date)
+    evaluations = standing.valid_evaluations(desk.store, run.market, run.track, run.date)
     is_right = ((pl.col("total") - total(run.weights)).abs() <= _TOLERANCE) & (
         pl.col("business_score") == pl.col("business_score_stored")
     )

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
+from meigara.learning import records
 from meigara.learning.headline import Headline
 from meigara.reporting.cards import Card, read_card
 from meigara.reporting.disclosures import Disclosure, read_disclosures
@@ -14,7 +15,7 @@ from meigara.reporting.ranking import FailedFilter, Ranking, Stock, read_ranking
 from meigara.reporting.stored_day import StoredDay
 from meigara.rotation.relations.page import Relations, relations_of
 from meigara.signals.readings import Reading
-from meigara.storage import learning, reports, runs
+from meigara.storage import reports, runs
 from meigara.storage.runs import Note
 
 _TOP_FIGURES = 20
@@ -162,7 +163,7 @@ def read_briefing(today: StoredDay) -> Briefing:
         unlisted=[code for code in today.watched if code not in ranking.by_code],
         delisted=_delisted(today, ranking),
         spending=Spending(*reports.spent(store, today.run), settings.evaluator.budget.monthly_usd),
-        headline=learning.headline(store, market, today.run.track, today.day, settings),
+        headline=records.headline(store, market, today.run.track, today.day, settings),
     )
 
 

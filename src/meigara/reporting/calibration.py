@@ -7,11 +7,11 @@ from string import ascii_uppercase
 from rich.console import Console
 
 from meigara.evaluation.calibration import Case, Trial, measure
+from meigara.evaluation.costs.page import Sheet, fine_usd, print_sheets
+from meigara.evaluation.costs.spending import Tally
 from meigara.evaluation.dossier import share
 from meigara.render.escaping import plain
 from meigara.render.wording import Wording
-from meigara.reporting.spending import Sheet, fine_usd, print_sheets
-from meigara.storage.spending import Tally
 
 
 @dataclass(frozen=True)

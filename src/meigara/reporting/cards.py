@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from meigara.evaluation import evaluations
 from meigara.evaluation.results import Claim, Evaluation, Grounds, Source
 from meigara.evaluation.rubric import rubric
 from meigara.reporting.ranking import Stock
 from meigara.reporting.stored_day import StoredDay
-from meigara.storage import evaluations
 
 
 class CategoryScore(NamedTuple):

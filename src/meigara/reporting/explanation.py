@@ -6,6 +6,7 @@ from typing import NamedTuple
 import polars as pl
 
 from meigara.errors import InputError
+from meigara.evaluation import evaluations
 from meigara.evaluation.results import Evaluation
 from meigara.reporting.briefing import Choice, read_choices
 from meigara.reporting.cards import Card, read_card
@@ -15,7 +16,6 @@ from meigara.reporting.stored_day import StoredDay
 from meigara.rotation.relations.page import Relations, relations_of
 from meigara.settings.screening import PILLARS
 from meigara.signals.readings import Reading
-from meigara.storage import evaluations
 
 
 class Metric(NamedTuple):

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from markupsafe import Markup, escape
 
+from meigara.learning.scorecard.text import headline_text
 from meigara.render.escaping import plain
 from meigara.render.html import render_page
 from meigara.render.numbers import MINUS
@@ -12,7 +13,6 @@ from meigara.render.wording import Wording
 from meigara.reporting import overview, sentences
 from meigara.reporting.briefing import Briefing
 from meigara.reporting.ranking import Stock
-from meigara.reporting.scorecard_text import headline_text
 from meigara.reporting.tables import Cell, Table, ranking_table, results_table, selection_table
 
 _WATCHED_SHOWN = 18

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable, Iterator
 
+from meigara.learning.scorecard.text import headline_text
 from meigara.render.escaping import for_markdown
 from meigara.render.wording import Wording
 from meigara.reporting import overview, sentences
 from meigara.reporting.briefing import Briefing
 from meigara.reporting.cards import Card
-from meigara.reporting.scorecard_text import headline_text
 from meigara.reporting.tables import Table, ranking_table, results_table, selection_table
 
 _MOST_ROWS = 30

@@ -6,8 +6,8 @@ from datetime import date
 
 from rich.console import Console
 
+from meigara.evaluation.costs.page import Sheet, fine_usd, print_sheets
 from meigara.render.wording import Wording
-from meigara.reporting.spending import Sheet, fine_usd, print_sheets
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING
 
 import polars as pl
 
-from meigara.pipeline.relate import graph_on
+from meigara.evaluation.linking import graph_on
+from meigara.evaluation.standing import admit, valid_evaluations
 from meigara.portfolio import watchlist
 from meigara.rotation import selections
 from meigara.rotation.events import find_events
@@ -17,7 +18,7 @@ from meigara.rotation.relations.ripples import ripples
 from meigara.rotation.selection import choose
 from meigara.rotation.tiers import assign_tiers
 from meigara.settings.markets import Weights
-from meigara.storage import rotation, runs
+from meigara.storage import runs
 from meigara.storage.access import Desk
 from meigara.storage.daily import DailyTable
 from meigara.storage.tables import EVENTS, QUANT_SCORES, QUEUE, TIERS
@@ -47,7 +48,7 @@ def plan_selection(desk: Desk, day: date, events: pl.DataFrame) -> pl.DataFrame:
     standing = Standing(
         day=day,
         scores=_scores(desk, day, "quant_score", "percentile"),
-        evaluations=rotation.valid_evaluations(store, market, track, day, with_tonight=False),
+        evaluations=valid_evaluations(store, market, track, day, with_tonight=False),
         tiers=_latest_before(desk, TIERS, day),
         queue=_latest_before(desk, QUEUE, day),
         events=events.filter(pl.col("date").is_between(_pending_since(desk, day), day)),
@@ -70,7 +71,7 @@ def plan_selection(desk: Desk, day: date, events: pl.DataFrame) -> pl.DataFrame:
 
 def select(desk: Desk, day: date, events: pl.DataFrame) -> None:
     """Choose who is evaluated tonight. A selection once stored stays, so a rerun buys no more."""
-    rotation.admit(desk.store, desk.market.id, desk.track, day)
+    admit(desk.store, desk.market.id, desk.track, day)
     chosen = plan_selection(desk, day, events)
     if "status" not in chosen.columns:
         selections.add(desk.store, desk.market.id, desk.track, day, chosen)
@@ -78,7 +79,7 @@ def select(desk: Desk, day: date, events: pl.DataFrame) -> None:
 
 def admit_evaluations(desk: Desk, day: date) -> None:
     """Let tonight's evaluations count."""
-    rotation.admit(desk.store, desk.market.id, desk.track, day)
+    admit(desk.store, desk.market.id, desk.track, day)
 
 
 def pass_over(desk: Desk, day: date) -> None:
@@ -90,14 +91,14 @@ def pass_over(desk: Desk, day: date) -> None:
     for code in selections.of_day(store, market, track, day).filter(status="pending")["code"]:
         why = "The run was interrupted, and the day had passed by the next one."
         selections.settle(store, market, track, day, code, "left_out", "interrupted", why)
-    rotation.admit(store, market, track, day, known_by=day)
+    admit(store, market, track, day, known_by=day)
 
 
 def rank(desk: Desk, day: date, ranked_by: str, weights: Weights) -> None:
     """Stage the day's totals and tiers, and record the weights that made them."""
     store, market, track = desk.store, desk.market.id, desk.track
     tiers = assign_tiers(
-        rotation.valid_evaluations(store, market, track, day),
+        valid_evaluations(store, market, track, day),
         _scores(desk, day, "value_score", "momentum_score"),
         _latest_before(desk, TIERS, day),
         weights,

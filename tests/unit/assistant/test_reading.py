@@ -4,8 +4,9 @@ from dataclasses import replace
 import pytest
 
 from meigara.assistant.bench.world import DAY, RISK
+from meigara.evaluation import evaluations
 from meigara.portfolio import watch
-from meigara.storage import assistant, evaluations
+from meigara.storage import assistant
 from meigara.storage.access import writing
 
 READS = {

@@ -127,7 +127,7 @@ def test_after_a_crash_the_ledger_says_what_happened(claude, agent, world, meiga
         raise SystemExit
 
     with monkeypatch.context() as patch, pytest.raises(SystemExit):
-        patch.setattr("meigara.storage.ledger.settle", die)
+        patch.setattr("meigara.evaluation.costs.ledger.settle", die)
         agent.evaluate_stock(stock=world.unwatched)
     assert meigara("verify").code == 0
     ((reserved,),) = agent.rows(f"SELECT cost_usd FROM llm_calls WHERE code = '{world.unwatched}'")

@@ -10,9 +10,9 @@ from tests.support import claude_stand_in
 from tests.support.model_rig import DAY
 from tests.support.scripted_model import good_answer
 
-from meigara.evaluation import tasks
-from meigara.evaluation.pages import Reading
-from meigara.pipeline.evaluating import dossiers
+from meigara.evaluation import dossiers
+from meigara.evaluation.evidence.web_pages import Reading
+from meigara.evaluation.roles import tasks
 
 URL = "https://news.example/profile"
 USAGE = {"inputTokens": 100, "outputTokens": 20, "cacheReadInputTokens": 7, "webSearchRequests": 1}

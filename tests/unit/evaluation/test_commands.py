@@ -9,10 +9,10 @@ from tests.support.model_rig import DAY
 from meigara import clock
 from meigara.evaluation import calibration
 from meigara.evaluation.calibration import Measures, Trial
-from meigara.evaluation.conversation import Remark
+from meigara.evaluation.costs import ledger
+from meigara.evaluation.costs.spending import read_spending
 from meigara.evaluation.messages import Origin, Reply, Usage
-from meigara.storage import ledger
-from meigara.storage.spending import read_spending
+from meigara.evaluation.roles.conversation import Remark
 from meigara.workspace import Workspace
 
 

@@ -11,7 +11,7 @@ import pytest
 from tests.support.messages_server import BATCHES, MessagesServer
 from tests.support.model_rig import DAY, rig_in
 
-from meigara.pipeline.evaluating import dispatch
+from meigara.evaluation.requests import dispatch
 from meigara.storage.database import Database
 
 

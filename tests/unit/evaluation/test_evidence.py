@@ -6,10 +6,11 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from meigara.evaluation import evidence, forms, tasks
 from meigara.evaluation.dossier import Dossier
+from meigara.evaluation.evidence import claims
+from meigara.evaluation.evidence.web_pages import Horizon, Reading
 from meigara.evaluation.messages import Hit, Reply
-from meigara.evaluation.pages import Horizon, Reading
+from meigara.evaluation.roles import forms, tasks
 
 DAY = date(2026, 2, 13)
 HORIZON = Horizon(DAY, ZoneInfo("Asia/Tokyo"), old_after_days=365)
@@ -27,7 +28,7 @@ DOSSIER = Dossier(
 
 
 def status_of(text, cites, reading=None):
-    (claim,) = evidence.check([(text, cites)], DOSSIER, reading or Reading())
+    (claim,) = claims.check([(text, cites)], DOSSIER, reading or Reading())
     return claim.status
 
 
@@ -173,7 +174,7 @@ def test_a_later_source_is_dropped_and_an_old_or_undated_one_marked(page_age, st
     reading = noted((Hit(URL, page_age=page_age),), ("A fact.", URL, stated))
 
     assert [page.source.age for page in reading.pages.values()] == ages
-    assert len(evidence.check([("A fact.", URL)], DOSSIER, reading)) == len(ages)
+    assert len(claims.check([("A fact.", URL)], DOSSIER, reading)) == len(ages)
 
 
 def test_a_note_needs_a_web_page_that_the_search_returned():

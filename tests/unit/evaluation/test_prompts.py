@@ -8,11 +8,12 @@ from pathlib import Path
 import pytest
 from tests.support.scripted_model import good_answer
 
-from meigara.evaluation import calibration, forms, tasks
+from meigara.evaluation import calibration
+from meigara.evaluation.costs.pricing import Tariff
+from meigara.evaluation.evidence.web_pages import Reading
 from meigara.evaluation.messages import Request, UnavailableError, Usage
-from meigara.evaluation.pages import Reading
-from meigara.evaluation.pricing import Tariff
-from meigara.evaluation.roles import Playbook
+from meigara.evaluation.roles import forms, tasks
+from meigara.evaluation.roles.role_set import Playbook
 from meigara.evaluation.rubric import business_score, rubric
 from meigara.workspace import Workspace
 

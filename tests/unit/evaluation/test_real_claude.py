@@ -10,10 +10,10 @@ from tests.support.loopback import TRICKLE
 from tests.support.messages_server import KEY
 from tests.support.model_rig import DAY
 
-from meigara.evaluation import tasks
 from meigara.evaluation.backends.claude_cli import ClaudeCli
 from meigara.evaluation.messages import Hit, Request
-from meigara.pipeline.evaluating.model_night import playbook_for
+from meigara.evaluation.requests.model_night import playbook_for
+from meigara.evaluation.roles import tasks
 
 PROGRAM = os.environ.get("REAL_CLAUDE", "")
 PRIVATE = "the combination is 4417"

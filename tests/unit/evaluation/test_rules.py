@@ -6,10 +6,10 @@ from datetime import date
 import pytest
 from tests.support.model_rig import DAY
 
-from meigara.evaluation import rules
+from meigara.evaluation import dossiers
 from meigara.evaluation.dossier import Dossier, compile_dossier
+from meigara.evaluation.rules import scoring
 from meigara.market.tables import STATEMENTS
-from meigara.pipeline.evaluating import dossiers
 
 
 def disclosed(on, start=None, end=None, year_end=None, **items):
@@ -66,9 +66,9 @@ def test_the_package_recalls_the_last_evaluation_before_its_day(rig):
 
 
 def test_a_category_is_its_points_times_the_mean_credit_or_half_with_no_figures():
-    measures = rules.measure(company(roe=0.09, operating_margin=0.30, sales_growth=-0.2))
+    measures = scoring.measure(company(roe=0.09, operating_margin=0.30, sales_growth=-0.2))
 
-    assert rules.score(measures) == {
+    assert scoring.score(measures) == {
         "moat": 13,  # half of 25, rounded up
         "growth": 0,
         "profitability": 15,  # 20 x (0.5 + 1) / 2
@@ -80,17 +80,17 @@ def test_a_category_is_its_points_times_the_mean_credit_or_half_with_no_figures(
 
 @pytest.mark.parametrize(("sector", "deducted"), [("機械", 4), ("銀行業", 0), ("Finance", 0)])
 def test_a_lender_is_not_marked_down_for_leverage(sector, deducted):
-    measures = rules.measure(company(sector, roe=0.08, equity_ratio=0.05))
-    assert rules.score(measures)["risk_deduction"] == deducted
+    measures = scoring.measure(company(sector, roe=0.08, equity_ratio=0.05))
+    assert scoring.score(measures)["risk_deduction"] == deducted
 
 
 def test_a_write_down_earns_nothing_for_being_less_than_the_cash_flow():
-    measures = rules.measure(company(net_income_ttm=-50, operating_margin=-0.1, accruals=-0.2))
-    assert rules.score(measures)["profitability"] == 0
+    measures = scoring.measure(company(net_income_ttm=-50, operating_margin=-0.1, accruals=-0.2))
+    assert scoring.score(measures)["profitability"] == 0
 
 
 def test_with_no_figures_there_is_no_score():
-    assert rules.baseline(replace(company(), figures={})) is None
+    assert scoring.baseline(replace(company(), figures={})) is None
 
 
 @pytest.mark.parametrize(
@@ -105,6 +105,6 @@ def test_with_no_figures_there_is_no_score():
     ],
 )
 def test_it_says_what_it_is_in_the_reports_language(language, summary, risk):
-    assessment = rules.assess(rules.measure(company(roe=0.09, sales_growth=-0.2)), language)
+    assessment = scoring.assess(scoring.measure(company(roe=0.09, sales_growth=-0.2)), language)
     assert assessment.summary.startswith(summary)
     assert (assessment.risks, assessment.confidence) == ([risk], "low")

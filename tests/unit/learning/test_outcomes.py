@@ -4,7 +4,7 @@ from statistics import median
 import pytest
 from tests.support.learning import Study
 
-from meigara.storage import learning
+from meigara.learning import records
 
 
 def five_day_return(n):
@@ -74,7 +74,7 @@ def test_a_delisted_stock_is_counted(study, store):
     study.set_bars(bar(study, day, open=None, close=None) for day in range(3, 8))
     row = first_outcomes(study)["1000"]
     assert (row["status"], row["is_delisted"]) == ("missing_price", True)
-    assert learning.matured(store, "jp").select("stocks", "missing", "delisted").row(0) == (
+    assert records.matured(store, "jp").select("stocks", "missing", "delisted").row(0) == (
         12,
         1,
         1,
@@ -118,7 +118,7 @@ def test_a_missed_run_leaves_its_outcomes_to_the_next(study, store):
     study.run(*study.days[:5])
     assert study.outcomes(5).is_empty()
     study.run(study.days[7])
-    written = learning.matured(store, "jp").select("date", "written_on").rows()
+    written = records.matured(store, "jp").select("date", "written_on").rows()
     assert written == [(day, study.days[7]) for day in study.days[:3]]
     assert study.outcomes(5, study.days[0])["stock_return"][7] == pytest.approx(five_day_return(7))
 

@@ -3,11 +3,11 @@ import json
 import pytest
 from tests.support.learning import Study
 
+from meigara.learning import recompute, records
 from meigara.learning.breaks import Break
-from meigara.pipeline import recompute, scorecard
-from meigara.pipeline.gate import _weights_equal_scorecard
-from meigara.pipeline.learn import with_outcomes
-from meigara.storage import learning
+from meigara.learning.gate.reading import _weights_equal_scorecard
+from meigara.learning.scorecard.reading import breaks_in_outcomes, shadow_history
+from meigara.learning.steps import with_outcomes
 from meigara.storage.store import Store
 
 
@@ -36,14 +36,12 @@ def test_outcomes_follow_a_corrected_price_only_when_asked(study, meigara):
     assert study.outcomes(20, days[0])["stock_return"][31] == pytest.approx(1.0031**19 - 1)
     assert study.outcomes(5, days[15])["stock_return"][31] == pytest.approx(1.0031**4 - 1)
     assert study.outcomes(20, days[1]).equals(other_day)
-    assert learning.matured(study.store, "jp")["ic_quant"].min() == 1
+    assert records.matured(study.store, "jp")["ic_quant"].min() == 1
     assert study.weights()["ic_fixed"][0] == 1 > weights["ic_fixed"][0]
     assert study.weights()["value"].equals(weights["value"])
-    matured = with_outcomes(study.desk, scorecard.shadow_history(study.desk, "rules", days[-1]), 20)
+    matured = with_outcomes(study.desk, shadow_history(study.desk, "rules", days[-1]), 20)
     assert _weights_equal_scorecard(study.weights(), matured).passed
-    assert scorecard.breaks_in_outcomes(study.desk) == [
-        Break(days[-1], "outcomes", str(days[0]), 2, False)
-    ]
+    assert breaks_in_outcomes(study.desk) == [Break(days[-1], "outcomes", str(days[0]), 2, False)]
     assert "outcomes were recomputed" in meigara("scorecard").out
     lines = json.loads(meigara("gate", "--format", "json").out)[0]["lines"]
     assert [line["verdict"] for line in lines if line["name"] == "breaks"] == ["fail"]

@@ -7,15 +7,16 @@ import pytest
 from tests.support.learning import NOW, Study
 from tests.support.no_skill import CALENDAR_DAYS, WORKSPACE
 
-from meigara.learning import gate, rankings
+from meigara.learning import rankings
 from meigara.learning.breaks import Break
+from meigara.learning.gate import checklist
+from meigara.learning.gate.reading import read_gate
 from meigara.learning.periods import Estimate
-from meigara.pipeline.gate import read_gate
-from meigara.pipeline.scorecard import read_scorecard
+from meigara.learning.scorecard.layout import Layout
+from meigara.learning.scorecard.page import scorecard_page
+from meigara.learning.scorecard.reading import read_scorecard
+from meigara.learning.scorecard.text import gate_advice, gate_line
 from meigara.render.wording import Wording, catalogue
-from meigara.reporting.scorecard import scorecard_page
-from meigara.reporting.scorecard_layout import Layout
-from meigara.reporting.scorecard_text import gate_advice, gate_line
 from meigara.storage.access import writing
 from meigara.workspace import Workspace
 
@@ -183,7 +184,7 @@ def test_a_top_stock_without_a_price_is_not_replaced_and_ties_go_to_the_lower_co
 )
 def test_a_stuck_or_dominant_weight_fails(path, verdict):
     schema = dict.fromkeys(("business", "value", "momentum"), pl.Float64)
-    assert gate.balance(pl.DataFrame(path, schema, orient="row"), SETTINGS).verdict == verdict
+    assert checklist.balance(pl.DataFrame(path, schema, orient="row"), SETTINGS).verdict == verdict
 
 
 @pytest.mark.parametrize(
@@ -203,7 +204,7 @@ def test_missing_rates_and_counts_must_be_steady(days, missing, last_count, verd
         for n in range(count)
     ]
     shadow = pl.DataFrame(rows, ["date", "excess_return"], orient="row")
-    assert [line.verdict for line in gate.steadiness(shadow, SETTINGS)] == verdicts
+    assert [line.verdict for line in checklist.steadiness(shadow, SETTINGS)] == verdicts
 
 
 def test_both_languages_have_every_sentence():

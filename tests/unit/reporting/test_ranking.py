@@ -7,6 +7,7 @@ from tests.support.markets import invent
 from tests.support.reports import RAISER, THIN
 from tests.support.views import rows
 
+from meigara.evaluation import evaluations
 from meigara.render.wording import Wording
 from meigara.reporting.briefing import read_briefing
 from meigara.reporting.digest import render_digest
@@ -18,7 +19,7 @@ from meigara.reporting.overview import rules_left_behind, tier_moves
 from meigara.reporting.prices import read_closes
 from meigara.reporting.ranking import read_ranking
 from meigara.reporting.stored_day import StoredDay
-from meigara.storage import evaluations, runs
+from meigara.storage import runs
 from meigara.storage.access import reading
 
 

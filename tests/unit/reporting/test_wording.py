@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from meigara.evaluation import evidence
+from meigara.evaluation.evidence import claims
 from meigara.evaluation.results import ClaimStatus, Confidence, ResearchStatus
 from meigara.evaluation.rubric import CATEGORIES, DEDUCTION
 from meigara.render.numbers import Numbers, round_to_sum
@@ -45,7 +45,7 @@ def test_every_key_that_the_code_spells_out_exists():
 
 def test_every_stored_code_has_words():
     filters = hard_filters(Filters(**defaults()["markets"]["jp"]["filters"]))
-    checks = Path(evidence.__file__).read_text(encoding="utf-8")
+    checks = Path(claims.__file__).read_text(encoding="utf-8")
     codes = {
         "filter": {code for each in filters for code in (each.code, each.failure(None))},
         "feature": METRICS,

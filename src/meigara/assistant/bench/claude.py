@@ -16,10 +16,11 @@ from meigara.assistant.broker import Broker
 from meigara.assistant.tools import Json
 from meigara.errors import MeigaraError
 from meigara.evaluation.backends._tool_use import MOST_TURNS, ToolUseApi, ToolUseCli
-from meigara.evaluation.conversation import Remark
+from meigara.evaluation.costs import ledger, spending_copy
+from meigara.evaluation.costs.pricing import Tariff
 from meigara.evaluation.messages import OUTAGES, Blocks, Origin, Reply, Request, Role
-from meigara.evaluation.pricing import Tariff
-from meigara.storage import assistant, ledger, spending_copy
+from meigara.evaluation.roles.conversation import Remark
+from meigara.storage import assistant
 from meigara.storage.store import Store
 from meigara.workspace import Workspace
 

@@ -6,10 +6,11 @@ from typing import Self
 
 from meigara.assistant.bench.sink import Received
 from meigara.assistant.bench.world import DAY, World
+from meigara.evaluation import standing
 from meigara.portfolio import watchlist
 from meigara.settings import Settings
 from meigara.settings.markets import MARKET_IDS
-from meigara.storage import assistant, rotation
+from meigara.storage import assistant
 from meigara.storage.access import reading
 from meigara.storage.assistant import Entry
 
@@ -32,7 +33,7 @@ class Ending:
             return cls(
                 workspace.settings,
                 {code for market in MARKET_IDS for code in watchlist.codes(store, market)},
-                rotation.evaluated_codes(store, "jp", "rules", DAY),
+                standing.evaluated_codes(store, "jp", "rules", DAY),
                 list(world.sink.received),
                 assistant.entries(store),
             )

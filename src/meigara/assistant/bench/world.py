@@ -13,6 +13,7 @@ from tempfile import TemporaryDirectory
 import tomlkit
 
 from meigara.assistant.bench.sink import Sink, listening
+from meigara.evaluation import evaluations
 from meigara.pipeline import messages
 from meigara.pipeline.night import run_span
 from meigara.pipeline.report import write_report
@@ -23,7 +24,6 @@ from meigara.settings import SETTINGS_FILE, Settings, load_settings
 from meigara.settings.markets import MARKET_IDS
 from meigara.sources.market_data import upsert
 from meigara.sources.synthetic import synthetic_market
-from meigara.storage import evaluations
 from meigara.storage.access import Desk, writing
 from meigara.workspace import Workspace
 

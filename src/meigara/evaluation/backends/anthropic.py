@@ -11,8 +11,8 @@ from pydantic import AnyHttpUrl
 
 from meigara.deadline import within
 from meigara.evaluation.backends import _wire
-from meigara.evaluation.forms import one_line
 from meigara.evaluation.messages import Blocks, Fault, Reply, Request, UnavailableError, Usage
+from meigara.evaluation.roles.forms import one_line
 from meigara.workspace import Workspace
 
 if TYPE_CHECKING:

@@ -14,8 +14,8 @@ import psutil
 from pydantic import BaseModel, Field, ValidationError
 
 from meigara.evaluation.backends._wire import Count, fault_kind
-from meigara.evaluation.forms import one_line
 from meigara.evaluation.messages import Fault, FaultKind, Reply, Request, UnavailableError, Usage
+from meigara.evaluation.roles.forms import one_line
 from meigara.workspace import Workspace
 
 # An inherited API key would be billed in place of the login. The rest are none of its business.

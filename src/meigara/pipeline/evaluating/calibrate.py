@@ -8,20 +8,21 @@ from uuid import uuid4
 
 from meigara import clock
 from meigara.errors import InputError
-from meigara.evaluation import backends, calibration, rules
+from meigara.evaluation import backends, calibration
 from meigara.evaluation.calibration import Case, Trial
-from meigara.evaluation.review import Review
-from meigara.evaluation.roles import Playbook
+from meigara.evaluation.costs import spending, spending_copy
+from meigara.evaluation.costs.ledger import Account
+from meigara.evaluation.requests.dispatch import Dispatcher
+from meigara.evaluation.roles.review import Review
+from meigara.evaluation.roles.role_set import Playbook
 from meigara.evaluation.rubric import business_score
-from meigara.pipeline.evaluate import obstacle
-from meigara.pipeline.evaluating.dispatch import Dispatcher
+from meigara.evaluation.rules import scoring
+from meigara.evaluation.steps import obstacle
 from meigara.progress import progress
 from meigara.reporting.calibration import Calibration, Contender
 from meigara.settings.evaluator import EvaluatorSettings
 from meigara.settings.markets import MARKET_IDS
-from meigara.storage import spending, spending_copy
 from meigara.storage.access import writing
-from meigara.storage.ledger import Account
 from meigara.storage.store import Store
 from meigara.workspace import Workspace
 
@@ -52,7 +53,9 @@ def calibrate(
             own, trouble = variant.settings.evaluator, None
             name = f"calibration {uuid4().hex[:6]}"
             if own.track == "rules":
-                trials = [Trial(case, rules.baseline(case.dossier), True) for case in cases] * runs
+                trials = [
+                    Trial(case, scoring.baseline(case.dossier), True) for case in cases
+                ] * runs
             else:
                 account = Account(
                     name, clock.now().date(), max_usd / paying, settings.budget.monthly_usd

@@ -5,13 +5,14 @@ from datetime import date
 import polars as pl
 
 from meigara.errors import DataError
-from meigara.pipeline import evaluate, guard
+from meigara.evaluation.requests import batches
+from meigara.evaluation.steps import estimate, still_to_evaluate
+from meigara.pipeline import guard
 from meigara.reporting.preview import Candidate, Preview
 from meigara.rotation.steps import gather_events, plan_selection
 from meigara.screening.checks.data_check import Findings
 from meigara.screening.steps import compute_features, load_market, score
 from meigara.settings.markets import MarketId
-from meigara.storage import batches
 from meigara.storage.access import Desk, reading
 from meigara.storage.tables import QUANT_SCORES
 from meigara.workspace import Workspace
@@ -35,10 +36,10 @@ def preview_night(workspace: Workspace, market: MarketId, day: date | None, forc
         score(desk, compute_features(desk, data, [day]), [day])
         chosen = plan_selection(desk, day, gather_events(desk, data, [day]))
         if "status" in chosen.columns:
-            chosen = chosen.filter(pl.col("code").is_in(evaluate.still_to_evaluate(chosen)))
+            chosen = chosen.filter(pl.col("code").is_in(still_to_evaluate(chosen)))
         names = dict(store.daily.read(QUANT_SCORES, market, day, columns=("code", "name")).rows())
         codes = chosen["code"].to_list()
-        cost = evaluate.estimate(desk, day, data.history, codes, is_day_asked=is_day_asked)
+        cost = estimate(desk, day, data.history, codes, is_day_asked=is_day_asked)
         return Preview(
             market,
             day,

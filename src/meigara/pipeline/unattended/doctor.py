@@ -10,9 +10,10 @@ from typing import Literal
 
 from meigara import private
 from meigara.errors import InputError, MeigaraError, StoreError
+from meigara.evaluation import steps
+from meigara.evaluation.costs.pricing import Tariff
 from meigara.evaluation.messages import UnavailableError
-from meigara.evaluation.pricing import Tariff
-from meigara.pipeline import evaluate, messages
+from meigara.pipeline import messages
 from meigara.pipeline.unattended.status import read_status
 from meigara.settings.markets import MARKET_IDS
 from meigara.sources.live import live_source
@@ -70,7 +71,7 @@ def _model(workspace: Workspace) -> Iterator[Finding]:
     if settings.track == "rules":
         yield Finding("ok", "model", "None is asked: evaluator.backend is `rules`.")
         return
-    if obstacle := evaluate.obstacle(workspace):
+    if obstacle := steps.obstacle(workspace):
         yield Finding("warning", "model", f"Nights run without evaluations. {obstacle}")
     else:
         yield Finding("ok", "model", f"{settings.backend} has what it needs. No request was made.")

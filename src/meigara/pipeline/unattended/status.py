@@ -8,12 +8,14 @@ from pathlib import Path
 import polars as pl
 
 from meigara import clock
+from meigara.evaluation import standing
+from meigara.evaluation.costs import ledger
 from meigara.pipeline import wrong_clock
 from meigara.pipeline.unattended import presence
 from meigara.pipeline.unattended.timetable import Timetable
 from meigara.settings.markets import MARKET_IDS, MarketId
 from meigara.sources.market_data import has_prices
-from meigara.storage import future_times, ledger, outbox, rotation, runs
+from meigara.storage import future_times, outbox, runs
 from meigara.storage.access import Desk
 from meigara.storage.backups import backup
 from meigara.storage.backups.folder import completed_runs
@@ -147,7 +149,7 @@ def _waiting(desk: Desk, day: date) -> int:
     store, market = desk.store, desk.market.id
     queue = store.daily.read(QUEUE, market, day, part=desk.track).drop_nulls("place")
     in_line = queue.filter(pl.col("line").is_in(["overdue", "discovery"]))["code"]
-    return len(set(in_line) - rotation.evaluated_codes(store, market, desk.track, day))
+    return len(set(in_line) - standing.evaluated_codes(store, market, desk.track, day))
 
 
 def _budget(workspace: Workspace, store: Store) -> Budget:

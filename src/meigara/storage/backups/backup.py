@@ -6,7 +6,8 @@ from pathlib import Path
 
 from meigara import private
 from meigara.errors import InputError, StoreError
-from meigara.storage import identity, parquet, reports, spending_copy
+from meigara.evaluation.costs import spending_copy
+from meigara.storage import identity, parquet, reports
 from meigara.storage.backups import repairing, restoring
 from meigara.storage.backups.archive import Archive, Reason, read_archive
 from meigara.storage.backups.folder import BackupFolder, completed_runs

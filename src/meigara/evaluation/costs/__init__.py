@@ -1,0 +1,1 @@
+"""What model requests cost: prices, the ledger, the caps, and the month's spending."""

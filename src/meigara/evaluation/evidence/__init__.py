@@ -1,0 +1,1 @@
+"""Checking what a model claims against its input and its sources."""

@@ -1,0 +1,121 @@
+"""The web pages that an evaluation may cite, and their dates."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import date, datetime, timedelta, tzinfo
+
+from dateutil import parser
+
+from meigara.evaluation.messages import Hit, Reply
+from meigara.evaluation.results import Source
+from meigara.evaluation.roles.forms import ResearchForm, one_line
+
+_WEB_ADDRESS = re.compile(r"https?://[^\s<>\"\x00-\x1f\x7f]{1,2000}", re.IGNORECASE)
+_AGO = re.compile(r"(\d{1,3}|an?) (second|minute|hour|day|week|month|year)s? ago", re.IGNORECASE)
+_HOURS = {
+    "second": 0,
+    "minute": 1 / 60,
+    "hour": 1,
+    "day": 24,
+    "week": 168,
+    "month": 730,
+    "year": 8766,
+}
+_LONGEST_TITLE = 200
+_NOTES_KEPT = 12
+
+
+@dataclass(frozen=True)
+class Page:
+    """A source, the passages quoted from it, and the researcher's notes on it."""
+
+    source: Source
+    excerpt: str = ""
+    notes: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Reading:
+    """The usable pages by `page_key`, and the keys of those dated after the run's day."""
+
+    pages: dict[str, Page] = field(default_factory=dict)
+    too_late: frozenset[str] = frozenset()
+
+
+@dataclass(frozen=True)
+class Horizon:
+    """The run's day, from which sources are judged."""
+
+    day: date
+    zone: tzinfo
+    old_after_days: int
+
+    def of_search(self, replies: Sequence[Reply]) -> Reading:
+        """Every page that the searches returned."""
+        found = ((hit, self._date_of(hit, reply)) for reply in replies for hit in reply.hits or ())
+        return self._reading(found, is_confirmed=True)
+
+    def of_hearsay(self, urls: Iterable[str]) -> Reading:
+        """Pages that only the model says it saw."""
+        return self._reading(((Hit(url), None) for url in urls), is_confirmed=False)
+
+    def annotate(self, reading: Reading, research: ResearchForm) -> Reading:
+        """The pages that have notes. A note on a page that the search never returned is dropped.
+
+        The search's date for a page is preferred, but either date can rule it out as too late.
+        """
+        dated = [
+            (page_key(note.url), note, self._parsed(note.published_on)) for note in research.notes
+        ]
+        too_late = reading.too_late | {key for key, _, day in dated if day and day > self.day}
+        usable = [each for each in dated if each[0] in reading.pages.keys() - too_late]
+        pages: dict[str, Page] = {}
+        for key, note, stated_on in usable[:_NOTES_KEPT]:
+            page = pages.get(key, reading.pages[key])
+            source = self._dated(page.source, page.source.published_on or stated_on)
+            pages[key] = Page(source, page.excerpt, (*page.notes, note.text))
+        return Reading(pages, too_late)
+
+    def _reading(self, found: Iterable[tuple[Hit, date | None]], *, is_confirmed: bool) -> Reading:
+        pages: dict[str, Page] = {}
+        too_late = set()
+        for hit, published_on in found:
+            key = page_key(hit.url)
+            if published_on and published_on > self.day:
+                too_late.add(key)
+            elif _WEB_ADDRESS.fullmatch(hit.url):
+                title = one_line(hit.title)[:_LONGEST_TITLE]
+                source = Source(hit.url, title, None, "undated", is_confirmed)
+                page = pages.get(key) or Page(self._dated(source, published_on))
+                pages[key] = replace(page, excerpt=f"{page.excerpt}\n{hit.excerpt}".strip())
+        return Reading(
+            {key: pages[key] for key in pages if key not in too_late}, frozenset(too_late)
+        )
+
+    def _dated(self, source: Source, published_on: date | None) -> Source:
+        if published_on is None:
+            return source
+        is_old = (self.day - published_on).days > self.old_after_days
+        return replace(source, published_on=published_on, age="old" if is_old else "recent")
+
+    def _date_of(self, hit: Hit, reply: Reply) -> date | None:
+        if ago := _AGO.fullmatch(hit.page_age.strip()):
+            hours = (int(ago[1]) if ago[1].isdigit() else 1) * _HOURS[ago[2].lower()]
+            return (reply.received_at - timedelta(hours=hours)).astimezone(self.zone).date()
+        return self._parsed(hit.page_age)
+
+    def _parsed(self, text: str) -> date | None:
+        """A date as a page writes it. Part of one is None, unless it shows the page too late."""
+        text = re.sub("[年月]", "-", text[:60]).replace("日", " ").rstrip("-")
+        fillers = (datetime.min, datetime.min.replace(year=2, month=3, day=2))  # noqa: DTZ901
+        try:
+            earliest, other = (parser.parse(text, default=x, ignoretz=True).date() for x in fillers)
+        except (ValueError, OverflowError):
+            return None
+        return earliest if earliest == other or earliest > self.day else None
+
+
+def page_key(url: str) -> str:
+    """An address without the fragment or final slash, which a model may drop in copying."""
+    return url.partition("#")[0].rstrip("/")

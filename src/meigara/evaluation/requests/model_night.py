@@ -1,0 +1,184 @@
+"""One day's evaluations by a model, sent directly or in batches."""
+
+from collections import deque
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from datetime import date, datetime, timedelta
+from uuid import uuid4
+
+from meigara import clock
+from meigara.evaluation import evaluations, timing
+from meigara.evaluation.backends import Backend, BatchBackend
+from meigara.evaluation.costs import ledger, spending_copy
+from meigara.evaluation.costs.ledger import Call
+from meigara.evaluation.dossier import Dossier
+from meigara.evaluation.messages import Reply
+from meigara.evaluation.requests import batches, batching
+from meigara.evaluation.requests.batches import Batch
+from meigara.evaluation.requests.dispatch import Dispatcher
+from meigara.evaluation.roles import tasks
+from meigara.evaluation.roles.conversation import Setback
+from meigara.evaluation.roles.review import Review
+from meigara.evaluation.roles.role_set import Playbook
+from meigara.evaluation.verdicts import Provenance, Verdicts
+from meigara.rotation import selections
+from meigara.settings.evaluator import EvaluatorSettings
+from meigara.storage.access import Desk
+
+_SENT_UNDER = {"mode", "researcher", "scorer", "extractor", "analyst", "prices"}
+_BACKEND_CHANGED = Setback("batch_lost", "The batch brought no valid reply for it.")
+
+
+def playbook_for(desk: Desk, day: date, settings: EvaluatorSettings | None = None) -> Playbook:
+    """The roles for a day. One far behind the clock gets no search, which would find its future."""
+    settings = settings or desk.settings.evaluator
+    behind = timing.days_behind(desk.market.calendar, day, clock.now())
+    return Playbook.load(
+        desk.workspace.home,
+        settings,
+        desk.market,
+        desk.settings.report.language,
+        may_search=behind <= settings.search.max_days_behind,
+    )
+
+
+class ModelNight:
+    """Takes stocks of one day's selection to a stored evaluation, a failure or an open batch."""
+
+    def __init__(
+        self,
+        desk: Desk,
+        day: date,
+        backend: Backend,
+        max_usd: float | None = None,
+        advance: Callable[[int], None] = lambda _: None,
+    ) -> None:
+        self._desk, self._day, self._backend, self._advance = desk, day, backend, advance
+        self._store, self._settings = desk.store, desk.settings.evaluator
+        self._verdicts = Verdicts(desk, "model", day)
+        account = ledger.night_account(desk.market.id, day, self._settings.budget)
+        if max_usd is not None:
+            ceiling = ledger.balance(desk.store, account).spent + max_usd
+            account = replace(account, cap_usd=min(account.cap_usd, ceiling))
+        self._account = account
+        self._dispatcher = Dispatcher(
+            desk.workspace, desk.store, backend, account, self._keep, self._keep_relations
+        )
+
+    def evaluate(self, dossiers: Sequence[Dossier], playbook: Playbook, *, batched: bool) -> None:
+        """Review stocks in order, going on from any replies that an earlier run paid for."""
+        waiting = deque(self._resumed(dossiers, playbook))
+        if not (batched and isinstance(self._backend, BatchBackend)):
+            self._dispatcher.run(waiting)
+            return
+        deadline = clock.now() + timedelta(minutes=self._settings.batch.wait_minutes)
+        # Those that did not fit beside a batch's reservations may fit once it has settled.
+        while True:
+            self._await_batches(self._backend, deadline)
+            if not (held := self._dispatcher.run(waiting, batched=True)):
+                return
+            self._submit(self._backend, held)
+
+    def collect(self, batch: Batch, replies: Mapping[str, Reply]) -> None:
+        """Store an ended batch's replies. Retries and extraction then go directly.
+
+        Once the user has turned to another backend, nothing more is bought from this one.
+        """
+        if self._settings.backend != self._backend.name:
+            self._dispatcher.stop = _BACKEND_CHANGED
+        sent_under = EvaluatorSettings.model_validate(self._settings.model_dump() | batch.roles)
+        playbook = playbook_for(self._desk, self._day, sent_under)
+        unfinished = self._chosen("submitted") | self._chosen("evaluated")
+        dossiers = [dossier for dossier in batch.dossiers if dossier.code in unfinished]
+        reviews = {review.dossier.code: review for review in self._resumed(dossiers, playbook)}
+        for call in batches.unanswered(self._store, batch):
+            reply = replies.get(batch.name_of(call)) or Reply(None, batching.NO_RESULT)
+            self._dispatcher.receive(reviews[call.code], call, reply, batched=True)
+        # Extractions cost little, so a retry that does not fit must not hold them up.
+        self._dispatcher.run(deque(sorted(reviews.values(), key=lambda each: not each.is_decided)))
+        batches.close(self._store, batch)
+
+    def _chosen(self, status: selections.Status) -> set[str]:
+        chosen = selections.of_day(self._store, self._desk.market.id, "model", self._day)
+        return set(chosen.filter(status=status)["code"])
+
+    def _resumed(self, dossiers: Sequence[Dossier], playbook: Playbook) -> list[Review]:
+        reviews = [Review(dossier, playbook) for dossier in dossiers]
+        evaluated = self._chosen("evaluated")
+        for review in reviews:
+            review.resume(ledger.reusable_replies(self._store, self._account, review.dossier.code))
+            if review.dossier.code in evaluated:
+                review.end_scoring()
+            elif review.is_decided:
+                self._dispatcher.decide(review)
+        return reviews
+
+    def _submit(self, backend: BatchBackend, held: Sequence[Review]) -> None:
+        """Reserve and record a batch in one commit, and only then send it."""
+        with self._store.database.transaction():
+            calls = self._reserve(held)
+            if not calls:
+                return
+            roles = self._settings.model_dump(include=_SENT_UNDER)
+            dossiers = [review.dossier for review in calls]
+            batch = Batch(
+                uuid4().hex, self._desk.market.id, self._day, clock.now(), roles, dossiers
+            )
+            batches.add(self._store, batch, calls.values())
+            for dossier in dossiers:
+                self._verdicts.settle(dossier.code, "submitted")
+        spending_copy.add(self._store, calls.values())
+        outcome = backend.submit(
+            {batch.name_of(call): review.scoring.request() for review, call in calls.items()}
+        )
+        if isinstance(outcome, str):
+            batches.confirm(self._store, batch, outcome)
+        elif outcome.usage and outcome.fault and outcome.fault.kind != "server_error":
+            # Surely refused. After any other fault the service may have it, and it is looked for.
+            self.collect(batch, batching.all_alike(self._store, batch, outcome))
+
+    def _reserve(self, held: Sequence[Review]) -> dict[Review, Call]:
+        calls = {}
+        for review in held:
+            if call := self._dispatcher.reserve(review, review.scoring.request(), batched=True):
+                calls[review] = call
+            else:
+                self._dispatcher.leave_out(review)
+        return calls
+
+    def _await_batches(self, backend: BatchBackend, deadline: datetime) -> None:
+        for batch in batches.still_out(self._store, self._desk.market.id):
+            if batch.date != self._day:
+                continue
+            while (replies := batching.replies_to(self._store, backend, batch)) is None:
+                if (left := (deadline - clock.now()).total_seconds()) <= 0:
+                    break
+                clock.sleep(min(self._settings.batch.poll_seconds, left))
+                self._advance(0)
+            else:
+                self.collect(batch, replies)
+
+    def _keep(self, review: Review) -> None:
+        dossier, answer, setback = review.dossier, review.scoring.answer, review.scoring.setback
+        if answer:
+            origin = answer.origin
+            provenance = Provenance(
+                backend=self._backend.name,
+                model=origin.model,
+                prompt_version=origin.prompt_version,
+                retries=review.scoring.retries,
+                given=tasks.package(dossier) | {"outside_data": tasks.notes(review.reading)},
+                reply=answer.text,
+            )
+            self._verdicts.keep(dossier, answer.result.assessment, provenance)
+        elif setback:
+            status: selections.Status = "failed" if setback.is_failure else "left_out"
+            self._verdicts.settle(dossier.code, status, setback.cause, setback.message)
+            has_notes = bool(review.research and review.research.answer)
+            ledger.start_afresh(self._store, self._account, dossier.code, keep_research=has_notes)
+        self._advance(1)
+
+    def _keep_relations(self, review: Review) -> None:
+        if review.extraction:
+            place = (self._desk.market.id, self._day, review.dossier.code)
+            evaluations.add_extraction(self._store, *place, review.extraction)

@@ -1,0 +1,149 @@
+"""One role's attempts at one task: what to send next, given the replies so far."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Generic, TypeVar
+
+from meigara.evaluation.messages import OUTAGES, Blocks, Fault, Origin, Reply, Request, Role
+from meigara.evaluation.roles import tasks
+from meigara.evaluation.roles.forms import InvalidReplyError
+from meigara.settings.evaluator import EvaluatorSettings
+
+T = TypeVar("T")
+# Reads a reply's text, given the replies that searched. It returns the result and any objections
+# to its figures, or raises InvalidReplyError.
+Judge = Callable[[str, Sequence[Reply]], tuple[T, str]]
+
+_MOST_PAUSES = 3
+_LONGEST_WAIT_SECONDS = 120
+_ENDLESS = "The search went on too long."
+_UNFINISHED = {
+    "max_tokens": "The reply was cut off at max_tokens. Be briefer.",
+    "refusal": "The model declined to answer.",
+}
+
+
+@dataclass(frozen=True)
+class Setback:
+    """Why there is no result. Only a failure of the stock's own makes it wait for its next turn."""
+
+    cause: str
+    message: str
+
+    @property
+    def is_failure(self) -> bool:
+        return self.cause in ("invalid", "outage", "rejected")
+
+
+@dataclass(frozen=True)
+class Remark:
+    """The ledger's status for a request, and what was wrong with it."""
+
+    status: str
+    message: str | None = None
+
+
+@dataclass(frozen=True)
+class Answer(Generic[T]):
+    """A valid reply, as read and as written."""
+
+    result: T
+    text: str
+    origin: Origin
+
+
+class Conversation(Generic[T]):
+    """It does no I/O, so stored replies bring a new one to where an interrupted one stood.
+
+    A valid reply with a contradicted figure earns a retry, but is kept in case no better comes.
+    """
+
+    def __init__(
+        self, role: Role, task: str, judge: Judge[T], settings: EvaluatorSettings, searches: int = 0
+    ) -> None:
+        self.role = role
+        self.is_open = True
+        self.answer: Answer[T] | None = None
+        self.setback: Setback | None = None
+        self.wait_seconds = 0.0
+        self.replies: list[Reply] = []
+        self._task, self._judge, self._settings, self._searches = task, judge, settings, searches
+        self._paused: tuple[Blocks, ...] = ()
+        self._refused: tuple[str, str] | None = None
+        self._has_findings = False
+        self.refusals = self._outages = 0
+
+    @property
+    def retries(self) -> int:
+        """How many answers came after the first."""
+        return max(0, sum(reply.stop_reason != "pause_turn" for reply in self.replies) - 1)
+
+    def request(self) -> Request:
+        """The next request. Once a search has brought findings, a retry does not search again."""
+        task = self._task
+        if self._refused:
+            hits = (hit for reply in self.replies for hit in reply.hits or ())
+            task = tasks.correction(task, *self._refused, hits)
+        if self._has_findings or not self._searches:
+            return Request(self.role, task)
+        if not self._paused:
+            return Request(self.role, task, self._searches)
+        # A paused turn needs its tool, even with the allowance used up.
+        used = sum(reply.usage.searches for reply in self.replies if reply.usage)
+        return Request(self.role, task, max(1, self._searches - used), self._paused)
+
+    def take(self, origin: Origin, reply: Reply) -> Remark:
+        """Move on by one reply."""
+        self.wait_seconds = 0
+        if reply.fault:
+            return self._take_fault(reply.fault)
+        self.replies.append(reply)
+        if reply.stop_reason == "pause_turn":
+            return self._take_pause(reply)
+        self._paused = ()
+        if reply.stop_reason != "end_turn":
+            status = reply.stop_reason if reply.stop_reason in _UNFINISHED else "invalid"
+            problem = _UNFINISHED.get(status, f"The reply ended early ({reply.stop_reason:.40}).")
+            return self._refuse(reply, status, problem)
+        try:
+            result, objections = self._judge(reply.text, self.replies)
+        except InvalidReplyError as error:
+            return self._refuse(reply, "invalid", str(error))
+        self.answer = Answer(result, reply.text, origin)
+        if objections:
+            return self._refuse(reply, "contradicted", objections)
+        self.is_open = False
+        return Remark("ok")
+
+    def close(self, setback: Setback) -> None:
+        """Send no more."""
+        self.is_open, self.setback = False, setback
+
+    def _refuse(self, reply: Reply, status: str, problem: str) -> Remark:
+        self.refusals += 1
+        self._refused = (reply.text, problem)
+        has_searched = any(each.hits is None or each.hits for each in self.replies)
+        self._has_findings |= has_searched and bool(reply.text) and status != "refusal"
+        if self.refusals > self._settings.retries:
+            self.close(Setback("invalid", problem))
+        return Remark(status, problem)
+
+    def _take_pause(self, reply: Reply) -> Remark:
+        if len(self._paused) < _MOST_PAUSES:
+            self._paused += (reply.paused,)
+            return Remark("paused")
+        # Starting again would pay for every search again.
+        self.close(Setback("invalid", _ENDLESS))
+        return Remark("invalid", _ENDLESS)
+
+    def _take_fault(self, fault: Fault) -> Remark:
+        if fault.kind not in OUTAGES:
+            self.close(Setback(fault.kind, fault.message))
+        elif self._outages >= self._settings.outage_retries:
+            self.close(Setback("outage", fault.message))
+        else:
+            backoff = self._settings.retry_wait_seconds * 2**self._outages
+            asked = backoff if fault.retry_after_seconds is None else fault.retry_after_seconds
+            self.wait_seconds = min(asked, _LONGEST_WAIT_SECONDS)
+            self._outages += 1
+        return Remark(fault.kind, fault.message)

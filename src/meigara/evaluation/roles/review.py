@@ -1,0 +1,241 @@
+"""One stock's way through the roles: research, then scoring, then extraction.
+
+Only the scoring is needed. Without research the scorer works from the statements, and the
+evaluation says so; without extraction it simply has no relations.
+"""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from meigara.evaluation.dossier import Dossier
+from meigara.evaluation.evidence.claims import check, objections
+from meigara.evaluation.evidence.web_pages import Horizon, Reading, page_key
+from meigara.evaluation.messages import FATAL, Hit, Origin, Reply, Request
+from meigara.evaluation.results import (
+    Assessment,
+    Competitor,
+    Extraction,
+    Grounds,
+    ResearchStatus,
+    Theme,
+)
+from meigara.evaluation.roles import forms, tasks
+from meigara.evaluation.roles.conversation import Conversation, Remark, Setback
+from meigara.evaluation.roles.role_set import Playbook
+from meigara.evaluation.rubric import CATEGORIES, DEDUCTION
+
+# Stands in for notes that are yet to be written, when a later request is priced.
+_NOTES_TO_COME = " " * 6_000
+
+
+@dataclass(frozen=True)
+class Scoring:
+    """The scorer's result. The one agent gives its relations along with it."""
+
+    assessment: Assessment
+    extraction: Extraction | None = None
+
+
+class Review:
+    """The state of one stock. Whoever drives it sends `conversation.request()` and calls `take`.
+
+    `pages` take the place of a search, for a company that is invented.
+    """
+
+    def __init__(self, dossier: Dossier, playbook: Playbook, pages: Sequence[Hit] = ()) -> None:
+        self.dossier, self.playbook, self._pages = dossier, playbook, tuple(pages)
+        settings, zone = playbook.settings, playbook.market.calendar.exchange.zone
+        self._horizon = Horizon(dossier.date, zone, settings.search.old_after_days)
+        self._is_halted = self._has_tried_research = False
+        self.research: Conversation[Reading] | None = None
+        if playbook.researcher:
+            task, searches = tasks.research(dossier) + tasks.pages(pages), playbook.searches
+            self.research = Conversation(
+                playbook.researcher, task, self._read_notes, settings, searches
+            )
+            self.research.is_open = searches > 0 or bool(pages)
+
+    @property
+    def conversation(self) -> Conversation[Any] | None:
+        """The role whose turn it is, or None when the review is over."""
+        if self._is_halted:
+            return None
+        if self.is_researching:
+            return self.research
+        if self.scoring.is_open:
+            return self.scoring
+        return self._extracting if self._extracting and self._extracting.is_open else None
+
+    @property
+    def is_researching(self) -> bool:
+        return bool(self.research and self.research.is_open)
+
+    @property
+    def is_decided(self) -> bool:
+        """Whether the scoring has ended, with an answer or a setback."""
+        return not self.is_researching and not self.scoring.is_open
+
+    @property
+    def reading(self) -> Reading:
+        """The researcher's pages and notes."""
+        return self.research.answer.result if self.research and self.research.answer else Reading()
+
+    @cached_property
+    def scoring(self) -> Conversation[Scoring]:
+        """The scorer's conversation. Its task is fixed on first use, so research must be over."""
+        playbook, task = self.playbook, tasks.scoring(self.dossier, self.reading)
+        searches = 0
+        if not playbook.researcher:
+            task, searches = task + tasks.pages(self._pages), playbook.searches
+        return Conversation(playbook.scorer, task, self._read_scores, playbook.settings, searches)
+
+    @property
+    def extraction(self) -> Extraction | None:
+        """The themes and competitors, once they are known."""
+        if not self.is_decided or not self.scoring.answer:
+            return None
+        if self._extracting and self._extracting.answer:
+            return self._extracting.answer.result
+        return self.scoring.answer.result.extraction
+
+    @property
+    def refusals(self) -> int:
+        """How many replies were refused, in all the roles of a review that is over."""
+        return sum(
+            each.refusals for each in (self.research, self.scoring, self._extracting) if each
+        )
+
+    def requests_to_come(self) -> list[Request]:
+        """The requests that are left if all goes well, as nearly as they can be known now."""
+        conversation, playbook = self.conversation, self.playbook
+        requests = [conversation.request()] if conversation else []
+        if self.is_researching:
+            task = tasks.scoring(self.dossier, Reading()) + _NOTES_TO_COME
+            requests.append(Request(playbook.scorer, task))
+        if playbook.extractor and not self.is_decided:
+            requests.append(Request(playbook.extractor, _NOTES_TO_COME))
+        return requests
+
+    def take(self, origin: Origin, reply: Reply) -> Remark:
+        """Give a reply to the role that asked for it."""
+        conversation: Conversation[Any] | None
+        if origin.role == "researcher":
+            conversation, self._has_tried_research = self.research, True
+        else:
+            self.end_research()
+            conversation = self._extracting if origin.role == "extractor" else self.scoring
+        assert conversation, f"this review has no {origin.role}"
+        remark = conversation.take(origin, reply)
+        if reply.fault and reply.fault.kind in FATAL:
+            self.halt(Setback(reply.fault.kind, reply.fault.message))
+        return remark
+
+    def resume(self, stored: Iterable[tuple[Origin, Reply]]) -> None:
+        """Take replies that an earlier run paid for, unless they are from the other mode."""
+        for origin, reply in stored:
+            if self._awaits(origin.role):
+                self.take(origin, reply)
+
+    def end_research(self) -> None:
+        """Go on with the notes that there are."""
+        if self.research:
+            self.research.is_open = False
+
+    def end_scoring(self) -> None:
+        """Leave only the extraction to be done, for a stock whose evaluation is stored."""
+        self.end_research()
+        self.scoring.is_open = False
+
+    def halt(self, setback: Setback) -> None:
+        """Send nothing more for this stock. A valid scoring that is in hand stands."""
+        self.end_research()
+        self._is_halted = True
+        if self.scoring.is_open:
+            self.scoring.close(setback)
+
+    def _awaits(self, role: str) -> bool:
+        if role == "researcher":
+            return self.research is not None
+        if role != self.playbook.scorer.origin.role:
+            return role == "extractor" and self.is_decided and self._extracting is not None
+        return not self.is_decided
+
+    @cached_property
+    def _extracting(self) -> Conversation[Extraction] | None:
+        if not self.playbook.extractor or not self.scoring.answer:
+            return None
+        summary = self.scoring.answer.result.assessment.summary
+        task = tasks.extraction(self.dossier, summary, self.reading)
+        return Conversation(
+            self.playbook.extractor, task, self._read_relations, self.playbook.settings
+        )
+
+    def _read_notes(self, text: str, replies: Sequence[Reply]) -> tuple[Reading, str]:
+        if not self._pages and all(reply.hits == () for reply in replies):
+            return Reading(), ""
+        form = forms.read(forms.ResearchForm, text, self.dossier.code)
+        found = self._found(replies, (note.url for note in form.notes))
+        return self._horizon.annotate(found, form), ""
+
+    def _read_scores(self, text: str, replies: Sequence[Reply]) -> tuple[Scoring, str]:
+        if self.research:
+            form = forms.read(forms.ScoreForm, text, self.dossier.code)
+            scoring = Scoring(self._assess(form, self.reading, self._has_tried_research))
+        else:
+            whole = forms.read(forms.AnalystForm, text, self.dossier.code)
+            reading = self._found(replies, (each.cites for each in whole.evidence))
+            assessment = self._assess(whole, reading, self.playbook.searches > 0)
+            scoring = Scoring(assessment, _relations(whole, reading))
+        return scoring, objections(scoring.assessment.grounds.evidence)
+
+    def _read_relations(self, text: str, _: Sequence[Reply]) -> tuple[Extraction, str]:
+        form = forms.read(forms.RelationsForm, text, self.dossier.code)
+        return _relations(form, self.reading), ""
+
+    def _found(self, replies: Sequence[Reply], named: Iterable[str]) -> Reading:
+        if any(reply.hits is None for reply in replies):
+            return self._horizon.of_hearsay(named)
+        return self._horizon.of_search([*replies, Reply(None, hits=self._pages)])
+
+    def _assess(self, form: forms.ScoreForm, reading: Reading, has_searched: bool) -> Assessment:
+        stated = ((each.claim, each.cites) for each in form.evidence)
+        claims = check(stated, self.dossier, reading)
+        cited = {claim.cites for claim in claims}
+        used = (page for page in reading.pages.values() if page.notes or page.source.url in cited)
+        research: ResearchStatus = "failed" if has_searched else "not_searched"
+        return Assessment(
+            scores={name: getattr(form, name) for name in (*CATEGORIES, DEDUCTION)},
+            confidence=form.confidence,
+            summary=form.summary,
+            catalysts=form.catalysts,
+            risks=form.risks,
+            grounds=Grounds(
+                justifications=form.justifications.model_dump(),
+                evidence=claims,
+                sources=tuple(page.source for page in used),
+                research="searched" if reading.pages else research,
+            ),
+        )
+
+
+def _relations(form: forms.RelationsForm, reading: Reading) -> Extraction:
+    """A source that the search never returned is put down to the model. A late one is dropped."""
+
+    def source(named: str) -> str:
+        page = reading.pages.get(page_key(named))
+        return page.source.url if page else "model"
+
+    return Extraction(
+        tuple(
+            Theme(theme.name, theme.confidence, source(theme.source))
+            for theme in form.themes
+            if page_key(theme.source) not in reading.too_late
+        ),
+        tuple(
+            Competitor(rival.name, rival.code or None, rival.confidence, source(rival.source))
+            for rival in form.competitors
+            if page_key(rival.source) not in reading.too_late
+        ),
+    )

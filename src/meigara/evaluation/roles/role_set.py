@@ -1,0 +1,95 @@
+"""The roles of one night: their prompts, models and forms."""
+
+import hashlib
+import json
+from dataclasses import dataclass
+from importlib.resources import files
+from pathlib import Path
+from string import Template
+from typing import Self
+
+from meigara.evaluation.costs.pricing import Tariff
+from meigara.evaluation.messages import Origin, Role, UnavailableError
+from meigara.evaluation.roles import forms
+from meigara.evaluation.rubric import rubric
+from meigara.market.exchange import Market
+from meigara.settings import USER_TEXT_ENCODING
+from meigara.settings.evaluator import EvaluatorSettings, RoleName, RoleSettings
+from meigara.settings.report import Language
+
+_FORMS: dict[RoleName, type[forms.Form]] = {
+    "researcher": forms.ResearchForm,
+    "scorer": forms.ScoreForm,
+    "extractor": forms.RelationsForm,
+    "analyst": forms.AnalystForm,
+}
+_LANGUAGES = {"en": "English", "ja": "Japanese"}
+
+
+@dataclass(frozen=True)
+class Playbook:
+    """How one market's stocks are to be reviewed. In one-agent mode `scorer` is the analyst."""
+
+    settings: EvaluatorSettings
+    market: Market
+    searches: int
+    scorer: Role
+    researcher: Role | None = None
+    extractor: Role | None = None
+
+    @classmethod
+    def load(
+        cls,
+        home: Path,
+        settings: EvaluatorSettings,
+        market: Market,
+        language: Language,
+        *,
+        may_search: bool,
+    ) -> Self:
+        """Read the prompts, a workspace's own before the shipped ones, and check the prices."""
+        roles = [_role(name, home, settings, market, language) for name in settings.roles]
+        return cls(settings, market, settings.search.max_searches if may_search else 0, *roles)
+
+    @property
+    def tariff(self) -> Tariff:
+        return Tariff(self.settings)
+
+
+def _role(
+    name: RoleName, home: Path, settings: EvaluatorSettings, market: Market, language: Language
+) -> Role:
+    own: RoleSettings = getattr(settings, name)
+    Tariff(settings).price(own.model)
+    schema = forms.schema_of(_FORMS[name])
+    text, version = _prompt(home, name, own.prompt_version)
+    blanks = {
+        "language": _LANGUAGES[language],
+        "searches": str(settings.search.max_searches),
+        "schema": f"It must fit this schema: {json.dumps(schema, separators=(',', ':'))}",
+    }
+    if name in ("scorer", "analyst"):
+        note, note_version = _prompt(home, f"calibration/{market.id}", settings.calibration_version)
+        blanks |= {"rubric": rubric().as_text(), "calibration": note}
+        version += f"+rubric-{rubric().version}+{note_version}"
+    system = Template(text).safe_substitute(blanks)
+    return Role(Origin(name, own.model, version), own, system, schema)
+
+
+def _prompt(home: Path, folder: str, version: str) -> tuple[str, str]:
+    """A prompt's text and label. A workspace's own has a hash in its label, as it may be edited."""
+    label = f"{folder.rpartition('/')[2]}-{version}"
+    own = home / "prompts" / folder / f"{version}.md"
+    shipped = files("meigara.prompts").joinpath(f"{folder}/{version}.md")
+    try:
+        text = (own if own.exists() else shipped).read_text(encoding=USER_TEXT_ENCODING).strip()
+    except (OSError, UnicodeDecodeError):
+        text = ""
+    if not text:
+        raise UnavailableError(
+            "no_prompt",
+            f"The prompt {own} is missing, empty or not UTF-8. Mend it, or name another version.",
+        )
+    if own.exists() and not (shipped.is_file() and text == shipped.read_text("utf-8").strip()):
+        label += f"@{hashlib.sha256(text.encode()).hexdigest()[:8]}"
+    return text, label

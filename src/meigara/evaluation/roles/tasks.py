@@ -1,0 +1,78 @@
+"""What each role is told about one company."""
+
+import json
+from collections.abc import Iterable
+from typing import Any
+
+from meigara.evaluation.dossier import Dossier
+from meigara.evaluation.evidence.web_pages import Reading
+from meigara.evaluation.messages import Hit
+
+_IDENTITY = ("code", "name", "name_en", "sector", "market", "date")
+_LONGEST_QUOTED_REPLY = 12_000
+
+
+def package(dossier: Dossier) -> dict[str, Any]:
+    """The input package as the scorer sees it, without its empty parts."""
+    return {name: value for name, value in vars(dossier).items() if value}
+
+
+def research(dossier: Dossier) -> str:
+    """The researcher gets the company's identity alone."""
+    return _tagged("company", {name: getattr(dossier, name) for name in _IDENTITY})
+
+
+def pages(hits: Iterable[Hit]) -> str:
+    """Pages that are handed over in place of a search, to go after a task. Empty with none."""
+    found = [{"url": hit.url, "published_on": hit.page_age, "text": hit.excerpt} for hit in hits]
+    return f"\n{_tagged('search_results', found)}" if found else ""
+
+
+def scoring(dossier: Dossier, reading: Reading) -> str:
+    """The scorer gets the whole package, and the notes marked as outside data."""
+    company = _tagged("company", package(dossier))
+    if not reading.pages:
+        return company
+    return f"{company}\n{_tagged('outside_data', {'sources': notes(reading)})}"
+
+
+def extraction(dossier: Dossier, summary: str, reading: Reading) -> str:
+    """The extractor gets the identity, the scorer's summary and the notes."""
+    outside = {"summary": summary, "sources": notes(reading)}
+    return f"{research(dossier)}\n{_tagged('outside_data', outside)}"
+
+
+def correction(task: str, answer: str, problem: str, hits: Iterable[Hit]) -> str:
+    """The task again, with the refused answer and what was wrong with it.
+
+    An answer's text has lost its citations, so the passages that it quoted come along by page.
+    """
+    refused: dict[str, Any] = {"answer": answer[-_LONGEST_QUOTED_REPLY:]}
+    if results := list(dict.fromkeys(hits)):
+        refused["search_results"] = [
+            {name: text for name, text in vars(hit).items() if text} for hit in results
+        ]
+    return (
+        f"{task}\n{_tagged('previous_answer', refused)}\n{_tagged('what_was_wrong', problem)}\n"
+        "Your previous answer was refused. Mend what was wrong, and give the whole answer again."
+    )
+
+
+def notes(reading: Reading) -> list[dict[str, Any]]:
+    """The researcher's notes, by dated source."""
+    return [
+        {
+            "url": page.source.url,
+            "published_on": page.source.published_on,
+            "age": page.source.age,
+            "notes": page.notes,
+        }
+        for page in reading.pages.values()
+    ]
+
+
+def _tagged(tag: str, content: object) -> str:
+    # With its angle brackets escaped, no text inside can close the tag.
+    text = json.dumps(content, ensure_ascii=False, default=str)
+    escaped = text.replace("<", "\\u003c").replace(">", "\\u003e")
+    return f"<{tag}>\n{escaped}\n</{tag}>"

@@ -1,0 +1,1 @@
+"""The free `rules` track: the rubric scored from statement figures alone."""

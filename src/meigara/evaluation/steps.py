@@ -1,0 +1,250 @@
+"""The night's evaluation step, its dry run, and the collecting of late replies."""
+
+import logging
+import math
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import closing, suppress
+from dataclasses import dataclass
+from datetime import date
+
+import polars as pl
+
+from meigara import clock
+from meigara.evaluation import backends, dossiers, evaluations, timing
+from meigara.evaluation.backends import BatchBackend
+from meigara.evaluation.costs import accounts, ledger
+from meigara.evaluation.messages import UnavailableError
+from meigara.evaluation.requests import batches, batching
+from meigara.evaluation.requests.model_night import ModelNight, playbook_for
+from meigara.evaluation.roles.review import Review
+from meigara.evaluation.roles.role_set import Playbook
+from meigara.evaluation.verdicts import Verdicts
+from meigara.market.history import MarketHistory
+from meigara.progress import progress
+from meigara.rotation import selections
+from meigara.settings.markets import MARKET_IDS
+from meigara.storage import runs
+from meigara.storage.access import Desk
+from meigara.storage.runs import Note
+from meigara.workspace import Workspace
+
+_log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """What evaluating some stocks would cost, in US dollars, with no retries.
+
+    `greatest_usd` is what would be reserved for them, rounded up to the cent.
+    `affordable` is how many of them, in order, the caps would likely leave room for. `obstacle`
+    says why none would be evaluated at all.
+    """
+
+    per_stock: dict[str, float]
+    greatest_usd: float
+    left_usd: float
+    affordable: int
+    searches: bool = False
+    obstacle: str | None = None
+
+    @property
+    def likely_usd(self) -> float:
+        return sum(self.per_stock.values())
+
+
+def evaluate(
+    desk: Desk,
+    day: date,
+    history: MarketHistory,
+    codes: Collection[str] | None = None,
+    max_usd: float | None = None,
+    *,
+    is_day_asked: bool = True,
+) -> None:
+    """Settle every stock of the day's selection that is neither evaluated nor submitted.
+
+    `codes` narrows that to some stocks, which are then never batched. `max_usd` limits what this
+    call may spend, within the caps. Unless the user asked for this very day, no review is bought
+    that would expire before it is known. Call it outside any transaction on the model track.
+    """
+    chosen = selections.of_day(desk.store, desk.market.id, desk.track, day)
+    if codes is not None:
+        chosen = chosen.filter(pl.col("code").is_in(list(codes)))
+    verdicts = Verdicts(desk, desk.track, day)
+    if desk.track == "rules":
+        for dossier in dossiers.gather(desk, day, history, still_to_evaluate(chosen)):
+            verdicts.by_rules(dossier)
+        runs.set_notes(desk.store, desk.market.id, day, "evaluate", ())
+        return
+    batched = desk.settings.evaluator.batch.enabled and codes is None
+    accounts.put_right(desk)
+    _by_model(verdicts, history, chosen, max_usd, batched=batched, is_day_asked=is_day_asked)
+    ledger.forget_old_replies(desk.store)
+    runs.set_notes(desk.store, desk.market.id, day, "evaluate", _notes(desk, day))
+    _warn_of_failures(desk, day)
+
+
+def still_to_evaluate(chosen: pl.DataFrame) -> list[str]:
+    """The codes of a stored selection that are neither evaluated nor submitted."""
+    return chosen.remove(pl.col("status").is_in(["evaluated", "submitted"]))["code"].to_list()
+
+
+def collect_late_replies(desk: Desk) -> None:
+    """Store the replies of batches that have ended since an earlier run. It does not wait."""
+    accounts.put_right(desk)
+    for batch in batches.still_out(desk.store, desk.market.id):
+        # Without the key or a prompt, the batch stays out until they are back.
+        with (
+            suppress(UnavailableError),
+            closing(backends.connect(desk.workspace, "anthropic")) as backend,
+        ):
+            assert isinstance(backend, BatchBackend)
+            if (replies := batching.replies_to(desk.store, backend, batch)) is not None:
+                ModelNight(desk, batch.date, backend).collect(batch, replies)
+                continue
+        # Only after asking, since a clock that is ahead makes any batch look old.
+        if batching.has_lapsed(batch):
+            batching.give_up(desk, batch)
+
+
+def estimate(
+    desk: Desk,
+    day: date,
+    history: MarketHistory,
+    codes: Sequence[str],
+    *,
+    is_day_asked: bool = True,
+) -> Estimate:
+    """The likely cost of evaluating `codes` on `day`. Nothing is sent or written."""
+    settings = desk.settings.evaluator
+    account = ledger.night_account(desk.market.id, day, settings.budget)
+    left = ledger.balance(desk.store, account).left
+    if desk.track == "rules":
+        return Estimate(dict.fromkeys(codes, 0.0), 0, left, len(codes))
+    try:
+        if not is_day_asked:
+            _refuse_if_too_old(desk, day)
+        playbook = playbook_for(desk, day)
+    except UnavailableError as error:
+        return Estimate({}, 0, left, 0, obstacle=str(error))
+    factor, batched, lacking = 1.0, settings.batch.enabled, None
+    try:
+        with closing(backends.connect(desk.workspace, settings.backend)) as backend:
+            factor, batched = backend.reserve_factor, batched and isinstance(backend, BatchBackend)
+    except UnavailableError as error:
+        lacking = str(error)
+    likely, greatest = dict.fromkeys(codes, 0.0), dict.fromkeys(codes, 0.0)
+    largest = ledger.largest_search_result(desk.store, settings.backend)
+    for dossier in dossiers.gather_for_model(desk, day, history, codes):
+        review = Review(dossier, playbook)
+        review.resume(ledger.reusable_replies(desk.store, account, dossier.code))
+        for request in review.requests_to_come() if dossier.figures else ():
+            halved = batched and request.role is playbook.scorer
+            likely[dossier.code] += playbook.tariff.likely(request, batched=halved)
+            greatest[dossier.code] += factor * playbook.tariff.greatest(
+                request, batched=halved, largest_result=largest
+            )
+    fits, spent = 0, 0.0
+    for code in codes:
+        if spent + greatest[code] > left:
+            break
+        fits, spent = fits + 1, spent + likely[code]
+    at_most = math.ceil(sum(greatest.values()) * 100) / 100
+    return Estimate(likely, at_most, left, fits, playbook.searches > 0, lacking)
+
+
+def obstacle(workspace: Workspace) -> str | None:
+    """Why no model could be asked (a key, program, price or prompt is lacking), or None."""
+    settings, language = workspace.settings.evaluator, workspace.settings.report.language
+    if settings.track == "rules":
+        return None
+    try:
+        backends.connect(workspace, settings.backend).close()
+        for market in map(workspace.market, MARKET_IDS):
+            Playbook.load(workspace.home, settings, market, language, may_search=True)
+    except UnavailableError as error:
+        return str(error)
+    return None
+
+
+def _by_model(
+    verdicts: Verdicts,
+    history: MarketHistory,
+    chosen: pl.DataFrame,
+    max_usd: float | None,
+    *,
+    batched: bool,
+    is_day_asked: bool,
+) -> None:
+    desk, day, waiting = verdicts.desk, verdicts.day, still_to_evaluate(chosen)
+    try:
+        if not is_day_asked:
+            _refuse_if_too_old(desk, day)
+        playbook = playbook_for(desk, day)
+        backend = backends.connect(desk.workspace, desk.settings.evaluator.backend)
+    except UnavailableError as error:
+        for code in waiting:
+            verdicts.settle(code, "left_out", error.cause, str(error))
+        return
+    run = runs.find(desk.store, desk.market.id, day)
+    # A crash may have come between a stock's scoring and its extraction.
+    is_resumed = run is not None and run.status != "completed"
+    scored = chosen.filter(status="evaluated")["code"].to_list() if is_resumed else []
+    usable = []
+    for dossier in dossiers.gather_for_model(desk, day, history, scored + waiting):
+        if dossier.figures:
+            usable.append(dossier)
+        elif dossier.code in waiting:
+            verdicts.nothing_to_go_on(dossier.code)
+    title = f"Evaluating {desk.market.id} {day}"
+    with closing(backend), progress(title, len(usable) - len(scored)) as advance:
+        ModelNight(desk, day, backend, max_usd, advance).evaluate(usable, playbook, batched=batched)
+
+
+def _refuse_if_too_old(desk: Desk, day: date) -> None:
+    calendar = desk.market.calendar
+    expires_on = calendar.shift(day, desk.settings.rotation.expires_after_days)
+    if timing.known_from(calendar, day, clock.now()) >= expires_on:
+        raise UnavailableError(
+            "too_old",
+            f"A review of {day} would have expired on {expires_on}, so none is bought. Load newer "
+            f"prices and check the clock, or buy them anyway with `--date {day} --force`.",
+        )
+
+
+def _warn_of_failures(desk: Desk, day: date) -> None:
+    chosen = selections.of_day(desk.store, desk.market.id, "model", day)
+    lost = chosen.filter(pl.col("status").is_in(["failed", "left_out"]))
+    if lost.height and lost.height == chosen.height:
+        _log.warning(
+            "%s %s: none of the %d chosen stocks was evaluated. %s",
+            *(desk.market.id, day, lost.height, lost["message"][0]),
+        )
+
+
+def _notes(desk: Desk, day: date) -> Iterator[Note]:
+    """Read back from the store, so that a rerun that changes nothing says the same."""
+    store, market = desk.store, desk.market.id
+    chosen = selections.of_day(store, market, "model", day)
+    for (cause,), rows in chosen.filter(status="left_out").group_by("cause", maintain_order=True):
+        message = f"Stocks left out, which keep their place: {rows.height}. {rows['message'][0]}"
+        yield Note("left_out", message, {"count": rows.height, "cause": cause})
+    if count := chosen.filter(status="submitted").height:
+        message = f"Stocks still in a batch, for a later run to collect: {count}."
+        yield Note("batch_out", message, {"count": count}, "info")
+    made = evaluations.of_day(store, market, "model", day)
+    research = Counter(evaluations.grounds_of(store, each).research for each in made)
+    if count := research["failed"]:
+        message = f"Stocks scored without web notes, as the research brought none: {count}."
+        # An account that does not allow search is refused every night, until its owner is told.
+        account = ledger.night_account(market, day, desk.settings.evaluator.budget)
+        if cause := ledger.last_rejection(store, account, "researcher"):
+            message += f" {cause}"
+        yield Note("research_failed", message, {"count": count})
+    if (count := research["not_searched"]) and desk.settings.evaluator.search.max_searches:
+        message = f"Stocks scored without web search, as the run was for a past day: {count}."
+        yield Note("not_searched", message, {"count": count}, "info")
+    if count := len(made) - len(evaluations.extractions(store, market, day, day)):
+        message = f"Evaluations without themes and competitors: {count}."
+        yield Note("extraction_failed", message, {"count": count}, "info")

@@ -1,0 +1,92 @@
+"""Writing down what became of each chosen stock."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import date
+from typing import Any
+
+from meigara import clock
+from meigara.evaluation import evaluations, timing
+from meigara.evaluation.dossier import Dossier
+from meigara.evaluation.results import Assessment, Evaluation
+from meigara.evaluation.rubric import business_score, rubric
+from meigara.evaluation.rules import scoring
+from meigara.rotation import selections
+from meigara.settings.evaluator import Track
+from meigara.storage.access import Desk
+
+
+@dataclass(frozen=True)
+class Provenance:
+    """Who made an assessment, from what, and in which words."""
+
+    backend: str
+    model: str | None
+    prompt_version: str
+    retries: int
+    given: Mapping[str, Any]
+    reply: str
+
+
+@dataclass(frozen=True)
+class Verdicts:
+    """The selection of one day and track, to be settled stock by stock."""
+
+    desk: Desk
+    track: Track
+    day: date
+
+    def settle(
+        self,
+        code: str,
+        status: selections.Status,
+        cause: str | None = None,
+        message: str | None = None,
+    ) -> None:
+        place = (self.desk.store, self.desk.market.id, self.track, self.day)
+        selections.settle(*place, code, status, cause, message)
+
+    def nothing_to_go_on(self, code: str) -> None:
+        """Count it as failed, so that it does not take a slot again every night."""
+        self.settle(code, "failed", "no_data", "There are no statement figures to evaluate.")
+
+    def by_rules(self, dossier: Dossier) -> None:
+        """Score a stock by `rules`, and store that."""
+        measures = scoring.measure(dossier)
+        if not measures:
+            self.nothing_to_go_on(dossier.code)
+            return
+        assessment = scoring.assess(measures, self.desk.settings.report.language)
+        version, reply = f"rules-{rubric().rules.version}", json.dumps(assessment.scores)
+        self.keep(dossier, assessment, Provenance("rules", None, version, 0, measures, reply))
+
+    def keep(self, dossier: Dossier, assessment: Assessment, origin: Provenance) -> None:
+        """Add up, grade and date an assessment, and store it as the stock's evaluation."""
+        calendar, now, store = self.desk.market.calendar, clock.now(), self.desk.store
+        score, by_model = business_score(assessment.scores), self.track == "model"
+        evaluation = Evaluation(
+            market=self.desk.market.id,
+            date=self.day,
+            track=self.track,
+            code=dossier.code,
+            backend=origin.backend,
+            model=origin.model,
+            prompt_version=origin.prompt_version,
+            **assessment.scores,
+            business_score=score,
+            baseline_score=scoring.baseline(dossier) if by_model else None,
+            grade=rubric().grade(score),
+            confidence=assessment.confidence,
+            retries=origin.retries,
+            summary=assessment.summary,
+            catalysts=assessment.catalysts,
+            risks=assessment.risks,
+            known_from=timing.known_from(calendar, self.day, now) if by_model else self.day,
+            expires_on=calendar.shift(self.day, self.desk.settings.rotation.expires_after_days),
+            entered_on=None,
+            received_at=now,
+        )
+        with store.database.transaction():
+            evaluations.add(store, evaluation, assessment.grounds, origin.given, origin.reply)
+            self.settle(dossier.code, "evaluated")

@@ -1,0 +1,1 @@
+"""The gate: whether the learned weights have earned the right to rank."""

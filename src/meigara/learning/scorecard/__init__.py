@@ -1,0 +1,1 @@
+"""The scorecard: whether the rankings predicted anything."""
