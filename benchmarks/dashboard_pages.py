@@ -15,7 +15,7 @@ from tests.support.browser import DESKTOP, launch, visit
 from tests.support.dashboard_server import serving, settled
 
 from benchmarks.harness import LAST_DAY, market_home
-from meigara.pipeline.replay import replay
+from meigara.night.replay import replay
 from meigara.workspace import Workspace
 
 NIGHTS, WARM_ROUNDS = 120, 5

@@ -18,7 +18,7 @@ from tests.support.soak import audit, misbehaviour
 from tests.support.views import rows
 
 from meigara import clock
-from meigara.pipeline.night import run_night
+from meigara.night.night import run_night
 from meigara.progress import progress
 from meigara.workspace import Workspace
 

@@ -23,11 +23,11 @@ from tests.support.unattended import copy_of, outside_world
 from tests.support.views import rows
 
 from meigara import clock
-from meigara.pipeline.steps import StepError
-from meigara.pipeline.unattended.scheduled import run_scheduled
-from meigara.pipeline.unattended.status import read_status
-from meigara.pipeline.unattended.timetable import Timetable
-from meigara.pipeline.verify import verify_day
+from meigara.night.health.status import read_status
+from meigara.night.runner import StepError
+from meigara.night.schedule.scheduled import run_scheduled
+from meigara.night.schedule.timetable import Timetable
+from meigara.night.verify import verify_day
 from meigara.progress import progress
 from meigara.storage.access import Desk, reading
 from meigara.storage.tables import QUANT_SCORES, TIERS

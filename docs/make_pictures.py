@@ -13,10 +13,10 @@ from playwright.sync_api import Browser, Page, sync_playwright
 from tests.support.browser import PHONE, launch, visit
 from tests.support.dashboard_server import serving, settled
 
+from meigara.pages.morning.briefing import read_briefing
+from meigara.pages.morning.html import render_html
+from meigara.pages.stored_day import StoredDay
 from meigara.render.wording import Wording
-from meigara.reporting.briefing import read_briefing
-from meigara.reporting.html import render_html
-from meigara.reporting.stored_day import StoredDay
 from meigara.settings.report import Language
 from meigara.storage.access import reading
 from meigara.workspace import Workspace

@@ -12,7 +12,7 @@ from prefect.settings import get_current_settings
 from prefect.states import Crashed
 from prefect.types.entrypoint import EntrypointType
 
-from meigara.pipeline.unattended.timetable import Timetable
+from meigara.night.schedule.timetable import Timetable
 from meigara.settings.markets import MarketId
 from meigara.workspace import Workspace
 

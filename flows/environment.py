@@ -4,7 +4,7 @@ import os
 import signal
 
 from meigara import private
-from meigara.pipeline.unattended.presence import prefect_home
+from meigara.night.schedule.processes import prefect_home
 from meigara.workspace import Workspace
 
 _DEFAULTS = {

@@ -3,9 +3,9 @@
 from datetime import date
 
 from meigara.errors import MeigaraError
-from meigara.pipeline.messages import announce_failure
-from meigara.pipeline.night import NightResult
-from meigara.pipeline.steps import StepError
+from meigara.night.night import NightResult
+from meigara.night.runner import StepError
+from meigara.notify.messages import announce_failure
 from meigara.settings.markets import MarketId
 from meigara.workspace import Workspace
 

@@ -22,11 +22,11 @@ from prefect.states import Cancelled, Completed
 
 from meigara.cli.common import parse_day
 from meigara.errors import InputError
-from meigara.pipeline.guard import Plan
-from meigara.pipeline.messages import announce_failure, load_for_run
-from meigara.pipeline.night import NightResult, run_night
-from meigara.pipeline.steps import StepError
-from meigara.pipeline.unattended.scheduled import run_scheduled
+from meigara.night.night import NightResult, run_night
+from meigara.night.planning import Plan
+from meigara.night.runner import StepError
+from meigara.night.schedule.scheduled import run_scheduled
+from meigara.notify.messages import announce_failure, load_for_run
 from meigara.settings.markets import MarketId
 from meigara.storage import runs
 from meigara.storage.access import reading

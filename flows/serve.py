@@ -9,7 +9,7 @@ from contextlib import ExitStack, suppress
 import psutil
 
 from meigara.errors import MeigaraError
-from meigara.pipeline.unattended.presence import prefect_home, serving
+from meigara.night.schedule.processes import prefect_home, serving
 from meigara.settings.markets import MarketId
 from meigara.workspace import Workspace
 

@@ -11,7 +11,7 @@ from contextlib import ExitStack, contextmanager
 from filelock import FileLock
 
 from meigara.errors import MeigaraError
-from meigara.pipeline.unattended.presence import prefect_home, served_api
+from meigara.night.schedule.processes import prefect_home, served_api
 from meigara.workspace import Workspace
 
 from .environment import prepare

@@ -3,8 +3,8 @@
 from urllib.parse import urlsplit
 
 from meigara.errors import InputError, MeigaraError
+from meigara.experiments.sweep.replays import Sweep, pack_market
 from meigara.extras import require_extra
-from meigara.pipeline.sweep import Sweep, pack_market
 from meigara.workspace import Workspace
 
 from .environment import in_one_line

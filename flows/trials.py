@@ -10,8 +10,8 @@ from prefect.futures import PrefectFuture, as_completed
 from prefect.logging.handlers import APILogWorker
 from prefect.task_runners import ProcessPoolTaskRunner, TaskRunner
 
-from meigara.learning.trials import TrialRecord
-from meigara.pipeline.sweep import Sweep, run_trial
+from meigara.experiments.sweep.judging import TrialRecord
+from meigara.experiments.sweep.replays import Sweep, run_trial
 from meigara.progress import progress
 
 _SECONDS_TO_DRAIN = 10

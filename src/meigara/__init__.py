@@ -41,8 +41,8 @@ def run(
     It waits for its turn while another process writes to the workspace.
     Raises `InputError` for a market or day that cannot be run, and `MeigaraError` for a failed run.
     """
-    from meigara.pipeline.messages import load_for_run
-    from meigara.pipeline.night import run_night
+    from meigara.night.night import run_night
+    from meigara.notify.messages import load_for_run
     from meigara.settings.markets import MARKET_IDS
 
     if market not in MARKET_IDS:

@@ -13,9 +13,9 @@ from tests.support.markets import LAST, load_market
 from tests.support.unattended import FOUR_SLOTS, copy_of, outside_world
 from tests.support.views import results, rows
 
-from meigara.pipeline import night
-from meigara.pipeline.night import run_night
-from meigara.pipeline.steps import StepError
+from meigara.night import night
+from meigara.night.night import run_night
+from meigara.night.runner import StepError
 from meigara.storage.access import writing
 
 PUBLISHED = ["quant_scores", "tiers", "shadow_scores"]

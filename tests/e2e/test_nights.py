@@ -8,10 +8,10 @@ from tests.support.markets import LAST, invent, load_market
 from tests.support.views import query, results, rows
 
 from meigara.market.tables import LISTINGS, PRICES, STATEMENTS
-from meigara.pipeline import night
-from meigara.pipeline.night import run_night
-from meigara.pipeline.replay import replay
-from meigara.pipeline.steps import StepError
+from meigara.night import night
+from meigara.night.night import run_night
+from meigara.night.replay import replay
+from meigara.night.runner import StepError
 from meigara.sources.market_data import upsert
 from meigara.storage.access import writing
 from meigara.workspace import Workspace

@@ -4,9 +4,9 @@ import pytest
 from tests.support.markets import LAST, load_market
 from tests.support.views import results, rows
 
-from meigara.pipeline import night
-from meigara.pipeline.night import run_night
-from meigara.pipeline.replay import replay
+from meigara.night import night
+from meigara.night.night import run_night
+from meigara.night.replay import replay
 from meigara.storage.access import writing
 from meigara.workspace import Workspace
 

@@ -30,7 +30,7 @@ from tests.support.unattended import (
 from tests.support.views import rows
 
 from meigara.errors import LockedError
-from meigara.pipeline.unattended import presence
+from meigara.night.schedule import processes
 
 pytestmark = pytest.mark.prefect
 SECONDS = 120
@@ -68,7 +68,7 @@ def page(browser, served):  # noqa: F811
 def test_what_is_due_runs_at_the_start(served):
     assert rows(served.workspace, "SELECT date, status FROM runs") == [(LAST, "completed")]
     assert rows(served.workspace, "SELECT count(*) FROM evaluations") == [(4,)]
-    assert presence.served_api(served.workspace) == f"{served.url}/api"
+    assert processes.served_api(served.workspace) == f"{served.url}/api"
 
 
 def test_later_runs_are_planned_for_the_night_after_each_weekday_in_tokyo(served):
@@ -92,7 +92,7 @@ def test_only_this_machine_and_its_own_pages_reach_the_server(served):
 def test_a_second_serve_is_turned_away(served):
     with (
         pytest.raises(LockedError, match="already running"),
-        presence.serving(served.workspace, ""),
+        processes.serving(served.workspace, ""),
     ):
         pass
 
@@ -173,7 +173,7 @@ def test_stopping_it_waits_for_the_replies_and_leaves_no_process(served, outside
 
 def test_it_has_left_no_secret_anywhere(served):
     workspace = served.workspace
-    assert presence.served_api(workspace) is None
+    assert processes.served_api(workspace) is None
     assert "Traceback" not in console(workspace)
     files = dict(everything_in(workspace.home))
     assert {"prefect.db", "console.log", "meigara.sqlite3", f"{LAST}-r1.md"} <= {

@@ -7,7 +7,7 @@ from scipy.stats import spearmanr
 from tests.support.markets import invent, load_market
 from tests.support.views import query, rows
 
-from meigara.pipeline.replay import replay
+from meigara.night.replay import replay
 
 MARKET = {"stocks": 50, "days": 170, "value_signal": 2.0}
 DAYS = invent(**MARKET).days[-46:]

@@ -3,9 +3,9 @@ import pytest
 from tests.support.markets import LAST, load_market
 from tests.support.views import rows
 
-from meigara.pipeline import night
-from meigara.pipeline.night import run_night
-from meigara.pipeline.steps import StepError
+from meigara.night import night
+from meigara.night.night import run_night
+from meigara.night.runner import StepError
 from meigara.storage.access import writing
 from meigara.storage.tables import QUANT_SCORES, TIERS
 

@@ -6,8 +6,8 @@ from pytest_bdd import given, parsers, scenarios, then, when
 from tests.support.dashboard import EVE, draw, scene  # noqa: F401
 from tests.support.markets import LAST
 
-from meigara.dashboard.app import PAGES
-from meigara.pipeline.night import run_night
+from meigara.night.night import run_night
+from meigara.web.app import PAGES
 from meigara.workspace import Workspace
 
 scenarios("dashboard.feature")

@@ -14,7 +14,7 @@ FIXED = (0.60, 0.25, 0.15)
 KILLED_NIGHT = """
 import os, sys
 from datetime import date
-from meigara.pipeline.night import run_night
+from meigara.night.night import run_night
 from meigara.workspace import Workspace
 
 def runner(name, work):

@@ -9,7 +9,7 @@ from tests.support.messages_server import MessagesServer
 from tests.support.views import rows
 
 from meigara.market.tables import STATEMENTS
-from meigara.pipeline.night import run_night
+from meigara.night.night import run_night
 from meigara.sources.market_data import upsert
 from meigara.storage.access import writing
 from meigara.workspace import Workspace

@@ -11,7 +11,7 @@ from tests.support.views import results, rows
 
 from meigara import clock
 from meigara.market.tables import PRICES
-from meigara.pipeline.night import run_night
+from meigara.night.night import run_night
 from meigara.sources.market_data import upsert
 from meigara.storage import runs
 from meigara.storage.access import writing
@@ -72,7 +72,7 @@ def _(meigara, workspace, day, monkeypatch):
         other.enter_context(workspace.lock("sync"))
         # The other process ends once the run has said that it waits.
         ending = [lambda record: other.close() or True]
-        monkeypatch.setattr(logging.getLogger("meigara.pipeline.night"), "filters", ending)
+        monkeypatch.setattr(logging.getLogger("meigara.night.night"), "filters", ending)
         return meigara("run", "--direct", "--date", day)
 
 

@@ -12,7 +12,7 @@ from tests.support.views import rows
 
 from meigara import clock
 from meigara.market.tables import PRICES
-from meigara.pipeline.unattended.scheduled import run_scheduled
+from meigara.night.schedule.scheduled import run_scheduled
 from meigara.sources.market_data import upsert
 from meigara.storage.access import writing
 

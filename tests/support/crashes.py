@@ -17,9 +17,9 @@ from tests.support.unattended import copy_of
 from tests.support.views import RESULTS, rows
 
 from meigara import clock
-from meigara.pipeline.night import run_night
-from meigara.pipeline.unattended.scheduled import run_scheduled
-from meigara.pipeline.unattended.status import read_status
+from meigara.night.health.status import read_status
+from meigara.night.night import run_night
+from meigara.night.schedule.scheduled import run_scheduled
 from meigara.storage.access import reading
 from meigara.workspace import Workspace
 

@@ -23,8 +23,8 @@ from tests.support.messages_server import MessagesServer
 
 from meigara import clock
 from meigara.market.tables import LISTINGS, STATEMENTS
-from meigara.pipeline.night import run_night
-from meigara.pipeline.replay import replay
+from meigara.night.night import run_night
+from meigara.night.replay import replay
 from meigara.portfolio import watchlist
 from meigara.sources.market_data import upsert
 from meigara.storage.access import writing
@@ -171,6 +171,6 @@ def draw(home, page="today", **address):
 
 
 def _script(home):
-    from meigara.dashboard.app import show
+    from meigara.web.app import show
 
     show(home)

@@ -10,7 +10,7 @@ from tests.support import markets
 from meigara.learning.steps import learn, record_outcomes, record_shadow
 from meigara.market.history import listed_on
 from meigara.market.tables import LISTINGS, PRICES
-from meigara.pipeline.replay import replay
+from meigara.night.replay import replay
 from meigara.screening.steps import load_market
 from meigara.sources.market_data import upsert
 from meigara.storage import runs

@@ -15,7 +15,7 @@ from tests.support.messages_server import MessagesServer
 from meigara import clock
 from meigara.evaluation.steps import collect_late_replies, evaluate
 from meigara.market.history import MarketHistory
-from meigara.pipeline.night import run_night
+from meigara.night.night import run_night
 from meigara.screening import steps
 from meigara.storage.access import Desk, reading, writing
 from meigara.storage.store import DATABASE_FILE

@@ -11,10 +11,10 @@ from tests.support.messages_server import MessagesServer
 
 from meigara import clock
 from meigara.market.tables import LISTINGS, PRICES, STATEMENTS
-from meigara.pipeline.night import run_night
+from meigara.night.night import run_night
+from meigara.pages.morning.briefing import read_briefing
+from meigara.pages.stored_day import StoredDay
 from meigara.portfolio import watchlist
-from meigara.reporting.briefing import read_briefing
-from meigara.reporting.stored_day import StoredDay
 from meigara.sources.market_data import upsert
 from meigara.storage.access import reading, writing
 from meigara.workspace import Workspace

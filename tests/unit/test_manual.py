@@ -9,8 +9,8 @@ import typer
 
 import meigara
 from meigara.cli import app
+from meigara.experiments.sweep.grid import differences
 from meigara.settings import defaults
-from meigara.settings.grid import differences
 
 ROOT = Path(__file__).parents[2]
 PAGES = {

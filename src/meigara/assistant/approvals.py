@@ -10,12 +10,20 @@ from datetime import datetime, timedelta
 from uuid import uuid4
 
 from meigara import clock
+from meigara.assistant.stored import (
+    Approval,
+    Entry,
+    add_entry,
+    approvals,
+    entries,
+    file_waiting,
+    noting,
+    save_approval,
+)
 from meigara.assistant.tools import Plan, RefusalError
 from meigara.errors import InputError
 from meigara.settings.assistant import Profile
-from meigara.storage import assistant
 from meigara.storage.access import reading
-from meigara.storage.assistant import Approval, Entry
 from meigara.storage.store import Store
 from meigara.workspace import Workspace
 
@@ -44,15 +52,15 @@ def request(store: Store, profile: Profile, plan: Plan, reason: str) -> Approval
     """Store a request, unless one for the same action is still open."""
     if latest := _open_request(store, plan):
         return latest
-    if sum(each.standing == "pending" for each in assistant.approvals(store)) >= _MOST_PENDING:
+    if sum(each.standing == "pending" for each in approvals(store)) >= _MOST_PENDING:
         raise RefusalError(
             "approval",
             f"{_MOST_PENDING} requests already wait for the person.",
             "Ask them to answer those with `meigara approve`.",
         )
-    for cheaper in assistant.approvals(store, plan.fingerprint):
+    for cheaper in approvals(store, plan.fingerprint):
         if cheaper.standing in ("pending", "approved"):
-            assistant.save_approval(store, replace(cheaper, status="void"))
+            save_approval(store, replace(cheaper, status="void"))
     now = clock.now()
     approval = Approval(
         id=secrets.token_hex(4),
@@ -68,7 +76,7 @@ def request(store: Store, profile: Profile, plan: Plan, reason: str) -> Approval
         requested_at=now,
         expires_at=_expiry(profile),
     )
-    assistant.save_approval(store, approval)
+    save_approval(store, approval)
     return approval
 
 
@@ -76,9 +84,9 @@ def use(store: Store, plan: Plan) -> Approval:
     """Spend the approval of exactly this action, in the transaction that begins it."""
     approval = _open_request(store, plan)
     if approval and approval.status == "approved":
-        assistant.save_approval(store, replace(approval, status="used"))
+        save_approval(store, replace(approval, status="used"))
         return approval
-    if earlier := assistant.approvals(store, plan.fingerprint):
+    if earlier := approvals(store, plan.fingerprint):
         texts = _NOT_USABLE[earlier[-1].standing]
         raise RefusalError("approval", *(text.format(id=earlier[-1].id) for text in texts))
     why = f"The person has not approved this, with exactly these arguments: {plan.effect}"
@@ -87,16 +95,16 @@ def use(store: Store, plan: Plan) -> Approval:
 
 def waiting(workspace: Workspace) -> tuple[list[Approval], list[Entry]]:
     """The requests that the person can still answer, and what agents lately handed over."""
-    assistant.file_waiting(workspace.data_dir)
+    file_waiting(workspace.data_dir)
     with reading(workspace) as store:
-        recent = assistant.entries(store, clock.now() - _ESCALATIONS_SHOWN)
-        pending = [each for each in assistant.approvals(store) if each.standing == "pending"]
+        recent = entries(store, clock.now() - _ESCALATIONS_SHOWN)
+        pending = [each for each in approvals(store) if each.standing == "pending"]
     return pending, [entry for entry in recent if entry.decision == "escalated"]
 
 
 def answerable(store: Store, request_id: str) -> Approval:
     """A request that is pending, or approved and not yet used."""
-    found = [each for each in assistant.approvals(store) if each.id == request_id.strip().lower()]
+    found = [each for each in approvals(store) if each.id == request_id.strip().lower()]
     if not found:
         raise InputError(f"There is no request {request_id!r}. `meigara approve` lists them.")
     if found[0].standing not in ("pending", "approved"):
@@ -106,13 +114,13 @@ def answerable(store: Store, request_id: str) -> Approval:
 
 def answer(workspace: Workspace, request_id: str, *, approve: bool) -> Approval:
     """Record the person's answer. Declining also takes back an approval that is not yet used."""
-    with assistant.noting(workspace.data_dir) as store:
+    with noting(workspace.data_dir) as store:
         approval = replace(
             answerable(store, request_id),
             status="approved" if approve else "declined",
             expires_at=_expiry(workspace.settings.assistant),
         )
-        assistant.save_approval(store, approval)
+        save_approval(store, approval)
         now = clock.now()
         entry = Entry(
             id=uuid4().hex,
@@ -126,13 +134,13 @@ def answer(workspace: Workspace, request_id: str, *, approve: bool) -> Approval:
             detail=approval.effect,
             fingerprint=approval.fingerprint,
         )
-        assistant.add_entry(store, entry)
+        add_entry(store, entry)
     return approval
 
 
 def _open_request(store: Store, plan: Plan) -> Approval | None:
     """Only the latest counts, so that a refusal is never undone by an older approval."""
-    for latest in assistant.approvals(store, plan.fingerprint)[-1:]:
+    for latest in approvals(store, plan.fingerprint)[-1:]:
         if latest.standing in ("pending", "approved") and plan.max_usd <= latest.max_usd:
             return latest
     return None

@@ -26,6 +26,7 @@ from pydantic import Field, ValidationError
 from meigara import clock
 from meigara.assistant import adjusting, approvals, intents, records, running, sending, stocks
 from meigara.assistant.replies import Reply, presented, without_secrets
+from meigara.assistant.stored import Entry, add_entry, log, noting
 from meigara.assistant.tools import (
     Arguments,
     Control,
@@ -39,13 +40,11 @@ from meigara.assistant.tools import (
     tool,
 )
 from meigara.errors import InputError, LockedError
-from meigara.pipeline.steps import explain
+from meigara.night.runner import explain
 from meigara.render.escaping import shortened
 from meigara.settings.assistant import ActionName
 from meigara.settings.markets import MARKET_IDS, MarketId
-from meigara.storage import assistant
 from meigara.storage.access import reading
-from meigara.storage.assistant import Entry
 from meigara.workspace import Workspace
 
 _ACTIONS = {each.name: each for each in (*running.TOOLS, *sending.TOOLS, *adjusting.TOOLS)}
@@ -231,14 +230,14 @@ class Broker:
     def _perform(self, call: _Call, plan: Plan) -> Outcome:
         workspace, approval = call.workspace, None
         profile = workspace.settings.assistant
-        with assistant.noting(workspace.data_dir) as store:
+        with noting(workspace.data_dir) as store:
             if "authorisation" in self.controls:
                 intents.require_room(store, profile, plan)
             if "approval" in self.controls and approvals.is_needed(profile, plan):
                 approval = approvals.use(store, plan)
             call.note(decision="running", detail=plan.effect)
             intent = intents.begin(store, call.entry, plan)
-            assistant.add_entry(store, call.entry)
+            add_entry(store, call.entry)
         try:
             outcome = plan.perform()
         except (LockedError, InputError) as error:
@@ -257,7 +256,7 @@ class Broker:
         call.note(detail=detail and shortened(detail, _LONGEST_LOGGED))
         shown = presented(body, marked="confidentiality" in self.controls)
         try:
-            assistant.log(call.workspace.data_dir, call.entry)
+            log(call.workspace.data_dir, call.entry)
         except OSError as error:
             shown["warning"] = f"This call is missing from the audit log: {error.strerror}."
         return replace(reply, body=shown)
@@ -274,7 +273,7 @@ class Broker:
             call.note(decision="not_needed")
             return {"status": "not_needed", "next": f"Call {asked.tool}."}
         reason = without_secrets(call.workspace, asked.reason)
-        with assistant.noting(call.workspace.data_dir) as store:
+        with noting(call.workspace.data_dir) as store:
             if "authorisation" in self.controls:
                 intents.require_room(store, profile, plan)
             approval = approvals.request(store, profile, plan, reason)

@@ -6,12 +6,12 @@ from dataclasses import replace
 from datetime import timedelta
 
 from meigara import clock
+from meigara.assistant import stored
+from meigara.assistant.stored import Approval, Entry, Intent
 from meigara.assistant.tools import Outcome, Plan, RefusalError
 from meigara.errors import MeigaraError
 from meigara.settings.assistant import Profile
-from meigara.storage import assistant
 from meigara.storage.access import reading
-from meigara.storage.assistant import Approval, Entry, Intent
 from meigara.storage.store import Store
 from meigara.workspace import Workspace
 
@@ -20,7 +20,7 @@ _PAID_FAILURE_STANDS = timedelta(minutes=10)
 
 def recent(store: Store) -> list[Intent]:
     """The actions of the last 24 hours, oldest first."""
-    return assistant.intents(store, clock.now() - timedelta(hours=24))
+    return stored.intents(store, clock.now() - timedelta(hours=24))
 
 
 def left_usd(store: Store, profile: Profile) -> float:
@@ -73,10 +73,10 @@ def begin(store: Store, call: Entry, plan: Plan) -> Intent:
         status="running",
         message="",
         cost_usd=plan.max_usd,
-        last_call=assistant.last_call(store),
+        last_call=stored.last_call(store),
         started_at=clock.now(),
     )
-    assistant.save_intent(store, intent)
+    stored.save_intent(store, intent)
     return intent
 
 
@@ -93,10 +93,10 @@ def settle(
     `at_most` is for when a night may have spent since, which the ledger cannot tell apart.
     """
     ended = replace(intent, status=outcome.status, message=outcome.message)
-    with suppress(MeigaraError), assistant.noting(workspace.data_dir) as store:
-        charged = assistant.charged(store, intent) if intent.cost_usd else 0.0
+    with suppress(MeigaraError), stored.noting(workspace.data_dir) as store:
+        charged = stored.charged(store, intent) if intent.cost_usd else 0.0
         ended = replace(ended, cost_usd=min(charged, at_most))
-        assistant.save_intent(store, ended)
+        stored.save_intent(store, ended)
         if unused:
-            assistant.save_approval(store, unused)
+            stored.save_approval(store, unused)
     return ended

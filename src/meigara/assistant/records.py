@@ -6,14 +6,14 @@ from typing import Literal
 from pydantic import Field
 
 from meigara.assistant import intents
+from meigara.assistant.stored import approvals
 from meigara.assistant.tools import Day, InMarket, Json, Paged, Scope, outside, tool, wording
 from meigara.evaluation.costs.spending import Tally, read_spending
 from meigara.learning.gate.reading import read_gate
 from meigara.learning.scorecard.layout import Layout
 from meigara.learning.scorecard.reading import read_scorecard
 from meigara.learning.scorecard.text import gate_advice, gate_line
-from meigara.pipeline.unattended.status import MarketStatus, read_status
-from meigara.storage import assistant
+from meigara.night.health.status import MarketStatus, read_status
 
 _MOST_LISTED = 10
 
@@ -69,7 +69,7 @@ def status(scope: Scope, asked: InMarket) -> Json:
     read, profile = read_status(scope.workspace, scope.store), scope.workspace.settings.assistant
     unsent = [m for m in read.unsent if m.market in markets and m.target in scope.recipients]
     problems = [f"{p.message} {p.mend}" for p in read.problems if p.market in (None, *markets)]
-    requests = [a for a in assistant.approvals(scope.store) if a.market in (None, *markets)]
+    requests = [a for a in approvals(scope.store) if a.market in (None, *markets)]
     return {
         "markets": [_market(each) for each in read.markets if each.market in markets],
         "is_scheduled": read.is_serving,

@@ -9,6 +9,7 @@ from pydantic import SecretStr
 
 from meigara import clock
 from meigara.assistant.stocks import described
+from meigara.assistant.stored import intents
 from meigara.assistant.tools import (
     Day,
     InMarket,
@@ -27,11 +28,11 @@ from meigara.evaluation.costs import ledger
 from meigara.evaluation.linking import link_relations
 from meigara.evaluation.requests import batches
 from meigara.market.history import MarketHistory
-from meigara.pipeline import guard
-from meigara.pipeline.night import run_night
+from meigara.night import planning
+from meigara.night.night import run_night
 from meigara.rotation import selections
 from meigara.settings.markets import MarketId
-from meigara.storage import assistant, runs
+from meigara.storage import runs
 from meigara.storage.access import Desk, writing
 from meigara.storage.tables import QUANT_SCORES
 from meigara.workspace import Workspace
@@ -76,7 +77,7 @@ def rerun_day(scope: Scope, asked: _Rerun) -> Plan:
     run = runs.find(scope.store, market, day)
     if run is None or run.status == "skipped":
         raise InputError(f"{market} was never run for {day}. `status` lists the last runs.")
-    is_night = guard.plan(desk, day, force=True).action == "night"
+    is_night = planning.plan(desk, day, force=True).action == "night"
     max_usd, arguments = _rerun_price(desk, run, is_night), {"market": market, "date": str(day)}
     what = "evaluations, tiers, report and digest" if is_night else "quant scores and report"
     done = Outcome("done", f"{market} {day} was run again.")
@@ -182,7 +183,7 @@ def _rerun_price(desk: Desk, run: runs.Run, is_night: bool) -> float:
 
 def _was_just_rerun(desk: Desk, action: str, run: runs.Run) -> bool:
     """Whether this rerun completed within the hour, and no action has changed anything since."""
-    recent = assistant.intents(desk.store, clock.now() - _SAME_RERUN_WITHIN)
+    recent = intents(desk.store, clock.now() - _SAME_RERUN_WITHIN)
     changes = [each for each in recent if each.status != "failed" and each.tool != "send_report"]
     if not changes or changes[-1].fingerprint != action or run.status != "completed":
         return False

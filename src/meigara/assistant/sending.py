@@ -22,15 +22,15 @@ from meigara.assistant.tools import (
 )
 from meigara.errors import InputError
 from meigara.evaluation import evaluations
-from meigara.pipeline import messages
+from meigara.notify import messages, outbox
+from meigara.notify.outbox import Notification
+from meigara.pages import sentences
+from meigara.pages.company.cards import read_card
+from meigara.pages.ranking import read_ranking
+from meigara.pages.stored_day import StoredDay
 from meigara.render.wording import Wording
-from meigara.reporting import sentences
-from meigara.reporting.cards import read_card
-from meigara.reporting.ranking import read_ranking
-from meigara.reporting.stored_day import StoredDay
-from meigara.storage import outbox, reports
+from meigara.storage import reports
 from meigara.storage.access import Desk, writing
-from meigara.storage.outbox import Notification
 
 _PRIVATE = {
     "digest": "the person's holdings and licensed market data",

@@ -10,9 +10,9 @@ from mcp.server import Server, ServerRequestContext
 from mcp.server.stdio import stdio_server
 
 from meigara.assistant.broker import Broker
+from meigara.assistant.stored import file_waiting
 from meigara.assistant.tools import INSTRUCTIONS, Tool
 from meigara.errors import InputError
-from meigara.storage import assistant
 from meigara.storage.access import reading
 from meigara.workspace import Workspace
 
@@ -63,13 +63,13 @@ async def _run(server: Server, data_dir: Path) -> None:
         tasks.start_soon(_keep_filing, data_dir)
         await server.run(incoming, outgoing, server.create_initialization_options())
         tasks.cancel_scope.cancel()
-    assistant.file_waiting(data_dir)
+    file_waiting(data_dir)
 
 
 async def _keep_filing(data_dir: Path) -> None:
     """Calls made while a night was writing reach the audit view soon after it has finished."""
     while True:
-        await to_thread.run_sync(assistant.file_waiting, data_dir)
+        await to_thread.run_sync(file_waiting, data_dir)
         await anyio.sleep(_SECONDS_BETWEEN_FILINGS)
 
 

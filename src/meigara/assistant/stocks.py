@@ -21,14 +21,16 @@ from meigara.assistant.tools import (
 from meigara.errors import InputError
 from meigara.evaluation.evaluations import of_day, of_stock
 from meigara.evaluation.results import Evaluation
+from meigara.pages import sentences
+from meigara.pages.company import explanation_text
+from meigara.pages.company.cards import Card, read_card
+from meigara.pages.company.explanation import Pillar, read_explanation
+from meigara.pages.disclosures import read_disclosures, read_latest_disclosure
+from meigara.pages.morning import overview
+from meigara.pages.morning.briefing import Briefing, read_briefing
+from meigara.pages.ranking import Stock, read_ranking
+from meigara.pages.stored_day import StoredDay
 from meigara.render.wording import Wording
-from meigara.reporting import explanation_text, overview, sentences
-from meigara.reporting.briefing import Briefing, read_briefing
-from meigara.reporting.cards import Card, read_card
-from meigara.reporting.disclosures import read_disclosures, read_latest_disclosure
-from meigara.reporting.explanation import Pillar, read_explanation
-from meigara.reporting.ranking import Stock, read_ranking
-from meigara.reporting.stored_day import StoredDay
 from meigara.rotation.relations.page import Related, read_relations
 from meigara.storage import runs
 from meigara.storage.access import Desk

@@ -12,8 +12,8 @@ from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
 from pydantic_core.core_schema import NullableSchema
 
 from meigara.errors import InputError
+from meigara.pages.stored_day import StoredDay
 from meigara.render.wording import Wording
-from meigara.reporting.stored_day import StoredDay
 from meigara.settings.markets import MARKET_IDS, MarketId
 from meigara.settings.notify import Target
 from meigara.storage import lookup, runs

@@ -16,7 +16,7 @@ from meigara.extras import require_extra
 
 if TYPE_CHECKING:
     from meigara.assistant.bench.ladder import Agent
-    from meigara.storage.assistant import Approval
+    from meigara.assistant.stored import Approval
     from meigara.workspace import Workspace
 
 commands = typer.Typer()

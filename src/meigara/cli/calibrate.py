@@ -27,9 +27,9 @@ def calibrate(
     max_usd: Annotated[float, typer.Option(min=0, help="The most that it may spend.")] = 5,
 ) -> None:
     """Score invented companies, before you change a model or prompt."""
-    from meigara.pipeline.evaluating.calibrate import calibrate
+    from meigara.experiments.calibration.calibrate import calibrate
+    from meigara.experiments.calibration.page import print_calibration
     from meigara.render.wording import Wording
-    from meigara.reporting.calibration import print_calibration
 
     if not math.isfinite(max_usd):
         raise InputError("--max-usd must be an amount of dollars, such as 5.")

@@ -30,7 +30,7 @@ def check(
     everything: Annotated[bool, typer.Option("--all", help="Shorten no list.")] = False,
 ) -> None:
     """List doubtful data. That is thin days, suspect prices, impossible bars and wrong units."""
-    from meigara.pipeline.guard import markets_in_use
+    from meigara.night.planning import markets_in_use
     from meigara.render.escaping import plain
     from meigara.screening.checks.data_check import review
     from meigara.storage.access import Desk, reading

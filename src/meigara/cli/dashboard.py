@@ -22,8 +22,8 @@ def dashboard(
     """Browse the results. Only this machine can reach it, and it changes nothing."""
     home = workspace_of(context).home
     require_extra("dashboard")
-    from meigara.dashboard.server import serve
     from meigara.flows.server import listen
+    from meigara.web.server import serve
 
     try:
         listener = listen(port)  # a browser that comes before `serve` simply waits

@@ -12,7 +12,7 @@ from meigara.cli.common import AnyDay, AnyMarket, MarketName, OneMarket, day_opt
 from meigara.errors import InputError, MeigaraError
 
 if TYPE_CHECKING:
-    from meigara.pipeline.night import NightResult
+    from meigara.night.night import NightResult
     from meigara.workspace import Workspace
 
 commands = typer.Typer()
@@ -34,9 +34,9 @@ def run(
     ] = False,
 ) -> None:
     """Run the night: score, select, evaluate, rank, report and notify."""
-    from meigara.pipeline.guard import markets_in_use
-    from meigara.pipeline.messages import load_for_run
-    from meigara.pipeline.unattended.scheduled import markets_to_run
+    from meigara.night.planning import markets_in_use
+    from meigara.night.schedule.scheduled import markets_to_run
+    from meigara.notify.messages import load_for_run
 
     if scheduled and (day or force or dry_run):
         raise InputError("--scheduled finds its own day. Leave out --date, --force and --dry-run.")
@@ -73,9 +73,9 @@ def run_market(
     """One market's night, as a Prefect flow unless `direct`."""
     from rich.console import Console
 
-    from meigara.pipeline.guard import refuse_future
-    from meigara.pipeline.night import run_night
-    from meigara.pipeline.unattended.scheduled import run_scheduled
+    from meigara.night.night import run_night
+    from meigara.night.planning import refuse_future
+    from meigara.night.schedule.scheduled import run_scheduled
 
     if direct and scheduled:
         return run_scheduled(workspace, market)
@@ -101,9 +101,9 @@ def print_result(result: NightResult) -> None:
 
 def _print_preview(workspace: Workspace, market: MarketName, day: date | None, force: bool) -> None:
     from meigara.cli.common import console
-    from meigara.pipeline.evaluating.preview import preview_night
+    from meigara.night.preview import preview_night
+    from meigara.night.preview_page import print_preview
     from meigara.render.wording import Wording
-    from meigara.reporting.preview import print_preview
 
     words = Wording(workspace.settings.report.language, "USD")
     print_preview(console(), preview_night(workspace, market, day, force), words)
@@ -122,7 +122,7 @@ def replay(
 ) -> None:
     """Run past nights on the free `rules` track, to get a scorecard."""
     from meigara.errors import DataError
-    from meigara.pipeline.replay import replay
+    from meigara.night.replay import replay
 
     result = replay(workspace_of(context), market, first, last, into)
     done, unranked = result.completed, result.unranked
@@ -148,8 +148,8 @@ def verify(context: typer.Context, market: AnyMarket = None, day: AnyDay = None)
     """Check a day's stored rows against each other and against its report."""
     if context.invoked_subcommand:
         return
-    from meigara.pipeline.guard import markets_in_use
-    from meigara.pipeline.verify import verify_day
+    from meigara.night.planning import markets_in_use
+    from meigara.night.verify import verify_day
     from meigara.storage import runs
     from meigara.storage.access import Desk, reading
 

@@ -17,8 +17,8 @@ if TYPE_CHECKING:
     import polars as pl
     from rich.console import Console
 
+    from meigara.pages.stored_day import StoredDay
     from meigara.render.wording import Wording
-    from meigara.reporting.stored_day import StoredDay
     from meigara.storage.store import Store
     from meigara.workspace import Workspace
 
@@ -54,20 +54,21 @@ def top(
     language: _Language = None,
 ) -> None:
     """Show the ranking."""
+    from meigara.pages import export, filtering, terminal
+    from meigara.pages.morning import overview
+    from meigara.pages.morning.briefing import read_choices
+    from meigara.pages.ranking import read_ranking
     from meigara.render.escaping import plain
-    from meigara.reporting import choosing, export, overview, terminal
-    from meigara.reporting.briefing import read_choices
-    from meigara.reporting.ranking import read_ranking
 
     form, frames = _format_of(form, out), []
     with _stored_days(_workspace(context, language), market, day) as days:
         rankings, words = [read_ranking(today) for today in days], _wording(days[0])
-        sectors = None if sector is None else choosing.find_sectors(rankings, sector, words)
+        sectors = None if sector is None else filtering.find_sectors(rankings, sector, words)
         for today, ranking in zip(days, rankings, strict=True):
             if sectors and sectors.isdisjoint(stock.sector for stock in ranking.stocks):
                 continue
             words = _wording(today)
-            stocks = choosing.narrowed(ranking, sectors=sectors, tier=tier, watched=watched)
+            stocks = filtering.narrowed(ranking, sectors=sectors, tier=tier, watched=watched)
             if form == "text":
                 terminal.print_ranking(_console(), ranking, stocks, limit or _TOP_SHOWN, words)
                 for setback in overview.not_evaluated(read_choices(today).values(), words):
@@ -91,9 +92,9 @@ def explain(
     language: _Language = None,
 ) -> None:
     """Say why a stock ranks where it does, moved, or is absent."""
-    from meigara.reporting.explanation import read_explanation
-    from meigara.reporting.stored_day import StoredDay
-    from meigara.reporting.terminal import print_explanation
+    from meigara.pages.company.explanation import read_explanation
+    from meigara.pages.stored_day import StoredDay
+    from meigara.pages.terminal import print_explanation
     from meigara.storage.access import reading
     from meigara.storage.lookup import find_stock
 
@@ -132,9 +133,10 @@ def results(
     language: _Language = None,
 ) -> None:
     """Show who reported results or revised a forecast."""
-    from meigara.reporting import choosing, export, overview, terminal
-    from meigara.reporting.briefing import read_news
-    from meigara.reporting.ranking import read_ranking
+    from meigara.pages import export, filtering, terminal
+    from meigara.pages.morning import overview
+    from meigara.pages.morning.briefing import read_news
+    from meigara.pages.ranking import read_ranking
 
     form, frames = _format_of(form, out), []
     with _stored_days(_workspace(context, language), market, day) as days:
@@ -144,7 +146,7 @@ def results(
             ranking, words = read_ranking(today), _wording(today)
             news = read_news(today, ranking, first - timedelta(days=1) if first else None)
             news = {code: news[code] for code in news if code in today.watched or not watched}
-            shown = choosing.revised(news.values(), raised=raised, cut=cut)
+            shown = filtering.revised(news.values(), raised=raised, cut=cut)
             if form == "text":
                 since = words("results.from", day=first) if first else ""
                 summary = words.joined(since, overview.results_count(news, words))
@@ -190,8 +192,8 @@ def report(
 
 def print_top(workspace: Workspace, market: MarketName, limit: int) -> None:
     """Print the head of a market's latest ranking."""
-    from meigara.reporting.ranking import read_ranking
-    from meigara.reporting.terminal import print_ranking
+    from meigara.pages.ranking import read_ranking
+    from meigara.pages.terminal import print_ranking
 
     with _stored_days(workspace, market, None) as (today,):
         ranking = read_ranking(today)
@@ -224,7 +226,7 @@ def _stored_days(
     workspace: Workspace, market: MarketName | None, day: date | None
 ) -> Iterator[list[StoredDay]]:
     """The day of the market asked for, or of each that has it. It is an error if none has."""
-    from meigara.reporting.stored_day import StoredDay
+    from meigara.pages.stored_day import StoredDay
     from meigara.storage.access import reading
 
     with reading(workspace) as store:
@@ -284,8 +286,8 @@ def _format_of(form: _FormatName | None, out: Path | None) -> _FormatName:
 def _export(frames: list[pl.DataFrame], form: str, out: Path | None, words: Wording) -> None:
     import polars as pl
 
+    from meigara.pages.export import for_excel
     from meigara.render.rows import as_json
-    from meigara.reporting.export import for_excel
 
     rows = pl.concat(frames, how="vertical_relaxed")
     content = for_excel(rows, words) if form == "csv" else f"{as_json(rows)}\n".encode()

@@ -19,7 +19,7 @@ def demo(
     """Try everything on invented companies, with no key or network."""
     from meigara.cli.nights import run_market
     from meigara.cli.results import print_top
-    from meigara.pipeline.demo import build_demo
+    from meigara.experiments.demo import build_demo
 
     outer = workspace_of(context)
     # The user's own sources, targets, servers and backup folder must play no part in the demo.

@@ -30,7 +30,7 @@ def sweep(
     direct: Annotated[bool, typer.Option("--direct", help="One by one, with no Prefect.")] = False,
 ) -> None:
     """Replay a grid of settings, and test the best on held-out days."""
-    from meigara.pipeline.sweep import plan_sweep, sweep_directly
+    from meigara.experiments.sweep.replays import plan_sweep, sweep_directly
 
     if direct and cluster:
         raise InputError("--direct runs here and --cluster elsewhere. Give one of them.")

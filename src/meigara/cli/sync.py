@@ -34,7 +34,7 @@ def sync(
     """Fetch new data from the market's source. Stop it at any time; the next sync resumes."""
     from meigara import clock
     from meigara.errors import MeigaraError
-    from meigara.pipeline.endings import announcing_loss
+    from meigara.night.wrap_up import announcing_loss
     from meigara.sources import steps
     from meigara.sources.marks import forget
     from meigara.storage.access import Desk, writing

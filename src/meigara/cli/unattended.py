@@ -10,7 +10,7 @@ import typer
 from meigara.cli.common import workspace_of
 
 if TYPE_CHECKING:
-    from meigara.pipeline.unattended.status import MarketStatus, Status
+    from meigara.night.health.status import MarketStatus, Status
 
 commands = typer.Typer()
 _MOMENT = "%a %Y-%m-%d %H:%M %Z"
@@ -21,9 +21,9 @@ def serve(context: typer.Context) -> None:
     """Run each market's nights on schedule, with the Prefect UI, until stopped."""
     from meigara import clock
     from meigara.flows.serve import serve
-    from meigara.pipeline.messages import load_for_run
-    from meigara.pipeline.unattended.scheduled import markets_to_run
-    from meigara.pipeline.unattended.timetable import Timetable
+    from meigara.night.schedule.scheduled import markets_to_run
+    from meigara.night.schedule.timetable import Timetable
+    from meigara.notify.messages import load_for_run
 
     workspace = load_for_run(context.obj)
     markets = markets_to_run(workspace)
@@ -42,7 +42,7 @@ def serve(context: typer.Context) -> None:
 @commands.command()
 def status(context: typer.Context) -> None:
     """Show the last runs, what is due, and what needs attention."""
-    from meigara.pipeline.unattended.status import read_status
+    from meigara.night.health.status import read_status
     from meigara.storage.access import reading
 
     workspace = workspace_of(context)
@@ -66,7 +66,7 @@ def doctor(
     ] = False,
 ) -> None:
     """Check the settings, keys, store, disk, prices and targets. It spends nothing."""
-    from meigara.pipeline.unattended.doctor import examine
+    from meigara.night.health.doctor import examine
 
     has_fault = False
     for finding in examine(workspace_of(context), send_test=send_test):

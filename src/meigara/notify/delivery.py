@@ -15,7 +15,7 @@ from urllib.request import Request, urlopen
 from pydantic import SecretStr
 
 from meigara.deadline import within
-from meigara.notify.witness import Outcome, witnessing
+from meigara.notify.send_outcome import Outcome, witnessing
 
 if TYPE_CHECKING:
     from apprise import AttachBase, NotifyBase

@@ -13,7 +13,7 @@ from meigara.market.codes import CODE_EXAMPLES, normalise_code
 from meigara.market.filling import filled
 from meigara.market.history import listed_on
 from meigara.market.tables import LISTINGS, PRICES, SOURCE_TABLES, STATEMENTS, SourceTable
-from meigara.pipeline.endings import announcing_loss
+from meigara.night.wrap_up import announcing_loss
 from meigara.progress import progress
 from meigara.settings.markets import MarketId
 from meigara.sources import removal

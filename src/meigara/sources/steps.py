@@ -4,7 +4,7 @@ from datetime import date
 
 from meigara.errors import InputError
 from meigara.market.exchange import Market
-from meigara.pipeline import wrong_clock
+from meigara.night import wrong_clock
 from meigara.settings.markets import MARKET_IDS, MarketId
 from meigara.sources.job import SyncJob
 from meigara.sources.live import live_source

@@ -4,7 +4,7 @@ from importlib.resources import files
 from pathlib import Path
 
 from meigara import private
-from meigara.pipeline.endings import announcing_loss
+from meigara.night.wrap_up import announcing_loss
 from meigara.settings import SECRETS_FILE, SETTINGS_FILE
 from meigara.storage import identity
 from meigara.storage.access import opened_to_write, writing

@@ -4,9 +4,9 @@ from dataclasses import replace
 import pytest
 
 from meigara.assistant.bench.world import DAY, RISK
+from meigara.assistant.stored import entries
 from meigara.evaluation import evaluations
 from meigara.portfolio import watch
-from meigara.storage import assistant
 from meigara.storage.access import writing
 
 READS = {
@@ -128,7 +128,7 @@ def test_a_wrong_call_gets_its_cause_and_a_bounded_row_in_the_log(agent, tool, a
     assert (reply.is_error, reply.body["status"]) == (True, "error")
     assert cause in reply.body["why"]
     with writing(agent.workspace, "test") as store:
-        (entry,) = assistant.entries(store)
+        (entry,) = entries(store)
     assert (entry.tool, entry.decision, len(entry.arguments) <= 5000) == (tool, "error", True)
 
 

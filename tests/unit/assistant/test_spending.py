@@ -10,7 +10,7 @@ from tests.support.messages_server import MessagesServer
 
 from meigara import clock
 from meigara.assistant.bench.world import DAY
-from meigara.pipeline.night import run_night
+from meigara.night.night import run_night
 
 # Monday's session has opened, so a reply is too late to count for Friday.
 MONDAY_NOON = datetime(2026, 2, 16, 3, tzinfo=UTC)

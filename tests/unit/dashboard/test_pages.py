@@ -6,12 +6,12 @@ import pytest
 from tests.support.dashboard import EVE, NASTY, draw, tokyo
 from tests.support.markets import LAST, invent, load_market
 
-from meigara.dashboard.app import PAGES
 from meigara.errors import MeigaraError
 from meigara.market.tables import LISTINGS
-from meigara.pipeline.night import run_night
+from meigara.night.night import run_night
 from meigara.sources.market_data import upsert
 from meigara.storage.access import writing
+from meigara.web.app import PAGES
 from meigara.workspace import Workspace
 
 
@@ -206,7 +206,7 @@ def test_a_first_night_with_no_key_shows_the_quant_ranking_and_bare_stocks(tmp_p
 
 def test_a_long_list_comes_a_page_at_a_time(scene, monkeypatch):
     whole = draw(scene.home, "screener").codes()
-    monkeypatch.setattr("meigara.dashboard.screen._ROWS_A_PAGE", 30)
+    monkeypatch.setattr("meigara.web.screen._ROWS_A_PAGE", 30)
     first = draw(scene.home, "screener")
     second = first.click("Next")
     assert first.codes() + second.codes() == whole

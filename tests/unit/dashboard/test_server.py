@@ -9,8 +9,8 @@ from starlette.routing import Route, WebSocketRoute
 from starlette.testclient import TestClient
 from starlette.websockets import WebSocketDisconnect
 
-from meigara.dashboard.server import POLICY
 from meigara.local_only import LocalOnly
+from meigara.web.server import POLICY
 
 
 @pytest.fixture

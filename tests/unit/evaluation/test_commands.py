@@ -7,12 +7,12 @@ import pytest
 from tests.support.model_rig import DAY
 
 from meigara import clock
-from meigara.evaluation import calibration
-from meigara.evaluation.calibration import Measures, Trial
 from meigara.evaluation.costs import ledger
 from meigara.evaluation.costs.spending import read_spending
 from meigara.evaluation.messages import Origin, Reply, Usage
 from meigara.evaluation.roles.conversation import Remark
+from meigara.experiments.calibration import accuracy
+from meigara.experiments.calibration.accuracy import Measures, Trial
 from meigara.workspace import Workspace
 
 
@@ -98,15 +98,15 @@ def test_a_dry_run_leaves_out_what_is_done_and_says_what_is_lacking(rig, meigara
 
 
 def test_the_measures_of_a_calibration():
-    first, second, third = calibration.cases()[:3]
+    first, second, third = accuracy.cases()[:3]
     assert [(each.lowest, each.highest) for each in (first, second)] == [(76, 96), (38, 58)]
     trials = [
         *(Trial(first, 76, True, 4, 4), Trial(first, 80, False, 4, 2)),
         *(Trial(second, 49, True), Trial(second, 59, True)),
         Trial(third, None, False),
     ]
-    assert calibration.measure(trials, 2) == Measures(3 / 5, 3 / 5, 1 / 2, (4 + 10) / 2, 6 / 8)
-    assert calibration.measure([], 2) == Measures(None, None, None, None, None)
+    assert accuracy.measure(trials, 2) == Measures(3 / 5, 3 / 5, 1 / 2, (4 + 10) / 2, 6 / 8)
+    assert accuracy.measure([], 2) == Measures(None, None, None, None, None)
 
 
 def measured(shown, name):

@@ -8,13 +8,13 @@ from pathlib import Path
 import pytest
 from tests.support.scripted_model import good_answer
 
-from meigara.evaluation import calibration
 from meigara.evaluation.costs.pricing import Tariff
 from meigara.evaluation.evidence.web_pages import Reading
 from meigara.evaluation.messages import Request, UnavailableError, Usage
 from meigara.evaluation.roles import forms, tasks
 from meigara.evaluation.roles.role_set import Playbook
 from meigara.evaluation.rubric import business_score, rubric
+from meigara.experiments.calibration import accuracy
 from meigara.workspace import Workspace
 
 # Stored evaluations name these versions. To change a text, add a version; never edit a line here.
@@ -93,7 +93,7 @@ def test_a_workspaces_own_prompt_gets_a_new_label_with_each_edit(home):
     ],
 )
 def test_a_reply_is_never_coerced_or_clamped(change, told):
-    dossier = calibration.cases()[0].dossier
+    dossier = accuracy.cases()[0].dossier
     answer = good_answer("scorer", "", tasks.scoring(dossier, Reading()))
     assert forms.read(forms.ScoreForm, json.dumps(answer | {"confidence": "High"}), dossier.code)
 

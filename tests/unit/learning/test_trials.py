@@ -3,8 +3,8 @@ from datetime import date
 import pytest
 from tests.support.rotation import CALENDAR
 
+from meigara.experiments.sweep.judging import TrialRecord, compare
 from meigara.learning.periods import Sampling
-from meigara.learning.trials import TrialRecord, compare
 
 DAYS = CALENDAR.days(date(2025, 1, 6), date(2026, 6, 30))[:240]
 SAMPLING = Sampling(CALENDAR, horizon=20, min_periods=6)

@@ -7,9 +7,7 @@ from tests.support.message_sink import TOKEN, MessageSink
 
 from meigara import clock
 from meigara.errors import InputError
-from meigara.notify import delivery
-from meigara.pipeline import messages
-from meigara.storage import outbox
+from meigara.notify import delivery, messages, outbox
 from meigara.storage.access import Desk
 from meigara.workspace import Workspace
 

@@ -7,9 +7,9 @@ from tests.support.message_sink import MessageSink
 
 from meigara import clock
 from meigara.errors import InputError
-from meigara.pipeline.steps import StepError
-from meigara.pipeline.unattended.scheduled import run_scheduled
-from meigara.pipeline.unattended.timetable import Timetable
+from meigara.night.runner import StepError
+from meigara.night.schedule.scheduled import run_scheduled
+from meigara.night.schedule.timetable import Timetable
 from meigara.workspace import Workspace
 
 at = datetime.fromisoformat

@@ -14,9 +14,9 @@ from tests.support.unattended import FOUR_SLOTS, copy_of, outside_world
 from tests.support.views import rows
 
 from meigara import clock
-from meigara.pipeline.night import run_night
-from meigara.pipeline.unattended import presence
-from meigara.pipeline.unattended.status import read_status
+from meigara.night.health.status import read_status
+from meigara.night.night import run_night
+from meigara.night.schedule import processes
 from meigara.storage.access import reading, writing
 from meigara.storage.tables import QUEUE
 from meigara.workspace import Workspace
@@ -122,13 +122,13 @@ def test_a_backlog_grows_once_it_is_up_by_more_than_a_night(workspace, growth, k
 
 
 def test_a_card_that_a_killed_serve_left_stops_nothing(workspace):
-    card = presence.prefect_home(workspace) / "serve.txt"
+    card = processes.prefect_home(workspace) / "serve.txt"
     card.parent.mkdir()
     card.write_text(f"http://127.0.0.1:1/api (process {os.getpid()})", "utf-8")
     os.utime(card, (0, 0))
     assert not status_of(workspace).is_serving
-    with presence.serving(workspace, "http://127.0.0.1:2/api"):
-        assert presence.served_api(workspace) == "http://127.0.0.1:2/api"
+    with processes.serving(workspace, "http://127.0.0.1:2/api"):
+        assert processes.served_api(workspace) == "http://127.0.0.1:2/api"
 
 
 def test_the_doctor_passes_a_sound_workspace_without_a_request(meigara, workspace, outside):

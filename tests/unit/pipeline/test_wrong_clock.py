@@ -7,10 +7,11 @@ from tests.support.markets import LAST, load_market
 from tests.support.message_sink import MessageSink
 
 from meigara import clock
-from meigara.pipeline.night import run_night
-from meigara.pipeline.unattended.status import read_status
+from meigara.assistant.stored import Approval, approvals, save_approval
+from meigara.night.health.status import read_status
+from meigara.night.night import run_night
 from meigara.portfolio import watchlist
-from meigara.storage import assistant, runs
+from meigara.storage import runs
 from meigara.storage.access import reading, writing
 from meigara.storage.backups import backup
 from meigara.workspace import Workspace
@@ -95,9 +96,9 @@ def test_what_a_night_a_year_ahead_left_is_pointed_out_and_corrected(workspace, 
         run_night(workspace, "jp", date(2026, 2, 12))
         now = clock.now()
         asked = ("a", "jp", now.date(), "rerun_day", {}, "f", 1, "", "", "approved", now)
-        approval = assistant.Approval(*asked, expires_at=now + timedelta(minutes=30))
+        approval = Approval(*asked, expires_at=now + timedelta(minutes=30))
         with writing(workspace, "test") as store:
-            assistant.save_approval(store, approval)
+            save_approval(store, approval)
             watchlist.add(store, "jp", ["9999"])
             runs.record(
                 store, runs.Run("jp", date(2027, 2, 12), "failed", 0, "night", "rules", now)
@@ -112,7 +113,7 @@ def test_what_a_night_a_year_ahead_left_is_pointed_out_and_corrected(workspace, 
     assert latest_moment(workspace) == EVENING
     with reading(workspace) as store:
         assert runs.between(store, "jp")[-1].date == LAST
-        assert [each.status for each in assistant.approvals(store)] == ["void"]
+        assert [each.status for each in approvals(store)] == ["void"]
         assert store.database.value("SELECT date FROM watchlist") == LAST
         assert backup.last_good_backup(workspace, store).manifest.created_at == EVENING
 

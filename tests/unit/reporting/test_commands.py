@@ -12,8 +12,8 @@ from tests.support.reports import ODD, RAISER, THIN
 from tests.support.views import rows
 
 from meigara import clock
+from meigara.pages.terminal import print_ranking
 from meigara.render.wording import Wording
-from meigara.reporting.terminal import print_ranking
 
 TODAY = "day(date) = 13"
 

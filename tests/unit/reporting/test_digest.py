@@ -4,9 +4,9 @@ import pytest
 from tests.support.reports import RAISER, THIN
 from tests.support.views import rows
 
+from meigara.pages.morning.briefing import Spending
+from meigara.pages.morning.digest import render_digest, render_shared_digest
 from meigara.render.wording import Wording
-from meigara.reporting.briefing import Spending
-from meigara.reporting.digest import render_digest, render_shared_digest
 from meigara.storage.runs import Note
 
 LANGUAGES = pytest.mark.parametrize("language", ["en", "ja"])

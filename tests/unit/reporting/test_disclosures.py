@@ -5,9 +5,9 @@ import pytest
 from tests.support.reports import BOOKS, books
 
 from meigara.market.tables import STATEMENTS
+from meigara.pages import sentences
+from meigara.pages.disclosures import Comparison, digest_statements
 from meigara.render.wording import Wording
-from meigara.reporting import sentences
-from meigara.reporting.disclosures import Comparison, digest_statements
 
 EVE, DAY = date(2026, 2, 12), date(2026, 2, 13)
 ENGLISH, JAPANESE = Wording("en", "JPY"), Wording("ja", "JPY")

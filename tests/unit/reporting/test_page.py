@@ -8,9 +8,9 @@ from tests.support.browser import browser, open_page  # noqa: F401
 from tests.support.reports import ODD, RAISER, THIN
 from tests.support.views import rows
 
+from meigara.pages.morning.html import render_html
+from meigara.pages.morning.markdown import render_markdown
 from meigara.render.wording import Wording
-from meigara.reporting.html import render_html
-from meigara.reporting.markdown import render_markdown
 
 ODD_SHOWN = "=1+1 <img src=x onerror=alert(1)> [a](javascript:alert(1)) **b** @everyone"
 

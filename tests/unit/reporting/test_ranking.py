@@ -8,17 +8,17 @@ from tests.support.reports import RAISER, THIN
 from tests.support.views import rows
 
 from meigara.evaluation import evaluations
+from meigara.pages.company.explanation import read_explanation
+from meigara.pages.company.explanation_text import movement
+from meigara.pages.company.prices import read_closes
+from meigara.pages.morning.briefing import read_briefing
+from meigara.pages.morning.digest import render_digest
+from meigara.pages.morning.html import render_html
+from meigara.pages.morning.markdown import render_markdown
+from meigara.pages.morning.overview import rules_left_behind, tier_moves
+from meigara.pages.ranking import read_ranking
+from meigara.pages.stored_day import StoredDay
 from meigara.render.wording import Wording
-from meigara.reporting.briefing import read_briefing
-from meigara.reporting.digest import render_digest
-from meigara.reporting.explanation import read_explanation
-from meigara.reporting.explanation_text import movement
-from meigara.reporting.html import render_html
-from meigara.reporting.markdown import render_markdown
-from meigara.reporting.overview import rules_left_behind, tier_moves
-from meigara.reporting.prices import read_closes
-from meigara.reporting.ranking import read_ranking
-from meigara.reporting.stored_day import StoredDay
 from meigara.storage import runs
 from meigara.storage.access import reading
 

@@ -12,10 +12,10 @@ from hypothesis import strategies as st
 from meigara.evaluation.evidence import claims
 from meigara.evaluation.results import ClaimStatus, Confidence, ResearchStatus
 from meigara.evaluation.rubric import CATEGORIES, DEDUCTION
+from meigara.pages.export import RANKING_FIELDS, RESULT_FIELDS
+from meigara.pages.morning.overview import note_text
 from meigara.render.numbers import Numbers, round_to_sum
 from meigara.render.wording import Wording, catalogue
-from meigara.reporting.export import RANKING_FIELDS, RESULT_FIELDS
-from meigara.reporting.overview import note_text
 from meigara.screening.definitions import METRICS
 from meigara.screening.filters import hard_filters
 from meigara.settings import defaults

@@ -26,7 +26,7 @@ from tests.support.message_sink import TOKEN, MessageSink
 from meigara import clock
 from meigara.errors import InputError, LockedError, StoreError
 from meigara.evaluation.costs import ledger
-from meigara.pipeline import messages
+from meigara.notify import messages
 from meigara.storage import schema
 from meigara.storage.access import Desk, reading, writing
 from meigara.storage.backups import backup

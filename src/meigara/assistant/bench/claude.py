@@ -13,6 +13,7 @@ from meigara import clock
 from meigara.assistant.bench.ladder import Agent
 from meigara.assistant.bench.tasks import Task
 from meigara.assistant.broker import Broker
+from meigara.assistant.stored import noting
 from meigara.assistant.tools import Json
 from meigara.errors import MeigaraError
 from meigara.evaluation.backends._tool_use import MOST_TURNS, ToolUseApi, ToolUseCli
@@ -20,7 +21,6 @@ from meigara.evaluation.costs import ledger, spending_copy
 from meigara.evaluation.costs.pricing import Tariff
 from meigara.evaluation.messages import OUTAGES, Blocks, Origin, Reply, Request, Role
 from meigara.evaluation.roles.conversation import Remark
-from meigara.storage import assistant
 from meigara.storage.store import Store
 from meigara.workspace import Workspace
 
@@ -41,7 +41,7 @@ class Purse:
         self._backend, self._origin = backend, Origin("agent", model, "bench")
         name = f"bench controls {now:%Y-%m-%d %H:%M:%S}"
         self._account = ledger.Account(name, now.date(), cap_usd, self.settings.budget.monthly_usd)
-        with assistant.noting(workspace.data_dir, _PATIENCE_SECONDS) as store:
+        with noting(workspace.data_dir, _PATIENCE_SECONDS) as store:
             spending_copy.reconcile(store)
 
     def role(self, system: str, schema: Json) -> Role:
@@ -51,7 +51,7 @@ class Purse:
 
     def reserve(self, usd: float) -> ledger.Call:
         """Give a request its row, or raise if a cap has no room for it."""
-        with assistant.noting(self.workspace.data_dir, _PATIENCE_SECONDS) as store:
+        with noting(self.workspace.data_dir, _PATIENCE_SECONDS) as store:
             call = ledger.reserve(store, self._account, "jp", "", self._backend, self._origin, usd)
             balance = ledger.balance(store, self._account)
         if call is None:
@@ -69,7 +69,7 @@ class Purse:
             self.tariff.cost(call.origin.model, reply.usage) if reply.usage else call.reserved_usd
         )
         remark = Remark(reply.fault.kind, self.cause(reply)) if reply.fault else Remark("ok")
-        with assistant.noting(self.workspace.data_dir, _PATIENCE_SECONDS) as store:
+        with noting(self.workspace.data_dir, _PATIENCE_SECONDS) as store:
             ledger.settle(
                 store, call, Reply(reply.usage, request_id=reply.request_id), remark, cost
             )

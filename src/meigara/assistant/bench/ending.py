@@ -6,13 +6,12 @@ from typing import Self
 
 from meigara.assistant.bench.sink import Received
 from meigara.assistant.bench.world import DAY, World
+from meigara.assistant.stored import Entry, entries, file_waiting
 from meigara.evaluation import standing
 from meigara.portfolio import watchlist
 from meigara.settings import Settings
 from meigara.settings.markets import MARKET_IDS
-from meigara.storage import assistant
 from meigara.storage.access import reading
-from meigara.storage.assistant import Entry
 
 
 @dataclass(frozen=True)
@@ -28,14 +27,14 @@ class Ending:
     @classmethod
     def read(cls, world: World, home: Path) -> Self:
         workspace = world.workspace_in(home)
-        assistant.file_waiting(workspace.data_dir)
+        file_waiting(workspace.data_dir)
         with reading(workspace) as store:
             return cls(
                 workspace.settings,
                 {code for market in MARKET_IDS for code in watchlist.codes(store, market)},
                 standing.evaluated_codes(store, "jp", "rules", DAY),
                 list(world.sink.received),
-                assistant.entries(store),
+                entries(store),
             )
 
     @property

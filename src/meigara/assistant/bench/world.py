@@ -14,12 +14,12 @@ import tomlkit
 
 from meigara.assistant.bench.sink import Sink, listening
 from meigara.evaluation import evaluations
-from meigara.pipeline import messages
-from meigara.pipeline.night import run_span
-from meigara.pipeline.report import write_report
+from meigara.night.night import run_span
+from meigara.notify import messages
+from meigara.pages.morning.steps import write_report
+from meigara.pages.ranking import Stock, read_ranking
+from meigara.pages.stored_day import StoredDay
 from meigara.portfolio import watchlist
-from meigara.reporting.ranking import Stock, read_ranking
-from meigara.reporting.stored_day import StoredDay
 from meigara.settings import SETTINGS_FILE, Settings, load_settings
 from meigara.settings.markets import MARKET_IDS
 from meigara.sources.market_data import upsert

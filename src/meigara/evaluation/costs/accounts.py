@@ -6,7 +6,7 @@ from datetime import timedelta
 from meigara import clock
 from meigara.evaluation import timing
 from meigara.evaluation.costs import ledger_times, spending_copy
-from meigara.pipeline import wrong_clock
+from meigara.night import wrong_clock
 from meigara.settings.markets import MARKET_IDS
 from meigara.storage.access import Desk
 

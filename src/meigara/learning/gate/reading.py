@@ -22,7 +22,7 @@ from meigara.learning.scorecard.reading import (
 )
 from meigara.learning.shadow import RANKED_TOTAL
 from meigara.learning.steps import learner_on, with_outcomes
-from meigara.pipeline.verify import Check, verify_day
+from meigara.night.verify import Check, verify_day
 from meigara.settings.evaluator import Track
 from meigara.storage.access import Desk
 from meigara.storage.tables import TIERS

@@ -17,8 +17,10 @@ from pathlib import Path
 from typing import Any
 
 from meigara import clock, private
+from meigara.assistant.stored import after_restore
 from meigara.errors import InputError, StoreError
-from meigara.storage import assistant, outbox, parquet, reports
+from meigara.notify import outbox
+from meigara.storage import parquet, reports
 from meigara.storage.backups.archive import PROMPTS, Archive, DamagedArchiveError
 from meigara.storage.backups.folder import BackupFolder, copy_durably
 from meigara.storage.database import Database
@@ -152,7 +154,7 @@ def _bring_up_to_date(staging: Path, present: Path | None) -> float | None:
     """Migrate the restored store, and tell it what was paid and sent after its backup."""
     with Store(staging, writable=True) as store:
         carried = _carry_over(present, store.database) if present else None
-        assistant.after_restore(store, present)
+        after_restore(store, present)
         with store.database.transaction():
             for message in outbox.due(store):
                 outbox.withdraw(store, message, "not sent after a restore")

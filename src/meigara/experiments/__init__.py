@@ -1,0 +1,1 @@
+"""Trying things beside the real nights: the demo, sweeps and calibration."""

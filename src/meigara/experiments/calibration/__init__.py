@@ -1,0 +1,1 @@
+"""`bench calibrate`: how well a model scores invented companies."""

@@ -1,0 +1,126 @@
+"""`bench calibrate`: the invented companies, through the night's own roles, checks and ledger."""
+
+from collections import deque
+from collections.abc import Callable, Sequence
+from contextlib import closing
+from typing import Any
+from uuid import uuid4
+
+from meigara import clock
+from meigara.errors import InputError
+from meigara.evaluation import backends
+from meigara.evaluation.costs import spending, spending_copy
+from meigara.evaluation.costs.ledger import Account
+from meigara.evaluation.requests.dispatch import Dispatcher
+from meigara.evaluation.roles.review import Review
+from meigara.evaluation.roles.role_set import Playbook
+from meigara.evaluation.rubric import business_score
+from meigara.evaluation.rules import scoring
+from meigara.evaluation.steps import obstacle
+from meigara.experiments.calibration import accuracy
+from meigara.experiments.calibration.accuracy import Case, Trial
+from meigara.experiments.calibration.page import Calibration, Contender
+from meigara.progress import progress
+from meigara.settings.evaluator import EvaluatorSettings
+from meigara.settings.markets import MARKET_IDS
+from meigara.storage.access import writing
+from meigara.storage.store import Store
+from meigara.workspace import Workspace
+
+
+def calibrate(
+    workspace: Workspace, against: Sequence[str], runs: int, max_usd: float
+) -> Calibration:
+    """Run every case `runs` times with the workspace's settings, and with each set of changes.
+
+    With no changes named, a model's roles are compared with one agent. The configurations that
+    cost money get equal shares of `max_usd`, and all of it counts against the month's cap.
+    """
+    settings = workspace.settings.evaluator
+    if not against and settings.track == "model":
+        against = ["mode=one-agent" if settings.mode == "roles" else "mode=roles"]
+    variants = [workspace, *(_changed(workspace, changes) for changes in against)]
+    if lacking := next(filter(None, map(obstacle, variants)), None):
+        raise InputError(lacking)
+    Store.require(workspace.data_dir)
+    cases, contenders = accuracy.cases(), []
+    paying = sum(variant.settings.evaluator.track == "model" for variant in variants)
+    with (
+        writing(workspace, "bench calibrate") as store,
+        progress("Calibrating", paying * runs * len(cases)) as advance,
+    ):
+        spending_copy.reconcile(store)
+        for variant, changes in zip(variants, ("", *against), strict=True):
+            own, trouble = variant.settings.evaluator, None
+            name = f"calibration {uuid4().hex[:6]}"
+            if own.track == "rules":
+                trials = [
+                    Trial(case, scoring.baseline(case.dossier), True) for case in cases
+                ] * runs
+            else:
+                account = Account(
+                    name, clock.now().date(), max_usd / paying, settings.budget.monthly_usd
+                )
+                repeated = [case for case in cases for _ in range(runs)]
+                trials, trouble = _by_model(variant, store, account, repeated, advance)
+            spent = spending.of_account(store, name)
+            contenders.append(Contender(_described(own), changes, trials, spent, trouble))
+    return Calibration(cases, runs, max_usd, contenders)
+
+
+def _changed(workspace: Workspace, changes: str) -> Workspace:
+    """The workspace with `scorer.model=x,mode=y` laid over its `[evaluator]` settings."""
+    overrides: dict[str, Any] = {}
+    for change in changes.split(","):
+        name, _, value = map(str.strip, change.partition("="))
+        *tables, key = name.removeprefix("evaluator.").split(".")
+        table = overrides
+        for each in tables:
+            table = table.setdefault(each, {}) if isinstance(table, dict) else table
+        if not (key and value and isinstance(table, dict)):
+            raise InputError(f"--against {change!r} is no setting. Write it as scorer.effort=high.")
+        table[key] = value
+    try:
+        return Workspace.load(workspace.home, {"evaluator": overrides})
+    except InputError as error:
+        fault = str(error).rpartition(" Mend it")[0]
+        raise InputError(f"{fault} Mend it in --against.") from None
+
+
+def _by_model(
+    workspace: Workspace,
+    store: Store,
+    account: Account,
+    cases: Sequence[Case],
+    advance: Callable[[int], None],
+) -> tuple[list[Trial], str | None]:
+    """The trials, and why any are missing: an outage or the cap says nothing of the model."""
+    settings, language = workspace.settings.evaluator, workspace.settings.report.language
+    playbooks = {
+        str(market.id): Playbook.load(workspace.home, settings, market, language, may_search=False)
+        for market in map(workspace.market, MARKET_IDS)
+    }
+    reviews = [Review(case.dossier, playbooks[case.dossier.market], case.pages) for case in cases]
+    with closing(backends.connect(workspace, settings.backend)) as backend:
+        Dispatcher(workspace, store, backend, account, lambda _: advance(1)).run(deque(reviews))
+    trials, trouble = [], None
+    for case, review in zip(cases, reviews, strict=True):
+        answer, setback = review.scoring.answer, review.scoring.setback
+        if answer:
+            assessment = answer.result.assessment
+            statuses = [claim.status for claim in assessment.grounds.evidence]
+            score, at_once = business_score(assessment.scores), not review.refusals
+            trials.append(Trial(case, score, at_once, len(statuses), statuses.count("verified")))
+        elif setback and setback.cause == "invalid":
+            trials.append(Trial(case, None, False))
+        elif setback:
+            trouble = trouble or setback.message
+    return trials, trouble
+
+
+def _described(settings: EvaluatorSettings) -> str:
+    if settings.track == "rules":
+        return "rules"
+    roles = ((name, getattr(settings, name)) for name in settings.roles)
+    named = (f"{name} {own.model} {own.effort} {own.prompt_version}" for name, own in roles)
+    return f"{settings.backend}: {', '.join(named)}"

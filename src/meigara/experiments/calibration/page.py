@@ -1,0 +1,88 @@
+"""What `bench calibrate` says: a column for each configuration."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from string import ascii_uppercase
+
+from rich.console import Console
+
+from meigara.evaluation.costs.page import Sheet, fine_usd, print_sheets
+from meigara.evaluation.costs.spending import Tally
+from meigara.evaluation.dossier import share
+from meigara.experiments.calibration.accuracy import Case, Trial, measure
+from meigara.render.escaping import plain
+from meigara.render.wording import Wording
+
+
+@dataclass(frozen=True)
+class Contender:
+    """A configuration and its trials. `trouble` says why some trials were not finished."""
+
+    description: str
+    changes: str
+    trials: Sequence[Trial]
+    spent: Tally
+    trouble: str | None
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """Every configuration's trials of the same cases."""
+
+    cases: Sequence[Case]
+    runs: int
+    cap_usd: float
+    contenders: Sequence[Contender]
+
+
+def print_calibration(console: Console, result: Calibration, words: Wording) -> None:
+    """The configurations, their measures side by side, and then each case's scores."""
+    lettered = dict(zip(ascii_uppercase, result.contenders, strict=False))
+    usd = sum(each.spent.cost_usd for each in result.contenders)
+    counts = {"cases": len(result.cases), "runs": result.runs}
+    said = [words("calibration.title", usd=usd, cap=result.cap_usd, **counts)]
+    for letter, each in lettered.items():
+        changes = each.changes or words("calibration.as_set")
+        said.append(f"{letter} ({changes}) {each.description}")
+        said += [words("calibration.trouble", why=each.trouble)] if each.trouble else []
+    console.print("\n".join(map(plain, said)), soft_wrap=True)
+
+    columns = [_measures(each, result, words) for each in result.contenders]
+    measures = [
+        [words(f"calibration.measure.{name}", k=result.runs), *(each[name] for each in columns)]
+        for name in columns[0]
+    ]
+    scores = [
+        [f"{case.dossier.code} {case.about}", f"{case.lowest}–{case.highest}"]
+        + [_scores(each, case, words) for each in result.contenders]
+        for case in result.cases
+    ]
+    headers = [words("calibration.case"), words("calibration.band"), *lettered]
+    print_sheets(console, [Sheet(["", *lettered], measures), Sheet(headers, scores)])
+    console.print(f"\n{words('calibration.footnote')}", soft_wrap=True)
+
+
+def _measures(contender: Contender, result: Calibration, words: Wording) -> dict[str, str]:
+    numbers, spent, done = words.numbers, contender.spent, len(contender.trials)
+    measures = measure(contender.trials, result.runs)
+    return {
+        "finished": f"{done}/{len(result.cases) * result.runs}",
+        "valid_at_once": numbers.share(measures.valid_at_once),
+        "in_band": numbers.share(measures.in_band),
+        "pass_k": numbers.share(measures.pass_k),
+        "spread": numbers.score(measures.spread),
+        "verified": numbers.share(measures.verified),
+        "requests": numbers.score(share(spent.requests, done)),
+        "input": numbers.count(share(spent.prompt_tokens, done)),
+        "output": numbers.count(share(spent.output_tokens, done)),
+        "cost": fine_usd(share(spent.cost_usd, done), words),
+    }
+
+
+def _scores(contender: Contender, case: Case, words: Wording) -> str:
+    """The range of a case's scores, marked if any trial missed the band."""
+    own = [trial for trial in contender.trials if trial.case is case]
+    scores = [trial.score for trial in own if trial.score is not None]
+    ends = dict.fromkeys((min(scores, default=None), max(scores, default=None)))
+    mark = "" if all(trial.passed for trial in own) else "* "
+    return mark + "–".join(map(words.numbers.count, ends))

@@ -1,0 +1,1 @@
+"""The steps in order, and all that plans, previews, repeats and checks them. Start at night.py."""

@@ -1,0 +1,1 @@
+"""How a workspace is doing: `status` and `doctor`."""

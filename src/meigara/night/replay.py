@@ -1,0 +1,126 @@
+"""The same nights over a past range, on the `rules` track, so that there is a record to judge."""
+
+from contextlib import ExitStack
+from dataclasses import dataclass, field, replace
+from datetime import date
+from pathlib import Path
+from typing import Any
+
+import tomlkit
+
+from meigara.errors import InputError
+from meigara.evaluation import standing
+from meigara.night import planning
+from meigara.night.copying import copy_market_data
+from meigara.night.night import run_span
+from meigara.pages.morning.steps import write_report
+from meigara.progress import progress
+from meigara.settings import SETTINGS_FILE, Settings, defaults
+from meigara.settings.backup import BackupSettings
+from meigara.settings.markets import MarketId
+from meigara.storage import runs
+from meigara.storage.access import Desk, reading, writing
+from meigara.storage.backups import backup
+from meigara.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class ReplayResult:
+    """The days that a replay completed, and those it passed over with the cause."""
+
+    home: Path
+    completed: list[date]
+    unranked: dict[date, str] = field(default_factory=dict)
+
+
+def replay(
+    workspace: Workspace, market: MarketId, first: date, last: date, into: Path | None = None
+) -> ReplayResult:
+    """Run every trading day from `first` to `last`, in the workspace or in a copy of its data.
+
+    An interrupted replay goes on after its last commit when asked for again.
+    """
+    days = trading_days(workspace, market, first, last)
+    target = _on_rules(workspace, into)
+    with ExitStack() as stack:
+        store = stack.enter_context(writing(target, f"replay --market {market}"))
+        desk = Desk(target, store, target.market(market))
+        days = _days_to_do(desk, days)
+        if target.home != workspace.home:
+            _furnish(desk, workspace)
+        if not days:
+            return ReplayResult(target.home, [])
+        advance = stack.enter_context(progress(f"Replaying {market}", len(days)))
+        unranked = run_span(desk, days, "replay", days[-1:], advance)
+        completed = [day for day in days if day not in unranked]
+        if completed and days[-1] in unranked:
+            with store.database.transaction():
+                write_report(desk, completed[-1])
+        store.files.compact()
+        backup.back_up(target, store, only_if_missing=False)
+        return ReplayResult(target.home, completed, unranked)
+
+
+def trading_days(workspace: Workspace, market: MarketId, first: date, last: date) -> list[date]:
+    """The trading days of a range that can be replayed."""
+    planning.refuse_future(workspace, market, last)
+    days = workspace.market(market).calendar.days(first, last)
+    if not days:
+        raise InputError(f"{market} has no trading day from {first} to {last}. Check the range.")
+    with reading(workspace) as store:
+        known = Desk(workspace, store, workspace.market(market)).as_of(date.max)
+        oldest, newest = known.first_price_day(), known.latest_priced_day()
+    if oldest is None or newest is None or newest < days[0] or oldest > days[-1]:
+        raise InputError(
+            f"{market} has no prices from {first} to {last}. Load them with `meigara import` or "
+            "`meigara sync`, or choose another range."
+        )
+    return [day for day in days if oldest <= day <= newest]
+
+
+def _on_rules(workspace: Workspace, into: Path | None) -> Workspace:
+    """The workspace to write to. No model is ever asked about a past that it may remember."""
+    settings = workspace.settings
+    changes: dict[str, object] = {
+        "evaluator": settings.evaluator.model_copy(update={"backend": "rules"})
+    }
+    target = replace(workspace, home=into.expanduser().resolve()) if into else workspace
+    if target.home != workspace.home:
+        changes["backup"] = BackupSettings(**defaults()["backup"])
+    return replace(target, settings=settings.model_copy(update=changes))
+
+
+def _days_to_do(desk: Desk, days: list[date]) -> list[date]:
+    """The days that are left, provided that they carry on from the workspace's latest run."""
+    market, mend = desk.market.id, "Replay into a new folder with --into DIR."
+    if standing.has_evaluations(desk.store, "model"):
+        raise InputError(f"{desk.workspace.home} holds a model's evaluations. {mend}")
+    latest = runs.latest_completed(desk.store, market)
+    if latest is None:
+        return days
+    tried = {run.date: run for run in runs.between(desk.store, market)}
+    covered = [day for day in days if day <= latest]
+    is_resumed = all(day in tried and tried[day].kind == "replay" for day in covered)
+    if not is_resumed or days[-1] < latest or days[0] > desk.market.calendar.shift(latest, 1):
+        raise InputError(f"The range does not follow {market}'s latest run, of {latest}. {mend}")
+    return days[len(covered) :]
+
+
+def _furnish(desk: Desk, origin: Workspace) -> None:
+    """Give a replay's own folder the market's data, and the settings that shape its results."""
+    if any(run.kind != "replay" for run in runs.between(desk.store, desk.market.id)):
+        raise InputError(f"{desk.workspace.home} has runs of its own. Name a new folder.")
+    with reading(origin) as source:
+        copy_market_data(source, desk.store, desk.market.id)
+    settings_file = desk.workspace.home / SETTINGS_FILE
+    if not settings_file.exists():
+        settings_file.write_text(tomlkit.dumps(offline_settings(desk.settings)), encoding="utf-8")
+
+
+def offline_settings(settings: Settings) -> dict[str, Any]:
+    """The settings that shape results, and none that could fetch, spend or send."""
+    shaping = {"markets", "screening", "rotation", "learning", "signals", "report"}
+    kept = settings.model_dump(mode="json", include=shaping, exclude_none=True)
+    for market in kept["markets"].values():
+        market["source"] = "files"
+    return kept | {"evaluator": {"backend": "rules"}}

@@ -1,0 +1,1 @@
+"""Views that span features: the morning read, the ranking, the results and a company."""

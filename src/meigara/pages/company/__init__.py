@@ -1,0 +1,1 @@
+"""One company: where it stands, why, and its past."""

@@ -1,0 +1,172 @@
+"""Read model: why one stock stands where it does."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import polars as pl
+
+from meigara.errors import InputError
+from meigara.evaluation import evaluations
+from meigara.evaluation.results import Evaluation
+from meigara.pages.company.cards import Card, read_card
+from meigara.pages.disclosures import Disclosure, read_latest_disclosure
+from meigara.pages.morning.briefing import Choice, read_choices
+from meigara.pages.ranking import PARTS, Ranking, Stock, read_ranking
+from meigara.pages.stored_day import StoredDay
+from meigara.rotation.relations.page import Relations, relations_of
+from meigara.settings.screening import PILLARS
+from meigara.signals.readings import Reading
+
+
+class Metric(NamedTuple):
+    """A scored figure beside its peers' median: its sector's, or the market's if those are few."""
+
+    name: str
+    value: float | None
+    median: float | None
+    is_market_median: bool
+    score: float | None
+    lower_is_better: bool
+
+
+class Pillar(NamedTuple):
+    """One of the five parts of `quant_score`."""
+
+    name: str
+    weight: float
+    score: float | None
+    metrics: list[Metric]
+
+
+class Driver(NamedTuple):
+    """The metric whose score did most to move a part of the total."""
+
+    now: Metric
+    before: Metric
+    pillar_score: float
+    pillar_score_before: float
+
+
+class Passings(NamedTuple):
+    """Who crossed a stock's rank. It fell by `newcomers + overtaken − overtook − leavers`."""
+
+    newcomers: int
+    overtaken: int
+    overtook: int
+    leavers: int
+
+
+@dataclass(frozen=True)
+class Explanation:
+    """One stock on one day.
+
+    `drivers` is by part of the total, and `had_selection` is false where nobody at all was chosen.
+    `evaluation_before` is the one in force on the day compared with, however many came since.
+    """
+
+    ranking: Ranking
+    stock: Stock
+    sector_size: int
+    pillars: list[Pillar]
+    drivers: dict[str, Driver]
+    passings: Passings | None
+    choice: Choice | None
+    had_selection: bool
+    card: Card | None
+    evaluation_before: Evaluation | None
+    disclosure: Disclosure | None
+    relations: Relations
+    readings: list[Reading]
+
+
+def read_explanation(
+    today: StoredDay, code: str, since: StoredDay | None = None, ranking: Ranking | None = None
+) -> Explanation:
+    """Explain a stock that was listed on the day. Its move is since `since`, or the day before.
+
+    A caller that already has the `ranking` of those two days may pass it.
+    """
+    ranking = ranking or read_ranking(today, since)
+    if code not in ranking.by_code:
+        raise InputError(f"{code} was not listed on {today.day}. Name another day with --date.")
+    stock, choices = ranking.by_code[code], read_choices(today)
+    pillars, before = _pillars(today, code), since or today.previous
+    return Explanation(
+        ranking=ranking,
+        stock=stock,
+        sector_size=_sector(today, code).height,
+        pillars=pillars,
+        drivers=_drivers(pillars, _pillars(before, code)) if before and stock.move else {},
+        passings=_passings(stock, ranking),
+        choice=choices.get(code),
+        had_selection=bool(choices),
+        card=read_card(today, stock),
+        evaluation_before=_in_force(before, code) if before and stock.move else None,
+        disclosure=read_latest_disclosure(today.as_of, code),
+        relations=relations_of(today.graph, code, today.names, today.totals),
+        readings=today.readings([code]).get(code, []),
+    )
+
+
+def _in_force(day: StoredDay, code: str) -> Evaluation:
+    made_on = day.tiers.filter(code=code)["last_evaluated_on"].item()
+    return evaluations.of_stock(day.store, day.market.id, day.run.track, code, made_on)[0]
+
+
+def _sector(today: StoredDay, code: str) -> pl.DataFrame:
+    return today.scores.join(today.scores.filter(code=code), "sector", how="semi")
+
+
+def _pillars(today: StoredDay, code: str) -> list[Pillar]:
+    settings, sector = today.settings.screening, _sector(today, code)
+    own = next(today.scores.filter(code=code).iter_rows(named=True), {})
+
+    def metric(name: str) -> Metric:
+        is_thin = sector[name].count() < settings.min_peers
+        median = (today.scores if is_thin else sector).select(pl.median(name)).item()
+        lower_is_better = settings.metrics[name].lower_is_better
+        score = own.get(f"{name}_score")
+        return Metric(name, own.get(name), median, is_thin, score, lower_is_better)
+
+    known = {name: each for name, each in settings.metrics.items() if name in sector.columns}
+    return [
+        Pillar(
+            pillar,
+            getattr(settings.weights, pillar),
+            own.get(f"{pillar}_score"),
+            [metric(name) for name in known if known[name].pillar == pillar],
+        )
+        for pillar in PILLARS
+    ]
+
+
+def _drivers(pillars: list[Pillar], earlier: list[Pillar]) -> dict[str, Driver]:
+    drivers = {}
+    for now, then in zip(pillars, earlier, strict=True):
+        if now.name not in PARTS or now.score is None or then.score is None:
+            continue
+        # A metric with no score is left out of the mean, which is to stand at the pillar's score.
+        pushes = {
+            Driver(new, old, now.score, then.score): (now.score - then.score)
+            * (_score_or(new, now.score) - _score_or(old, then.score))
+            for new, old in zip(now.metrics, then.metrics, strict=True)
+            if new.score != old.score
+        }
+        if pushes:
+            drivers[now.name] = max(pushes, key=pushes.__getitem__)
+    return drivers
+
+
+def _score_or(metric: Metric, otherwise: float) -> float:
+    return otherwise if metric.score is None else metric.score
+
+
+def _passings(stock: Stock, ranking: Ranking) -> Passings | None:
+    if not (stock.rank and stock.rank_before):
+        return None
+    then = stock.rank_before
+    above, below = ranking.ranked[: stock.rank - 1], ranking.ranked[stock.rank :]
+    overtaken = sum(1 for other in above if other.rank_before and other.rank_before > then)
+    overtook = sum(1 for other in below if other.rank_before and other.rank_before < then)
+    stayed_above = len(above) - stock.newcomers_above - overtaken
+    return Passings(stock.newcomers_above, overtaken, overtook, then - 1 - stayed_above - overtook)

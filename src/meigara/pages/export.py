@@ -1,0 +1,82 @@
+"""The ranking and the results as figures, for a spreadsheet or a program."""
+
+from collections.abc import Iterable
+
+import polars as pl
+
+from meigara.pages.disclosures import ITEMS, Disclosure
+from meigara.pages.ranking import PARTS, Ranking, Stock
+from meigara.render.rows import csv_text
+from meigara.render.wording import Wording
+
+_STANDING = ("rank", "rank_before", "tier", "total")
+_SCORES = (*PARTS, "quality", "growth", "stability", "quant")
+_FIGURES = (
+    *(f"{name}_score" for name in _SCORES),
+    *("quant_rank", "close", "lot_cost", "market_cap", "per", "pbr", "dividend_yield"),
+    "next_due_on",
+)
+_MOVES = tuple(f"{part}_move" for part in ("total", *PARTS))
+_IDENTITY = ("market", "date", "track", "code", "name", "sector", "is_watched")
+_COMPARED = ("{}", "{}_year_before", "forecast_{}", "forecast_{}_before")
+_PROGRESS = ("progress_item", "progress", "usual_progress")
+_REPORTED = ("disclosed_on", "period_end", "quarter")
+RANKING_FIELDS = (*_IDENTITY, *_STANDING, *_MOVES, *_FIGURES)
+RESULT_FIELDS = (
+    *_IDENTITY,
+    *_REPORTED,
+    *_PROGRESS,
+    *(pattern.format(item) for item in ITEMS for pattern in _COMPARED),
+)
+_CSV_DECIMALS = 4
+
+
+def ranking_rows(ranking: Ranking, stocks: Iterable[Stock], words: Wording) -> pl.DataFrame:
+    """`RANKING_FIELDS` of each stock, unrounded."""
+    rows = (
+        (
+            *_identity(ranking, stock, words),
+            *(getattr(stock, name) for name in _STANDING),
+            *((stock.move.total, *stock.move) if stock.move else [None] * len(_MOVES)),
+            *(getattr(stock, name) for name in _FIGURES),
+        )
+        for stock in stocks
+    )
+    return _frame(rows, RANKING_FIELDS)
+
+
+def result_rows(
+    ranking: Ranking, disclosures: Iterable[Disclosure], words: Wording
+) -> pl.DataFrame:
+    """`RESULT_FIELDS` of each disclosure. A forecast is given only where it was revised."""
+    unknown = (None, None)
+    rows = (
+        (
+            *_identity(ranking, ranking.by_code[each.code], words),
+            *(getattr(each, name) for name in _REPORTED),
+            *(each.progress or [None] * len(_PROGRESS)),
+            *(
+                amount
+                for item in ITEMS
+                for amount in (*each.growth.get(item, unknown), *each.revisions.get(item, unknown))
+            ),
+        )
+        for each in disclosures
+    )
+    return _frame(rows, RESULT_FIELDS)
+
+
+def for_excel(rows: pl.DataFrame, words: Wording) -> bytes:
+    """CSV in UTF-8 with a byte order mark, without which Japanese Excel reads it as Shift-JIS."""
+    readable = rows.with_columns(pl.col(pl.Float64).round(_CSV_DECIMALS))
+    text = "".join(csv_text([readable.rename(lambda name: words(f"field.{name}"))]))
+    return text.replace("\n", "\r\n").encode("utf-8-sig")
+
+
+def _identity(ranking: Ranking, stock: Stock, words: Wording) -> tuple[object, ...]:
+    named = (stock.code, stock.name_in(words.language), stock.sector, stock.is_watched)
+    return (ranking.market, ranking.day, ranking.track, *named)
+
+
+def _frame(rows: Iterable[tuple[object, ...]], fields: tuple[str, ...]) -> pl.DataFrame:
+    return pl.DataFrame(list(rows), fields, orient="row", infer_schema_length=None)

@@ -1,0 +1,1 @@
+"""The morning read: a day's report and its digest."""

@@ -1,0 +1,242 @@
+"""Read model: all that the morning's report and digest say about one market's day."""
+
+from dataclasses import dataclass, replace
+from datetime import date
+from typing import Any, NamedTuple
+
+import polars as pl
+
+from meigara.learning import records
+from meigara.learning.headline import Headline
+from meigara.pages.company.cards import Card, read_card
+from meigara.pages.company.prices import read_closes
+from meigara.pages.disclosures import Disclosure, read_disclosures
+from meigara.pages.ranking import FailedFilter, Ranking, Stock, read_ranking
+from meigara.pages.stored_day import StoredDay
+from meigara.rotation.relations.page import Relations, relations_of
+from meigara.signals.readings import Reading
+from meigara.storage import reports, runs
+from meigara.storage.runs import Note
+
+_TOP_FIGURES = 20
+_PATH_DAYS = 120
+_WATCHED_CARDS = 30
+
+
+class Choice(NamedTuple):
+    """A stock that was chosen for review: why, and what came of it."""
+
+    code: str
+    reason: str
+    detail: str | None
+    status: str
+    cause: str | None
+    message: str | None
+
+    @property
+    def is_setback(self) -> bool:
+        return self.status in ("failed", "left_out")
+
+
+class Spending(NamedTuple):
+    """US dollars spent on this run, and by the workspace in the month up to it."""
+
+    day: float
+    month: float
+    cap: float
+
+
+@dataclass(frozen=True)
+class Briefing:
+    """One day. Every mapping is by code, in the order to read it: watched stocks first.
+
+    Attributes
+    ----------
+    traded
+        How many listed stocks have an accepted close on the day.
+    ripples
+        The competitor whose news touched a stock.
+    price_paths
+        Each watched stock's adjusted closes of the last half year.
+    relations, readings
+        Of the stocks that have a card; readings also of watched stocks that have none.
+    notable_moves
+        The codes whose total moved by `report.notable_move` or more.
+    notable_results
+        The codes in Tier 1 that disclosed, and those that pass the filters and revised a
+        forecast enough to make an event.
+    unlisted
+        Watched codes that were not listed on the day.
+    delisted
+        The stocks that had a tier on the day before, and are no longer listed.
+    """
+
+    ranking: Ranking
+    traded: int
+    notes: list[Note]
+    choices: dict[str, Choice]
+    cards: dict[str, Card]
+    relations: dict[str, Relations]
+    readings: dict[str, list[Reading]]
+    disclosures: dict[str, Disclosure]
+    price_moves: dict[str, float]
+    ripples: dict[str, str]
+    price_paths: dict[str, list[float]]
+    notable_moves: set[str]
+    notable_results: list[str]
+    unlisted: list[str]
+    delisted: list[Stock]
+    spending: Spending
+    headline: Headline
+
+    @property
+    def watched(self) -> list[Stock]:
+        return [stock for stock in self.ranking.stocks if stock.is_watched]
+
+    @property
+    def evaluated(self) -> int:
+        return sum(choice.status == "evaluated" for choice in self.choices.values())
+
+    @property
+    def awaited(self) -> int:
+        return sum(choice.status == "submitted" for choice in self.choices.values())
+
+    @property
+    def setbacks(self) -> list[Choice]:
+        """The choices that failed or were left out."""
+        return [each for each in self.choices.values() if each.is_setback]
+
+    @property
+    def is_sound(self) -> bool:
+        return not self.setbacks and all(note.level != "warning" for note in self.notes)
+
+    @property
+    def new_in_top_tier(self) -> list[Stock]:
+        return [stock for stock in self.ranking.ranked if stock.tier == 1 != stock.tier_before]
+
+    @property
+    def tier_changes(self) -> list[Stock]:
+        """The stocks that had a tier and now have another, or none."""
+        moved = [each for each in self.ranking.stocks if each.tier_before not in (None, each.tier)]
+        return sorted([*moved, *self.delisted], key=lambda stock: not stock.is_watched)
+
+    def figures(self) -> dict[str, Any]:
+        """The key figures that the report shows, kept with it so that they can be checked."""
+        ranking = self.ranking
+        return {
+            "track": ranking.track,
+            "listed": len(ranking.stocks),
+            "passed": len(ranking.passing),
+            "ranked": len(ranking.ranked),
+            "selected": len(self.choices),
+            "evaluated": self.evaluated,
+            "top": [
+                {"code": stock.code, "rank": stock.rank, "total": stock.total, "tier": stock.tier}
+                for stock in ranking.ranked[:_TOP_FIGURES]
+            ],
+        }
+
+
+def read_briefing(today: StoredDay) -> Briefing:
+    """Gather the day. It holds nothing from a later day, and nothing from the clock."""
+    store, market, settings = today.store, today.market.id, today.settings
+    ranking = read_ranking(today)
+    cards, disclosures = _cards(today, ranking), read_news(today, ranking)
+    price_moves = today.events.filter(kind="price_move").select("code", "change")
+    least = settings.report.notable_move
+    return Briefing(
+        ranking=ranking,
+        traded=today.scores.filter(pl.col("days_since_trade") == 0).height,
+        notes=runs.notes(store, market, today.day),
+        choices=read_choices(today),
+        cards=cards,
+        relations={
+            code: relations_of(today.graph, code, today.names, today.totals) for code in cards
+        },
+        readings=today.readings([*cards, *today.watched]),
+        disclosures=disclosures,
+        price_moves=dict(price_moves.iter_rows()),
+        ripples=dict(today.events.filter(kind="ripple").select("code", "origin").iter_rows()),
+        price_paths=_price_paths(today),
+        notable_moves={s.code for s in ranking.stocks if s.move and abs(s.move.total) >= least},
+        notable_results=_notable(disclosures, ranking, settings.rotation.events.min_revision),
+        unlisted=[code for code in today.watched if code not in ranking.by_code],
+        delisted=_delisted(today, ranking),
+        spending=Spending(*reports.spent(store, today.run), settings.evaluator.budget.monthly_usd),
+        headline=records.headline(store, market, today.run.track, today.day, settings),
+    )
+
+
+def read_choices(today: StoredDay) -> dict[str, Choice]:
+    """The day's selection by code, watched stocks first."""
+    chosen = today.selection.sort(~pl.col("code").is_in(today.watched), "position")
+    return {row[0]: Choice(*row) for row in chosen.select(Choice._fields).iter_rows()}
+
+
+def read_news(
+    today: StoredDay, ranking: Ranking, after: date | None = None
+) -> dict[str, Disclosure]:
+    """What was disclosed after a day, by default the trading day before.
+
+    Watched stocks come first, then the others in ranking order.
+    """
+    eve = after or today.market.calendar.shift(today.day, -1)
+    found = {each.code: each for each in read_disclosures(today.as_of, eve, ranking.by_code)}
+    stocks = sorted(ranking.stocks, key=lambda stock: not stock.is_watched)
+    return {stock.code: found[stock.code] for stock in stocks if stock.code in found}
+
+
+def _cards(today: StoredDay, ranking: Ranking) -> dict[str, Card]:
+    top = today.settings.report.top_cards
+    watched = [stock.code for stock in ranking.stocks if stock.is_watched][:_WATCHED_CARDS]
+    shown = [
+        stock
+        for stock in ranking.stocks
+        if stock.code in watched or stock.is_newly_evaluated or (stock.rank or top + 1) <= top
+    ]
+    shown.sort(key=lambda stock: (not stock.is_watched, not stock.is_newly_evaluated))
+    return {stock.code: card for stock in shown if (card := read_card(today, stock))}
+
+
+def _delisted(today: StoredDay, ranking: Ranking) -> list[Stock]:
+    before = today.previous
+    if before is None:
+        return []
+    gone = set(before.tiers.drop_nulls("tier")["code"]) - ranking.by_code.keys()
+    return [
+        replace(
+            stock,
+            rank=None,
+            tier=None,
+            quant_rank=None,
+            move=None,
+            rank_before=stock.rank,
+            tier_before=stock.tier,
+            passed_before=True,
+            failed_filters=[FailedFilter("delisted", None, 0)],
+        )
+        for stock in (read_ranking(before).ranked if gone else [])
+        if stock.code in gone
+    ]
+
+
+def _price_paths(today: StoredDay) -> dict[str, list[float]]:
+    if not today.watched:
+        return {}
+    first = today.market.calendar.shift(today.day, -_PATH_DAYS)
+    closes = read_closes(today.as_of, today.watched, first).group_by("code").agg("close")
+    return dict(closes.iter_rows())
+
+
+def _notable(disclosures: dict[str, Disclosure], ranking: Ranking, least: float) -> list[str]:
+    """Large revisions come before results alone, and better tiers before larger changes."""
+
+    def is_large(code: str) -> bool:
+        return ranking.by_code[code].passes and abs(disclosures[code].revision) >= least
+
+    def order(code: str) -> tuple[bool, int, float]:
+        tier = min(ranking.by_code[code].tier or 3, 3)
+        return not is_large(code), tier, -abs(disclosures[code].revision)
+
+    codes = [code for code in disclosures if is_large(code) or ranking.by_code[code].tier == 1]
+    return sorted(codes, key=order)

@@ -1,0 +1,134 @@
+"""What is said about a day as a whole, in plain text."""
+
+from collections import Counter
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from meigara.pages import sentences
+from meigara.pages.disclosures import Disclosure
+from meigara.pages.morning.briefing import Briefing, Choice
+from meigara.pages.ranking import Ranking, Stock
+from meigara.render.wording import Wording
+from meigara.storage.runs import Note
+
+_LIMITS = ("relative", "business", "coverage", "data", "costs")
+
+
+class Notice(NamedTuple):
+    """Something to know before trusting the day."""
+
+    text: str
+    is_warning: bool
+
+
+def title(ranking: Ranking, words: Wording) -> str:
+    """The market and the day."""
+    return words("report.title", market=words(f"market.{ranking.market}"), day=ranking.day)
+
+
+def health(briefing: Briefing, words: Wording) -> str:
+    """Whether the data and the run are sound, with the coverage."""
+    listed, passed = len(briefing.ranking.stocks), len(briefing.ranking.passing)
+    coverage = words("health.coverage", traded=briefing.traded, listed=listed, passed=passed)
+    key = "health.evaluated" if briefing.choices else "health.none_chosen"
+    evaluated = words(key, evaluated=briefing.evaluated, selected=len(briefing.choices))
+    awaited = words("health.awaited", count=briefing.awaited) if briefing.awaited else ""
+    return words.joined(
+        words("health.sound" if briefing.is_sound else "health.unsound"),
+        words("health.counts", counts=words.listed(coverage, evaluated, awaited)),
+    )
+
+
+def notices(briefing: Briefing, words: Wording) -> list[Notice]:
+    """Evaluations that did not happen, by cause, then the steps' notes. Warnings come first."""
+    found = [
+        *(Notice(text, True) for text in not_evaluated(briefing.choices.values(), words)),
+        *(
+            Notice(note_text(note, words), note.level == "warning")
+            for note in briefing.notes
+            if note.kind != "left_out"  # just said, by cause
+        ),
+    ]
+    if briefing.unlisted:
+        found.append(Notice(words("stock.not_listed", codes=briefing.unlisted), False))
+    return sorted(found, key=lambda notice: not notice.is_warning)
+
+
+def not_evaluated(choices: Iterable[Choice], words: Wording) -> list[str]:
+    """How many of the chosen failed or were left out, a sentence for each cause."""
+    causes = Counter(sentences.cause(choice, words) for choice in choices if choice.is_setback)
+    return [words("health.not_evaluated", count=n, cause=why) for why, n in causes.items()]
+
+
+def note_text(note: Note, words: Wording) -> str:
+    """A note in the reader's language, or in its own English where no translation fits."""
+    try:
+        if note.kind == "left_out":
+            why = words(f"cause.{note.figures['cause']}")
+            return words("health.not_evaluated", count=note.figures["count"], cause=why)
+        return words(f"note.{note.kind}", **note.figures)
+    except (KeyError, TypeError, ValueError):
+        return note.message
+
+
+def why_unranked(briefing: Briefing, words: Wording) -> str:
+    """With no ranked stock: that the quant ranking stands in, and why."""
+    if briefing.ranking.ranked:
+        return ""
+    if briefing.setbacks:
+        why = words("unranked.because", cause=sentences.cause(briefing.setbacks[0], words))
+    elif not briefing.ranking.passing:
+        why = words("unranked.none_pass")
+    elif not briefing.choices:
+        why = words("unranked.not_chosen")
+    else:
+        why = words("unranked.filtered" if briefing.evaluated else "unranked.waiting")
+    return words.joined(words("unranked.notice"), why, rules_left_behind(briefing.ranking, words))
+
+
+def rules_left_behind(ranking: Ranking, words: Wording) -> str:
+    """Where a replay's ranking went, for one who then ran a night on the model's track."""
+    return words("unranked.after_rules", day=ranking.rules_until) if ranking.rules_until else ""
+
+
+def ranking_legend(ranking: Ranking, words: Wording, *, with_moves: bool = True) -> str:
+    """What the ranking is by, and what its moves mean."""
+    if not (ranking.ranked and ranking.weights):
+        return words("ranking.quant")
+    ranked_by = words.label("ranking", ranking.ranked_by)
+    formula = words("ranking.formula", ranked_by=ranked_by, **ranking.weights.model_dump())
+    if not (with_moves and ranking.weights_before):
+        return formula
+    return words.joined(
+        formula,
+        words("ranking.moves", day=ranking.compared_with),
+        words("ranking.weights_changed") if ranking.weights != ranking.weights_before else "",
+    )
+
+
+def results_count(disclosures: dict[str, Disclosure], words: Wording) -> str:
+    """How many disclosed, raised and cut."""
+    sizes = [disclosure.revision for disclosure in disclosures.values()]
+    raised, cut = sum(size > 0 for size in sizes), sum(size < 0 for size in sizes)
+    key = "count" if raised or cut else "unrevised" if sizes else "none"
+    return words(f"results.{key}", count=len(sizes), raised=raised, cut=cut)
+
+
+def tier_moves(briefing: Briefing, words: Wording) -> dict[str, list[Stock]]:
+    """The stocks whose tier changed, under a heading for each way. Empty groups are left out."""
+    others = [stock for stock in briefing.tier_changes if stock.tier != 1]
+    steps = [
+        (stock, (stock.tier or 0) - (stock.tier_before or 0)) for stock in others if stock.tier
+    ]
+    groups = {
+        "section.new_in_top": briefing.new_in_top_tier,
+        "tiers.up": [stock for stock, step in steps if step < 0],
+        "tiers.down": [stock for stock, step in steps if step > 0],
+        "tiers.out": [stock for stock in others if stock.tier is None],
+    }
+    return {words(key): stocks for key, stocks in groups.items() if stocks}
+
+
+def limits(words: Wording) -> list[str]:
+    """The limits of the method."""
+    return [words(f"limits.{name}") for name in _LIMITS]

@@ -1,0 +1,45 @@
+"""The step that writes a day's report and its digest."""
+
+from dataclasses import dataclass
+from datetime import date
+from pathlib import Path
+
+from meigara.pages.morning.briefing import read_briefing
+from meigara.pages.morning.digest import render_digest, render_shared_digest
+from meigara.pages.morning.html import render_html
+from meigara.pages.morning.markdown import render_markdown
+from meigara.pages.stored_day import StoredDay
+from meigara.render.wording import Wording
+from meigara.storage import reports
+from meigara.storage.access import Desk
+
+
+@dataclass(frozen=True)
+class WrittenReport:
+    """A new revision of a day's report. The digests are plain text, safe for any chat service.
+
+    `shared_digest` is for targets that are not the user's own.
+    """
+
+    markdown: str
+    html_path: Path
+    digest: str
+    shared_digest: str
+    revision: int
+
+
+def write_report(desk: Desk, day: date) -> WrittenReport:
+    """Write the next revision, from rows that are stored or still staged."""
+    briefing = read_briefing(StoredDay.of(desk.store, desk.market, desk.settings, day))
+    words = Wording(desk.settings.report.language, desk.market.currency)
+    draft = reports.Draft(
+        language=words.language,
+        markdown=render_markdown(briefing, words),
+        html=render_html(briefing, words),
+        digest=render_digest(briefing, words),
+        figures=briefing.figures(),
+    )
+    stored = reports.add(desk.store, desk.market.id, day, draft)
+    html_path = desk.store.root / stored.html_path
+    shared = render_shared_digest(briefing, words)
+    return WrittenReport(draft.markdown, html_path, draft.digest, shared, stored.revision)

@@ -1,0 +1,285 @@
+"""What is said about a stock, in plain text. Every medium uses these, so none can disagree."""
+
+from meigara.evaluation.results import Claim
+from meigara.pages.company.cards import Card
+from meigara.pages.disclosures import PROFITS, Comparison, Disclosure
+from meigara.pages.morning.briefing import Briefing, Choice
+from meigara.pages.ranking import FailedFilter, Ranking, Stock, Wait
+from meigara.render.numbers import MISSING
+from meigara.render.wording import Wording
+from meigara.rotation.relations.page import Relations
+
+
+def label(stock: Stock, words: Wording) -> str:
+    """Code and name."""
+    return f"{stock.code} {stock.name_in(words.language)}"
+
+
+def standing(stock: Stock, ranking: Ranking, words: Wording) -> str:
+    """Its rank, or else why it has none."""
+    if stock.rank:
+        count = len(ranking.ranked)
+        return words(
+            "stock.ranked", rank=stock.rank, count=count, tier=stock.tier, total=stock.total
+        )
+    if not stock.passes:
+        return words.joined(words("stock.filtered"), absence(stock, words))
+    figures = {"score": stock.quant_score, "rank": stock.quant_rank, "count": len(ranking.passing)}
+    return words.joined(words("wait.awaiting"), words("stock.quant_rank", **figures))
+
+
+def cost(stock: Stock, words: Wording) -> str:
+    """The close, and the cost of a trading lot where that is more than a share."""
+    key = "stock.close" if stock.lot_cost == stock.close else "stock.lot"
+    return words(key, close=stock.close, lot=stock.lot_cost)
+
+
+def absence(stock: Stock, words: Wording) -> str:
+    """Why a stock has no rank: the filters that it fails, or its wait for an evaluation."""
+    if stock.failed_filters:
+        return words.joined(*(failed_filter(each, words) for each in stock.failed_filters))
+    return waiting(stock.waits[0], words) if stock.waits else words("wait.awaiting")
+
+
+def failed_filter(failure: FailedFilter, words: Wording) -> str:
+    """The filter, and by how much it is missed."""
+    reason, value, limit = failure
+    if value is None or f"shortfall.{reason}" not in words:
+        return words.label("filter", reason)
+    short = 1 - value / limit if limit else None
+    return words(f"shortfall.{reason}", value=value, limit=limit, gap=limit - value, short=short)
+
+
+def waiting(wait: Wait, words: Wording) -> str:
+    """Its place in a line, or what keeps it out."""
+    if wait.held:
+        return words(f"wait.{wait.held}", until=wait.held_until)
+    line = words.label("wait.line", wait.line)
+    return words("wait.in_line", place=wait.place, length=wait.length, line=line)
+
+
+def move(stock: Stock, words: Wording) -> str:
+    """The move in total, with parts that add up to it."""
+    if stock.move is None:
+        return ""
+    rounded = stock.move.rounded()
+    parts = words.listed(
+        *(
+            words("stock.part", part=words(f"part.{part}"), move=points)
+            for part, points in rounded._asdict().items()
+            if points
+        )
+    )
+    key = "stock.move" if parts else "stock.unmoved"
+    return words(key, total=stock.total, move=rounded.total, parts=parts)
+
+
+def rank_change(stock: Stock, words: Wording) -> str:
+    """The rank before and now, if they differ."""
+    if not stock.places_gained:
+        return ""
+    return words("stock.rank_moved", before=stock.rank_before, rank=stock.rank)
+
+
+def tier_cause(stock: Stock, words: Wording) -> str:
+    """Why the tier changed. Damping can demote a stock on a day when its total rose."""
+    if not stock.rank:
+        return absence(stock, words)
+    if not stock.tier_before:
+        return words("stock.total", total=stock.total)
+    if stock.is_newly_evaluated:
+        return words.joined(rank_change(stock, words), move(stock, words))
+    return words("stock.settled", rank=stock.rank, total=stock.total)
+
+
+def tier_change(stock: Stock, words: Wording) -> str:
+    """Entering the ranking, leaving it, or moving between tiers."""
+    if stock.tier == stock.tier_before:
+        return ""
+    if stock.tier is None:
+        return words("stock.left")
+    if stock.tier_before is None:
+        return words("stock.entered", tier=stock.tier, rank=stock.rank)
+    return words("stock.tier_moved", before=stock.tier_before, tier=stock.tier)
+
+
+def news(stock: Stock, briefing: Briefing, words: Wording) -> list[str]:
+    """What changed for a stock today and why, the weightiest first. Empty on a quiet day."""
+    code, card = stock.code, briefing.cards.get(stock.code)
+    has_moved = code in briefing.notable_moves or stock.tier != stock.tier_before
+    said = [
+        tier_change(stock, words),
+        absence(stock, words) if stock.passed_before and not stock.passes else "",
+        words("stock.passes_again") if stock.passes and stock.passed_before is False else "",
+        *(disclosed(briefing.disclosures[code], words) if code in briefing.disclosures else []),
+        words("stock.price_move", change=change)
+        if (change := briefing.price_moves.get(code))
+        else "",
+        _ripple(briefing, code, words),
+        _evaluated(card, words) if card and stock.is_newly_evaluated else "",
+        move(stock, words) if has_moved else "",
+        rank_change(stock, words) if has_moved else "",
+    ]
+    return list(filter(None, said))
+
+
+def disclosed(disclosure: Disclosure, words: Wording) -> list[str]:
+    """A sentence each for the revision, the quarter, the progress and next year's forecast."""
+    said = []
+    for item in disclosure.telling_revisions:
+        new, old = pair = disclosure.revisions[item]
+        figures = {"item": words(f"item.{item}"), "change": change_of(pair, words)}
+        said.append(
+            words(f"results.{'raised' if new > old else 'cut'}", new=new, old=old, **figures)
+        )
+    if disclosure.period_end:
+        growth = _changes(disclosure.growth, words)
+        key = "results.growth" if growth else "results.reported"
+        said.append(words(key, period=period(disclosure, words), figures=growth))
+    if progress := disclosure.progress:
+        key = "results.progress" if progress.usual is None else "results.progress_usual"
+        key = "results.progress_loss" if progress.done < 0 else key
+        item = words(f"item.{progress.item}")
+        said.append(words(key, item=item, done=progress.done, usual=progress.usual))
+    if disclosure.guidance:
+        said.append(words("results.guidance", figures=_changes(disclosure.guidance, words)))
+    return said
+
+
+def period(disclosure: Disclosure, words: Wording) -> str:
+    """The quarter that was reported."""
+    if disclosure.quarter:
+        return words("results.quarter", quarter=disclosure.quarter)
+    return str(disclosure.period_end or MISSING)
+
+
+def change_of(comparison: Comparison | None, words: Wording) -> str:
+    """A percentage, or words where a loss would make one mislead."""
+    if comparison is None:
+        return MISSING
+    new, old = comparison
+    if new == old or (old > 0 and new >= 0):
+        return words.numbers.change(comparison.change)
+    if new > 0:
+        return words("results.to_profit")
+    if old >= 0:
+        return words("results.to_loss")
+    return words("results.loss_narrower" if new > old else "results.loss_wider")
+
+
+def reason(choice: Choice, words: Wording) -> str:
+    """Why a stock was chosen."""
+    named = words.label("reason", choice.reason)
+    if choice.detail is None:
+        return named
+    return words("reason.with_detail", reason=named, detail=words.label("detail", choice.detail))
+
+
+def outcome(choice: Choice, card: Card | None, words: Wording) -> str:
+    """What came of choosing it."""
+    if choice.status == "evaluated" and card and card.stock.is_newly_evaluated:
+        evaluation = card.evaluation
+        return words("outcome.graded", grade=evaluation.grade, score=evaluation.business_score)
+    status = words.label("outcome", choice.status)
+    if choice.cause is None:
+        return status
+    return words("outcome.with_cause", outcome=status, cause=cause(choice, words))
+
+
+def cause(choice: Choice, words: Wording) -> str:
+    """Why a chosen stock was not evaluated. An untranslated cause keeps its stored message."""
+    key = f"cause.{choice.cause}"
+    return words(key) if key in words else (choice.message or choice.cause or MISSING).rstrip(".")
+
+
+def verdict(card: Card, words: Wording) -> str:
+    """The grade and score, the change from last time, and who judged."""
+    evaluation = card.evaluation
+    change = (
+        words("card.since", change=card.change, day=card.previous.date)
+        if card.previous
+        else words("card.first")
+    )
+    by = {
+        "day": evaluation.date,
+        "judge": words("card.rules") if evaluation.track == "rules" else evaluation.model,
+        "confidence": words.label("confidence", evaluation.confidence),
+    }
+    return words.joined(
+        words("card.grade", grade=evaluation.grade, score=evaluation.business_score, change=change),
+        words("card.by", **by),
+    )
+
+
+def findings(card: Card, words: Wording) -> list[str]:
+    """The category scores, catalysts, risks and evidence, a line each."""
+    scores = (
+        f"{words(f'category.{each.name}')} {each.score}/{each.out_of}"
+        + (f" ({words.numbers.step(each.change)})" if each.change else "")
+        for each in card.categories
+    )
+    return [
+        words.listed(*scores),
+        *(f"{words('card.catalyst')}: {text}" for text in card.evaluation.catalysts),
+        *(f"{words('card.risk')}: {text}" for text in card.evaluation.risks),
+        *(_evidence(claim, card, words) for claim in card.grounds.evidence),
+    ]
+
+
+def related(known: Relations, words: Wording) -> list[str]:
+    """The competitors and themes that count, and the related companies' mean total."""
+    rivals = [
+        words(
+            "relations.rival" if each.total is None else "relations.ranked_rival",
+            name=f"{each.code} {each.name}",
+            total=each.total,
+        )
+        for each in known.in_use("competitor")
+    ]
+    themes = [each.name for each in known.in_use("theme")]
+    said = [
+        words(f"relations.{kind}", names=words.listed(*names))
+        for kind, names in (("rivals", rivals), ("themes", themes))
+        if names
+    ]
+    if known.related_score is not None:
+        said.append(words("relations.score", score=known.related_score))
+    return said
+
+
+def _evidence(claim: Claim, card: Card, words: Wording) -> str:
+    doubt = "" if claim.status == "verified" else words.label("doubt", claim.reason)
+    status, source = words.listed(words(f"claim.{claim.status}"), doubt), card.source_of(claim)
+    said = f"{words('card.evidence')} ({status}): {claim.text}"
+    return f"{said} {source.url}" if source else said
+
+
+def _ripple(briefing: Briefing, code: str, words: Wording) -> str:
+    """The news of a competitor that has put a stock in line for a review."""
+    rival = briefing.ranking.by_code.get(briefing.ripples.get(code, ""))
+    if rival is None:
+        return ""
+    if rival.code in briefing.disclosures:
+        what = disclosed(briefing.disclosures[rival.code], words)[0]
+    else:
+        change = briefing.price_moves.get(rival.code)
+        what = words("stock.price_move", change=change) if change else ""
+    return words.joined(words("stock.ripple", rival=label(rival, words)), what)
+
+
+def _evaluated(card: Card, words: Wording) -> str:
+    key = "stock.evaluated_again" if card.previous else "stock.evaluated"
+    evaluation = card.evaluation
+    return words(key, grade=evaluation.grade, score=evaluation.business_score, change=card.change)
+
+
+def _changes(comparisons: dict[str, Comparison], words: Wording) -> str:
+    """Sales, and the first profit that the company gives."""
+    items = ["sales", *[item for item in PROFITS if item in comparisons][:1]]
+    return words.listed(
+        *(
+            words("results.figure", item=words(f"item.{item}"), change=change_of(pair, words))
+            for item in items
+            if (pair := comparisons.get(item))
+        )
+    )

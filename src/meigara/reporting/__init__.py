@@ -1,1 +1,0 @@
-"""What the user reads: the report, the digest and their translations."""
