@@ -16,7 +16,7 @@ from benchmarks.harness import LAST_DAY, Row, market_home, timed
 from meigara.learning.columns import HORIZONS
 from meigara.learning.ic import daily_ic
 from meigara.learning.outcomes import against_peers, forward_returns
-from meigara.storage.access import Desk, reading
+from meigara.storage.access import MarketContext, reading
 from meigara.workspace import Workspace
 
 
@@ -67,7 +67,7 @@ def _panel(home: Path) -> pl.DataFrame:
     """Every stock on every day, by code and date, with its sector and a score."""
     workspace = Workspace.load(home)
     with reading(workspace) as store:
-        known = Desk(workspace, store, workspace.market("jp")).as_of(LAST_DAY)
+        known = MarketContext(workspace, store, workspace.market("jp")).as_of(LAST_DAY)
         prices, listings = known.prices(), known.listings()
     close = pl.col("close") * pl.col("split_ratio").cum_prod().over("code")
     filled = pl.col("adj_close").forward_fill().backward_fill().over("code")

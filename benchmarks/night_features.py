@@ -18,7 +18,7 @@ from meigara.screening.definitions import METRICS
 from meigara.screening.features import features
 from meigara.screening.scores import scores
 from meigara.screening.steps import load_market
-from meigara.storage.access import Desk, reading
+from meigara.storage.access import MarketContext, reading
 from meigara.workspace import Workspace
 
 _REPEATS = 7
@@ -65,4 +65,6 @@ def night(home: str, folder: str) -> Generator[Callable[[], pl.DataFrame], pl.Da
 def _history(home: Path) -> MarketHistory:
     workspace = Workspace.load(home)
     with reading(workspace) as store:
-        return load_market(Desk(workspace, store, workspace.market("jp")), [LAST_DAY]).history
+        return load_market(
+            MarketContext(workspace, store, workspace.market("jp")), [LAST_DAY]
+        ).history

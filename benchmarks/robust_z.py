@@ -14,7 +14,7 @@ from benchmarks import harness
 from benchmarks.harness import DAYS, LAST_DAY, Row, timed
 from meigara.screening.robust import robust_z
 from meigara.screening.steps import compute_features, load_market
-from meigara.storage.access import Desk, reading
+from meigara.storage.access import MarketContext, reading
 from meigara.workspace import Workspace
 
 METRICS = (
@@ -52,11 +52,11 @@ def standardise(folder: str) -> Generator[Callable[[], pl.DataFrame], pl.DataFra
 def _metrics(home: Path) -> pl.DataFrame:
     workspace, parts = Workspace.load(home), []
     with reading(workspace) as store:
-        desk = Desk(workspace, store, workspace.market("jp"))
-        calendar = desk.market.calendar
+        context = MarketContext(workspace, store, workspace.market("jp"))
+        calendar = context.market.calendar
         days = calendar.days(calendar.shift(LAST_DAY, 1 - DAYS), LAST_DAY)
         for start in range(0, DAYS, _SPAN_DAYS):
             span = days[start : start + _SPAN_DAYS]
-            features = compute_features(desk, load_market(desk, span), span)
+            features = compute_features(context, load_market(context, span), span)
             parts.append(features.select("date", "code", "sector", *METRICS))
     return pl.concat(parts)

@@ -29,7 +29,7 @@ from meigara.night.schedule.scheduled import run_scheduled
 from meigara.night.schedule.timetable import Timetable
 from meigara.night.verify import verify_day
 from meigara.progress import progress
-from meigara.storage.access import Desk, reading
+from meigara.storage.access import MarketContext, reading
 from meigara.storage.tables import QUANT_SCORES, TIERS
 
 HISTORY_DAYS, HOLIDAY_NIGHTS, MONTH = 130, 10, 20
@@ -117,8 +117,8 @@ def account(workspace, after_a_month, days, outside):
     kinds = dict(rows(workspace, "SELECT date, kind FROM runs WHERE status = 'completed'"))
     assert sorted(kinds) == days, f"unprocessed: {sorted(set(days) - set(kinds))}"
     with reading(workspace) as store:
-        desk = Desk(workspace, store, workspace.market("jp"))
-        failed = [(day, c) for day in days for c in verify_day(desk, day) if not c.passed]
+        context = MarketContext(workspace, store, workspace.market("jp"))
+        failed = [(day, c) for day in days for c in verify_day(context, day) if not c.passed]
         problems = read_status(workspace, store).problems
     assert not failed, failed
     digests = [message.title.split()[-1] for message in outside.sink.of_kind("digest")]

@@ -94,10 +94,10 @@ def test_a_database_that_can_take_no_more_fails_the_night_aloud(
 ):
     write_report = night.write_report
 
-    def with_no_room(desk, day):
-        desk.store.database.execute("PRAGMA max_page_count = 1")
-        desk.store.database.execute("UPDATE runs SET cause = hex(zeroblob(1e6))")
-        return write_report(desk, day)
+    def with_no_room(context, day):
+        context.store.database.execute("PRAGMA max_page_count = 1")
+        context.store.database.execute("UPDATE runs SET cause = hex(zeroblob(1e6))")
+        return write_report(context, day)
 
     monkeypatch.setattr(night, "write_report", with_no_room)
     with pytest.raises(StepError, match="disk is full"):

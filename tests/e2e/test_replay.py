@@ -32,10 +32,10 @@ def test_an_interrupted_replay_goes_on_and_equals_one_in_a_folder_of_its_own(
     monkeypatch.setattr(night, "_SPAN_DAYS", 4)
     rank = night.rotate.rank
 
-    def interrupted(desk, day, *weights):
+    def interrupted(context, day, *weights):
         if day == date(2026, 2, 10):
             raise KeyboardInterrupt
-        rank(desk, day, *weights)
+        rank(context, day, *weights)
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
         patch.setattr(night.rotate, "rank", interrupted)

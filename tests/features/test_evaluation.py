@@ -25,8 +25,8 @@ FATES = {"評価済み": "evaluated", "失敗": "failed", "見送り": "left_out
 
 def reserve(rig, market, usd):
     account, origin = ledger.Account(f"{market} {DAY}", DAY, usd, usd), Origin("scorer", "m", "v1")
-    assert rig.at_desk(
-        lambda desk: ledger.reserve(desk.store, account, market, "", "", origin, usd)
+    assert rig.at_context(
+        lambda context: ledger.reserve(context.store, account, market, "", "", origin, usd)
     )
 
 
@@ -139,7 +139,9 @@ def _(rig, usd):
 
 @then("見送った銘柄は次の夜も待たされない")
 def _(rig):
-    held_back = rig.at_desk(lambda desk: selections.unsettled(desk.store, "jp", "model", date.max))
+    held_back = rig.at_context(
+        lambda context: selections.unsettled(context.store, "jp", "model", date.max)
+    )
     assert held_back.is_empty()
 
 

@@ -6,7 +6,7 @@ import polars as pl
 
 from meigara.screening.steps import compute_features, load_market, score
 from meigara.sources.importing import import_files
-from meigara.storage.access import Desk, reading, writing
+from meigara.storage.access import MarketContext, reading, writing
 from meigara.storage.as_of import AsOf
 from meigara.storage.tables import QUANT_SCORES
 
@@ -80,7 +80,7 @@ def as_excel_csv(rows, *, formatted):
 def scores(workspace, day, market="jp"):
     """The day's `quant_scores`, by code."""
     with writing(workspace, "test") as store:
-        desk = Desk(workspace, store, workspace.market(market))
-        features = compute_features(desk, load_market(desk, [day]), [day])
-        score(desk, features, [day])
+        context = MarketContext(workspace, store, workspace.market(market))
+        features = compute_features(context, load_market(context, [day]), [day])
+        score(context, features, [day])
         return store.daily.read(QUANT_SCORES, market, day, day).sort("code")

@@ -14,7 +14,7 @@ from meigara.night.replay import replay
 from meigara.screening.steps import load_market
 from meigara.sources.market_data import upsert
 from meigara.storage import runs
-from meigara.storage.access import Desk
+from meigara.storage.access import MarketContext
 from meigara.storage.tables import OUTCOMES, QUANT_SCORES, SHADOW_SCORES
 from meigara.workspace import Workspace
 
@@ -50,7 +50,7 @@ class Study:
     def __init__(self, home, store, market="jp", *, stocks=32, days=30, first=date(2025, 6, 2)):
         self.home, self.store, self.market = home, store, market
         self.configure()
-        calendar = self.desk.market.calendar
+        calendar = self.context.market.calendar
         self.days = calendar.days(first, calendar.shift(first, days - 1))
         self.codes = [str(1000 + n) for n in range(stocks)]
         self.failing = set()
@@ -66,7 +66,7 @@ class Study:
         workspace = Workspace.load(
             self.home, {"evaluator": {"backend": backend}, "learning": learning}
         )
-        self.desk = Desk(workspace, self.store, workspace.market(self.market))
+        self.context = MarketContext(workspace, self.store, workspace.market(self.market))
 
     def list_stocks(self, rows):
         self._upsert(LISTINGS, [{"name": "Invented", "sector": "Tools"} | row for row in rows])
@@ -80,7 +80,7 @@ class Study:
         row = dict.fromkeys((*points, "risk_deduction", "retries"), 0) | {
             "market": self.market,
             "date": day,
-            "track": self.desk.track,
+            "track": self.context.track,
             "backend": "scripted",
             "prompt_version": "v1",
             "grade": "C",
@@ -102,7 +102,7 @@ class Study:
 
     def score(self, days):
         number = pl.col("code").cast(pl.Float64) - 1000
-        rows = listed_on(self.desk.as_of(days[-1]).listings(), days).with_columns(
+        rows = listed_on(self.context.as_of(days[-1]).listings(), days).with_columns(
             value_score=number,
             momentum_score=100 - number,
             quant_score=number,
@@ -113,13 +113,13 @@ class Study:
 
     def run(self, *days):
         """Complete these days in one transaction."""
-        desk = self.desk
+        context = self.context
         with self.store.database.transaction():
             self.score(days)
-            record_outcomes(desk, load_market(desk, days), days)
+            record_outcomes(context, load_market(context, days), days)
             for day in days:
-                learn(desk, day)
-                record_shadow(desk, day)
+                learn(context, day)
+                record_shadow(context, day)
                 self.complete(day)
             self.store.daily.publish()
 
@@ -133,7 +133,7 @@ class Study:
         return self.store.daily.read(OUTCOMES, self.market, *span, part=horizon)
 
     def shadow(self, day):
-        return self.store.daily.read(SHADOW_SCORES, self.market, day, part=self.desk.track)
+        return self.store.daily.read(SHADOW_SCORES, self.market, day, part=self.context.track)
 
     def weights(self):
         return self.store.database.frame("weights", "ORDER BY track, date")

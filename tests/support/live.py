@@ -15,7 +15,7 @@ from meigara import clock
 from meigara.market.history import listed_on
 from meigara.screening.steps import compute_features, load_market
 from meigara.sources import steps
-from meigara.storage.access import Desk, reading, writing
+from meigara.storage.access import MarketContext, reading, writing
 from meigara.workspace import Workspace
 
 TOKYO_EVENING = "T19:00+09:00"
@@ -77,24 +77,24 @@ class Live:
             self.set_time(day + (TOKYO_EVENING if market == "jp" else NEW_YORK_EVENING))
         workspace = Workspace.load(self.home)
         with writing(workspace, "test") as store:
-            desk = Desk(workspace, store, workspace.market(market))
-            return steps.sync(desk, desk.market.calendar.latest_closed(clock.now()))
+            context = MarketContext(workspace, store, workspace.market(market))
+            return steps.sync(context, context.market.calendar.latest_closed(clock.now()))
 
     @contextmanager
-    def desk(self, market):
+    def context(self, market):
         workspace = Workspace.load(self.home)
         with reading(workspace) as store:
-            yield Desk(workspace, store, workspace.market(market))
+            yield MarketContext(workspace, store, workspace.market(market))
 
     def stored(self, market, table, day="9999-12-31"):
-        with self.desk(market) as desk:
-            return getattr(desk.as_of(date.fromisoformat(day)), table)()
+        with self.context(market) as context:
+            return getattr(context.as_of(date.fromisoformat(day)), table)()
 
     def contents(self, market):
         """All that a sync leaves in the store: the three tables, and how far it has got."""
-        with self.desk(market) as desk:
-            known = desk.as_of(date.max)
-            marks = desk.store.database.rows("SELECT * FROM sync_marks ORDER BY 1, 2, 3")
+        with self.context(market) as context:
+            known = context.as_of(date.max)
+            marks = context.store.database.rows("SELECT * FROM sync_marks ORDER BY 1, 2, 3")
             tables = known.listings(), known.prices(), known.statements()
             return [*(table.rows() for table in tables), list(map(tuple, marks))]
 
@@ -108,10 +108,10 @@ class Live:
 
     def features(self, market, code, day):
         """What the screening makes of a stock, with its `adj_closes` by day."""
-        with self.desk(market) as desk:
+        with self.context(market) as context:
             days = [date.fromisoformat(day)]
-            data = load_market(desk, days)
-            row = compute_features(desk, data, days).filter(code=code).row(0, named=True)
+            data = load_market(context, days)
+            row = compute_features(context, data, days).filter(code=code).row(0, named=True)
         closes = data.bars.filter(code=code).select("date", "adj_close").iter_rows()
         return row | {"adj_closes": {str(day): close for day, close in closes}}
 

@@ -17,7 +17,7 @@ from meigara.evaluation.steps import collect_late_replies, evaluate
 from meigara.market.history import MarketHistory
 from meigara.night.night import run_night
 from meigara.screening import steps
-from meigara.storage.access import Desk, reading, writing
+from meigara.storage.access import MarketContext, reading, writing
 from meigara.storage.store import DATABASE_FILE
 from meigara.workspace import Workspace
 
@@ -47,16 +47,18 @@ class Rig:
         self.sql(f"DELETE FROM selections WHERE code NOT IN ({str(codes[:count])[1:-1]})")
         return codes[:count]
 
-    def at_desk(self, step, *arguments, **keywords):
+    def at_context(self, step, *arguments, **keywords):
         workspace = self.workspace
         with writing(workspace, "test") as store:
-            return step(Desk(workspace, store, workspace.market("jp")), *arguments, **keywords)
+            return step(
+                MarketContext(workspace, store, workspace.market("jp")), *arguments, **keywords
+            )
 
     def evaluate(self, **keywords):
-        self.at_desk(evaluate, DAY, self.history, **keywords)
+        self.at_context(evaluate, DAY, self.history, **keywords)
 
     def collect(self):
-        self.at_desk(collect_late_replies)
+        self.at_context(collect_late_replies)
 
     def night(self, day=DAY, **keywords):
         return run_night(self.workspace, "jp", day, **keywords)
@@ -95,8 +97,8 @@ def prepared(folder):
         store.database.execute("UPDATE runs SET status = 'running'")
         store.database.execute("UPDATE selections SET status = 'pending', cause = NULL")
     with reading(workspace) as store:
-        desk = Desk(workspace, store, workspace.market("jp"))
-        return workspace.data_dir, steps.load_market(desk, [DAY]).history
+        context = MarketContext(workspace, store, workspace.market("jp"))
+        return workspace.data_dir, steps.load_market(context, [DAY]).history
 
 
 def rig_in(home, folder, claude, time):

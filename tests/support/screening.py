@@ -7,7 +7,7 @@ import polars as pl
 from meigara.market.tables import LISTINGS, PRICES, STATEMENTS
 from meigara.screening.steps import compute_features, load_market, score
 from meigara.sources.market_data import upsert
-from meigara.storage.access import Desk
+from meigara.storage.access import MarketContext
 from meigara.storage.tables import QUANT_SCORES
 
 DAY = date(2026, 2, 13)
@@ -31,8 +31,8 @@ class Screened:
     """A market that a test fills in. What it adds is stored when it next asks for a result."""
 
     def __init__(self, workspace, store, market="jp"):
-        self.desk = Desk(workspace, store, workspace.market(market))
-        self.calendar = self.desk.market.calendar
+        self.context = MarketContext(workspace, store, workspace.market(market))
+        self.calendar = self.context.market.calendar
         self.added = {LISTINGS: {}, PRICES: {}, STATEMENTS: {}}
 
     def listing(self, code="1001", sector="Tools", **more):
@@ -65,15 +65,19 @@ class Screened:
     def save(self):
         for table, rows in self.added.items():
             if rows:
-                upsert(self.desk.store, self.desk.market.id, table, frame(table, rows.values()))
+                upsert(
+                    self.context.store, self.context.market.id, table, frame(table, rows.values())
+                )
                 rows.clear()
 
     def scores(self, first=DAY, last=None):
         self.save()
         days = self.calendar.days(on(first), on(last or first))
-        data = load_market(self.desk, days)
-        score(self.desk, compute_features(self.desk, data, days), days)
-        return self.desk.store.daily.read(QUANT_SCORES, self.desk.market.id, days[0], days[-1])
+        data = load_market(self.context, days)
+        score(self.context, compute_features(self.context, data, days), days)
+        return self.context.store.daily.read(
+            QUANT_SCORES, self.context.market.id, days[0], days[-1]
+        )
 
     def row(self, day=DAY, code="1001"):
         return self.scores(day).filter(code=code).row(0, named=True)

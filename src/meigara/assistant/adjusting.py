@@ -10,10 +10,10 @@ import tomlkit
 from pydantic import Field
 
 from meigara.assistant.tools import (
+    ActionOutcome,
     Arguments,
     InMarket,
-    Outcome,
-    Plan,
+    PlannedAction,
     Scope,
     StockName,
     tool,
@@ -39,7 +39,7 @@ class _Budget(Arguments):
     usd: float = Field(gt=0, le=100_000, description="The new cap.")
 
 
-def edit_watchlist(scope: Scope, asked: _Watch) -> Plan:
+def edit_watchlist(scope: Scope, asked: _Watch) -> PlannedAction:
     """Add stocks of one market to the person's watchlist, or remove them."""
     stocks = {scope.find(asked.market, text)[1] for text in asked.stocks}
     market, *others = {stock.market for stock in stocks}
@@ -47,14 +47,14 @@ def edit_watchlist(scope: Scope, asked: _Watch) -> Plan:
         raise InputError("Those stocks are of two markets. Make one call for each.")
     codes, is_adding = sorted(stock.company.code for stock in stocks), asked.change == "add"
     named = ", ".join(sorted(map(str, stocks)))
-    done = Outcome("done", f"{'On' if is_adding else 'Off'} the watchlist: {named}.")
+    done = ActionOutcome("done", f"{'On' if is_adding else 'Off'} the watchlist: {named}.")
     watched = watchlist.codes(scope.store, market)
 
-    def perform() -> Outcome:
+    def perform() -> ActionOutcome:
         (watch.add if is_adding else watch.remove)(scope.workspace, market, codes)
         return done
 
-    return Plan(
+    return PlannedAction(
         "edit_watchlist",
         {"market": market, "change": asked.change, "stocks": codes},
         f"{'Watch' if is_adding else 'Stop watching'} {named}.",
@@ -63,7 +63,7 @@ def edit_watchlist(scope: Scope, asked: _Watch) -> Plan:
     )
 
 
-def apply_weights(scope: Scope, asked: Arguments) -> Plan:
+def apply_weights(scope: Scope, asked: Arguments) -> PlannedAction:
     """Rank by the learned weights from the next run on, in every market. It needs the person's
     approval. Read the gate in `scorecard` first."""
     if not scope.workspace.settings.learning.enabled:
@@ -74,14 +74,14 @@ def apply_weights(scope: Scope, asked: Arguments) -> Plan:
         if runs.latest_completed(scope.store, market) is None:
             continue
         if market in scope.markets:
-            verdict, weights, *_ = gate_advice(read_gate(scope.desk(market)), words)
+            verdict, weights, *_ = gate_advice(read_gate(scope.context(market)), words)
             effects.append(f"In {market}: {verdict} {weights}")
         else:
             effects.append(f"It holds for {market} too: see `meigara gate --market {market}`.")
     return _setting(scope, "apply_weights", asked, "learning.apply", True, effects)
 
 
-def raise_budget(scope: Scope, asked: _Budget) -> Plan:
+def raise_budget(scope: Scope, asked: _Budget) -> PlannedAction:
     """Raise the cap on model spending for each market's night, or for the month, until the person
     lowers it. It needs their approval, and does not raise your own ceiling."""
     name = f"evaluator.budget.{asked.cap}_usd"
@@ -94,22 +94,22 @@ def raise_budget(scope: Scope, asked: _Budget) -> Plan:
 
 def _setting(
     scope: Scope, action: str, asked: Arguments, name: str, new: object, effects: list[str]
-) -> Plan:
+) -> PlannedAction:
     old = attrgetter(name)(scope.workspace.settings)
     was, now = (tomlkit.item(value).as_string() for value in (old, new))
     way_back = f"To go back, set {name} = {was} in {SETTINGS_FILE}."
 
-    def perform() -> Outcome:
+    def perform() -> ActionOutcome:
         with scope.workspace.lock(f"mcp {action}"):
             _write_setting(scope.workspace, name, new)
-        return Outcome("done", f"{name} is now {now}. {way_back}")
+        return ActionOutcome("done", f"{name} is now {now}. {way_back}")
 
-    return Plan(
+    return PlannedAction(
         action,
         asked.model_dump(),
         " ".join([*effects, f"It sets {name} = {now}.", way_back]),
         perform,
-        Outcome("done", f"{name} is {now}.") if old == new else None,
+        ActionOutcome("done", f"{name} is {now}.") if old == new else None,
         always_asks=True,
     )
 

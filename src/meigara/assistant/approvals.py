@@ -20,7 +20,7 @@ from meigara.assistant.stored import (
     noting,
     save_approval,
 )
-from meigara.assistant.tools import Plan, RefusalError
+from meigara.assistant.tools import PlannedAction, RefusalError
 from meigara.errors import InputError
 from meigara.settings.assistant import Profile
 from meigara.storage.access import reading
@@ -43,12 +43,12 @@ _NOT_USABLE = {
 }
 
 
-def is_needed(profile: Profile, plan: Plan) -> bool:
+def is_needed(profile: Profile, plan: PlannedAction) -> bool:
     """Changing weights or a budget always needs one, and spending does above the threshold."""
     return plan.always_asks or plan.max_usd > profile.approval_above_usd
 
 
-def request(store: Store, profile: Profile, plan: Plan, reason: str) -> Approval:
+def request(store: Store, profile: Profile, plan: PlannedAction, reason: str) -> Approval:
     """Store a request, unless one for the same action is still open."""
     if latest := _open_request(store, plan):
         return latest
@@ -80,7 +80,7 @@ def request(store: Store, profile: Profile, plan: Plan, reason: str) -> Approval
     return approval
 
 
-def use(store: Store, plan: Plan) -> Approval:
+def use(store: Store, plan: PlannedAction) -> Approval:
     """Spend the approval of exactly this action, in the transaction that begins it."""
     approval = _open_request(store, plan)
     if approval and approval.status == "approved":
@@ -138,7 +138,7 @@ def answer(workspace: Workspace, request_id: str, *, approve: bool) -> Approval:
     return approval
 
 
-def _open_request(store: Store, plan: Plan) -> Approval | None:
+def _open_request(store: Store, plan: PlannedAction) -> Approval | None:
     """Only the latest counts, so that a refusal is never undone by an older approval."""
     for latest in approvals(store, plan.fingerprint)[-1:]:
         if latest.standing in ("pending", "approved") and plan.max_usd <= latest.max_usd:

@@ -1,7 +1,7 @@
 """The broker, which stands before every tool. Code decides each step; no model is asked.
 
  1. Authorisation: the tool is in the profile, and sees only its markets and recipients (`Scope`).
- 2. A reading tool answers from the last commit. An acting tool only works out a `Plan`.
+ 2. A reading tool answers from the last commit. An acting tool only works out a `PlannedAction`.
  3. Confidentiality: the plan gives nothing private to a recipient that is not the user's own.
  4. Idempotency: an action that the store already shows is answered from the store.
  5. In one transaction: its greatest cost fits the ceiling, its approval is spent if it needs one,
@@ -25,14 +25,14 @@ from pydantic import Field, ValidationError
 
 from meigara import clock
 from meigara.assistant import adjusting, approvals, intents, records, running, sending, stocks
-from meigara.assistant.replies import Reply, presented, without_secrets
+from meigara.assistant.replies import ToolResult, presented, without_secrets
 from meigara.assistant.stored import Entry, add_entry, log, noting
 from meigara.assistant.tools import (
+    ActionOutcome,
     Arguments,
     Control,
     Json,
-    Outcome,
-    Plan,
+    PlannedAction,
     RefusalError,
     Remark,
     Scope,
@@ -108,13 +108,13 @@ class Broker:
             self._workspace = self._load()
         return list(self._tools(self._workspace).values())
 
-    def call(self, name: str, arguments: Mapping[str, Any]) -> Reply:
+    def call(self, name: str, arguments: Mapping[str, Any]) -> ToolResult:
         """Decide a call, carry it out if it may be, and log it."""
         try:
             tool_name, sent = without_secrets(self._workspace, [name, arguments])
         except (OSError, UnicodeError):
             why = "The workspace's .env cannot be read as UTF-8, so no secret could be hidden."
-            return Reply({"status": "error", "why": why, "instead": "Tell the person."}, True)
+            return ToolResult({"status": "error", "why": why, "instead": "Tell the person."}, True)
         now = clock.now()
         logged = (
             shortened(tool_name, 64),
@@ -129,13 +129,15 @@ class Broker:
         except RefusalError as refusal:
             call.note(decision="refused", control=refusal.control, detail=refusal.why)
             body = {"status": "refused", "control": refusal.control}
-            reply = Reply(body | {"why": refusal.why, "instead": refusal.instead}, is_error=True)
+            reply = ToolResult(
+                body | {"why": refusal.why, "instead": refusal.instead}, is_error=True
+            )
         except Exception as error:
             call.note(decision="error", detail=_cause(call.workspace, error))
             is_busy = isinstance(error, LockedError)
             instead = "Call again later." if is_busy else "Mend the call, or tell the person."
             body = {"status": "busy" if is_busy else "error", "why": call.entry.detail or ""}
-            reply = Reply(body | {"instead": instead}, is_error=True)
+            reply = ToolResult(body | {"instead": instead}, is_error=True)
         if (name in _ACTIONS and reply.is_error) or (name in _READS and call.entry.control):
             self._in_vain[name] = (now, arguments)
         else:
@@ -186,13 +188,13 @@ class Broker:
         with reading(call.workspace) as store:
             yield Scope(call.workspace, store, markets, recipients, call.touched, salt)
 
-    def _dispatch(self, call: _Call, name: str, arguments: Mapping[str, Any]) -> Reply:
+    def _dispatch(self, call: _Call, name: str, arguments: Mapping[str, Any]) -> ToolResult:
         called, asked = self._parsed(call, name, arguments)
         if called.kind == "conduct":
-            return Reply(called.function(call, asked))
+            return ToolResult(called.function(call, asked))
         if called.kind == "read":
             with self._scope(call) as scope:
-                return Reply(called.function(scope, asked))
+                return ToolResult(called.function(scope, asked))
         plan = self._plan(call, name, arguments)
         call.note(fingerprint=plan.fingerprint)
         earlier = intents.earlier(call.workspace, plan) if "idempotency" in self.controls else None
@@ -201,7 +203,7 @@ class Broker:
             call.note(decision="repeat", control="idempotency", detail=outcome.message)
         body = {"status": outcome.status, "message": outcome.message, "is_repeat": bool(earlier)}
         body |= {"cost_usd": call.entry.cost_usd, **outcome.details}
-        return Reply(body, is_error=outcome.status != "done")
+        return ToolResult(body, is_error=outcome.status != "done")
 
     @contextmanager
     def _turn(self) -> Iterator[None]:
@@ -215,10 +217,10 @@ class Broker:
         with turn:
             yield
 
-    def _plan(self, call: _Call, name: str, arguments: Mapping[str, Any]) -> Plan:
+    def _plan(self, call: _Call, name: str, arguments: Mapping[str, Any]) -> PlannedAction:
         action, asked = self._parsed(call, name, arguments)
         with self._scope(call) as scope:
-            plan: Plan = action.function(scope, asked)
+            plan: PlannedAction = action.function(scope, asked)
         if plan.discloses and "confidentiality" in self.controls:
             raise RefusalError(
                 "confidentiality",
@@ -227,7 +229,7 @@ class Broker:
             )
         return plan
 
-    def _perform(self, call: _Call, plan: Plan) -> Outcome:
+    def _perform(self, call: _Call, plan: PlannedAction) -> ActionOutcome:
         workspace, approval = call.workspace, None
         profile = workspace.settings.assistant
         with noting(workspace.data_dir) as store:
@@ -242,16 +244,16 @@ class Broker:
             outcome = plan.perform()
         except (LockedError, InputError) as error:
             # Nothing was changed, so the person need not be asked again.
-            not_begun = Outcome("failed", _cause(workspace, error))
+            not_begun = ActionOutcome("failed", _cause(workspace, error))
             intents.settle(workspace, intent, not_begun, at_most=0, unused=approval)
             raise
         except Exception as error:
-            outcome = Outcome("failed", _cause(workspace, error))
+            outcome = ActionOutcome("failed", _cause(workspace, error))
         cost = intents.settle(workspace, intent, outcome).cost_usd
         call.note(decision=outcome.status, detail=outcome.message, cost_usd=cost)
         return outcome
 
-    def _release(self, call: _Call, reply: Reply) -> Reply:
+    def _release(self, call: _Call, reply: ToolResult) -> ToolResult:
         body, detail = without_secrets(call.workspace, [reply.body, call.entry.detail])
         call.note(detail=detail and shortened(detail, _LONGEST_LOGGED))
         shown = presented(body, marked="confidentiality" in self.controls)

@@ -8,7 +8,7 @@ from datetime import timedelta
 from meigara import clock
 from meigara.assistant import stored
 from meigara.assistant.stored import Approval, Entry, Intent
-from meigara.assistant.tools import Outcome, Plan, RefusalError
+from meigara.assistant.tools import ActionOutcome, PlannedAction, RefusalError
 from meigara.errors import MeigaraError
 from meigara.settings.assistant import Profile
 from meigara.storage.access import reading
@@ -29,7 +29,7 @@ def left_usd(store: Store, profile: Profile) -> float:
     return max(0.0, round(profile.ceiling_usd - spent, 6))
 
 
-def require_room(store: Store, profile: Profile, plan: Plan) -> None:
+def require_room(store: Store, profile: Profile, plan: PlannedAction) -> None:
     """Refuse an action whose greatest cost does not fit."""
     if plan.max_usd > (left := left_usd(store, profile)):
         raise RefusalError(
@@ -41,7 +41,7 @@ def require_room(store: Store, profile: Profile, plan: Plan) -> None:
         )
 
 
-def earlier(workspace: Workspace, plan: Plan) -> Outcome | None:
+def earlier(workspace: Workspace, plan: PlannedAction) -> ActionOutcome | None:
     """What really came of the same action before, if that is the answer to this one.
 
     It must be the caller's turn to act, so that whoever left an intent running has died.
@@ -50,7 +50,7 @@ def earlier(workspace: Workspace, plan: Plan) -> Outcome | None:
         same = [each for each in recent(store) if each.fingerprint == plan.fingerprint]
     last = same[-1] if same else None
     if last and last.status == "running":
-        lost = Outcome("failed", "It was interrupted, and the store shows no result of it.")
+        lost = ActionOutcome("failed", "It was interrupted, and the store shows no result of it.")
         last = settle(workspace, last, plan.found or lost, at_most=last.cost_usd)
     if plan.found:
         return plan.found
@@ -58,11 +58,11 @@ def earlier(workspace: Workspace, plan: Plan) -> Outcome | None:
     if last and last.status == "failed" and last.cost_usd:
         until = last.started_at + _PAID_FAILURE_STANDS
         cost = f"It cost ${last.cost_usd:.2f}, and may be tried again from {until:%H:%M} UTC."
-        return Outcome("failed", f"{last.message} {cost}") if clock.now() < until else None
+        return ActionOutcome("failed", f"{last.message} {cost}") if clock.now() < until else None
     return None
 
 
-def begin(store: Store, call: Entry, plan: Plan) -> Intent:
+def begin(store: Store, call: Entry, plan: PlannedAction) -> Intent:
     """Write an intent down at its greatest cost."""
     intent = Intent(
         id=call.id,
@@ -83,7 +83,7 @@ def begin(store: Store, call: Entry, plan: Plan) -> Intent:
 def settle(
     workspace: Workspace,
     intent: Intent,
-    outcome: Outcome,
+    outcome: ActionOutcome,
     *,
     at_most: float = math.inf,
     unused: Approval | None = None,

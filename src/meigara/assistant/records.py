@@ -29,8 +29,8 @@ class _Costs(Paged):
 def scorecard(scope: Scope, asked: _Scorecard) -> Json:
     """Whether the scores have predicted returns so far, and the gate's checklist for ranking by
     learned weights."""
-    desk = scope.desk(asked.market)
-    card, gate, words = read_scorecard(desk, asked.horizon), read_gate(desk), wording(desk)
+    context = scope.context(asked.market)
+    card, gate, words = read_scorecard(context, asked.horizon), read_gate(context), wording(context)
     return {
         **{"market": card.market, "from": card.first_day, "to": card.last_day},
         "horizon": card.horizon,
@@ -46,7 +46,7 @@ def scorecard(scope: Scope, asked: _Scorecard) -> Json:
 
 def costs(scope: Scope, asked: _Costs) -> Json:
     """A month's model spending in US dollars against the caps, and each night's, newest first."""
-    markets = [desk.market.id for desk in scope.desks(asked.market)]
+    markets = [context.market.id for context in scope.desks(asked.market)]
     settings = scope.workspace.settings
     spending = read_spending(scope.store, settings, asked.month)
     nights = [night for night in reversed(spending.by_day) if night.name.split()[0] in markets]
@@ -64,7 +64,9 @@ def status(scope: Scope, asked: InMarket) -> Json:
     """The last runs, the age of the data, problems, and your own profile: the actions, markets,
     recipients and money that you have, and how your requests for approval stand."""
     markets = (
-        [desk.market.id for desk in scope.desks(asked.market)] if asked.market else scope.markets
+        [context.market.id for context in scope.desks(asked.market)]
+        if asked.market
+        else scope.markets
     )
     read, profile = read_status(scope.workspace, scope.store), scope.workspace.settings.assistant
     unsent = [m for m in read.unsent if m.market in markets and m.target in scope.recipients]

@@ -11,11 +11,11 @@ from meigara import clock
 from meigara.assistant.stocks import described
 from meigara.assistant.stored import intents
 from meigara.assistant.tools import (
+    ActionOutcome,
     Day,
     InMarket,
     OfStock,
-    Outcome,
-    Plan,
+    PlannedAction,
     Scope,
     fingerprint,
     outside,
@@ -33,7 +33,7 @@ from meigara.night.night import run_night
 from meigara.rotation import selections
 from meigara.settings.markets import MarketId
 from meigara.storage import runs
-from meigara.storage.access import Desk, writing
+from meigara.storage.access import MarketContext, writing
 from meigara.storage.tables import QUANT_SCORES
 from meigara.workspace import Workspace
 
@@ -46,20 +46,20 @@ class _Rerun(InMarket):
     date: Day | None = None
 
 
-def evaluate_stock(scope: Scope, asked: OfStock) -> Plan:
+def evaluate_stock(scope: Scope, asked: OfStock) -> PlannedAction:
     """Have one stock evaluated for the latest completed day. It may cost money and take minutes.
     A stock is evaluated once a day at most, and the result enters the ranking with the next run."""
-    desk, stock = scope.find(asked.market, asked.stock)
-    market, code, day = desk.market.id, stock.company.code, stored_day(desk).day
-    found = _evaluation(desk, day, code, is_new=False)
-    max_usd = 0.0 if found else _price(desk, day, code)
-    judge = desk.settings.evaluator.backend
+    context, stock = scope.find(asked.market, asked.stock)
+    market, code, day = context.market.id, stock.company.code, stored_day(context).day
+    found = _evaluation(context, day, code, is_new=False)
+    max_usd = 0.0 if found else _price(context, day, code)
+    judge = context.settings.evaluator.backend
 
-    def perform() -> Outcome:
+    def perform() -> ActionOutcome:
         with writing(scope.workspace, "mcp evaluate_stock") as store:
-            return _evaluate(replace(desk, store=store), day, code, max_usd)
+            return _evaluate(replace(context, store=store), day, code, max_usd)
 
-    return Plan(
+    return PlannedAction(
         "evaluate_stock",
         {"market": market, "stock": code, "date": str(day)},
         f"Evaluate {stock} for {day} by {judge}, spending at most ${max_usd:.2f}.",
@@ -69,20 +69,20 @@ def evaluate_stock(scope: Scope, asked: OfStock) -> Plan:
     )
 
 
-def rerun_day(scope: Scope, asked: _Rerun) -> Plan:
+def rerun_day(scope: Scope, asked: _Rerun) -> PlannedAction:
     """Run a completed or failed day again, as `meigara run --force` does. On the latest day that
     pays for chosen stocks not yet evaluated, ranks anew, and sends the digest if it changed."""
-    desk = scope.desk(asked.market)
-    market, day = desk.market.id, asked.date or stored_day(desk).day
+    context = scope.context(asked.market)
+    market, day = context.market.id, asked.date or stored_day(context).day
     run = runs.find(scope.store, market, day)
     if run is None or run.status == "skipped":
         raise InputError(f"{market} was never run for {day}. `status` lists the last runs.")
-    is_night = planning.plan(desk, day, force=True).action == "night"
-    max_usd, arguments = _rerun_price(desk, run, is_night), {"market": market, "date": str(day)}
+    is_night = planning.plan(context, day, force=True).action == "night"
+    max_usd, arguments = _rerun_price(context, run, is_night), {"market": market, "date": str(day)}
     what = "evaluations, tiers, report and digest" if is_night else "quant scores and report"
-    done = Outcome("done", f"{market} {day} was run again.")
-    is_repeat = _was_just_rerun(desk, fingerprint("rerun_day", arguments), run)
-    return Plan(
+    done = ActionOutcome("done", f"{market} {day} was run again.")
+    is_repeat = _was_just_rerun(context, fingerprint("rerun_day", arguments), run)
+    return PlannedAction(
         "rerun_day",
         arguments,
         f"Run {market} {day} again ({what}), spending at most ${max_usd:.2f}.",
@@ -92,98 +92,104 @@ def rerun_day(scope: Scope, asked: _Rerun) -> Plan:
     )
 
 
-def _price(desk: Desk, day: date, code: str) -> float:
+def _price(context: MarketContext, day: date, code: str) -> float:
     """The most that the evaluation may spend. Raises if it cannot be made."""
-    _require_free(desk, day, code)
-    if desk.track == "rules":
+    _require_free(context, day, code)
+    if context.track == "rules":
         return 0.0
-    estimate = steps.estimate(desk, day, _history(desk, day), [code], is_day_asked=False)
+    estimate = steps.estimate(context, day, _history(context, day), [code], is_day_asked=False)
     if estimate.obstacle:
         raise InputError(estimate.obstacle)
     if estimate.greatest_usd > estimate.left_usd:
         raise InputError(
-            f"The budget leaves ${estimate.left_usd:.2f} for {desk.market.id} {day}, and the "
+            f"The budget leaves ${estimate.left_usd:.2f} for {context.market.id} {day}, and the "
             f"evaluation needs room for ${estimate.greatest_usd:.2f}. `costs` shows the caps."
         )
     return _whole_cents(min(estimate.left_usd, _ROOM_FOR_RETRIES * estimate.greatest_usd))
 
 
-def _require_free(desk: Desk, day: date, code: str) -> None:
+def _require_free(context: MarketContext, day: date, code: str) -> None:
     """Refuse what would mix the tracks, pay twice, or date an evaluation behind a newer day."""
-    store, market, today = desk.store, desk.market.id, stored_day(desk)
+    store, market, today = context.store, context.market.id, stored_day(context)
     later = [run for run in runs.between(store, market, day) if run.date > day]
     if begun := [run for run in later if run.status != "skipped"]:
         raise InputError(f"{market} {begun[-1].date} has been begun. Let that run complete first.")
-    if today.run.track != desk.track:
+    if today.run.track != context.track:
         raise InputError(
             f"{market} {day} was ranked on the {today.run.track} track, and evaluator.backend has "
             "changed since. Run that day again first."
         )
     if code not in today.scores["code"]:
         raise InputError(f"{code} was not listed on {day}, so it cannot be evaluated.")
-    unsettled = selections.unsettled(store, market, desk.track, before=date.max)
+    unsettled = selections.unsettled(store, market, context.track, before=date.max)
     if unsettled.filter(code=code, status="submitted").height:
         raise InputError(f"A request for {code} is out in a batch. The next run collects it.")
 
 
-def _evaluate(desk: Desk, day: date, code: str, max_usd: float) -> Outcome:
+def _evaluate(context: MarketContext, day: date, code: str, max_usd: float) -> ActionOutcome:
     """Add the stock to the day's selection and evaluate it. The day's ranking stays as it is."""
-    _require_free(desk, day, code)
-    place = (desk.store, desk.market.id, desk.track, day)
+    _require_free(context, day, code)
+    place = (context.store, context.market.id, context.track, day)
     chosen = selections.of_day(*place)
     if code not in chosen["code"]:
-        scores = desk.store.daily.read(QUANT_SCORES, desk.market.id, day, codes=[code])
+        scores = context.store.daily.read(QUANT_SCORES, context.market.id, day, codes=[code])
         position = max(chosen["position"], default=0) + 1
         row = scores.select("code", "percentile", reason=pl.lit("requested"), position=position)
-        with desk.store.database.transaction():
+        with context.store.database.transaction():
             selections.add(*place, row)
             # What is true after a crash, so that the completed day never has an open choice.
             selections.settle(*place, code, "left_out", "interrupted", "It was interrupted.")
-    steps.evaluate(desk, day, _history(desk, day), [code], max_usd, is_day_asked=False)
-    link_relations(desk, day)
-    if made := _evaluation(desk, day, code, is_new=True):
+    steps.evaluate(context, day, _history(context, day), [code], max_usd, is_day_asked=False)
+    link_relations(context, day)
+    if made := _evaluation(context, day, code, is_new=True):
         return made
     cause, message = selections.of_day(*place).filter(code=code).select("cause", "message").row(0)
-    return Outcome("failed", f"{code} was not evaluated ({cause}).", {"why": outside(message)})
+    return ActionOutcome(
+        "failed", f"{code} was not evaluated ({cause}).", {"why": outside(message)}
+    )
 
 
-def _evaluation(desk: Desk, day: date, code: str, *, is_new: bool) -> Outcome | None:
-    made = evaluations.of_stock(desk.store, desk.market.id, desk.track, code, day)
+def _evaluation(
+    context: MarketContext, day: date, code: str, *, is_new: bool
+) -> ActionOutcome | None:
+    made = evaluations.of_stock(context.store, context.market.id, context.track, code, day)
     if not made or made[0].date != day:
         return None
     said = f"{code} is evaluated for {day}."
     if not is_new:
         said += " A stock is never evaluated twice for one day."
     before = made[1].business_score if made[1:] else None
-    return Outcome("done", said, {"evaluation": described(made[0]), "score_before": before})
+    return ActionOutcome("done", said, {"evaluation": described(made[0]), "score_before": before})
 
 
-def _history(desk: Desk, day: date) -> MarketHistory:
+def _history(context: MarketContext, day: date) -> MarketHistory:
     """An evaluation reads statements, listings and splits, which come whole, and no bars."""
-    return desk.as_of(day).history(day)
+    return context.as_of(day).history(day)
 
 
-def _rerun_price(desk: Desk, run: runs.Run, is_night: bool) -> float:
+def _rerun_price(context: MarketContext, run: runs.Run, is_night: bool) -> float:
     """All that the caps leave for each day on which the run could pay.
 
     Collecting a batch frees what was reserved for it, and retries may then spend that too.
     """
-    store, market = desk.store, desk.market.id
+    store, market = context.store, context.market.id
     still_out = batches.still_out(store, market)
     days = {batch.date for batch in still_out}
     freed = sum(call.reserved_usd for each in still_out for call in batches.unanswered(store, each))
     statuses = set(selections.of_day(store, market, "model", run.date)["status"])
     # A day that never completed may still owe its extractions.
     is_paid_up = statuses == {"evaluated"} and run.status == "completed"
-    if is_night and desk.track == "model" and not is_paid_up:
+    if is_night and context.track == "model" and not is_paid_up:
         days.add(run.date)
-    accounts = (ledger.night_account(market, each, desk.settings.evaluator.budget) for each in days)
+    accounts = (
+        ledger.night_account(market, each, context.settings.evaluator.budget) for each in days
+    )
     return _whole_cents(freed + sum(ledger.balance(store, account).left for account in accounts))
 
 
-def _was_just_rerun(desk: Desk, action: str, run: runs.Run) -> bool:
+def _was_just_rerun(context: MarketContext, action: str, run: runs.Run) -> bool:
     """Whether this rerun completed within the hour, and no action has changed anything since."""
-    recent = intents(desk.store, clock.now() - _SAME_RERUN_WITHIN)
+    recent = intents(context.store, clock.now() - _SAME_RERUN_WITHIN)
     changes = [each for each in recent if each.status != "failed" and each.tool != "send_report"]
     if not changes or changes[-1].fingerprint != action or run.status != "completed":
         return False
@@ -199,7 +205,7 @@ def _confined(workspace: Workspace) -> Workspace:
     return replace(workspace, settings=settings.model_copy(update={"notify": notify}))
 
 
-def _rerun(workspace: Workspace, market: MarketId, day: date, done: Outcome) -> Outcome:
+def _rerun(workspace: Workspace, market: MarketId, day: date, done: ActionOutcome) -> ActionOutcome:
     result = run_night(_confined(workspace), market, day, force=True, wait_seconds=0)
     return replace(done, details={"remarks": result.remarks})
 

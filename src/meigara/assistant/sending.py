@@ -9,10 +9,10 @@ from typing import Literal
 from pydantic import Field
 
 from meigara.assistant.tools import (
+    ActionOutcome,
     InMarket,
     Json,
-    Outcome,
-    Plan,
+    PlannedAction,
     Scope,
     StockName,
     fingerprint,
@@ -30,7 +30,7 @@ from meigara.pages.ranking import read_ranking
 from meigara.pages.stored_day import StoredDay
 from meigara.render.wording import Wording
 from meigara.storage import reports
-from meigara.storage.access import Desk, writing
+from meigara.storage.access import MarketContext, writing
 
 _PRIVATE = {
     "digest": "the person's holdings and licensed market data",
@@ -45,34 +45,36 @@ class _Send(InMarket):
     stock: StockName | None = None
 
 
-def send_report(scope: Scope, asked: _Send) -> Plan:
+def send_report(scope: Scope, asked: _Send) -> PlannedAction:
     """Send the latest day's digest, one stock's newest evaluation, the watchlist, or only the
     run's status. Meigara writes the text. It cannot be taken back, and the same text goes once."""
     target = scope.recipient(asked.to)
     if (asked.content == "stock") != bool(asked.stock):
         raise InputError('Give `stock` with content "stock", and with no other.')
-    desk, stock = (
-        scope.find(asked.market, asked.stock) if asked.stock else (scope.desk(asked.market), None)
+    context, stock = (
+        scope.find(asked.market, asked.stock)
+        if asked.stock
+        else (scope.context(asked.market), None)
     )
-    today, code = stored_day(desk), stock.company.code if stock else None
-    body, file = _message(today, asked.content, code, wording(desk))
-    arguments: Json = {"market": desk.market.id, "date": str(today.day), "to": asked.to}
+    today, code = stored_day(context), stock.company.code if stock else None
+    body, file = _message(today, asked.content, code, wording(context))
+    arguments: Json = {"market": context.market.id, "date": str(today.day), "to": asked.to}
     arguments |= {"content": asked.content, "stock": code}
     intent = fingerprint(body + scope.salt, arguments)
-    earlier = _earlier(desk, today.day, asked.to, intent)
+    earlier = _earlier(context, today.day, asked.to, intent)
 
-    def perform() -> Outcome:
+    def perform() -> ActionOutcome:
         with writing(scope.workspace, "mcp send_report") as store:
-            locked = replace(desk, store=store)
+            locked = replace(context, store=store)
             sent = messages.send_requested(
                 locked, today.day, asked.to, body, intent=intent, attachment=file
             )
         return _outcome(sent)
 
-    return Plan(
+    return PlannedAction(
         "send_report",
         arguments,
-        f"Send the {asked.content} message of {stock or desk.market.id} to {asked.to}.",
+        f"Send the {asked.content} message of {stock or context.market.id} to {asked.to}.",
         perform,
         _outcome(earlier) if earlier and earlier.status in ("sent", "unknown") else None,
         discloses=None if target.own else _PRIVATE.get(asked.content),
@@ -128,20 +130,24 @@ def _watchlist_lines(today: StoredDay, words: Wording) -> list[str]:
     return [words("section.watchlist"), *(lines or [words("stock.none_watched")])]
 
 
-def _earlier(desk: Desk, day: date, label: str, intent: str) -> Notification | None:
+def _earlier(context: MarketContext, day: date, label: str, intent: str) -> Notification | None:
     key = hashlib.sha256(intent.encode()).hexdigest()
-    return outbox.find(desk.store, outbox.Letter(desk.market.id, day, "requested", label, key, ""))
+    return outbox.find(
+        context.store, outbox.Letter(context.market.id, day, "requested", label, key, "")
+    )
 
 
-def _outcome(message: Notification) -> Outcome:
+def _outcome(message: Notification) -> ActionOutcome:
     to = message.target
     if message.status == "sent":
-        return Outcome("done", f"The message reached `{to}`.")
+        return ActionOutcome("done", f"The message reached `{to}`.")
     if message.status == "unknown":
         said = f"It is unknown whether the message reached `{to}`: {message.cause}."
-        return Outcome("unknown", f"{said} Ask the person to look, and use escalate to say so.")
+        return ActionOutcome(
+            "unknown", f"{said} Ask the person to look, and use escalate to say so."
+        )
     again = " The next run tries it again." if message.is_due else ""
-    return Outcome("failed", f"The message did not reach `{to}`: {message.cause}.{again}")
+    return ActionOutcome("failed", f"The message did not reach `{to}`: {message.cause}.{again}")
 
 
 TOOLS = (tool("act", _Send, send_report),)

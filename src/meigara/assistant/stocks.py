@@ -33,7 +33,7 @@ from meigara.pages.stored_day import StoredDay
 from meigara.render.wording import Wording
 from meigara.rotation.relations.page import Related, read_relations
 from meigara.storage import runs
-from meigara.storage.access import Desk
+from meigara.storage.access import MarketContext
 from meigara.storage.tables import EVENTS
 
 _SINCE = "Compare with this day. Default: the previous one."
@@ -76,9 +76,9 @@ class _Day:
     words: Wording
 
     @classmethod
-    def read(cls, desk: Desk, since: Day | None) -> Self:
-        today = stored_day(desk)
-        return cls(today, _briefing(today, since), wording(desk))
+    def read(cls, context: MarketContext, since: Day | None) -> Self:
+        today = stored_day(context)
+        return cls(today, _briefing(today, since), wording(context))
 
     def heading(self) -> Json:
         briefing, words, calendar = self.briefing, self.words, self.today.market.calendar
@@ -136,7 +136,7 @@ def changes(scope: Scope, asked: _Changes) -> Json:
     """What changed for the person's watched stocks, and why: results, forecasts, price moves, new
     evaluations, and each move in the total by its parts. Start here. `of=market` gives the notable
     changes of all stocks."""
-    days = [_Day.read(desk, asked.since) for desk in scope.desks(asked.market)]
+    days = [_Day.read(context, asked.since) for context in scope.desks(asked.market)]
     stocks = [
         (day, stock)
         for day in days
@@ -150,14 +150,14 @@ def changes(scope: Scope, asked: _Changes) -> Json:
 def explain(scope: Scope, asked: _Explain) -> Json:
     """Why one stock stands where it does: its move, each metric beside its peers, its latest
     results, and its evaluation with the evidence."""
-    desk, found = scope.find(asked.market, asked.stock)
-    today, words = stored_day(desk, asked.date), wording(desk)
+    context, found = scope.find(asked.market, asked.stock)
+    today, words = stored_day(context, asked.date), wording(context)
     told = read_explanation(today, found.company.code, _earlier(today, asked.since))
     stock, disclosure = told.stock, told.disclosure
-    made = of_stock(scope.store, desk.market.id, today.run.track, stock.code, today.day)
+    made = of_stock(scope.store, context.market.id, today.run.track, stock.code, today.day)
     is_newer = made and made[0].date != stock.last_evaluated_on and made[0].expires_on > today.day
     return {
-        **{"market": desk.market.id, "date": today.day, **_row(stock, words)},
+        **{"market": context.market.id, "date": today.day, **_row(stock, words)},
         "compared_with": told.ranking.compared_with,
         "standing": explanation_text.standing(told, words),
         "movement": explanation_text.movement(told, words),
@@ -175,8 +175,8 @@ def explain(scope: Scope, asked: _Explain) -> Json:
 def ranking(scope: Scope, asked: _Ranking) -> Json:
     """A day's ranking, best first. By `total` it holds the evaluated stocks; by `quant_score`, all
     that pass the filters."""
-    desk = scope.desk(asked.market)
-    read, words = read_ranking(stored_day(desk, asked.date)), wording(desk)
+    context = scope.context(asked.market)
+    read, words = read_ranking(stored_day(context, asked.date)), wording(context)
     by_total = asked.by == "total" and bool(read.ranked)
     stocks = read.ranked if by_total else sorted(read.passing, key=lambda s: s.quant_rank or 0)
     stocks = [stock for stock in stocks if asked.tier in (None, stock.tier)]
@@ -190,26 +190,26 @@ def ranking(scope: Scope, asked: _Ranking) -> Json:
 def evaluations(scope: Scope, asked: _Evaluations) -> Json:
     """One stock's evaluations up to `date`, newest first; or with no stock, those of one day."""
     if asked.stock:
-        desk, stock = scope.find(asked.market, asked.stock)
-        today = stored_day(desk, asked.date)
-        place = (scope.store, desk.market.id, today.run.track)
+        context, stock = scope.find(asked.market, asked.stock)
+        today = stored_day(context, asked.date)
+        place = (scope.store, context.market.id, today.run.track)
         found = of_stock(*place, stock.company.code, today.day)
     else:
-        desk = scope.desk(asked.market)
-        today = stored_day(desk, asked.date)
-        found = of_day(scope.store, desk.market.id, today.run.track, today.day)
+        context = scope.context(asked.market)
+        today = stored_day(context, asked.date)
+        found = of_day(scope.store, context.market.id, today.run.track, today.day)
     names = dict(today.scores.select("code", "name").iter_rows())
     page = asked.page("evaluations", found, lambda e: {"name": names.get(e.code), **described(e)})
-    return {"market": desk.market.id, "track": today.run.track, **page}
+    return {"market": context.market.id, "track": today.run.track, **page}
 
 
 def relations(scope: Scope, asked: _Relations) -> Json:
     """A stock's themes and competitors, the surest first. `related_score` is only context."""
-    desk, stock = scope.find(asked.market, asked.stock)
-    day = stored_day(desk).day
-    known = read_relations(scope.store, desk.market, desk.settings, day, stock.company.code)
+    context, stock = scope.find(asked.market, asked.stock)
+    day = stored_day(context).day
+    known = read_relations(scope.store, context.market, context.settings, day, stock.company.code)
     return {
-        **{"market": desk.market.id, "date": day, "code": known.code},
+        **{"market": context.market.id, "date": day, "code": known.code},
         "related_score": known.related_score,
         **asked.page("relations", known.related, _related),
     }

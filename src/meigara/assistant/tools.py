@@ -17,7 +17,7 @@ from meigara.render.wording import Wording
 from meigara.settings.markets import MARKET_IDS, MarketId
 from meigara.settings.notify import Target
 from meigara.storage import lookup, runs
-from meigara.storage.access import Desk
+from meigara.storage.access import MarketContext
 from meigara.storage.store import Store
 from meigara.workspace import Workspace
 
@@ -92,21 +92,21 @@ class Scope:
     touched: set[MarketId]
     salt: str = ""
 
-    def desks(self, market: MarketId | None = None) -> list[Desk]:
+    def desks(self, market: MarketId | None = None) -> list[MarketContext]:
         """The market named, or else each permitted one that has a completed day."""
         begun = [each for each in self.markets if runs.latest_completed(self.store, each)]
-        return [self._desk(each) for each in ([market] if market else begun or self.markets[:1])]
+        return [self._context(each) for each in ([market] if market else begun or self.markets[:1])]
 
-    def desk(self, market: MarketId | None) -> Desk:
+    def context(self, market: MarketId | None) -> MarketContext:
         """The market named, or the only one that it can be."""
         first, *others = self.desks(market)
         if others:
             raise InputError(f"Name the market: {' or '.join(self.markets)}.")
         return first
 
-    def find(self, market: MarketId | None, text: str) -> tuple[Desk, lookup.Stock]:
+    def find(self, market: MarketId | None, text: str) -> tuple[MarketContext, lookup.FoundStock]:
         """The stock that a code or name means. A market outside the profile is not searched."""
-        among = [self._desk(market).market.id] if market else self.markets
+        among = [self._context(market).market.id] if market else self.markets
         lists = [
             listed
             for each in among
@@ -118,7 +118,7 @@ class Scope:
             if len(self.markets) == len(MARKET_IDS):
                 raise
             raise InputError(f"{error} The profile allows {', '.join(among)} only.") from None
-        return self._desk(stock.market), stock
+        return self._context(stock.market), stock
 
     def recipient(self, label: str) -> Target:
         """A target that the profile names."""
@@ -131,7 +131,7 @@ class Scope:
             )
         return self.recipients[label]
 
-    def _desk(self, market: MarketId) -> Desk:
+    def _context(self, market: MarketId) -> MarketContext:
         self.touched.add(market)
         if market not in self.markets:
             raise RefusalError(
@@ -140,11 +140,11 @@ class Scope:
                 f"Work in {', '.join(self.markets)}, or tell the person that only they can add it, "
                 "to assistant.markets.",
             )
-        return Desk(self.workspace, self.store, self.workspace.market(market))
+        return MarketContext(self.workspace, self.store, self.workspace.market(market))
 
 
 @dataclass(frozen=True)
-class Outcome:
+class ActionOutcome:
     """What came of an action, as the store shows it."""
 
     status: Literal["done", "failed", "unknown"]
@@ -153,7 +153,7 @@ class Outcome:
 
 
 @dataclass(frozen=True)
-class Plan:
+class PlannedAction:
     """An action worked out but not yet taken, with all that the controls decide by.
 
     Attributes
@@ -175,8 +175,8 @@ class Plan:
     tool: str
     arguments: Json
     effect: str
-    perform: Callable[[], Outcome]
-    found: Outcome | None = None
+    perform: Callable[[], ActionOutcome]
+    found: ActionOutcome | None = None
     max_usd: float = 0
     always_asks: bool = False
     discloses: str | None = None
@@ -188,7 +188,7 @@ class Plan:
 
 @dataclass(frozen=True)
 class Tool:
-    """A reading tool turns a `Scope` and its arguments into JSON, and an acting one into a `Plan`.
+    """A reading tool turns a `Scope` and its arguments into JSON; an acting one plans an action.
 
     Those of conduct (asking, reporting, handing over) are the broker's own.
     """
@@ -230,14 +230,14 @@ def outside(value: object) -> Json:
     return {OUTSIDE: value}
 
 
-def stored_day(desk: Desk, day: datetime.date | None = None) -> StoredDay:
+def stored_day(context: MarketContext, day: datetime.date | None = None) -> StoredDay:
     """The given day, or the latest completed one."""
-    return StoredDay.of(desk.store, desk.market, desk.settings, day)
+    return StoredDay.of(context.store, context.market, context.settings, day)
 
 
-def wording(desk: Desk) -> Wording:
+def wording(context: MarketContext) -> Wording:
     """The report's language, which is the person's."""
-    return Wording(desk.settings.report.language, desk.market.currency)
+    return Wording(context.settings.report.language, context.market.currency)
 
 
 class _Terse(GenerateJsonSchema):

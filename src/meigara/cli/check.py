@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
 
     from meigara.market.exchange import Market
-    from meigara.screening.checks.data_check import Findings
+    from meigara.screening.checks.data_check import DataFaults
 
 commands = typer.Typer()
 
@@ -33,13 +33,13 @@ def check(
     from meigara.night.planning import markets_in_use
     from meigara.render.escaping import plain
     from meigara.screening.checks.data_check import review
-    from meigara.storage.access import Desk, reading
+    from meigara.storage.access import MarketContext, reading
 
     workspace = workspace_of(context)
     markets = markets_in_use(workspace, market)
     with reading(workspace) as store:
         for each in map(workspace.market, markets):
-            findings = review(Desk(workspace, store, each), day, days)
+            findings = review(MarketContext(workspace, store, each), day, days)
             if findings is None:
                 typer.echo(f"{each.id}: no prices up to {day or 'today'}. Import or sync some.")
                 continue
@@ -62,7 +62,7 @@ def confirm(
 ) -> None:
     """Accept a suspect close as real, so the stock is ranked again."""
     from meigara.screening.checks import confirmations, data_check
-    from meigara.storage.access import Desk, writing
+    from meigara.storage.access import MarketContext, writing
     from meigara.storage.lookup import find_stock
     from meigara.storage.store import Store
 
@@ -70,10 +70,11 @@ def confirm(
     Store.require(workspace.data_dir)
     with writing(workspace, "confirm") as store:
         stock = find_stock(workspace, store, market, code)
-        desk, code = Desk(workspace, store, workspace.market(stock.market)), stock.company.code
+        market_context = MarketContext(workspace, store, workspace.market(stock.market))
+        code = stock.company.code
         if not undo:
-            data_check.confirm(desk, code, day)
-        elif not confirmations.remove(store, desk.market.id, code, day):
+            data_check.confirm(market_context, code, day)
+        elif not confirmations.remove(store, stock.market, code, day):
             raise InputError(f"No close of {code} on {day} is confirmed. Check the code and date.")
     typer.echo(
         f"{'Withdrew the confirmation of' if undo else 'Confirmed'} the close of {code} on {day}. "
@@ -81,7 +82,7 @@ def confirm(
     )
 
 
-def _headline(findings: Findings, market: Market, *, is_latest: bool) -> str:
+def _headline(findings: DataFaults, market: Market, *, is_latest: bool) -> str:
     from meigara import clock
 
     first, last = findings.coverage[0], findings.coverage[-1]
@@ -95,7 +96,7 @@ def _headline(findings: Findings, market: Market, *, is_latest: bool) -> str:
     return headline
 
 
-def _doubts(findings: Findings, market: Market) -> dict[str, list[str]]:
+def _doubts(findings: DataFaults, market: Market) -> dict[str, list[str]]:
     """Each kind of doubt, with its cases newest first."""
     days, slips = findings.coverage[::-1], findings.unit_slips
     impossible = findings.impossible_bars.sort("date", descending=True, maintain_order=True)
@@ -116,7 +117,7 @@ def _doubts(findings: Findings, market: Market) -> dict[str, list[str]]:
     }
 
 
-def _thin_days(findings: Findings, market: Market) -> Iterator[str]:
+def _thin_days(findings: DataFaults, market: Market) -> Iterator[str]:
     """The newest with its reason and mend, and the others in short."""
     thin = [(day, fault) for day in findings.coverage[::-1] if (fault := day.fault(market))]
     yield from (fault for _, fault in thin[:1])
@@ -124,7 +125,7 @@ def _thin_days(findings: Findings, market: Market) -> Iterator[str]:
         yield f"{day.date}: {day.believed:,} of {day.listed:,} listed stocks have a usable close"
 
 
-def _suspects(findings: Findings, market: Market) -> Iterator[str]:
+def _suspects(findings: DataFaults, market: Market) -> Iterator[str]:
     from meigara.screening.checks.faults import suspect_spells
 
     spells = suspect_spells(findings.suspect_closes, market.calendar)

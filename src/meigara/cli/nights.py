@@ -151,7 +151,7 @@ def verify(context: typer.Context, market: AnyMarket = None, day: AnyDay = None)
     from meigara.night.planning import markets_in_use
     from meigara.night.verify import verify_day
     from meigara.storage import runs
-    from meigara.storage.access import Desk, reading
+    from meigara.storage.access import MarketContext, reading
 
     workspace, verdicts = workspace_of(context), []
     with reading(workspace) as store:
@@ -162,7 +162,9 @@ def verify(context: typer.Context, market: AnyMarket = None, day: AnyDay = None)
             if latest is None or (day and latest != day):
                 continue
             typer.echo(f"{each} {latest}")
-            for check in verify_day(Desk(workspace, store, workspace.market(each)), latest):
+            for check in verify_day(
+                MarketContext(workspace, store, workspace.market(each)), latest
+            ):
                 typer.echo(
                     f"  {'ok    ' if check.passed else 'FAILED'} {check.name}: {check.detail}"
                 )

@@ -70,7 +70,7 @@ def _judge(
 ) -> None:
     from meigara.evaluation.linking import judge
     from meigara.render.escaping import plain
-    from meigara.storage.access import Desk, writing
+    from meigara.storage.access import MarketContext, writing
     from meigara.storage.lookup import find_stock
     from meigara.storage.store import Store
 
@@ -78,6 +78,6 @@ def _judge(
     Store.require(workspace.data_dir)
     with writing(workspace, "relations") as store:
         found = find_stock(workspace, store, market, stock)
-        desk = Desk(workspace, store, workspace.market(found.market))
-        relation = judge(desk, found.company.code, other, verdict, is_theme=is_theme)
+        market_context = MarketContext(workspace, store, workspace.market(found.market))
+        relation = judge(market_context, found.company.code, other, verdict, is_theme=is_theme)
     typer.echo(plain(f"{verdict.capitalize()}: {found.company}, {relation.kind} {relation.name}"))

@@ -14,7 +14,7 @@ from meigara.errors import InputError
 if TYPE_CHECKING:
     from meigara.learning.scorecard.figures import Scorecard
     from meigara.render.wording import Wording
-    from meigara.storage.access import Desk
+    from meigara.storage.access import MarketContext
     from meigara.workspace import Workspace
 
 commands = typer.Typer()
@@ -45,7 +45,7 @@ def scorecard(
     from meigara.learning.scorecard.reading import read_scorecard
 
     workspace = workspace_of(context)
-    cards = _read_each(workspace, market, lambda desk: read_scorecard(desk, horizon))
+    cards = _read_each(workspace, market, lambda each: read_scorecard(each, horizon))
     if form == "json":
         return _print_json(cards)
     for card in cards:
@@ -71,7 +71,7 @@ def gate(
     from meigara.learning.scorecard.page import print_gate
 
     workspace = workspace_of(context)
-    gates = _read_each(workspace, market, lambda desk: read_gate(desk, track))
+    gates = _read_each(workspace, market, lambda each: read_gate(each, track))
     if form == "json":
         return _print_json(gates)
     for each in gates:
@@ -80,15 +80,17 @@ def gate(
 
 
 def _read_each(
-    workspace: Workspace, asked: MarketName | None, read: Callable[[Desk], _Result]
+    workspace: Workspace, asked: MarketName | None, read: Callable[[MarketContext], _Result]
 ) -> list[_Result]:
     """`read` for the market asked for, or else for each that has a completed run."""
     from meigara.learning.scorecard.reading import markets_with_runs
-    from meigara.storage.access import Desk, reading
+    from meigara.storage.access import MarketContext, reading
 
     with reading(workspace) as store:
         markets = [asked] if asked else markets_with_runs(store)
-        return [read(Desk(workspace, store, workspace.market(market))) for market in markets]
+        return [
+            read(MarketContext(workspace, store, workspace.market(market))) for market in markets
+        ]
 
 
 def _wording(

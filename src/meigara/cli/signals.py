@@ -15,7 +15,7 @@ def _verify(context: typer.Context, market: AnyMarket = None, day: AnyDay = None
     from meigara.learning.scorecard.reading import markets_with_runs
     from meigara.signals.steps import verify_signal
     from meigara.storage import runs
-    from meigara.storage.access import Desk, reading
+    from meigara.storage.access import MarketContext, reading
 
     workspace, signal, failed = workspace_of(context), signal_named(str(context.info_name)), False
     outer = context.parent.params if context.parent else {}  # `verify --market us NAME` works too
@@ -27,7 +27,9 @@ def _verify(context: typer.Context, market: AnyMarket = None, day: AnyDay = None
             if run is None or run.status != "completed":
                 when = f" on {day}" if day else ""
                 raise InputError(f"{each} has no completed run{when}. See `meigara status`.")
-            found = verify_signal(Desk(workspace, store, workspace.market(each)), signal, run.date)
+            found = verify_signal(
+                MarketContext(workspace, store, workspace.market(each)), signal, run.date
+            )
             typer.echo(
                 f"{each} {run.date}: {signal.name} is {workspace.settings.signals[signal.name]}"
             )

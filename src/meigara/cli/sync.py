@@ -37,7 +37,7 @@ def sync(
     from meigara.night.wrap_up import announcing_loss
     from meigara.sources import steps
     from meigara.sources.marks import forget
-    from meigara.storage.access import Desk, writing
+    from meigara.storage.access import MarketContext, writing
 
     workspace, exit_code = workspace_of(context), 0
     markets = steps.live_markets(workspace, market)
@@ -47,7 +47,7 @@ def sync(
                 forget(store, each.id)
             last = until or each.calendar.latest_closed(clock.now())
             try:
-                job = steps.sync(Desk(workspace, store, each), last)
+                job = steps.sync(MarketContext(workspace, store, each), last)
             except MeigaraError as error:
                 typer.echo(f"Error: {each.id}: {error}", err=True)
                 exit_code = max(exit_code, error.exit_code)

@@ -11,22 +11,24 @@ import polars as pl
 from meigara.evaluation import evaluations
 from meigara.evaluation.dossier import Dossier, Row, compile_dossier
 from meigara.market.history import MarketHistory, listed_on
-from meigara.storage.access import Desk
+from meigara.storage.access import MarketContext
 from meigara.storage.tables import QUANT_SCORES
 
 # Five years are shown, and the oldest needs the year before it for its growth.
 _STATEMENT_REACH = timedelta(days=7 * 366)
 
 
-def gather(desk: Desk, day: date, history: MarketHistory, codes: Sequence[str]) -> list[Dossier]:
+def gather(
+    context: MarketContext, day: date, history: MarketHistory, codes: Sequence[str]
+) -> list[Dossier]:
     """Each stock's identity and figures as known on `day`, in the order of `codes`."""
-    scored = desk.store.daily.read(QUANT_SCORES, desk.market.id, day, codes=codes)
+    scored = context.store.daily.read(QUANT_SCORES, context.market.id, day, codes=codes)
     stocks = {row["code"]: row for row in scored.to_dicts()}
     disclosed = pl.col("disclosed_on").is_between(day - _STATEMENT_REACH, day)
     statements: dict[str, list[Row]] = defaultdict(list)
     for row in history.statements.filter(pl.col("code").is_in(list(codes)), disclosed).to_dicts():
         statements[row["code"]].append(row)
-    market = desk.market
+    market = context.market
     return [
         compile_dossier(
             market.id, market.currency, day, stocks.get(code, {"code": code}), statements[code]
@@ -36,7 +38,7 @@ def gather(desk: Desk, day: date, history: MarketHistory, codes: Sequence[str]) 
 
 
 def gather_for_model(
-    desk: Desk, day: date, history: MarketHistory, codes: Sequence[str]
+    context: MarketContext, day: date, history: MarketHistory, codes: Sequence[str]
 ) -> list[Dossier]:
     """The same, with what only a model can use: English names, splits, the last evaluation."""
     english = dict(listed_on(history.listings, [day]).select("code", "name_en").iter_rows())
@@ -51,14 +53,16 @@ def gather_for_model(
                 str(split["date"]): split["split_ratio"]
                 for split in splits.filter(code=dossier.code).to_dicts()
             },
-            previous_evaluation=_previous(desk, day, dossier.code),
+            previous_evaluation=_previous(context, day, dossier.code),
         )
-        for dossier in gather(desk, day, history, codes)
+        for dossier in gather(context, day, history, codes)
     ]
 
 
-def _previous(desk: Desk, day: date, code: str) -> dict[str, Any] | None:
-    earlier = evaluations.of_stock(desk.store, desk.market.id, "model", code, day - timedelta(1))
+def _previous(context: MarketContext, day: date, code: str) -> dict[str, Any] | None:
+    earlier = evaluations.of_stock(
+        context.store, context.market.id, "model", code, day - timedelta(1)
+    )
     if not earlier:
         return None
     last = earlier[0]

@@ -18,41 +18,45 @@ from meigara.rotation.relations.graph import (
     resolve_competitor,
     theme_key,
 )
-from meigara.storage.access import Desk
+from meigara.storage.access import MarketContext
 
 
-def link_relations(desk: Desk, day: date) -> None:
+def link_relations(context: MarketContext, day: date) -> None:
     """Resolve the names in new extractions to the companies listed on `day`."""
-    store, market = desk.store, desk.market.id
+    store, market = context.store, context.market.id
     if not (waiting := links.unlinked(store, market, day)):
         return
-    directory = directory_on(desk, day)
+    directory = directory_on(context, day)
     for found_on, code, found in evaluations.extractions(store, market, min(waiting)[0], day):
         if (found_on, code) in waiting:
             links.add(store, market, found_on, _resolved(directory, code, found))
 
 
-def graph_on(desk: Desk, day: date) -> Graph:
+def graph_on(context: MarketContext, day: date) -> Graph:
     """The graph at the end of `day`."""
-    settings = desk.settings.rotation.relations
-    return links.graph(desk.store, desk.market.id, desk.track, day, settings)
+    settings = context.settings.rotation.relations
+    return links.graph(context.store, context.market.id, context.track, day, settings)
 
 
-def directory_on(desk: Desk, day: date) -> Directory:
+def directory_on(context: MarketContext, day: date) -> Directory:
     """The companies listed on `day`."""
-    return Directory(listed_on(desk.as_of(day).listings(), [day]), desk.market.id)
+    return Directory(listed_on(context.as_of(day).listings(), [day]), context.market.id)
 
 
-def judge(desk: Desk, code: str, other: str, verdict: Verdict, *, is_theme: bool) -> Relation:
+def judge(
+    context: MarketContext, code: str, other: str, verdict: Verdict, *, is_theme: bool
+) -> Relation:
     """Confirm or reject that a company competes with `other`, or has the theme `other`."""
     if is_theme:
         relation = Relation(code, "theme", other, theme_key(other), 1, USER, verdict)
     else:
-        rival = directory_on(desk, desk.market.calendar.local_date(clock.now())).require(other)
+        rival = directory_on(context, context.market.calendar.local_date(clock.now())).require(
+            other
+        )
         relation = Relation(code, "competitor", rival.name, rival.code, 1, USER, verdict)
     if relation.target in (code, ""):
         raise InputError("A relation needs two different ends. Name another company, or a theme.")
-    links.set_verdict(desk.store, desk.market.id, relation)
+    links.set_verdict(context.store, context.market.id, relation)
     return relation
 
 

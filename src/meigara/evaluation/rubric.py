@@ -8,20 +8,20 @@ from importlib.resources import files
 
 from pydantic import Field
 
-from meigara.settings.section import Section
+from meigara.settings.section import SettingsTable
 
 CATEGORIES = ("moat", "growth", "profitability", "financial_strength", "management")
 DEDUCTION = "risk_deduction"
 
 
-class Anchor(Section):
+class Anchor(SettingsTable):
     """What the scores from `lowest` up to the next anchor mean."""
 
     lowest: int = Field(alias="from")
     text: str
 
 
-class Category(Section):
+class Category(SettingsTable):
     """A question, scored from 0 to `points`. Its anchors run from the highest down."""
 
     points: int
@@ -29,7 +29,7 @@ class Category(Section):
     anchors: tuple[Anchor, ...]
 
 
-class Deduction(Section):
+class Deduction(SettingsTable):
     """Points that `rules` takes off when a measure is past a limit."""
 
     measure: str
@@ -38,7 +38,7 @@ class Deduction(Section):
     above: float = math.inf
 
 
-class Rules(Section):
+class Rules(SettingsTable):
     """How the `rules` backend turns statement figures into the rubric's scores."""
 
     version: str
@@ -47,7 +47,7 @@ class Rules(Section):
     deductions: dict[str, Deduction]
 
 
-class Rubric(Section):
+class Rubric(SettingsTable):
     """`config/rubric.toml`. `categories` holds the five and then the risk deduction."""
 
     version: str

@@ -16,16 +16,16 @@ from meigara.evaluation.backends import BatchBackend
 from meigara.evaluation.costs import accounts, ledger
 from meigara.evaluation.messages import UnavailableError
 from meigara.evaluation.requests import batches, batching
-from meigara.evaluation.requests.model_night import ModelNight, playbook_for
+from meigara.evaluation.requests.model_night import ModelNight, role_set_for
 from meigara.evaluation.roles.review import Review
-from meigara.evaluation.roles.role_set import Playbook
+from meigara.evaluation.roles.role_set import RoleSet
 from meigara.evaluation.verdicts import Verdicts
 from meigara.market.history import MarketHistory
 from meigara.progress import progress
 from meigara.rotation import selections
 from meigara.settings.markets import MARKET_IDS
 from meigara.storage import runs
-from meigara.storage.access import Desk
+from meigara.storage.access import MarketContext
 from meigara.storage.runs import Note
 from meigara.workspace import Workspace
 
@@ -33,7 +33,7 @@ _log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class Estimate:
+class CostEstimate:
     """What evaluating some stocks would cost, in US dollars, with no retries.
 
     `greatest_usd` is what would be reserved for them, rounded up to the cent.
@@ -54,7 +54,7 @@ class Estimate:
 
 
 def evaluate(
-    desk: Desk,
+    context: MarketContext,
     day: date,
     history: MarketHistory,
     codes: Collection[str] | None = None,
@@ -68,21 +68,21 @@ def evaluate(
     call may spend, within the caps. Unless the user asked for this very day, no review is bought
     that would expire before it is known. Call it outside any transaction on the model track.
     """
-    chosen = selections.of_day(desk.store, desk.market.id, desk.track, day)
+    chosen = selections.of_day(context.store, context.market.id, context.track, day)
     if codes is not None:
         chosen = chosen.filter(pl.col("code").is_in(list(codes)))
-    verdicts = Verdicts(desk, desk.track, day)
-    if desk.track == "rules":
-        for dossier in dossiers.gather(desk, day, history, still_to_evaluate(chosen)):
+    verdicts = Verdicts(context, context.track, day)
+    if context.track == "rules":
+        for dossier in dossiers.gather(context, day, history, still_to_evaluate(chosen)):
             verdicts.by_rules(dossier)
-        runs.set_notes(desk.store, desk.market.id, day, "evaluate", ())
+        runs.set_notes(context.store, context.market.id, day, "evaluate", ())
         return
-    batched = desk.settings.evaluator.batch.enabled and codes is None
-    accounts.put_right(desk)
+    batched = context.settings.evaluator.batch.enabled and codes is None
+    accounts.put_right(context)
     _by_model(verdicts, history, chosen, max_usd, batched=batched, is_day_asked=is_day_asked)
-    ledger.forget_old_replies(desk.store)
-    runs.set_notes(desk.store, desk.market.id, day, "evaluate", _notes(desk, day))
-    _warn_of_failures(desk, day)
+    ledger.forget_old_replies(context.store)
+    runs.set_notes(context.store, context.market.id, day, "evaluate", _notes(context, day))
+    _warn_of_failures(context, day)
 
 
 def still_to_evaluate(chosen: pl.DataFrame) -> list[str]:
@@ -90,59 +90,59 @@ def still_to_evaluate(chosen: pl.DataFrame) -> list[str]:
     return chosen.remove(pl.col("status").is_in(["evaluated", "submitted"]))["code"].to_list()
 
 
-def collect_late_replies(desk: Desk) -> None:
+def collect_late_replies(context: MarketContext) -> None:
     """Store the replies of batches that have ended since an earlier run. It does not wait."""
-    accounts.put_right(desk)
-    for batch in batches.still_out(desk.store, desk.market.id):
+    accounts.put_right(context)
+    for batch in batches.still_out(context.store, context.market.id):
         # Without the key or a prompt, the batch stays out until they are back.
         with (
             suppress(UnavailableError),
-            closing(backends.connect(desk.workspace, "anthropic")) as backend,
+            closing(backends.connect(context.workspace, "anthropic")) as backend,
         ):
             assert isinstance(backend, BatchBackend)
-            if (replies := batching.replies_to(desk.store, backend, batch)) is not None:
-                ModelNight(desk, batch.date, backend).collect(batch, replies)
+            if (replies := batching.replies_to(context.store, backend, batch)) is not None:
+                ModelNight(context, batch.date, backend).collect(batch, replies)
                 continue
         # Only after asking, since a clock that is ahead makes any batch look old.
         if batching.has_lapsed(batch):
-            batching.give_up(desk, batch)
+            batching.give_up(context, batch)
 
 
 def estimate(
-    desk: Desk,
+    context: MarketContext,
     day: date,
     history: MarketHistory,
     codes: Sequence[str],
     *,
     is_day_asked: bool = True,
-) -> Estimate:
+) -> CostEstimate:
     """The likely cost of evaluating `codes` on `day`. Nothing is sent or written."""
-    settings = desk.settings.evaluator
-    account = ledger.night_account(desk.market.id, day, settings.budget)
-    left = ledger.balance(desk.store, account).left
-    if desk.track == "rules":
-        return Estimate(dict.fromkeys(codes, 0.0), 0, left, len(codes))
+    settings = context.settings.evaluator
+    account = ledger.night_account(context.market.id, day, settings.budget)
+    left = ledger.balance(context.store, account).left
+    if context.track == "rules":
+        return CostEstimate(dict.fromkeys(codes, 0.0), 0, left, len(codes))
     try:
         if not is_day_asked:
-            _refuse_if_too_old(desk, day)
-        playbook = playbook_for(desk, day)
+            _refuse_if_too_old(context, day)
+        role_set = role_set_for(context, day)
     except UnavailableError as error:
-        return Estimate({}, 0, left, 0, obstacle=str(error))
+        return CostEstimate({}, 0, left, 0, obstacle=str(error))
     factor, batched, lacking = 1.0, settings.batch.enabled, None
     try:
-        with closing(backends.connect(desk.workspace, settings.backend)) as backend:
+        with closing(backends.connect(context.workspace, settings.backend)) as backend:
             factor, batched = backend.reserve_factor, batched and isinstance(backend, BatchBackend)
     except UnavailableError as error:
         lacking = str(error)
     likely, greatest = dict.fromkeys(codes, 0.0), dict.fromkeys(codes, 0.0)
-    largest = ledger.largest_search_result(desk.store, settings.backend)
-    for dossier in dossiers.gather_for_model(desk, day, history, codes):
-        review = Review(dossier, playbook)
-        review.resume(ledger.reusable_replies(desk.store, account, dossier.code))
+    largest = ledger.largest_search_result(context.store, settings.backend)
+    for dossier in dossiers.gather_for_model(context, day, history, codes):
+        review = Review(dossier, role_set)
+        review.resume(ledger.reusable_replies(context.store, account, dossier.code))
         for request in review.requests_to_come() if dossier.figures else ():
-            halved = batched and request.role is playbook.scorer
-            likely[dossier.code] += playbook.tariff.likely(request, batched=halved)
-            greatest[dossier.code] += factor * playbook.tariff.greatest(
+            halved = batched and request.role is role_set.scorer
+            likely[dossier.code] += role_set.tariff.likely(request, batched=halved)
+            greatest[dossier.code] += factor * role_set.tariff.greatest(
                 request, batched=halved, largest_result=largest
             )
     fits, spent = 0, 0.0
@@ -151,7 +151,7 @@ def estimate(
             break
         fits, spent = fits + 1, spent + likely[code]
     at_most = math.ceil(sum(greatest.values()) * 100) / 100
-    return Estimate(likely, at_most, left, fits, playbook.searches > 0, lacking)
+    return CostEstimate(likely, at_most, left, fits, role_set.searches > 0, lacking)
 
 
 def obstacle(workspace: Workspace) -> str | None:
@@ -162,7 +162,7 @@ def obstacle(workspace: Workspace) -> str | None:
     try:
         backends.connect(workspace, settings.backend).close()
         for market in map(workspace.market, MARKET_IDS):
-            Playbook.load(workspace.home, settings, market, language, may_search=True)
+            RoleSet.load(workspace.home, settings, market, language, may_search=True)
     except UnavailableError as error:
         return str(error)
     return None
@@ -177,34 +177,36 @@ def _by_model(
     batched: bool,
     is_day_asked: bool,
 ) -> None:
-    desk, day, waiting = verdicts.desk, verdicts.day, still_to_evaluate(chosen)
+    context, day, waiting = verdicts.context, verdicts.day, still_to_evaluate(chosen)
     try:
         if not is_day_asked:
-            _refuse_if_too_old(desk, day)
-        playbook = playbook_for(desk, day)
-        backend = backends.connect(desk.workspace, desk.settings.evaluator.backend)
+            _refuse_if_too_old(context, day)
+        role_set = role_set_for(context, day)
+        backend = backends.connect(context.workspace, context.settings.evaluator.backend)
     except UnavailableError as error:
         for code in waiting:
             verdicts.settle(code, "left_out", error.cause, str(error))
         return
-    run = runs.find(desk.store, desk.market.id, day)
+    run = runs.find(context.store, context.market.id, day)
     # A crash may have come between a stock's scoring and its extraction.
     is_resumed = run is not None and run.status != "completed"
     scored = chosen.filter(status="evaluated")["code"].to_list() if is_resumed else []
     usable = []
-    for dossier in dossiers.gather_for_model(desk, day, history, scored + waiting):
+    for dossier in dossiers.gather_for_model(context, day, history, scored + waiting):
         if dossier.figures:
             usable.append(dossier)
         elif dossier.code in waiting:
             verdicts.nothing_to_go_on(dossier.code)
-    title = f"Evaluating {desk.market.id} {day}"
+    title = f"Evaluating {context.market.id} {day}"
     with closing(backend), progress(title, len(usable) - len(scored)) as advance:
-        ModelNight(desk, day, backend, max_usd, advance).evaluate(usable, playbook, batched=batched)
+        ModelNight(context, day, backend, max_usd, advance).evaluate(
+            usable, role_set, batched=batched
+        )
 
 
-def _refuse_if_too_old(desk: Desk, day: date) -> None:
-    calendar = desk.market.calendar
-    expires_on = calendar.shift(day, desk.settings.rotation.expires_after_days)
+def _refuse_if_too_old(context: MarketContext, day: date) -> None:
+    calendar = context.market.calendar
+    expires_on = calendar.shift(day, context.settings.rotation.expires_after_days)
     if timing.known_from(calendar, day, clock.now()) >= expires_on:
         raise UnavailableError(
             "too_old",
@@ -213,19 +215,19 @@ def _refuse_if_too_old(desk: Desk, day: date) -> None:
         )
 
 
-def _warn_of_failures(desk: Desk, day: date) -> None:
-    chosen = selections.of_day(desk.store, desk.market.id, "model", day)
+def _warn_of_failures(context: MarketContext, day: date) -> None:
+    chosen = selections.of_day(context.store, context.market.id, "model", day)
     lost = chosen.filter(pl.col("status").is_in(["failed", "left_out"]))
     if lost.height and lost.height == chosen.height:
         _log.warning(
             "%s %s: none of the %d chosen stocks was evaluated. %s",
-            *(desk.market.id, day, lost.height, lost["message"][0]),
+            *(context.market.id, day, lost.height, lost["message"][0]),
         )
 
 
-def _notes(desk: Desk, day: date) -> Iterator[Note]:
+def _notes(context: MarketContext, day: date) -> Iterator[Note]:
     """Read back from the store, so that a rerun that changes nothing says the same."""
-    store, market = desk.store, desk.market.id
+    store, market = context.store, context.market.id
     chosen = selections.of_day(store, market, "model", day)
     for (cause,), rows in chosen.filter(status="left_out").group_by("cause", maintain_order=True):
         message = f"Stocks left out, which keep their place: {rows.height}. {rows['message'][0]}"
@@ -238,11 +240,11 @@ def _notes(desk: Desk, day: date) -> Iterator[Note]:
     if count := research["failed"]:
         message = f"Stocks scored without web notes, as the research brought none: {count}."
         # An account that does not allow search is refused every night, until its owner is told.
-        account = ledger.night_account(market, day, desk.settings.evaluator.budget)
+        account = ledger.night_account(market, day, context.settings.evaluator.budget)
         if cause := ledger.last_rejection(store, account, "researcher"):
             message += f" {cause}"
         yield Note("research_failed", message, {"count": count})
-    if (count := research["not_searched"]) and desk.settings.evaluator.search.max_searches:
+    if (count := research["not_searched"]) and context.settings.evaluator.search.max_searches:
         message = f"Stocks scored without web search, as the run was for a past day: {count}."
         yield Note("not_searched", message, {"count": count}, "info")
     if count := len(made) - len(evaluations.extractions(store, market, day, day)):

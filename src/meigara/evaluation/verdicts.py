@@ -14,7 +14,7 @@ from meigara.evaluation.rubric import business_score, rubric
 from meigara.evaluation.rules import scoring
 from meigara.rotation import selections
 from meigara.settings.evaluator import Track
-from meigara.storage.access import Desk
+from meigara.storage.access import MarketContext
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class Provenance:
 class Verdicts:
     """The selection of one day and track, to be settled stock by stock."""
 
-    desk: Desk
+    context: MarketContext
     track: Track
     day: date
 
@@ -44,7 +44,7 @@ class Verdicts:
         cause: str | None = None,
         message: str | None = None,
     ) -> None:
-        place = (self.desk.store, self.desk.market.id, self.track, self.day)
+        place = (self.context.store, self.context.market.id, self.track, self.day)
         selections.settle(*place, code, status, cause, message)
 
     def nothing_to_go_on(self, code: str) -> None:
@@ -57,16 +57,16 @@ class Verdicts:
         if not measures:
             self.nothing_to_go_on(dossier.code)
             return
-        assessment = scoring.assess(measures, self.desk.settings.report.language)
+        assessment = scoring.assess(measures, self.context.settings.report.language)
         version, reply = f"rules-{rubric().rules.version}", json.dumps(assessment.scores)
         self.keep(dossier, assessment, Provenance("rules", None, version, 0, measures, reply))
 
     def keep(self, dossier: Dossier, assessment: Assessment, origin: Provenance) -> None:
         """Add up, grade and date an assessment, and store it as the stock's evaluation."""
-        calendar, now, store = self.desk.market.calendar, clock.now(), self.desk.store
+        calendar, now, store = self.context.market.calendar, clock.now(), self.context.store
         score, by_model = business_score(assessment.scores), self.track == "model"
         evaluation = Evaluation(
-            market=self.desk.market.id,
+            market=self.context.market.id,
             date=self.day,
             track=self.track,
             code=dossier.code,
@@ -83,7 +83,7 @@ class Verdicts:
             catalysts=assessment.catalysts,
             risks=assessment.risks,
             known_from=timing.known_from(calendar, self.day, now) if by_model else self.day,
-            expires_on=calendar.shift(self.day, self.desk.settings.rotation.expires_after_days),
+            expires_on=calendar.shift(self.day, self.context.settings.rotation.expires_after_days),
             entered_on=None,
             received_at=now,
         )

@@ -18,7 +18,7 @@ from meigara.learning.shadow import shadow_rows
 from meigara.settings.evaluator import Track
 from meigara.settings.markets import MARKET_IDS, Weights
 from meigara.storage import runs
-from meigara.storage.access import Desk
+from meigara.storage.access import MarketContext
 from meigara.storage.tables import OUTCOMES, QUANT_SCORES, SHADOW_SCORES
 
 if TYPE_CHECKING:
@@ -29,54 +29,54 @@ _MEASURED = ("date", "code", "sector", "hard_pass", "quant_score")
 _SHADOWED = ("date", "code", "hard_pass", "value_score", "momentum_score", "quant_score")
 
 
-def record_outcomes(desk: Desk, data: MarketData, days: Sequence[date]) -> None:
+def record_outcomes(context: MarketContext, data: MarketData, days: Sequence[date]) -> None:
     """Stage the outcomes that have matured by the last of `days` and were never written.
 
     `days` are those that this transaction completes. Outcomes are recorded whether or not
     learning is enabled, since they are also what the quant scores are measured by.
     """
-    owed = {horizon: _owed(desk, horizon, days) for horizon in HORIZONS}
+    owed = {horizon: _owed(context, horizon, days) for horizon in HORIZONS}
     wanted = sorted({day for ends in owed.values() for day in ends})
     if not wanted:
         return
     if wanted[0] < data.history.first:  # an old day, scored only now with --force
         from meigara.screening.steps import load_market
 
-        data = load_market(desk, desk.market.calendar.days(wanted[0], days[-1]))
-    for horizon, outcomes in outcomes_of(desk, data, owed):
+        data = load_market(context, context.market.calendar.days(wanted[0], days[-1]))
+    for horizon, outcomes in outcomes_of(context, data, owed):
         written_on = {day: days[bisect_left(days, end)] for day, end in owed[horizon].items()}
-        counts = stage_outcomes(desk, outcomes, horizon, written_on)
-        records.add_matured(desk.store, desk.market.id, horizon, counts)
+        counts = stage_outcomes(context, outcomes, horizon, written_on)
+        records.add_matured(context.store, context.market.id, horizon, counts)
 
 
 def outcomes_of(
-    desk: Desk, data: MarketData, owed: Mapping[int, Mapping[date, date]]
+    context: MarketContext, data: MarketData, owed: Mapping[int, Mapping[date, date]]
 ) -> Iterator[tuple[int, pl.DataFrame]]:
     """Each horizon with its outcomes. `owed` has its scored days, and where their returns end."""
     wanted = sorted({day for ends in owed.values() for day in ends})
-    scored = desk.store.daily.read(
-        QUANT_SCORES, desk.market.id, wanted[0], wanted[-1], columns=_MEASURED
+    scored = context.store.daily.read(
+        QUANT_SCORES, context.market.id, wanted[0], wanted[-1], columns=_MEASURED
     ).filter(pl.col("date").is_in(wanted))
     if scored.is_empty():
         return
     scored = scored.cast({"sector": pl.Categorical})  # once, for the three horizons' groupings
-    returns = forward_returns(scored, data.bars, desk.market, HORIZONS)
+    returns = forward_returns(scored, data.bars, context.market, HORIZONS)
     for horizon, ends in owed.items():
         if ends:
             own = returns.filter(pl.col("date").is_in(list(ends))).select(
                 *scored.columns, stock_return=f"return_{horizon}"
             )
-            abroad = _returns_abroad(desk, own, horizon, ends)
-            outcomes = against_peers(own, abroad, desk.settings.learning.min_peers)
+            abroad = _returns_abroad(context, own, horizon, ends)
+            outcomes = against_peers(own, abroad, context.settings.learning.min_peers)
             yield horizon, mark_delisted(outcomes, data.history.listings, ends)
 
 
-def learn(desk: Desk, day: date) -> None:
+def learn(context: MarketContext, day: date) -> None:
     """Update the weights once for each day that had matured by `day`, in date order.
 
     A track learns from its own shadow rows even when it is no longer the configured one.
     """
-    settings, store, market = desk.settings.learning, desk.store, desk.market.id
+    settings, store, market = context.settings.learning, context.store, context.market.id
     if not settings.enabled:
         return
     with store.database.transaction():
@@ -85,86 +85,88 @@ def learn(desk: Desk, day: date) -> None:
                 rows = store.daily.read(SHADOW_SCORES, market, scored_day, part=track)
                 if rows.is_empty():
                     continue
-                rows = with_outcomes(desk, rows, LEARNING_HORIZON)
+                rows = with_outcomes(context, rows, LEARNING_HORIZON)
                 if lesson := lesson_of(scored_day, rows, settings.min_stocks):
-                    learner = update(learner_on(desk, track, day), lesson.ics, settings)
+                    learner = update(learner_on(context, track, day), lesson.ics, settings)
                     records.add_update(store, market, track, day, lesson, learner)
 
 
-def record_shadow(desk: Desk, day: date) -> None:
+def record_shadow(context: MarketContext, day: date) -> None:
     """Stage the day's shadow rows.
 
     Once a later day is completed they are left as they are, and a day that has none gets none:
     rows made after their returns began would be no forecast.
     """
-    store, market = desk.store, desk.market.id
-    if not desk.settings.learning.enabled or day < (runs.latest_completed(store, market) or day):
+    store, market = context.store, context.market.id
+    if not context.settings.learning.enabled or day < (runs.latest_completed(store, market) or day):
         return
     rows = shadow_rows(
         store.daily.read(QUANT_SCORES, market, day, columns=_SHADOWED),
-        records.known_evaluations(store, market, desk.track, day),
-        fixed=desk.market.settings.weights,
-        learned=learner_on(desk, desk.track, day).weights,
-    ).with_columns(ranked_by=pl.lit(ranking_weights(desk, day)[0]))
-    store.daily.stage(SHADOW_SCORES, market, [day], rows, part=desk.track)
+        records.known_evaluations(store, market, context.track, day),
+        fixed=context.market.settings.weights,
+        learned=learner_on(context, context.track, day).weights,
+    ).with_columns(ranked_by=pl.lit(ranking_weights(context, day)[0]))
+    store.daily.stage(SHADOW_SCORES, market, [day], rows, part=context.track)
 
 
-def ranking_weights(desk: Desk, day: date) -> tuple[Literal["fixed", "learned"], Weights]:
+def ranking_weights(
+    context: MarketContext, day: date
+) -> tuple[Literal["fixed", "learned"], Weights]:
     """The weights that rank `day`: the learned ones only if enabled, applied and active."""
-    if desk.settings.learning.enabled and desk.settings.learning.apply:
-        learner = learner_on(desk, desk.track, day)
+    if context.settings.learning.enabled and context.settings.learning.apply:
+        learner = learner_on(context, context.track, day)
         if learner.state == "active":
             return "learned", learner.weights
-    return "fixed", desk.market.settings.weights
+    return "fixed", context.market.settings.weights
 
 
-def learner_on(desk: Desk, track: Track, day: date) -> Learner:
+def learner_on(context: MarketContext, track: Track, day: date) -> Learner:
     """A track's learned weights on `day`. They start equal to the fixed ones."""
-    stored = records.learner_on(desk.store, desk.market.id, track, day)
-    return stored or Learner(desk.market.settings.weights)
+    stored = records.learner_on(context.store, context.market.id, track, day)
+    return stored or Learner(context.market.settings.weights)
 
 
-def with_outcomes(desk: Desk, rows: pl.DataFrame, horizon: int) -> pl.DataFrame:
+def with_outcomes(context: MarketContext, rows: pl.DataFrame, horizon: int) -> pl.DataFrame:
     """Those of `rows` (which are by date) that have matured, each with its `excess_return`."""
     span = rows["date"].gather([0, -1]).to_list() if rows.height else [date.min]
-    outcomes = desk.store.daily.read(
-        OUTCOMES, desk.market.id, *span, part=horizon, columns=("date", "code", "excess_return")
+    outcomes = context.store.daily.read(
+        OUTCOMES, context.market.id, *span, part=horizon, columns=("date", "code", "excess_return")
     )
     return rows.join(outcomes, ["date", "code"], maintain_order="left")
 
 
-def _owed(desk: Desk, horizon: int, days: Sequence[date]) -> dict[date, date]:
+def _owed(context: MarketContext, horizon: int, days: Sequence[date]) -> dict[date, date]:
     """Each scored day that is owed its outcomes, with the day on which its returns end."""
-    lacking = records.days_without_outcomes(desk.store, desk.market.id, horizon, days)
-    ends = {day: desk.market.calendar.shift(day, horizon) for day in lacking}
+    lacking = records.days_without_outcomes(context.store, context.market.id, horizon, days)
+    ends = {day: context.market.calendar.shift(day, horizon) for day in lacking}
     return {day: end for day, end in ends.items() if end <= days[-1]}
 
 
 def _returns_abroad(
-    desk: Desk, own: pl.DataFrame, horizon: int, ends: Mapping[date, date]
+    context: MarketContext, own: pl.DataFrame, horizon: int, ends: Mapping[date, date]
 ) -> pl.DataFrame:
     """For days with too few returns here, other markets' that were final by this one's close."""
     counts = own.group_by("date").agg(pl.col("stock_return").count())
-    thin = counts.filter(pl.col("stock_return") < desk.settings.learning.min_peers)["date"]
+    thin = counts.filter(pl.col("stock_return") < context.settings.learning.min_peers)["date"]
     found = [own.select("date", "stock_return").clear()]
-    for other in set(MARKET_IDS) - {desk.market.id}:
-        there = desk.workspace.market(other).calendar
+    for other in set(MARKET_IDS) - {context.market.id}:
+        there = context.workspace.market(other).calendar
         for day in thin:
             final_at = there.closes_at(there.shift(day, horizon))
-            if final_at <= desk.market.calendar.closes_at(ends[day]):
-                rows = desk.store.daily.read(OUTCOMES, other, day, part=horizon)
+            if final_at <= context.market.calendar.closes_at(ends[day]):
+                rows = context.store.daily.read(OUTCOMES, other, day, part=horizon)
                 found.append(rows.select("date", "stock_return"))
     return pl.concat(found)
 
 
 def stage_outcomes(
-    desk: Desk, outcomes: pl.DataFrame, horizon: int, written_on: Mapping[date, date]
+    context: MarketContext, outcomes: pl.DataFrame, horizon: int, written_on: Mapping[date, date]
 ) -> pl.DataFrame:
     """Stage whole days of outcomes, and return their rows of `matured_days`."""
     passing = outcomes.select("date", "excess_return", "quant_score", "hard_pass").filter(
         hard_pass=1
     )
-    ics = daily_ic(passing, ["quant_score"], desk.settings.learning.min_stocks)
+    ics = daily_ic(passing, ["quant_score"], context.settings.learning.min_stocks)
     counts = (
         outcomes.group_by("date", maintain_order=True)
         .agg(
@@ -176,5 +178,5 @@ def stage_outcomes(
         .join(ics.select("date", ic_quant="ic"), "date", "left")
     )
     rows = outcomes.select(name for name in OUTCOME_COLUMNS if name != "horizon")
-    desk.store.daily.stage(OUTCOMES, desk.market.id, counts["date"], rows, part=horizon)
+    context.store.daily.stage(OUTCOMES, context.market.id, counts["date"], rows, part=horizon)
     return counts

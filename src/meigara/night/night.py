@@ -48,7 +48,7 @@ from meigara.settings.markets import MarketId
 from meigara.signals.steps import record_signals
 from meigara.sources.steps import ingest
 from meigara.storage import runs
-from meigara.storage.access import Desk, writing
+from meigara.storage.access import MarketContext, writing
 from meigara.storage.runs import Note, Run
 from meigara.storage.store import Store
 from meigara.workspace import Workspace
@@ -99,8 +99,8 @@ def run_night(
             day = due.day if due else day
             messages.announce_failure(workspace, None, market, day, failure.step, failure.cause)
             raise (error if isinstance(error, InputError) else failure) from None
-        desk = Desk(workspace, store, workspace.market(market))
-        return _run_locked(desk, day, force, due, Steps(workspace, runner))
+        context = MarketContext(workspace, store, workspace.market(market))
+        return _run_locked(context, day, force, due, Steps(workspace, runner))
 
 
 def open_in_turn(
@@ -123,98 +123,98 @@ def open_in_turn(
 
 
 def _run_locked(
-    desk: Desk, asked: date | None, force: bool, due: Due | None, step: Steps
+    context: MarketContext, asked: date | None, force: bool, due: Due | None, step: Steps
 ) -> NightResult:
-    workspace, market = desk.workspace, desk.market.id
-    day = due.day if due else asked or desk.market.calendar.latest_closed(clock.now())
+    workspace, market = context.workspace, context.market.id
+    day = due.day if due else asked or context.market.calendar.latest_closed(clock.now())
     try:
-        of_clock = _mind_the_clock(desk, day)
-        planning.drop_runs_past_the_data(desk)
-        step("collect", collect_late_replies, desk)
+        of_clock = _mind_the_clock(context, day)
+        planning.drop_runs_past_the_data(context)
+        step("collect", collect_late_replies, context)
         if due:
             unpublished = (
-                step("ingest", ingest, desk, day) if planning.is_behind(desk, day) else None
+                step("ingest", ingest, context, day) if planning.is_behind(context, day) else None
             )
-            plan = step("guard", planning.plan_due, desk, due, unpublished)
+            plan = step("guard", planning.plan_due, context, due, unpublished)
         else:
-            if asked is None or planning.plan(desk, asked, force).action == "night":
-                step("ingest", ingest, desk, day)
+            if asked is None or planning.plan(context, asked, force).action == "night":
+                step("ingest", ingest, context, day)
             if asked:
-                planning.refuse_unpriced(desk, asked)
-            plan = step("guard", planning.plan, desk, asked, force)
+                planning.refuse_unpriced(context, asked)
+            plan = step("guard", planning.plan, context, asked, force)
         day = plan.day
-        result = _carry_out(desk, plan, force, step, is_day_asked=asked is not None)
+        result = _carry_out(context, plan, force, step, is_day_asked=asked is not None)
     except (InputError, NotYetError):
-        wrap_up(desk, day, step, changed=False)
+        wrap_up(context, day, step, changed=False)
         raise
     except Exception as error:
         failure = explain(workspace, "complete", error)
-        record_failure(desk, day, failure)
+        record_failure(context, day, failure)
         is_final = not (due and due.may_wait and failure.is_transient)
         if is_final:
             messages.announce_failure(
-                workspace, desk.store, market, day, failure.step, failure.cause
+                workspace, context.store, market, day, failure.step, failure.cause
             )
-        wrap_up(desk, day, step, changed=False)
+        wrap_up(context, day, step, changed=False)
         raise (failure if is_final else NotYetError(failure)) from None
-    trouble = wrap_up(desk, day, step, changed=result.report is not None)
+    trouble = wrap_up(context, day, step, changed=result.report is not None)
     messages.heartbeat(workspace)
     return replace(result, remarks=result.remarks + of_clock + trouble)
 
 
-def _mind_the_clock(desk: Desk, day: date) -> tuple[str, ...]:
+def _mind_the_clock(context: MarketContext, day: date) -> tuple[str, ...]:
     """Queue a warning if the clock is or was wrong, and return it as a remark."""
-    note = wrong_clock.recover(desk) or wrong_clock.behind(desk)
+    note = wrong_clock.recover(context) or wrong_clock.behind(context)
     if note is None:
         return ()
-    words = Wording(desk.settings.report.language, desk.market.currency)
-    messages.queue(desk, day, "warning", note_text(note, words))
+    words = Wording(context.settings.report.language, context.market.currency)
+    messages.queue(context, day, "warning", note_text(note, words))
     return (note.message,)
 
 
 def _carry_out(
-    desk: Desk, plan: planning.Plan, force: bool, step: Steps, *, is_day_asked: bool
+    context: MarketContext, plan: planning.Plan, force: bool, step: Steps, *, is_day_asked: bool
 ) -> NightResult:
-    market, day = desk.market.id, plan.day
+    market, day = context.market.id, plan.day
     if plan.action == "wait":
         raise NotYetError(f"The data of {market} for {day} has not come yet.")
     if plan.action not in ("night", "rescore"):
-        return _skip(desk, plan)
+        return _skip(context, plan)
     if plan.missed:
-        step("catch up", run_span, desk, plan.missed, "catch_up", plan.missed)
-    _begin(desk, day, "night" if plan.action == "night" else "rescore", force)
-    runs.set_notes(desk.store, market, day, "catch up", _catch_up_notes(desk, day))
+        step("catch up", run_span, context, plan.missed, "catch_up", plan.missed)
+    _begin(context, day, "night" if plan.action == "night" else "rescore", force)
+    runs.set_notes(context.store, market, day, "catch up", _catch_up_notes(context, day))
     if plan.notes or not force:
-        runs.set_notes(desk.store, market, day, "guard", plan.notes)
+        runs.set_notes(context.store, market, day, "guard", plan.notes)
 
-    data, faults = _screen(desk, [day], step)
+    data, faults = _screen(context, [day], step)
     if faults:
         # The rest of the day's prices may still be on their way.
         raise StepError("check data", faults[day], is_transient=True)
     if plan.action == "night":
-        events = step("events", gather_events, desk, data, [day])
-        _evaluate(desk, day, data, events, step, is_day_asked=is_day_asked)
+        events = step("events", gather_events, context, data, [day])
+        _evaluate(context, day, data, events, step, is_day_asked=is_day_asked)
 
-    with desk.store.database.transaction():
+    with context.store.database.transaction():
         if plan.action == "night":
-            step("outcomes", record_outcomes, desk, data, [day])
-            _rank(desk, day, step)
+            step("outcomes", record_outcomes, context, data, [day])
+            _rank(context, day, step)
         else:
             # A report is of a ranked or completed day, and this one may never have been run.
-            runs.complete(desk.store, market, day, forced=True)
-        report = step("report", write_report, desk, day)
-        step("verify", verify.require_sound, desk, day)
-        step("complete", _complete, desk, day, force)
+            runs.complete(context.store, market, day, forced=True)
+        report = step("report", write_report, context, day)
+        step("verify", verify.require_sound, context, day)
+        step("complete", _complete, context, day, force)
         if plan.action == "night":
             messages.queue(
-                desk, day, "digest", report.digest, report.html_path, report.shared_digest
+                context, day, "digest", report.digest, report.html_path, report.shared_digest
             )
-    said = (note.message for note in runs.notes(desk.store, market, day) if note.level != "info")
+    said = (note.message for note in runs.notes(context.store, market, day) if note.level != "info")
     return NightResult(market, day, "completed", report, tuple(said))
 
 
 def run_span(
-    desk: Desk,
+    context: MarketContext,
     days: Sequence[date],
     kind: Literal["catch_up", "replay"],
     reported: Collection[date],
@@ -226,50 +226,52 @@ def run_span(
     recorded as failed and passed over, so that one hole does not stop all later days. Returns
     those days with their causes.
     """
-    step, market = Steps(desk.workspace), desk.market.id
+    step, market = Steps(context.workspace), context.market.id
     unranked: dict[date, str] = {}
     for start in range(0, len(days), _SPAN_DAYS):
         span = list(days[start : start + _SPAN_DAYS])
-        with desk.store.database.transaction():
-            data, faults = _screen(desk, span, step)
+        with context.store.database.transaction():
+            data, faults = _screen(context, span, step)
             for day, cause in faults.items():
-                _begin(desk, day, kind)
-                runs.fail(desk.store, market, day, "check data", cause)
+                _begin(context, day, kind)
+                runs.fail(context.store, market, day, "check data", cause)
             unranked |= faults
             advance(len(faults))
             if not (sound := [day for day in span if day not in faults]):
                 continue
-            events = step("events", gather_events, desk, data, sound)
-            step("outcomes", record_outcomes, desk, data, sound)
+            events = step("events", gather_events, context, data, sound)
+            step("outcomes", record_outcomes, context, data, sound)
             for day in sound:
-                _begin(desk, day, kind)
+                _begin(context, day, kind)
                 if kind == "replay":
-                    _evaluate(desk, day, data, events, step, is_day_asked=True)
+                    _evaluate(context, day, data, events, step, is_day_asked=True)
                 else:
-                    step("select", pass_over, desk, day)
-                _rank(desk, day, step)
+                    step("select", pass_over, context, day)
+                _rank(context, day, step)
                 if day in reported:
-                    step("report", write_report, desk, day)
-                    step("verify", verify.require_sound, desk, day)
-                runs.complete(desk.store, market, day, forced=False)
+                    step("report", write_report, context, day)
+                    step("verify", verify.require_sound, context, day)
+                runs.complete(context.store, market, day, forced=False)
                 advance(1)
-            step("complete", desk.store.daily.publish)
+            step("complete", context.store.daily.publish)
     return unranked
 
 
-def _screen(desk: Desk, days: list[date], step: Steps) -> tuple[MarketData, dict[date, str]]:
+def _screen(
+    context: MarketContext, days: list[date], step: Steps
+) -> tuple[MarketData, dict[date, str]]:
     """Stage the scores of the days whose data is sound, and return the others' faults."""
-    data = step("read data", load_market, desk, days)
-    faults = step("check data", data_check.check_data, desk, data, days)
+    data = step("read data", load_market, context, days)
+    faults = step("check data", data_check.check_data, context, data, days)
     if sound := [day for day in days if day not in faults]:
-        features = step("features", compute_features, desk, data, sound)
-        step("scores", score, desk, features, sound)
-        step("signals", record_signals, desk, data, sound)
+        features = step("features", compute_features, context, data, sound)
+        step("scores", score, context, features, sound)
+        step("signals", record_signals, context, data, sound)
     return data, faults
 
 
 def _evaluate(
-    desk: Desk,
+    context: MarketContext,
     day: date,
     data: MarketData,
     events: pl.DataFrame,
@@ -277,38 +279,40 @@ def _evaluate(
     *,
     is_day_asked: bool,
 ) -> None:
-    step("select", select, desk, day, events)
-    step("evaluate", _evaluate_and_log, desk, day, data, is_day_asked=is_day_asked)
-    admit_evaluations(desk, day)
-    step("relations", link_relations, desk, day)
+    step("select", select, context, day, events)
+    step("evaluate", _evaluate_and_log, context, day, data, is_day_asked=is_day_asked)
+    admit_evaluations(context, day)
+    step("relations", link_relations, context, day)
 
 
-def _evaluate_and_log(desk: Desk, day: date, data: MarketData, *, is_day_asked: bool) -> None:
-    evaluate(desk, day, data.history, is_day_asked=is_day_asked)
+def _evaluate_and_log(
+    context: MarketContext, day: date, data: MarketData, *, is_day_asked: bool
+) -> None:
+    evaluate(context, day, data.history, is_day_asked=is_day_asked)
     if _log.isEnabledFor(logging.INFO):
-        chosen = selections.of_day(desk.store, desk.market.id, desk.track, day)
+        chosen = selections.of_day(context.store, context.market.id, context.track, day)
         for code, reason, status in chosen.select("code", "reason", "status").iter_rows():
             _log.info("%s, chosen for %s: %s.", code, reason, status)
 
 
-def _rank(desk: Desk, day: date, step: Steps) -> None:
-    step("learn", learn, desk, day)
-    step("shadow", record_shadow, desk, day)
-    step("tiers", rank, desk, day, *ranking_weights(desk, day))
+def _rank(context: MarketContext, day: date, step: Steps) -> None:
+    step("learn", learn, context, day)
+    step("shadow", record_shadow, context, day)
+    step("tiers", rank, context, day, *ranking_weights(context, day))
 
 
-def _begin(desk: Desk, day: date, kind: runs.Kind, force: bool = False) -> None:
-    run = Run(desk.market.id, day, "running", force, kind, desk.track, clock.now())
-    runs.record(desk.store, run)
+def _begin(context: MarketContext, day: date, kind: runs.Kind, force: bool = False) -> None:
+    run = Run(context.market.id, day, "running", force, kind, context.track, clock.now())
+    runs.record(context.store, run)
 
 
-def _complete(desk: Desk, day: date, force: bool) -> None:
-    desk.store.daily.publish()
-    runs.complete(desk.store, desk.market.id, day, forced=force)
+def _complete(context: MarketContext, day: date, force: bool) -> None:
+    context.store.daily.publish()
+    runs.complete(context.store, context.market.id, day, forced=force)
 
 
-def _skip(desk: Desk, plan: planning.Plan) -> NightResult:
-    market, day, now = desk.market.id, plan.day, clock.now()
+def _skip(context: MarketContext, plan: planning.Plan) -> NightResult:
+    market, day, now = context.market.id, plan.day, clock.now()
     if plan.action == "never_run":
         raise InputError(
             f"{day} was never completed, and later days of {market} have been. Add --force to "
@@ -317,23 +321,23 @@ def _skip(desk: Desk, plan: planning.Plan) -> NightResult:
     remarks = tuple(note.message for note in plan.notes)
     if plan.action == "closed":
         why = f"The market is closed on {day}."
-        skipped = Run(market, day, "skipped", False, "night", desk.track, now, now, cause=why)
-        if day <= desk.market.calendar.local_date(now):
-            runs.record(desk.store, skipped)
+        skipped = Run(market, day, "skipped", False, "night", context.track, now, now, cause=why)
+        if day <= context.market.calendar.local_date(now):
+            runs.record(context.store, skipped)
     elif plan.action == "nothing_due":
         why = "Nothing is due."
     elif plan.action == "no_new_data":
         why = f"The data for {day} did not come. A later run will catch it up."
-        messages.queue_worded(desk, day, "warning", "no_new_data", plan.notes)
+        messages.queue_worded(context, day, "warning", "no_new_data", plan.notes)
     else:
         why = f"{day} is already completed. Add --force to run it again."
-        messages.queue_worded(desk, day, "skipped", "skipped", plan.notes)
+        messages.queue_worded(context, day, "skipped", "skipped", plan.notes)
     return NightResult(market, day, "skipped", remarks=(why, *remarks))
 
 
-def _catch_up_notes(desk: Desk, day: date) -> Iterator[Note]:
+def _catch_up_notes(context: MarketContext, day: date) -> Iterator[Note]:
     """Read back from the store, so that a run resumed after a crash says the same."""
-    earlier = runs.between(desk.store, desk.market.id, last=day - timedelta(days=1))
+    earlier = runs.between(context.store, context.market.id, last=day - timedelta(days=1))
     tried = (run for run in reversed(earlier) if run.status != "skipped")
     missed = list(takewhile(lambda run: run.kind == "catch_up", tried))
     unranked = [run.date for run in missed if run.status == "failed"]

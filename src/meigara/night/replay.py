@@ -19,7 +19,7 @@ from meigara.settings import SETTINGS_FILE, Settings, defaults
 from meigara.settings.backup import BackupSettings
 from meigara.settings.markets import MarketId
 from meigara.storage import runs
-from meigara.storage.access import Desk, reading, writing
+from meigara.storage.access import MarketContext, reading, writing
 from meigara.storage.backups import backup
 from meigara.workspace import Workspace
 
@@ -44,18 +44,18 @@ def replay(
     target = _on_rules(workspace, into)
     with ExitStack() as stack:
         store = stack.enter_context(writing(target, f"replay --market {market}"))
-        desk = Desk(target, store, target.market(market))
-        days = _days_to_do(desk, days)
+        context = MarketContext(target, store, target.market(market))
+        days = _days_to_do(context, days)
         if target.home != workspace.home:
-            _furnish(desk, workspace)
+            _furnish(context, workspace)
         if not days:
             return ReplayResult(target.home, [])
         advance = stack.enter_context(progress(f"Replaying {market}", len(days)))
-        unranked = run_span(desk, days, "replay", days[-1:], advance)
+        unranked = run_span(context, days, "replay", days[-1:], advance)
         completed = [day for day in days if day not in unranked]
         if completed and days[-1] in unranked:
             with store.database.transaction():
-                write_report(desk, completed[-1])
+                write_report(context, completed[-1])
         store.files.compact()
         backup.back_up(target, store, only_if_missing=False)
         return ReplayResult(target.home, completed, unranked)
@@ -68,7 +68,7 @@ def trading_days(workspace: Workspace, market: MarketId, first: date, last: date
     if not days:
         raise InputError(f"{market} has no trading day from {first} to {last}. Check the range.")
     with reading(workspace) as store:
-        known = Desk(workspace, store, workspace.market(market)).as_of(date.max)
+        known = MarketContext(workspace, store, workspace.market(market)).as_of(date.max)
         oldest, newest = known.first_price_day(), known.latest_priced_day()
     if oldest is None or newest is None or newest < days[0] or oldest > days[-1]:
         raise InputError(
@@ -90,31 +90,33 @@ def _on_rules(workspace: Workspace, into: Path | None) -> Workspace:
     return replace(target, settings=settings.model_copy(update=changes))
 
 
-def _days_to_do(desk: Desk, days: list[date]) -> list[date]:
+def _days_to_do(context: MarketContext, days: list[date]) -> list[date]:
     """The days that are left, provided that they carry on from the workspace's latest run."""
-    market, mend = desk.market.id, "Replay into a new folder with --into DIR."
-    if standing.has_evaluations(desk.store, "model"):
-        raise InputError(f"{desk.workspace.home} holds a model's evaluations. {mend}")
-    latest = runs.latest_completed(desk.store, market)
+    market, mend = context.market.id, "Replay into a new folder with --into DIR."
+    if standing.has_evaluations(context.store, "model"):
+        raise InputError(f"{context.workspace.home} holds a model's evaluations. {mend}")
+    latest = runs.latest_completed(context.store, market)
     if latest is None:
         return days
-    tried = {run.date: run for run in runs.between(desk.store, market)}
+    tried = {run.date: run for run in runs.between(context.store, market)}
     covered = [day for day in days if day <= latest]
     is_resumed = all(day in tried and tried[day].kind == "replay" for day in covered)
-    if not is_resumed or days[-1] < latest or days[0] > desk.market.calendar.shift(latest, 1):
+    if not is_resumed or days[-1] < latest or days[0] > context.market.calendar.shift(latest, 1):
         raise InputError(f"The range does not follow {market}'s latest run, of {latest}. {mend}")
     return days[len(covered) :]
 
 
-def _furnish(desk: Desk, origin: Workspace) -> None:
+def _furnish(context: MarketContext, origin: Workspace) -> None:
     """Give a replay's own folder the market's data, and the settings that shape its results."""
-    if any(run.kind != "replay" for run in runs.between(desk.store, desk.market.id)):
-        raise InputError(f"{desk.workspace.home} has runs of its own. Name a new folder.")
+    if any(run.kind != "replay" for run in runs.between(context.store, context.market.id)):
+        raise InputError(f"{context.workspace.home} has runs of its own. Name a new folder.")
     with reading(origin) as source:
-        copy_market_data(source, desk.store, desk.market.id)
-    settings_file = desk.workspace.home / SETTINGS_FILE
+        copy_market_data(source, context.store, context.market.id)
+    settings_file = context.workspace.home / SETTINGS_FILE
     if not settings_file.exists():
-        settings_file.write_text(tomlkit.dumps(offline_settings(desk.settings)), encoding="utf-8")
+        settings_file.write_text(
+            tomlkit.dumps(offline_settings(context.settings)), encoding="utf-8"
+        )
 
 
 def offline_settings(settings: Settings) -> dict[str, Any]:

@@ -13,7 +13,7 @@ from meigara.market.history import listed_on
 from meigara.rotation import selections
 from meigara.rotation.totals import total
 from meigara.storage import parquet, reports, runs
-from meigara.storage.access import Desk, require_own
+from meigara.storage.access import MarketContext, require_own
 from meigara.storage.runs import Run
 from meigara.storage.tables import QUANT_SCORES, TIERS
 
@@ -30,15 +30,15 @@ class Check:
     detail: str
 
 
-def verify_day(desk: Desk, day: date) -> list[Check]:
+def verify_day(context: MarketContext, day: date) -> list[Check]:
     """Check a completed day, once the database and every Parquet file pass their checksums."""
-    require_own(desk.workspace, with_checksum=True)
-    parquet.require_sound(desk.store.root, parquet.checksums(desk.store.database))
-    return _check_day(desk, day)
+    require_own(context.workspace, with_checksum=True)
+    parquet.require_sound(context.store.root, parquet.checksums(context.store.database))
+    return _check_day(context, day)
 
 
-def _check_day(desk: Desk, day: date) -> list[Check]:
-    store, market = desk.store, desk.market.id
+def _check_day(context: MarketContext, day: date) -> list[Check]:
+    store, market = context.store, context.market.id
     run = runs.find(store, market, day)
     if run is None or run.status in ("skipped", "failed"):
         raise InputError(
@@ -47,16 +47,16 @@ def _check_day(desk: Desk, day: date) -> list[Check]:
     scores = store.daily.read(QUANT_SCORES, market, day)
     tiers = store.daily.read(TIERS, market, day, part=run.track)
     return [
-        _scores_cover_universe(desk, day, scores),
-        _selection_is_settled(desk, run),
-        _totals_equal_parts(desk, run, tiers),
-        _report_equals_views(desk, run, scores, tiers),
+        _scores_cover_universe(context, day, scores),
+        _selection_is_settled(context, run),
+        _totals_equal_parts(context, run, tiers),
+        _report_equals_views(context, run, scores, tiers),
     ]
 
 
-def require_sound(desk: Desk, day: date) -> None:
+def require_sound(context: MarketContext, day: date) -> None:
     """Refuse to complete a day that fails a check."""
-    checks = _check_day(desk, day)
+    checks = _check_day(context, day)
     for check in checks:
         _log.info("%s: %s.", check.name, check.detail)
     if failed := [check for check in checks if not check.passed]:
@@ -64,8 +64,8 @@ def require_sound(desk: Desk, day: date) -> None:
         raise StoreError(f"{faults} Nothing was published; run the day again.")
 
 
-def _scores_cover_universe(desk: Desk, day: date, scores: pl.DataFrame) -> Check:
-    listed = set(listed_on(desk.as_of(day).listings(), [day])["code"])
+def _scores_cover_universe(context: MarketContext, day: date, scores: pl.DataFrame) -> Check:
+    listed = set(listed_on(context.as_of(day).listings(), [day])["code"])
     scored = scores.drop_nulls("quant_score")["code"]
     wrong = (listed ^ set(scored)) | set(scored.filter(scored.is_duplicated()))
     return _check(
@@ -76,9 +76,9 @@ def _scores_cover_universe(desk: Desk, day: date, scores: pl.DataFrame) -> Check
     )
 
 
-def _selection_is_settled(desk: Desk, run: Run) -> Check:
-    chosen = selections.of_day(desk.store, run.market, run.track, run.date)
-    evaluated = standing.evaluated_codes(desk.store, run.market, run.track, run.date)
+def _selection_is_settled(context: MarketContext, run: Run) -> Check:
+    chosen = selections.of_day(context.store, run.market, run.track, run.date)
+    evaluated = standing.evaluated_codes(context.store, run.market, run.track, run.date)
     status = pl.col("status")
     has_reason = (status == "submitted") | (
         status.is_in(["failed", "left_out"]) & pl.col("cause").is_not_null()
@@ -91,11 +91,11 @@ def _selection_is_settled(desk: Desk, run: Run) -> Check:
     )
 
 
-def _totals_equal_parts(desk: Desk, run: Run, tiers: pl.DataFrame) -> Check:
+def _totals_equal_parts(context: MarketContext, run: Run, tiers: pl.DataFrame) -> Check:
     name = "Totals equal their parts"
     if run.weights is None:
         return _check(name, set(tiers["code"]), "the day has no totals", "no weights are recorded")
-    evaluations = standing.valid_evaluations(desk.store, run.market, run.track, run.date)
+    evaluations = standing.valid_evaluations(context.store, run.market, run.track, run.date)
     is_right = ((pl.col("total") - total(run.weights)).abs() <= _TOLERANCE) & (
         pl.col("business_score") == pl.col("business_score_stored")
     )
@@ -108,16 +108,18 @@ def _totals_equal_parts(desk: Desk, run: Run, tiers: pl.DataFrame) -> Check:
     )
 
 
-def _report_equals_views(desk: Desk, run: Run, scores: pl.DataFrame, tiers: pl.DataFrame) -> Check:
+def _report_equals_views(
+    context: MarketContext, run: Run, scores: pl.DataFrame, tiers: pl.DataFrame
+) -> Check:
     name = "The report equals the views"
-    report = reports.latest(desk.store, run.market, run.date)
+    report = reports.latest(context.store, run.market, run.date)
     if report is None:
         is_expected = run.kind == "replay"
         return Check(name, is_expected, "a replayed day has no report" if is_expected else "none")
-    if not reports.intact(desk.store, report):
+    if not reports.intact(context.store, report):
         fault = f"the files of revision {report.revision} are missing or changed"
         return Check(name, False, f"{fault} (`meigara restore --repair` puts them back)")
-    chosen = selections.of_day(desk.store, run.market, run.track, run.date)
+    chosen = selections.of_day(context.store, run.market, run.track, run.date)
     ranked = tiers.drop_nulls("rank").sort("rank").select("code", "rank", "total", "tier")
     in_views = {
         "listed": scores.height,

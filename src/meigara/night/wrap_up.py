@@ -11,7 +11,7 @@ from meigara.night.runner import StepError, Steps
 from meigara.notify import messages
 from meigara.settings.markets import MARKET_IDS, MarketId
 from meigara.storage import runs
-from meigara.storage.access import Desk
+from meigara.storage.access import MarketContext
 from meigara.storage.backups import backup
 from meigara.storage.database import DamagedDatabaseError
 from meigara.storage.runs import Run
@@ -33,19 +33,21 @@ def announcing_loss(
         raise
 
 
-def record_failure(desk: Desk, day: date, failure: StepError) -> None:
+def record_failure(context: MarketContext, day: date, failure: StepError) -> None:
     """Forget what the run had staged, and mark its day as failed if the store still allows it."""
-    store, market = desk.store, desk.market.id
+    store, market = context.store, context.market.id
     store.daily.discard()
     with suppress(MeigaraError), store.database.transaction():
         if runs.find(store, market, day) is None:
-            runs.record(store, Run(market, day, "running", False, "night", desk.track, clock.now()))
+            runs.record(
+                store, Run(market, day, "running", False, "night", context.track, clock.now())
+            )
         runs.fail(store, market, day, failure.step, failure.cause)
 
 
-def wrap_up(desk: Desk, day: date, step: Steps, *, changed: bool) -> tuple[str, ...]:
+def wrap_up(context: MarketContext, day: date, step: Steps, *, changed: bool) -> tuple[str, ...]:
     """Send, tidy and back up. Returns what went wrong, which never undoes a completed day."""
-    workspace, store = desk.workspace, desk.store
+    workspace, store = context.workspace, context.store
     chores: dict[str, Callable[[], object]] = {
         "notify": partial(messages.send_pending, workspace, store),
         "tidy": partial(_tidy, store),
@@ -58,7 +60,7 @@ def wrap_up(desk: Desk, day: date, step: Steps, *, changed: bool) -> tuple[str, 
         except StepError as trouble:
             troubles.append(str(trouble))
     if troubles:
-        messages.announce(workspace, store, desk.market.id, day, "warning", "\n".join(troubles))
+        messages.announce(workspace, store, context.market.id, day, "warning", "\n".join(troubles))
     return tuple(troubles)
 
 

@@ -8,15 +8,15 @@ nothing is corrected by it.
 from meigara import clock
 from meigara.settings.markets import MARKET_IDS
 from meigara.storage import future_times, runs
-from meigara.storage.access import Desk
+from meigara.storage.access import MarketContext
 from meigara.storage.runs import Note
 
 
-def behind(desk: Desk) -> Note | None:
+def behind(context: MarketContext) -> Note | None:
     """Says so if a day is completed, in any market, that by the clock has not closed yet."""
     now = clock.now()
-    for market in map(desk.workspace.market, MARKET_IDS):
-        day = runs.latest_completed(desk.store, market.id)
+    for market in map(context.workspace.market, MARKET_IDS):
+        day = runs.latest_completed(context.store, market.id)
         if day and day > market.calendar.latest_closed(now):
             figures = {"today": market.calendar.local_date(now), "day": day}
             message = (
@@ -27,13 +27,13 @@ def behind(desk: Desk) -> Note | None:
     return None
 
 
-def recover(desk: Desk) -> Note | None:
+def recover(context: MarketContext) -> Note | None:
     """Correct the stored times that lie in the future, and say so if there were any."""
     now = clock.now()
-    furthest = future_times.latest(desk.store, desk.market, now)
-    if furthest is None or behind(desk):
+    furthest = future_times.latest(context.store, context.market, now)
+    if furthest is None or behind(context):
         return None
-    future_times.correct(desk.store, desk.market, now)
+    future_times.correct(context.store, context.market, now)
     message = (
         f"This machine's clock has been ahead: stored times reached {furthest}. They are "
         "corrected, and what a sync may have missed is fetched again."

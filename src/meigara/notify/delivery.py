@@ -15,7 +15,7 @@ from urllib.request import Request, urlopen
 from pydantic import SecretStr
 
 from meigara.deadline import within
-from meigara.notify.send_outcome import Outcome, witnessing
+from meigara.notify.send_outcome import SendOutcome, logging_send
 
 if TYPE_CHECKING:
     from apprise import AttachBase, NotifyBase
@@ -50,13 +50,13 @@ def load_service(url: SecretStr) -> None:
     _service(url)
 
 
-def deliver(url: SecretStr, message: Message, timeout_seconds: float) -> Outcome:
+def deliver(url: SecretStr, message: Message, timeout_seconds: float) -> SendOutcome:
     """Try once. If the service refuses the message with its file, try it without."""
     from apprise import Apprise
 
     service = _service(url)
     if service is None:
-        return Outcome("failed", "apprise cannot use its URL")
+        return SendOutcome("failed", "apprise cannot use its URL")
     if "rto=" not in url.get_secret_value():
         service.socket_read_timeout = timeout_seconds
     file = _attachment(message.attachment) if service.attachment_support else None
@@ -68,14 +68,14 @@ def deliver(url: SecretStr, message: Message, timeout_seconds: float) -> Outcome
         notify_type=message.tone,
         attach=file,
     )
-    with witnessing() as witness:
+    with logging_send() as send_log:
         try:
             if within(_TIMEOUTS_PER_SEND * timeout_seconds, partial(copy_context().run, send)):
-                return Outcome("sent")
+                return SendOutcome("sent")
         except TimeoutError:
-            return Outcome("unknown", "no answer came in time")
-    outcome = witness.failure()
-    if file and outcome.status == "failed" and _FILE_REFUSALS.intersection(witness.responses):
+            return SendOutcome("unknown", "no answer came in time")
+    outcome = send_log.failure()
+    if file and outcome.status == "failed" and _FILE_REFUSALS.intersection(send_log.responses):
         return deliver(url, replace(message, attachment=None), timeout_seconds)
     return outcome
 
@@ -102,16 +102,16 @@ def fitted(service: NotifyBase, message: Message) -> str:
     return text(f"{kept}\n…")
 
 
-def ping(url: SecretStr, timeout_seconds: float) -> Outcome:
+def ping(url: SecretStr, timeout_seconds: float) -> SendOutcome:
     """Fetch a web address. Unlike httpx, urllib does not log it."""
     try:
         request = Request(url.get_secret_value(), headers={"User-Agent": "meigara"})
         within(timeout_seconds, lambda: urlopen(request, timeout=timeout_seconds).close())
     except HTTPError as error:
-        return Outcome("failed", f"the monitor answered HTTP {error.code}")
+        return SendOutcome("failed", f"the monitor answered HTTP {error.code}")
     except (OSError, HTTPException, ValueError) as error:
-        return Outcome("failed", f"the monitor was not reached ({type(error).__name__})")
-    return Outcome("sent")
+        return SendOutcome("failed", f"the monitor was not reached ({type(error).__name__})")
+    return SendOutcome("sent")
 
 
 def _attachment(path: Path | None) -> AttachBase | None:
@@ -136,7 +136,7 @@ def _service(url: SecretStr) -> NotifyBase | None:
         image_url_logo="",
         service_timeout=0,
     )
-    with witnessing():
+    with logging_send():
         try:
             service = Apprise.instantiate(url.get_secret_value(), asset)
         except Exception:  # each service parses its own URLs, and fails in its own way

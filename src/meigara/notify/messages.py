@@ -16,13 +16,13 @@ from meigara import clock
 from meigara.errors import InputError, StoreError
 from meigara.notify import delivery, outbox
 from meigara.notify.outbox import Letter, Notification
-from meigara.notify.send_outcome import Outcome
+from meigara.notify.send_outcome import SendOutcome
 from meigara.render.escaping import for_chat, shortened
 from meigara.render.wording import Wording
 from meigara.settings import settings_for_notice
 from meigara.settings.markets import MarketId
 from meigara.settings.notify import Kind, Target
-from meigara.storage.access import Desk
+from meigara.storage.access import MarketContext
 from meigara.storage.runs import Note
 from meigara.storage.store import Store
 from meigara.workspace import Workspace
@@ -37,7 +37,7 @@ _LONGEST_CAUSE = 600
 
 
 def queue(
-    desk: Desk,
+    context: MarketContext,
     day: date,
     kind: Kind,
     body: str,
@@ -50,19 +50,23 @@ def queue(
     place of one for the same day that has not gone out. Targets that are not the user's own get
     `shared`, or else one fixed sentence for the kind.
     """
-    with desk.store.database.transaction():
-        for letter in _letters(desk.workspace, desk.market.id, day, kind, body, attachment, shared):
+    with context.store.database.transaction():
+        for letter in _letters(
+            context.workspace, context.market.id, day, kind, body, attachment, shared
+        ):
             if kind == "digest":
-                _queue_digest(desk, letter)
+                _queue_digest(context, letter)
             else:
-                _queue_notice(desk.store, letter)
+                _queue_notice(context.store, letter)
 
 
-def queue_worded(desk: Desk, day: date, kind: Kind, key: str, notes: Iterable[Note]) -> None:
+def queue_worded(
+    context: MarketContext, day: date, kind: Kind, key: str, notes: Iterable[Note]
+) -> None:
     """Queue a notice in the reader's language: the sentence under `key`, then the notes."""
-    words = _wording(desk.workspace, desk.market.id)
+    words = _wording(context.workspace, context.market.id)
     said = (words(f"note.{note.kind}", **note.figures) for note in notes)
-    queue(desk, day, kind, words.joined(words(f"messages.{key}", day=day), *said))
+    queue(context, day, kind, words.joined(words(f"messages.{key}", day=day), *said))
 
 
 def send_pending(workspace: Workspace, store: Store) -> None:
@@ -116,29 +120,35 @@ def announce(
 
 
 def send_requested(
-    desk: Desk, day: date, label: str, body: str, *, intent: str, attachment: Path | None = None
+    context: MarketContext,
+    day: date,
+    label: str,
+    body: str,
+    *,
+    intent: str,
+    attachment: Path | None = None,
 ) -> Notification:
     """Send to one target now, whatever kinds it takes, and return what is known of the message.
 
     An `intent` that was already sent, or may have been, is only looked up. The caller answers for
     `body` being fit for that target.
     """
-    recipients = desk.settings.notify.recipients
+    recipients = context.settings.notify.recipients
     if label not in recipients:
         raise InputError(f"No target has that label. There are: {', '.join(recipients) or 'none'}.")
-    target, text = recipients[label], _inert(desk.workspace, body)
-    file = _attached(desk.workspace, target, attachment)
+    target, text = recipients[label], _inert(context.workspace, body)
+    file = _attached(context.workspace, target, attachment)
     letter = Letter(
-        desk.market.id, day, "requested", label, _fingerprint(intent), text, "", file, target.own
+        context.market.id, day, "requested", label, _fingerprint(intent), text, "", file, target.own
     )
-    message = outbox.add(desk.store, letter) or outbox.find(desk.store, letter)
+    message = outbox.add(context.store, letter) or outbox.find(context.store, letter)
     assert message
     if message.is_due:
-        _attempt(desk.workspace, desk.store, message)
-    return outbox.find(desk.store, letter) or message
+        _attempt(context.workspace, context.store, message)
+    return outbox.find(context.store, letter) or message
 
 
-def heartbeat(workspace: Workspace) -> Outcome | None:
+def heartbeat(workspace: Workspace) -> SendOutcome | None:
     """Tell the outside monitor, if one is set, that a run ended well. A fault is only logged."""
     settings = workspace.settings.notify
     if not settings.heartbeat_url:
@@ -155,7 +165,7 @@ def unusable_targets(workspace: Workspace) -> list[str]:
     return [label for label, target in recipients.items() if not delivery.is_usable(target.url)]
 
 
-def send_test(workspace: Workspace) -> dict[str, Outcome]:
+def send_test(workspace: Workspace) -> dict[str, SendOutcome]:
     """Send a test message to every target, past the outbox. Returns each label's outcome."""
     settings, words = workspace.settings.notify, _wording(workspace, "jp")
     return {
@@ -191,12 +201,12 @@ def _queue_notice(store: Store, letter: Letter) -> Notification | None:
     return None if is_flood else outbox.add(store, letter)
 
 
-def _queue_digest(desk: Desk, letter: Letter) -> None:
-    store, digest = desk.store, f"{letter.market} {letter.date}"
+def _queue_digest(context: MarketContext, letter: Letter) -> None:
+    store, digest = context.store, f"{letter.market} {letter.date}"
     earlier = outbox.alike(store, letter)
     unknown = outbox.unknown_to_mention(store, digest)
     unknown = [each for each in unknown if letter.is_private or each.target == letter.target]
-    footer = _unknown_line(_wording(desk.workspace, desk.market.id), unknown)
+    footer = _unknown_line(_wording(context.workspace, context.market.id), unknown)
     if outbox.add(store, replace(letter, footer=footer)):
         for message in earlier:
             outbox.withdraw(store, message, "replaced by a newer digest")
@@ -241,7 +251,7 @@ def _sent_on_record(workspace: Workspace, store: Store, letter: Letter) -> bool:
     return True
 
 
-def _deliver(workspace: Workspace, letter: Letter) -> Outcome:
+def _deliver(workspace: Workspace, letter: Letter) -> SendOutcome:
     settings = workspace.settings.notify
     title = f"Meigara {letter.kind}: {letter.market} {letter.date}"
     message = delivery.Message(

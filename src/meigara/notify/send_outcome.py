@@ -24,7 +24,7 @@ _MAIL_REFUSALS = (smtplib.SMTPResponseException, smtplib.SMTPRecipientsRefused)
 
 
 @dataclass(frozen=True)
-class Outcome:
+class SendOutcome:
     """How a send ended. `cause` is in our own words, and never holds any part of a URL."""
 
     status: Literal["sent", "failed", "unknown"]
@@ -32,7 +32,7 @@ class Outcome:
 
 
 @dataclass
-class Witness:
+class SendLog:
     """What was seen during one send. A failure notice is sent while `callers_error` is handled."""
 
     callers_error: BaseException | None
@@ -40,13 +40,13 @@ class Witness:
     errors: list[BaseException] = field(default_factory=list)
     some_accepted: bool = False
 
-    def failure(self) -> Outcome:
+    def failure(self) -> SendOutcome:
         """The outcome of a send that did not succeed. Without proof it is `unknown`."""
         if self.some_accepted or any(200 <= status < 300 for status in self.responses):
-            return Outcome("unknown", "the service took only part of it")
+            return SendOutcome("unknown", "the service took only part of it")
         signs = [*map(_of_response, self.responses), *map(_of_error, self.errors)]
         doubts = [sign for sign in signs if sign.status == "unknown"]
-        return (doubts or signs or [Outcome("unknown", "the service gave no reason")])[-1]
+        return (doubts or signs or [SendOutcome("unknown", "the service gave no reason")])[-1]
 
     def note(self, record: logging.LogRecord) -> None:
         match record.args:
@@ -58,21 +58,21 @@ class Witness:
                 self.errors.append(error)
 
 
-_present: ContextVar[Witness | None] = ContextVar("witness", default=None)
+_present: ContextVar[SendLog | None] = ContextVar("send_log", default=None)
 
 
 @contextmanager
-def witnessing() -> Iterator[Witness]:
+def logging_send() -> Iterator[SendLog]:
     """Take what apprise and urllib3 log for this block, in the threads that it starts too."""
-    witness = Witness(sys.exception())
+    send_log = SendLog(sys.exception())
     levels = {logger: logger.level for logger in map(logging.getLogger, _LOGGERS)}
-    token, disabled_up_to = _present.set(witness), logging.root.manager.disable
-    logging.disable(logging.NOTSET)  # or a program that embeds us could blind the witness
+    token, disabled_up_to = _present.set(send_log), logging.root.manager.disable
+    logging.disable(logging.NOTSET)  # or a program that embeds us could blind the send_log
     for logger in levels:
         logger.addFilter(_intercept)  # stays on, for a thread that outlives its timeout
         logger.setLevel(logging.DEBUG)
     try:
-        yield witness
+        yield send_log
     finally:
         _present.reset(token)
         logging.disable(disabled_up_to)
@@ -81,25 +81,25 @@ def witnessing() -> Iterator[Witness]:
 
 
 def _intercept(record: logging.LogRecord) -> bool:
-    witness = _present.get()
-    if witness:
-        witness.note(record)
-    return witness is None
+    send_log = _present.get()
+    if send_log:
+        send_log.note(record)
+    return send_log is None
 
 
-def _of_response(status: int) -> Outcome:
+def _of_response(status: int) -> SendOutcome:
     is_refusal = status >= 400 and status not in _GATEWAY_IN_THE_DARK
-    return Outcome("failed" if is_refusal else "unknown", f"the service answered HTTP {status}")
+    return SendOutcome("failed" if is_refusal else "unknown", f"the service answered HTTP {status}")
 
 
-def _of_error(error: BaseException) -> Outcome:
+def _of_error(error: BaseException) -> SendOutcome:
     chain = [error]
     while earlier := chain[-1].__context__:
         chain.append(earlier)
     steps = {frame.f_code.co_name for e in chain for frame, _ in traceback.walk_tb(e.__traceback__)}
     kind = type(chain[-1]).__name__
     if isinstance(error, _MAIL_REFUSALS):
-        return Outcome("failed", f"the mail server refused it ({kind})")
+        return SendOutcome("failed", f"the mail server refused it ({kind})")
     if steps & _BEFORE_SENDING:
-        return Outcome("failed", f"no connection could be made ({kind})")
-    return Outcome("unknown", f"no answer came ({kind})")
+        return SendOutcome("failed", f"no connection could be made ({kind})")
+    return SendOutcome("unknown", f"no answer came ({kind})")

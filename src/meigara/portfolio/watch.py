@@ -14,7 +14,7 @@ from meigara.settings.markets import MarketId
 from meigara.sources.files.opening import find_files
 from meigara.storage import lookup
 from meigara.storage.access import reading, writing
-from meigara.storage.lookup import Stock
+from meigara.storage.lookup import FoundStock
 from meigara.storage.store import Store
 from meigara.workspace import Workspace
 
@@ -23,12 +23,12 @@ from meigara.workspace import Workspace
 class Change:
     """The stocks that a command changed, those it had no need to, and rows it could not place."""
 
-    changed: list[Stock]
-    unchanged: list[Stock]
+    changed: list[FoundStock]
+    unchanged: list[FoundStock]
     left_out: list[Holding] = field(default_factory=list)
 
 
-def watched(workspace: Workspace, market: MarketId | None) -> list[Stock]:
+def watched(workspace: Workspace, market: MarketId | None) -> list[FoundStock]:
     """The watchlist, by market and code."""
     with reading(workspace) as store:
         return _watched(store, lookup.directories(workspace, store, market))
@@ -80,25 +80,25 @@ def _changing(workspace: Workspace) -> Iterator[Store]:
         yield store
 
 
-def _watched(store: Store, directories: Iterable[Directory]) -> list[Stock]:
+def _watched(store: Store, directories: Iterable[Directory]) -> list[FoundStock]:
     return [
-        Stock(directory.market, directory.companies.get(code, Company(code, "")))
+        FoundStock(directory.market, directory.companies.get(code, Company(code, "")))
         for directory in directories
         for code in watchlist.codes(store, directory.market)
     ]
 
 
-def _watched_as(text: str, stocks: Iterable[Stock]) -> Stock | None:
+def _watched_as(text: str, stocks: Iterable[FoundStock]) -> FoundStock | None:
     return next((s for s in stocks if s.company.code == normalise_code(text, s.market)), None)
 
 
-def _add(store: Store, directories: Iterable[Directory], stocks: Iterable[Stock]) -> Change:
+def _add(store: Store, directories: Iterable[Directory], stocks: Iterable[FoundStock]) -> Change:
     before, asked = set(_watched(store, directories)), dict.fromkeys(stocks)
     for stock in asked:
         watchlist.add(store, stock.market, [stock.company.code])
     return Change([s for s in asked if s not in before], [s for s in asked if s in before])
 
 
-def _held(directories: Iterable[Directory], holding: Holding) -> list[Stock]:
+def _held(directories: Iterable[Directory], holding: Holding) -> list[FoundStock]:
     """A row's code alone decides where it has one, since brokers shorten names."""
     return lookup.matches(directories, holding.code or holding.name)

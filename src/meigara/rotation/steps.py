@@ -19,7 +19,7 @@ from meigara.rotation.selection import choose
 from meigara.rotation.tiers import assign_tiers
 from meigara.settings.markets import Weights
 from meigara.storage import runs
-from meigara.storage.access import Desk
+from meigara.storage.access import MarketContext
 from meigara.storage.daily import DailyTable
 from meigara.storage.tables import EVENTS, QUANT_SCORES, QUEUE, TIERS
 
@@ -27,98 +27,104 @@ if TYPE_CHECKING:
     from meigara.screening.steps import MarketData
 
 
-def gather_events(desk: Desk, data: MarketData, days: Sequence[date]) -> pl.DataFrame:
+def gather_events(context: MarketContext, data: MarketData, days: Sequence[date]) -> pl.DataFrame:
     """Stage the events of `days`, and return them with the earlier ones that may be pending.
 
     Those are found afresh rather than read back, so a disclosure that arrived late still counts.
     """
-    calendar = desk.market.calendar
-    window = calendar.days(_pending_since(desk, days[0]), days[-1])
-    settings = desk.settings.rotation.events
+    calendar = context.market.calendar
+    window = calendar.days(_pending_since(context, days[0]), days[-1])
+    settings = context.settings.rotation.events
     events = find_events(data.history.statements, data.bars, window, calendar, settings)
-    cap = desk.settings.rotation.relations.ripples_per_day
-    events = pl.concat([events, ripples(events, graph_on(desk, calendar.shift(days[0], -1)), cap)])
-    desk.store.daily.stage(EVENTS, desk.market.id, days, events)
+    cap = context.settings.rotation.relations.ripples_per_day
+    events = pl.concat(
+        [events, ripples(events, graph_on(context, calendar.shift(days[0], -1)), cap)]
+    )
+    context.store.daily.stage(EVENTS, context.market.id, days, events)
     return events
 
 
-def plan_selection(desk: Desk, day: date, events: pl.DataFrame) -> pl.DataFrame:
+def plan_selection(context: MarketContext, day: date, events: pl.DataFrame) -> pl.DataFrame:
     """Stage the day's queue, and return the stored selection or else the one it would make."""
-    store, market, track = desk.store, desk.market.id, desk.track
+    store, market, track = context.store, context.market.id, context.track
     standing = Standing(
         day=day,
-        scores=_scores(desk, day, "quant_score", "percentile"),
+        scores=_scores(context, day, "quant_score", "percentile"),
         evaluations=valid_evaluations(store, market, track, day, with_tonight=False),
-        tiers=_latest_before(desk, TIERS, day),
-        queue=_latest_before(desk, QUEUE, day),
-        events=events.filter(pl.col("date").is_between(_pending_since(desk, day), day)),
+        tiers=_latest_before(context, TIERS, day),
+        queue=_latest_before(context, QUEUE, day),
+        events=events.filter(pl.col("date").is_between(_pending_since(context, day), day)),
         unsettled=selections.unsettled(store, market, track, before=day),
         watchlist=set(watchlist.codes(store, market)),
     )
-    queue = line_up(standing, desk.market.calendar, desk.settings.rotation)
+    queue = line_up(standing, context.market.calendar, context.settings.rotation)
     store.daily.stage(QUEUE, market, [day], queue.with_columns(date=day), track)
 
     stored = selections.of_day(store, market, track, day)
     if stored.height:
         return stored
-    slots, settings = desk.market.settings.slots, desk.settings.rotation
+    slots, settings = context.market.settings.slots, context.settings.rotation
     top = standing.tiers.filter(tier=1).sort("rank")["code"]
-    rivals = graph_on(desk, desk.market.calendar.shift(day, -1)).rivals_of_all(top)
+    rivals = graph_on(context, context.market.calendar.shift(day, -1)).rivals_of_all(top)
     chosen = choose(queue, standing.watchlist, rivals, slots, settings)
     percentiles = standing.scores.select("code", "percentile")
     return chosen.join(percentiles, "code", maintain_order="left")
 
 
-def select(desk: Desk, day: date, events: pl.DataFrame) -> None:
+def select(context: MarketContext, day: date, events: pl.DataFrame) -> None:
     """Choose who is evaluated tonight. A selection once stored stays, so a rerun buys no more."""
-    admit(desk.store, desk.market.id, desk.track, day)
-    chosen = plan_selection(desk, day, events)
+    admit(context.store, context.market.id, context.track, day)
+    chosen = plan_selection(context, day, events)
     if "status" not in chosen.columns:
-        selections.add(desk.store, desk.market.id, desk.track, day, chosen)
+        selections.add(context.store, context.market.id, context.track, day, chosen)
 
 
-def admit_evaluations(desk: Desk, day: date) -> None:
+def admit_evaluations(context: MarketContext, day: date) -> None:
     """Let tonight's evaluations count."""
-    admit(desk.store, desk.market.id, desk.track, day)
+    admit(context.store, context.market.id, context.track, day)
 
 
-def pass_over(desk: Desk, day: date) -> None:
+def pass_over(context: MarketContext, day: date) -> None:
     """Close the selection that a crash left open on a day now being caught up.
 
     What it had bought counts from the day it was known. The rest keeps its place in the queue.
     """
-    store, market, track = desk.store, desk.market.id, desk.track
+    store, market, track = context.store, context.market.id, context.track
     for code in selections.of_day(store, market, track, day).filter(status="pending")["code"]:
         why = "The run was interrupted, and the day had passed by the next one."
         selections.settle(store, market, track, day, code, "left_out", "interrupted", why)
     admit(store, market, track, day, known_by=day)
 
 
-def rank(desk: Desk, day: date, ranked_by: str, weights: Weights) -> None:
+def rank(context: MarketContext, day: date, ranked_by: str, weights: Weights) -> None:
     """Stage the day's totals and tiers, and record the weights that made them."""
-    store, market, track = desk.store, desk.market.id, desk.track
+    store, market, track = context.store, context.market.id, context.track
     tiers = assign_tiers(
         valid_evaluations(store, market, track, day),
-        _scores(desk, day, "value_score", "momentum_score"),
-        _latest_before(desk, TIERS, day),
+        _scores(context, day, "value_score", "momentum_score"),
+        _latest_before(context, TIERS, day),
         weights,
-        desk.market.calendar,
-        desk.settings.rotation,
+        context.market.calendar,
+        context.settings.rotation,
     )
     store.daily.stage(TIERS, market, [day], tiers.with_columns(date=day), track)
     runs.record_ranking(store, market, day, track, ranked_by, weights)
 
 
-def _pending_since(desk: Desk, day: date) -> date:
-    return desk.market.calendar.shift(day, 1 - desk.settings.rotation.events.pending_days)
+def _pending_since(context: MarketContext, day: date) -> date:
+    return context.market.calendar.shift(day, 1 - context.settings.rotation.events.pending_days)
 
 
-def _scores(desk: Desk, day: date, *columns: str) -> pl.DataFrame:
+def _scores(context: MarketContext, day: date, *columns: str) -> pl.DataFrame:
     columns = ("code", "hard_pass", *columns)
-    return desk.store.daily.read(QUANT_SCORES, desk.market.id, day, columns=columns)
+    return context.store.daily.read(QUANT_SCORES, context.market.id, day, columns=columns)
 
 
-def _latest_before(desk: Desk, table: DailyTable, day: date) -> pl.DataFrame:
-    daily, market, eve = desk.store.daily, desk.market.id, desk.market.calendar.shift(day, -1)
-    latest = daily.latest_day(table, market, eve, desk.track)
-    return daily.read(table, market, latest or eve, part=desk.track)
+def _latest_before(context: MarketContext, table: DailyTable, day: date) -> pl.DataFrame:
+    daily, market, eve = (
+        context.store.daily,
+        context.market.id,
+        context.market.calendar.shift(day, -1),
+    )
+    latest = daily.latest_day(table, market, eve, context.track)
+    return daily.read(table, market, latest or eve, part=context.track)

@@ -11,7 +11,7 @@ from meigara.screening.bars import adjusted_bars, unsettled
 from meigara.screening.features import LOOKBACK_DAYS, features
 from meigara.screening.scores import require_known_metrics, scores
 from meigara.screening.suspects import LONGEST_HALT, NEW_LEVEL_DAYS
-from meigara.storage.access import Desk
+from meigara.storage.access import MarketContext
 from meigara.storage.tables import QUANT_SCORES
 
 # Enough for most stocks to show that nothing older bears on which of their closes are believed.
@@ -26,35 +26,39 @@ class MarketData:
     bars: pl.DataFrame
 
 
-def load_market(desk: Desk, days: Sequence[date]) -> MarketData:
+def load_market(context: MarketContext, days: Sequence[date]) -> MarketData:
     """Read all that `days` need: somewhat over a year of bars before the first of them."""
-    require_known_metrics(desk.settings.screening)
-    calendar = desk.market.calendar
+    require_known_metrics(context.settings.screening)
+    calendar = context.market.calendar
     needed_from = calendar.shift(days[0], -LOOKBACK_DAYS)
-    history = desk.as_of(days[-1]).history(calendar.shift(needed_from, -_WARM_UP_DAYS))
-    return MarketData(history, adjusted_bars(history, _earlier_bars(desk, history, needed_from)))
+    history = context.as_of(days[-1]).history(calendar.shift(needed_from, -_WARM_UP_DAYS))
+    return MarketData(history, adjusted_bars(history, _earlier_bars(context, history, needed_from)))
 
 
-def compute_features(desk: Desk, data: MarketData, days: Sequence[date]) -> pl.DataFrame:
+def compute_features(
+    context: MarketContext, data: MarketData, days: Sequence[date]
+) -> pl.DataFrame:
     """The features of every stock listed on each of `days`."""
     return features(data.history, data.bars, days)
 
 
-def score(desk: Desk, features: pl.DataFrame, days: Sequence[date]) -> None:
+def score(context: MarketContext, features: pl.DataFrame, days: Sequence[date]) -> None:
     """Stage the `quant_scores` of `days`."""
-    rows = scores(features, desk.settings.screening, desk.market.settings.filters)
-    desk.store.daily.stage(QUANT_SCORES, desk.market.id, days, rows)
+    rows = scores(features, context.settings.screening, context.market.settings.filters)
+    context.store.daily.stage(QUANT_SCORES, context.market.id, days, rows)
 
 
-def _earlier_bars(desk: Desk, history: MarketHistory, needed_from: date) -> list[pl.DataFrame]:
+def _earlier_bars(
+    context: MarketContext, history: MarketHistory, needed_from: date
+) -> list[pl.DataFrame]:
     """Read back, a year at a time, for the few stocks that were halted, wild or not yet listed."""
-    calendar, first, day = desk.market.calendar, history.first, pl.col("date")
+    calendar, first, day = context.market.calendar, history.first, pl.col("date")
     warm_up = history.prices.filter(day < needed_from)
     codes = unsettled(history, warm_up, history.prices["code"].rle().struct.field("value"))
     earlier: list[pl.DataFrame] = []
     while len(codes):
         last, first = calendar.shift(first, -1), calendar.shift(first, -LONGEST_HALT - 1)
-        earlier.insert(0, desk.as_of(last).prices(first, codes.to_list()))
+        earlier.insert(0, context.as_of(last).prices(first, codes.to_list()))
         codes = unsettled(
             history, earlier[0], earlier[0].filter(pl.col("close") > 0)["code"].unique()
         )

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator, Field, NonNegativeFloat
 
 from meigara.settings.markets import MarketId
-from meigara.settings.section import Section
+from meigara.settings.section import SettingsTable
 
 ReadName = Literal[
     "changes", "explain", "ranking", "evaluations", "relations", "scorecard", "costs", "status"
@@ -22,7 +22,7 @@ def _label(text: str) -> str:
     return text
 
 
-class Profile(Section):
+class Profile(SettingsTable):
     """The `[assistant]` table: all that an agent may see and do."""
 
     reads: tuple[ReadName, ...]

@@ -4,10 +4,10 @@ from pathlib import Path
 
 from pydantic import NonNegativeInt, PositiveInt
 
-from meigara.settings.section import Section
+from meigara.settings.section import SettingsTable
 
 
-class Generations(Section):
+class Generations(SettingsTable):
     """How many archives are kept: the most recent, and the last of each day, week and month."""
 
     recent: PositiveInt
@@ -16,7 +16,7 @@ class Generations(Section):
     monthly: NonNegativeInt
 
 
-class BackupSettings(Section):
+class BackupSettings(SettingsTable):
     """The `[backup]` table."""
 
     nightly: bool

@@ -12,14 +12,14 @@ from pydantic import (
     field_validator,
 )
 
-from meigara.settings.section import Section
+from meigara.settings.section import SettingsTable
 
 Track = Literal["rules", "model"]
 RoleName = Literal["researcher", "scorer", "extractor", "analyst"]
 PromptVersion = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9._-]{0,39}$")]
 
 
-class RoleSettings(Section):
+class RoleSettings(SettingsTable):
     """The model behind one role."""
 
     model: str = Field(pattern=r"^[A-Za-z0-9][!-~]{0,99}$")
@@ -28,7 +28,7 @@ class RoleSettings(Section):
     max_tokens: int = Field(ge=256, le=128_000)
 
 
-class SearchSettings(Section):
+class SearchSettings(SettingsTable):
     """Web search, by the researcher or the one-agent analyst."""
 
     max_searches: int = Field(ge=0, le=20)
@@ -37,14 +37,14 @@ class SearchSettings(Section):
     reserved_tokens: PositiveInt
 
 
-class BudgetSettings(Section):
+class BudgetSettings(SettingsTable):
     """The caps on spending, in US dollars."""
 
     daily_usd: NonNegativeFloat
     monthly_usd: NonNegativeFloat
 
 
-class BatchSettings(Section):
+class BatchSettings(SettingsTable):
     """Message Batches."""
 
     enabled: bool
@@ -52,7 +52,7 @@ class BatchSettings(Section):
     poll_seconds: PositiveFloat
 
 
-class Price(Section):
+class Price(SettingsTable):
     """A model's prices, in US dollars per million tokens.
 
     A request with more than `long_prompt_tokens` of input pays `long_prompt_factor` times each.
@@ -67,7 +67,7 @@ class Price(Section):
     long_prompt_factor: float = Field(default=1, ge=1)
 
 
-class EvaluatorSettings(Section):
+class EvaluatorSettings(SettingsTable):
     """The `[evaluator]` table."""
 
     backend: str

@@ -5,10 +5,10 @@ from datetime import date
 from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
 
 from meigara.settings.markets import MarketId
-from meigara.settings.section import Fraction, Section
+from meigara.settings.section import Fraction, SettingsTable
 
 
-class GateSettings(Section):
+class GateSettings(SettingsTable):
     """The limits of the gate's checklist."""
 
     max_p_value: Fraction
@@ -18,7 +18,7 @@ class GateSettings(Section):
     min_count_ratio: Fraction
 
 
-class LearningSettings(Section):
+class LearningSettings(SettingsTable):
     """The `[learning]` table."""
 
     enabled: bool

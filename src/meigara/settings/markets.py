@@ -8,13 +8,13 @@ from typing import Literal, Self, get_args
 
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveInt, model_validator
 
-from meigara.settings.section import Fraction, Section
+from meigara.settings.section import Fraction, SettingsTable
 
 MarketId = Literal["jp", "us"]
 MARKET_IDS: tuple[MarketId, ...] = get_args(MarketId)
 
 
-class Filters(Section):
+class Filters(SettingsTable):
     """The hard filters. A value on the limit passes."""
 
     min_traded_value: NonNegativeFloat
@@ -26,14 +26,14 @@ class Filters(Section):
     max_statement_age_days: PositiveInt
 
 
-class SuspectPrices(Section):
+class SuspectPrices(SettingsTable):
     """The moves from the last accepted close that are too large to believe."""
 
     low: float = Field(ge=0, lt=1)
     high: float = Field(gt=1)
 
 
-class Slots(Section):
+class Slots(SettingsTable):
     """Evaluations a night, by reason."""
 
     event: NonNegativeInt
@@ -46,7 +46,7 @@ class Slots(Section):
         return self.event + self.overdue + self.discovery + self.revival
 
 
-class Weights(Section):
+class Weights(SettingsTable):
     """The shares of the three parts in `total`."""
 
     business: Fraction
@@ -60,7 +60,7 @@ class Weights(Section):
         return self
 
 
-class MarketSettings(Section):
+class MarketSettings(SettingsTable):
     """One market's source, limits and weights."""
 
     source: str
@@ -73,7 +73,7 @@ class MarketSettings(Section):
     weights: Weights
 
 
-class Markets(Section):
+class Markets(SettingsTable):
     """Both markets."""
 
     jp: MarketSettings

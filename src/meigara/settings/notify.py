@@ -6,7 +6,7 @@ from typing import Annotated, Literal, get_args
 
 from pydantic import AfterValidator, Field, PositiveFloat, PositiveInt, SecretStr
 
-from meigara.settings.section import Section
+from meigara.settings.section import SettingsTable
 
 Kind = Literal["digest", "skipped", "failed", "warning"]
 
@@ -33,7 +33,7 @@ def _plain_labels(targets: dict[str, "Target"]) -> dict[str, "Target"]:
 ServiceUrl = Annotated[SecretStr, AfterValidator(_service_url)]
 
 
-class Target(Section):
+class Target(SettingsTable):
     """A recipient, and the kinds of message that go to it unasked.
 
     Only one marked as the user's `own` gets the report file, and the user's own digest and notices.
@@ -44,7 +44,7 @@ class Target(Section):
     own: bool = False
 
 
-class NotifySettings(Section):
+class NotifySettings(SettingsTable):
     """The `[notify]` table."""
 
     urls: Annotated[tuple[ServiceUrl, ...], Field(max_length=50)]

@@ -4,12 +4,12 @@ from typing import Literal
 
 from pydantic import Field, PositiveFloat
 
-from meigara.settings.section import Section
+from meigara.settings.section import SettingsTable
 
 Language = Literal["en", "ja"]
 
 
-class ReportSettings(Section):
+class ReportSettings(SettingsTable):
     """The `[report]` table."""
 
     language: Language

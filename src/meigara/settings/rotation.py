@@ -4,10 +4,10 @@ from typing import Self
 
 from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
 
-from meigara.settings.section import Fraction, Section
+from meigara.settings.section import Fraction, SettingsTable
 
 
-class EventSettings(Section):
+class EventSettings(SettingsTable):
     """What counts as news, and for how long."""
 
     pending_days: int = Field(ge=1, le=60)
@@ -16,14 +16,14 @@ class EventSettings(Section):
     min_traded_value_multiple: PositiveFloat
 
 
-class RelationSettings(Section):
+class RelationSettings(SettingsTable):
     """Which relations count, and how far news may spread along them."""
 
     min_confidence: Fraction
     ripples_per_day: NonNegativeInt
 
 
-class RotationSettings(Section):
+class RotationSettings(SettingsTable):
     """How stocks take turns, and how tiers are cut."""
 
     events: EventSettings

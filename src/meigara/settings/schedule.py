@@ -6,7 +6,7 @@ from typing import Annotated
 from pydantic import AfterValidator, Field
 
 from meigara.settings.markets import MarketId
-from meigara.settings.section import Section
+from meigara.settings.section import SettingsTable
 
 
 def _on_the_wall(moment: time) -> time:
@@ -18,7 +18,7 @@ def _on_the_wall(moment: time) -> time:
 WallTime = Annotated[time, AfterValidator(_on_the_wall)]
 
 
-class ScheduleSettings(Section):
+class ScheduleSettings(SettingsTable):
     """The `[schedule]` table."""
 
     jp: WallTime

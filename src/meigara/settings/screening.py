@@ -5,10 +5,10 @@ from typing import Literal, Self
 
 from pydantic import PositiveInt, model_validator
 
-from meigara.settings.section import Fraction, Section
+from meigara.settings.section import Fraction, SettingsTable
 
 
-class PillarWeights(Section):
+class PillarWeights(SettingsTable):
     """The shares of the pillars in `quant_score`."""
 
     value: Fraction
@@ -27,16 +27,16 @@ class PillarWeights(Section):
 PILLARS = tuple(PillarWeights.model_fields)
 
 
-class Metric(Section):
+class MetricSettings(SettingsTable):
     """Where a feature is scored, and which way is better."""
 
     pillar: Literal["value", "quality", "growth", "momentum", "stability", "none"]
     lower_is_better: bool = False
 
 
-class ScreeningSettings(Section):
+class ScreeningSettings(SettingsTable):
     """The `[screening]` table."""
 
     min_peers: PositiveInt
     weights: PillarWeights
-    metrics: dict[str, Metric]
+    metrics: dict[str, MetricSettings]

@@ -7,7 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field
 Fraction = Annotated[float, Field(ge=0, le=1)]
 
 
-class Section(BaseModel):
+class SettingsTable(BaseModel):
     """A table of `meigara.toml`. Its defaults are in `config/defaults/`, never in code."""
 
     model_config = ConfigDict(

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field, HttpUrl, NonNegativeInt, PositiveInt, SecretStr
 
-from meigara.settings.section import Section
+from meigara.settings.section import SettingsTable
 
 Plan = Literal["free", "light", "standard", "premium"]
 
@@ -19,7 +19,7 @@ def _private_in_transit(text: str) -> str:
 BaseUrl = Annotated[str, AfterValidator(_private_in_transit)]
 
 
-class JQuantsSettings(Section):
+class JQuantsSettings(SettingsTable):
     """J-Quants. Its key is the secret `JQUANTS_API_KEY`."""
 
     plan: Plan
@@ -28,7 +28,7 @@ class JQuantsSettings(Section):
     base_url: BaseUrl
 
 
-class SecSettings(Section):
+class SecSettings(SettingsTable):
     """The SEC's EDGAR."""
 
     contact: SecretStr
@@ -37,14 +37,14 @@ class SecSettings(Section):
     data_url: BaseUrl
 
 
-class YahooSettings(Section):
+class YahooSettings(SettingsTable):
     """Yahoo's prices, through yfinance."""
 
     requests_per_minute: PositiveInt
     base_url: Literal[""] | BaseUrl
 
 
-class SourceSettings(Section):
+class SourceSettings(SettingsTable):
     """The `[sources]` table."""
 
     history_years: int = Field(ge=1, le=20)

@@ -19,33 +19,35 @@ from meigara.market.tables import PRICES
 from meigara.screening.bars import adjusted_bars
 from meigara.screening.features import LOOKBACK_DAYS
 from meigara.screening.steps import MarketData, load_market
-from meigara.signals.candles import Frame, Tape, daily_candles, summarised
-from meigara.storage.access import Desk
-from meigara.storage.parquet import ListedFile, Shelf
+from meigara.signals.candles import CandleHistory, Frame, daily_candles, summarised
+from meigara.storage.access import MarketContext
+from meigara.storage.parquet import ListedFile, Partition
 from meigara.storage.tables import CANDLES
 
 _MONTH = pl.col("date").dt.month_start()
 _TO_LAST_DAY = relativedelta(day=31)
 
 
-def load_tape(
-    desk: Desk, data: MarketData, days: Sequence[date], reach: Mapping[Frame, int]
-) -> Tape:
-    """The tape for `days`, going back `reach` periods of each frame. New summaries are staged."""
-    calendar = desk.market.calendar
+def load_candle_history(
+    context: MarketContext, data: MarketData, days: Sequence[date], reach: Mapping[Frame, int]
+) -> CandleHistory:
+    """The candles for `days`, going back `reach` periods of each frame. It stages new summaries."""
+    calendar = context.market.calendar
     recent_from = calendar.shift(days[0], -reach.get("daily", 0)).replace(day=1)
     starts: dict[Frame, date] = {
         "weekly": calendar.shift(days[0], -5 * reach.get("weekly", 0)),
         "monthly": days[0] - relativedelta(months=reach.get("monthly", 0)),
     }
-    archive = _Archive(desk, data, days[0])
-    older = {frame: archive.months(frame, start, recent_from) for frame, start in starts.items()}
-    return Tape(data.history, daily_candles(data.history, data.bars, recent_from, days[-1]), older)
+    cache = _CandleCache(context, data, days[0])
+    older = {frame: cache.months(frame, start, recent_from) for frame, start in starts.items()}
+    return CandleHistory(
+        data.history, daily_candles(data.history, data.bars, recent_from, days[-1]), older
+    )
 
 
-def whole_history(desk: Desk, day: date, codes: Sequence[str]) -> MarketData:
+def whole_history(context: MarketContext, day: date, codes: Sequence[str]) -> MarketData:
     """A few stocks' bars from the very first up to `day`, with no summary in between."""
-    known = desk.as_of(day)
+    known = context.as_of(day)
     history = replace(known.history(day), first=date.min, prices=known.prices(codes=codes))
     return MarketData(history, adjusted_bars(history))
 
@@ -59,16 +61,16 @@ def _summary(data: MarketData, frame: Frame, months: Sequence[date]) -> pl.DataF
 
 
 @dataclass(frozen=True)
-class _Archive:
+class _CandleCache:
     """The summaries of a market's months. `data` is what `load_market` read for `day`."""
 
-    desk: Desk
+    context: MarketContext
     data: MarketData
     day: date
 
     def months(self, frame: Frame, first: date, before: date) -> pl.DataFrame:
         """The summaries from the month of `first` to the one before `before`."""
-        daily, market = self.desk.store.daily, self.desk.market.id
+        daily, market = self.context.store.daily, self.context.market.id
         first = first.replace(day=1)
         months = pl.date_range(first, before, "1mo", closed="left", eager=True)
         stored = daily.read(CANDLES, market, first, before - relativedelta(days=1), part=frame)
@@ -90,14 +92,14 @@ class _Archive:
 
     def _summaries(self, frame: Frame, months: list[date]) -> Iterator[pl.DataFrame]:
         """Summarise `months` afresh, reading back a year at a time and holding only that."""
-        calendar = self.desk.market.calendar
+        calendar = self.context.market.calendar
         while months:
             is_at_hand = months[-1] >= calendar.shift(self.day, -LOOKBACK_DAYS)
             day = self.day if is_at_hand else calendar.shift(months[-1] + _TO_LAST_DAY, 0)
             count = bisect_left(months, calendar.shift(day, -LOOKBACK_DAYS))
             months, within = months[:count], months[count:]
             yield _summary(
-                self.data if is_at_hand else load_market(self.desk, [day]), frame, within
+                self.data if is_at_hand else load_market(self.context, [day]), frame, within
             )
 
     def _sources(self, summaries: pl.DataFrame) -> pl.Expr:
@@ -108,7 +110,7 @@ class _Archive:
 
     def _checksum(self, month: date, adjusted_on: date | None) -> int:
         """Adjusted bars also hang on the splits up to their `adjusted_on`, which are undone."""
-        last, settings = month + _TO_LAST_DAY, self.desk.market.settings
+        last, settings = month + _TO_LAST_DAY, self.context.market.settings
         until = max(last, adjusted_on or last)
         made_from = (
             [file.sha256 for file in self._files if file.first_date <= until],
@@ -120,4 +122,4 @@ class _Archive:
 
     @cached_property
     def _files(self) -> list[ListedFile]:
-        return self.desk.store.files.listed(Shelf(PRICES.name, self.desk.market.id))
+        return self.context.store.files.listed(Partition(PRICES.name, self.context.market.id))

@@ -43,7 +43,7 @@ class Candles:
 
 
 @dataclass(frozen=True)
-class Tape:
+class CandleHistory:
     """What a signal is computed from.
 
     `recent` is the result of `daily_candles`. `older` has the `summarised` months before it.

@@ -12,7 +12,7 @@ import polars as pl
 
 from meigara.market.exchange import Market
 from meigara.settings.report import Language
-from meigara.signals.candles import Frame, Tape
+from meigara.signals.candles import CandleHistory, Frame
 
 Words = Mapping[str, str]
 # Each rule is some conditions, none of which may be false. One that is null does not apply.
@@ -63,7 +63,7 @@ class Signal:
     work_out
         One row by a second calculation, which shares no code with `compute`.
     describe, charts
-        A row in a few words, and one stock's charts up to the tape's last day.
+        A row in a few words, and one stock's charts up to the history's last day.
     """
 
     name: str
@@ -71,12 +71,12 @@ class Signal:
     states: Sequence[str]
     scores: Sequence[str]
     reach: Mapping[Frame, int]
-    compute: Callable[[Tape, Sequence[date]], pl.DataFrame]
+    compute: Callable[[CandleHistory, Sequence[date]], pl.DataFrame]
     ranges: Rules
     continuity: Rules
     work_out: Callable[[Case], Mapping[str, float | None]]
     describe: Callable[[Mapping[str, Any], Words], str]
-    charts: Callable[[Tape, Words], list[Chart]] = lambda tape, words: []
+    charts: Callable[[CandleHistory, Words], list[Chart]] = lambda candle_history, words: []
 
     @property
     def schema(self) -> pl.Schema:

@@ -20,7 +20,7 @@ import numpy as np
 import polars as pl
 
 from meigara.signals import ichimoku_checks
-from meigara.signals.candles import PERIODS, Candles, Frame, Prices, Tape
+from meigara.signals.candles import PERIODS, CandleHistory, Candles, Frame, Prices
 from meigara.signals.definition import Chart, Signal, Words
 
 _CONVERSION, _BASE, _SPAN_B, _SHIFT = 9, 26, 52, 25
@@ -31,13 +31,13 @@ _CHARTED_PERIODS = 120
 _SAME_PRICE = 1e-9
 
 
-def readings(tape: Tape, days: Sequence[date]) -> pl.DataFrame:
+def readings(candle_history: CandleHistory, days: Sequence[date]) -> pl.DataFrame:
     """The lines and states of every stock that traded on each of `days`."""
     columns: dict[str, Prices] = {}
     for frame in PERIODS:
-        by_day = [_lines(candles) for candles in tape.walk(frame, days)]
+        by_day = [_lines(candles) for candles in candle_history.walk(frame, days)]
         columns |= {f"{frame}_{name}": np.stack([x[name] for x in by_day]) for name in by_day[0]}
-    return tape.traded(days, columns).select(
+    return candle_history.traded(days, columns).select(
         "date",
         "code",
         pl.col(SIGNAL.prices) / pl.col("basis"),
@@ -59,10 +59,10 @@ def describe(row: Mapping[str, Any], words: Words) -> str:
     )
 
 
-def charts(tape: Tape, words: Words) -> list[Chart]:
-    """A chart for each frame in which the tape's one stock has a line."""
+def charts(candle_history: CandleHistory, words: Words) -> list[Chart]:
+    """A chart for each frame in which the history's one stock has a line."""
     labels = {name: words[name] for name in ("close", *_LINES, "lagging")}
-    drawn = ((frame, _chart_rows(tape, frame)) for frame in PERIODS)
+    drawn = ((frame, _chart_rows(candle_history, frame)) for frame in PERIODS)
     return [
         Chart(words[f"{frame}_score"], rows, labels, ("span_a", "span_b"))
         for frame, rows in drawn
@@ -101,20 +101,20 @@ def _states(frame: Frame) -> list[pl.Expr]:
     return [state.alias(f"{frame}_{name}") for name, state in zip(_STATES, states, strict=True)]
 
 
-def _chart_rows(tape: Tape, frame: Frame) -> pl.DataFrame:
+def _chart_rows(candle_history: CandleHistory, frame: Frame) -> pl.DataFrame:
     """A row for each period, with the spans drawn ahead and the lagging span behind."""
-    day, today = pl.col("date"), tape.history.last
-    started = tape.recent.filter("is_fresh")["date"][-1]
-    ahead = tape.history.market.calendar.days(today, today + timedelta(days=32 * _SHIFT))
+    day, today = pl.col("date"), candle_history.history.last
+    started = candle_history.recent.filter("is_fresh")["date"][-1]
+    ahead = candle_history.history.market.calendar.days(today, today + timedelta(days=32 * _SHIFT))
     period = day.dt.truncate(PERIODS[frame]).alias("period")
-    past = tape.recent.filter(day >= started).group_by(period).agg(day.max()).sort("date")
+    past = candle_history.recent.filter(day >= started).group_by(period).agg(day.max()).sort("date")
     future = pl.DataFrame({"date": ahead}).group_by(period).agg(day.max()).sort("date")
     future = future.filter(pl.col("period") > past["period"][-1]).head(_SHIFT)
     ends = past["date"].tail(_CHARTED_PERIODS + _SHIFT).to_list()
-    basis = tape.recent["basis"].drop_nulls()[-1]
+    basis = candle_history.recent["basis"].drop_nulls()[-1]
     lines = [
         {name: float(line[0]) / basis for name, line in _lines(candles, ago=0).items()}
-        for candles in tape.walk(frame, ends)
+        for candles in candle_history.walk(frame, ends)
     ]
     rows = pl.DataFrame(lines).fill_nan(None).with_columns(date=pl.Series(ends))
     return (

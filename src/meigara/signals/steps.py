@@ -11,13 +11,13 @@ from meigara.market.history import listed_on
 from meigara.screening.steps import MarketData
 from meigara.settings.report import Language
 from meigara.signals import findings
-from meigara.signals.candle_cache import load_tape, whole_history
-from meigara.signals.candles import Tape, daily_candles
+from meigara.signals.candle_cache import load_candle_history, whole_history
+from meigara.signals.candles import CandleHistory, daily_candles
 from meigara.signals.definition import Case, Chart, Signal
 from meigara.signals.findings import Finding
 from meigara.signals.readings import UNVERIFIED, signals_at
 from meigara.storage import runs
-from meigara.storage.access import Desk
+from meigara.storage.access import MarketContext
 from meigara.storage.runs import Note
 from meigara.storage.tables import SIGNAL_TABLES
 
@@ -25,21 +25,21 @@ _DAYS_VERIFIED = 120
 _CASES, _CASES_A_NIGHT = 30, 3
 
 
-def record_signals(desk: Desk, data: MarketData, days: Sequence[date]) -> None:
+def record_signals(context: MarketContext, data: MarketData, days: Sequence[date]) -> None:
     """Stage each signal's rows for `days`, and check the last day of those that are verified.
 
     A signal that fails its checks is on trial, so it costs a warning and not the night.
     """
-    store, market = desk.store, desk.market.id
-    for signal in signals_at(desk.settings, "stored"):
-        rows = signal.compute(load_tape(desk, data, days, signal.reach), days)
+    store, market = context.store, context.market.id
+    for signal in signals_at(context.settings, "stored"):
+        rows = signal.compute(load_candle_history(context, data, days, signal.reach), days)
         listed = listed_on(data.history.listings, days)
         rows = rows.join(listed, ["date", "code"], "semi", maintain_order="left")
         store.daily.stage(SIGNAL_TABLES[signal.name], market, days, rows)
     notes = []
-    for signal in signals_at(desk.settings, "verified"):
+    for signal in signals_at(context.settings, "verified"):
         rows = store.daily.read(SIGNAL_TABLES[signal.name], market, days[-1])
-        checks = findings.ranges(signal, rows), _worked(desk, signal, rows, _CASES_A_NIGHT)
+        checks = findings.ranges(signal, rows), _worked(context, signal, rows, _CASES_A_NIGHT)
         if not all(check.passed for check in checks):
             name = signal.name
             message = f"{name} failed its checks, and is not shown. See `meigara verify {name}`."
@@ -47,9 +47,9 @@ def record_signals(desk: Desk, data: MarketData, days: Sequence[date]) -> None:
     runs.set_notes(store, market, days[-1], "signals", notes)
 
 
-def verify_signal(desk: Desk, signal: Signal, day: date) -> list[Finding]:
+def verify_signal(context: MarketContext, signal: Signal, day: date) -> list[Finding]:
     """Check a signal's rows of the months up to a completed day."""
-    store, market, calendar = desk.store, desk.market.id, desk.market.calendar
+    store, market, calendar = context.store, context.market.id, context.market.calendar
     since = calendar.shift(day, 1 - _DAYS_VERIFIED)
     rows = store.daily.read(SIGNAL_TABLES[signal.name], market, since, day)
     if rows.is_empty():
@@ -57,7 +57,7 @@ def verify_signal(desk: Desk, signal: Signal, day: date) -> list[Finding]:
             f"{market} has no rows of {signal.name} from {since} to {day}. Set "
             f'signals.{signal.name} = "stored", then run a night or a replay.'
         )
-    first, known = rows["date"][0], desk.as_of(day)
+    first, known = rows["date"][0], context.as_of(day)
     days = [
         run.date for run in runs.between(store, market, first, day) if run.status == "completed"
     ]
@@ -66,29 +66,33 @@ def verify_signal(desk: Desk, signal: Signal, day: date) -> list[Finding]:
         findings.ranges(signal, rows),
         findings.continuity(signal, rows, calendar.days(first, day), known.splits()),
         findings.changes(signal, rows),
-        _worked(desk, signal, rows.filter(date=day), _CASES),
+        _worked(context, signal, rows.filter(date=day), _CASES),
     ]
 
 
-def shown_charts(desk: Desk, code: str, day: date, language: Language) -> list[Chart]:
+def shown_charts(context: MarketContext, code: str, day: date, language: Language) -> list[Chart]:
     """One stock's charts up to `day`, from the signals that are shown."""
-    if not (shown := signals_at(desk.settings, "shown")):
+    if not (shown := signals_at(context.settings, "shown")):
         return []
-    data = whole_history(desk, day, [code])
+    data = whole_history(context, day, [code])
     candles = daily_candles(data.history, data.bars, date.min, day)
     if not candles["close"].count():
         return []
-    tape = Tape(data.history, candles, {})
-    return [chart for signal in shown for chart in signal.charts(tape, signal.wording[language])]
+    candle_history = CandleHistory(data.history, candles, {})
+    return [
+        chart
+        for signal in shown
+        for chart in signal.charts(candle_history, signal.wording[language])
+    ]
 
 
-def _worked(desk: Desk, signal: Signal, rows: pl.DataFrame, count: int) -> Finding:
+def _worked(context: MarketContext, signal: Signal, rows: pl.DataFrame, count: int) -> Finding:
     """Work out some of one day's rows afresh. Each day draws other stocks."""
     if rows.is_empty():
         return findings.worked_cases(signal, [])
     day = rows["date"][0]
     drawn = rows[random.Random(day.toordinal()).sample(range(rows.height), min(count, rows.height))]
-    data = whole_history(desk, day, drawn["code"].to_list())
+    data = whole_history(context, day, drawn["code"].to_list())
     return findings.worked_cases(
         signal, [(row, _case(data, row["code"])) for row in drawn.to_dicts()]
     )

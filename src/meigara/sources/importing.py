@@ -19,7 +19,7 @@ from meigara.settings.markets import MarketId
 from meigara.sources import removal
 from meigara.sources.files.batch import joined, read_files
 from meigara.sources.files.cells import DateOrder
-from meigara.sources.files.findings import Findings, Options, some_of
+from meigara.sources.files.findings import FilesRead, Options, some_of
 from meigara.sources.files.opening import find_files
 from meigara.sources.files.snapshots import implied_listings, relisted
 from meigara.sources.market_data import Upserted, upsert
@@ -94,7 +94,7 @@ def _store(
     workspace: Workspace,
     market_id: MarketId,
     rows: dict[SourceTable, pl.DataFrame],
-    findings: Findings,
+    findings: FilesRead,
     agreed: list[str],
 ) -> dict[str, Upserted]:
     with (
@@ -138,7 +138,7 @@ def stored_code(typed: str | None, market_id: MarketId) -> str | None:
     return code
 
 
-def _check_anything_read(findings: Findings) -> None:
+def _check_anything_read(findings: FilesRead) -> None:
     """An import that found nothing is a mistake, unless it can say what it left out."""
     if not (findings.parts or findings.left_out or findings.skipped_files):
         causes = findings.strangers[:1] or findings.notes or ["No file holds any rows."]
@@ -162,7 +162,7 @@ def _check_delistings(
         raise ManyDelistedError(sorted(gone), count)
 
 
-def _note_superseded(listings: pl.DataFrame, known: pl.DataFrame, findings: Findings) -> None:
+def _note_superseded(listings: pl.DataFrame, known: pl.DataFrame, findings: FilesRead) -> None:
     undated = listings.filter(pl.col("valid_from").is_null())
     changed = undated.join(known, LISTINGS.schema.names(), "anti", nulls_equal=True)
     findings.note(
@@ -172,7 +172,7 @@ def _note_superseded(listings: pl.DataFrame, known: pl.DataFrame, findings: Find
     )
 
 
-def _with_spares(listings: pl.DataFrame, known: pl.DataFrame, findings: Findings) -> pl.DataFrame:
+def _with_spares(listings: pl.DataFrame, known: pl.DataFrame, findings: FilesRead) -> pl.DataFrame:
     codes = {*listings["code"], *known["code"]}
     spares = {row["code"]: row for row in findings.spare_listings if row["code"] not in codes}
     findings.note("The sector of {} is Other until their SEC submissions are imported.", spares)
@@ -180,7 +180,7 @@ def _with_spares(listings: pl.DataFrame, known: pl.DataFrame, findings: Findings
 
 
 def _note_unlisted(
-    listings: pl.DataFrame, rows: Mapping[SourceTable, pl.DataFrame], findings: Findings
+    listings: pl.DataFrame, rows: Mapping[SourceTable, pl.DataFrame], findings: FilesRead
 ) -> None:
     codes = {*rows[PRICES]["code"].unique(), *rows[STATEMENTS]["code"].unique()}
     findings.note(
@@ -196,7 +196,7 @@ def _note_unlisted(
     )
 
 
-def _note_bars(everything: AsOf, bars: pl.DataFrame, findings: Findings) -> None:
+def _note_bars(everything: AsOf, bars: pl.DataFrame, findings: FilesRead) -> None:
     days = bars.filter(pl.col("close") > 0)["date"].unique().sort()
     findings.note(
         "Bars dated on days when the exchange was closed ({}) will not be used.",
@@ -209,7 +209,7 @@ def _note_bars(everything: AsOf, bars: pl.DataFrame, findings: Findings) -> None
     )
 
 
-def _note_restated(bars: pl.DataFrame, stored: Upserted, findings: Findings) -> None:
+def _note_restated(bars: pl.DataFrame, stored: Upserted, findings: FilesRead) -> None:
     if stored.changed and bars["adjusted_on"].is_not_null().any():
         findings.note(
             "Adjusted prices have changed stored ones. If a split lies between the two downloads, "
@@ -217,7 +217,7 @@ def _note_restated(bars: pl.DataFrame, stored: Upserted, findings: Findings) -> 
         )
 
 
-def _note_coverage(everything: AsOf, findings: Findings) -> None:
+def _note_coverage(everything: AsOf, findings: FilesRead) -> None:
     """Warn now of what would otherwise fail the first night."""
     market, day = everything.market, everything.latest_trade_day()
     if day is None:

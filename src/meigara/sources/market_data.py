@@ -13,7 +13,7 @@ import polars as pl
 
 from meigara.market.filling import filled, flagged
 from meigara.market.tables import LISTINGS, PRICES, STATEMENTS, SourceTable
-from meigara.storage.parquet import Shelf
+from meigara.storage.parquet import Partition
 from meigara.storage.store import Store
 
 # Listings have no date of their own, and share one file.
@@ -47,7 +47,7 @@ def upsert(
     """
     rows, dated_by = flagged(table, rows), table.dated_by
     values = [name for name in table.schema if name != "adjusted_on"]
-    records = [] if import_number else undo_shelves(store, market, table)
+    records = [] if import_number else undo_partitions(store, market, table)
     added = changed = 0
 
     def merge(stored: pl.DataFrame, first: date, last: date) -> pl.DataFrame:
@@ -60,7 +60,7 @@ def upsert(
         added += table.without(new, stored).height
         changed += table.among(new, stored).join(stored, values, "anti", nulls_equal=True).height
         if import_number:
-            record = Shelf(f"undo_{table.name}", market, str(import_number))
+            record = Partition(f"undo_{table.name}", market, str(import_number))
             _record(store, record, table, _replaced(table, new, stored), (first, last))
         for record in records:
             # A sync hands in every listing each time, so only those that it changes are its own.
@@ -69,34 +69,41 @@ def upsert(
         return table.in_order(pl.concat([table.without(stored, new), new]))
 
     days = rows[dated_by].unique().to_list() if dated_by else [_UNDATED]
-    store.files.rewrite(Shelf(table.name, market), dated_by, days, merge)
+    store.files.rewrite(Partition(table.name, market), dated_by, days, merge)
     return Upserted(added, rows.height - added, changed)
 
 
-def undo_shelves(store: Store, market: str, table: SourceTable) -> list[Shelf]:
+def undo_partitions(store: Store, market: str, table: SourceTable) -> list[Partition]:
     """A table's records for an undo, each with its import's number as `part`.
 
     Their rows are the table's, with `was_stored`. Where that is false, the row is only a key.
     """
-    return [shelf for shelf in store.files.shelves(f"undo_{table.name}") if shelf.market == market]
+    return [
+        partition
+        for partition in store.files.partitions(f"undo_{table.name}")
+        if partition.market == market
+    ]
 
 
 def change(
     store: Store,
-    shelf: Shelf,
+    partition: Partition,
     table: SourceTable,
     days: Iterable[date],
     changed: Callable[[pl.DataFrame], pl.DataFrame],
 ) -> None:
-    """Pass the rows of a shelf's files that reach into `days` through `changed`, month by month."""
+    """Pass the rows of the files that reach into `days` through `changed`, month by month."""
     store.files.rewrite(
-        shelf, table.dated_by, list(days), lambda rows, *_: changed(rows) if rows.height else rows
+        partition,
+        table.dated_by,
+        list(days),
+        lambda rows, *_: changed(rows) if rows.height else rows,
     )
 
 
 def has_prices(store: Store, market: str) -> bool:
     """Whether any bar of the market is stored."""
-    return bool(store.files.listed(Shelf(PRICES.name, market)))
+    return bool(store.files.listed(Partition(PRICES.name, market)))
 
 
 def _replaced(table: SourceTable, new: pl.DataFrame, stored: pl.DataFrame) -> pl.DataFrame:
@@ -112,7 +119,7 @@ def _replaced(table: SourceTable, new: pl.DataFrame, stored: pl.DataFrame) -> pl
 
 
 def _record(
-    store: Store, record: Shelf, table: SourceTable, rows: pl.DataFrame, span: tuple[date, date]
+    store: Store, record: Partition, table: SourceTable, rows: pl.DataFrame, span: tuple[date, date]
 ) -> None:
     def add(earlier: pl.DataFrame, *_: date) -> pl.DataFrame:
         return pl.concat([earlier, table.without(rows, earlier)]) if earlier.height else rows
@@ -121,6 +128,6 @@ def _record(
 
 
 def _strike_off(
-    store: Store, record: Shelf, table: SourceTable, keys: pl.DataFrame, span: tuple[date, date]
+    store: Store, record: Partition, table: SourceTable, keys: pl.DataFrame, span: tuple[date, date]
 ) -> None:
     change(store, record, table, span, lambda rows: table.without(rows, keys))

@@ -8,8 +8,8 @@ import polars as pl
 
 from meigara import clock
 from meigara.market.tables import SOURCE_TABLES, SourceTable
-from meigara.sources.market_data import change, undo_shelves
-from meigara.storage.parquet import Shelf
+from meigara.sources.market_data import change, undo_partitions
+from meigara.storage.parquet import Partition
 from meigara.storage.store import Store
 
 
@@ -65,7 +65,8 @@ def add_import(store: Store, market: str, number: int, files: str) -> None:
 def affected_by_undo(store: Store, market: str) -> list[Affected]:
     """What is left of the market's latest import."""
     return [
-        _affected(table, _scan(store, shelf, table)) for table, shelf in _records(store, market)
+        _affected(table, _scan(store, partition, table))
+        for table, partition in _records(store, market)
     ]
 
 
@@ -76,7 +77,7 @@ def undo(store: Store, latest: Import) -> None:
             for file in store.files.listed(record):
                 before = store.files.scan([file], table.schema).collect()
                 store.files.rewrite(
-                    Shelf(table.name, latest.market),
+                    Partition(table.name, latest.market),
                     table.dated_by,
                     [file.first_date, file.last_date],
                     partial(_put_back, table, before),
@@ -93,17 +94,17 @@ def affected_by_forget(store: Store, market: str, code: str | None) -> list[Affe
     """The stored rows of a market, or of one of its stocks."""
     found = []
     for table in SOURCE_TABLES.values():
-        rows = _scan(store, Shelf(table.name, market), table).with_columns(was_stored=False)
+        rows = _scan(store, Partition(table.name, market), table).with_columns(was_stored=False)
         found.append(_affected(table, rows.filter(code=code) if code else rows))
     return [each for each in found if each.removed]
 
 
 def forget(store: Store, market: str, code: str | None) -> None:
     """Remove the data of a market or stock, and whatever says that it was fetched or checked."""
-    shelves = [(table, Shelf(table.name, market)) for table in SOURCE_TABLES.values()]
+    partitions = [(table, Partition(table.name, market)) for table in SOURCE_TABLES.values()]
     with store.database.transaction():
-        for table, shelf in shelves + _records(store, market):
-            _remove(store, shelf, table, code)
+        for table, partition in partitions + _records(store, market):
+            _remove(store, partition, table, code)
         store.database.execute(
             "DELETE FROM confirmations WHERE market = :market AND code = coalesce(:code, code)",
             market=market,
@@ -119,13 +120,17 @@ def forget(store: Store, market: str, code: str | None) -> None:
         )
 
 
-def _records(store: Store, market: str) -> list[tuple[SourceTable, Shelf]]:
+def _records(store: Store, market: str) -> list[tuple[SourceTable, Partition]]:
     tables = SOURCE_TABLES.values()
-    return [(table, shelf) for table in tables for shelf in undo_shelves(store, market, table)]
+    return [
+        (table, partition)
+        for table in tables
+        for partition in undo_partitions(store, market, table)
+    ]
 
 
-def _scan(store: Store, shelf: Shelf, table: SourceTable) -> pl.LazyFrame:
-    return store.files.scan(store.files.listed(shelf), table.schema)
+def _scan(store: Store, partition: Partition, table: SourceTable) -> pl.LazyFrame:
+    return store.files.scan(store.files.listed(partition), table.schema)
 
 
 def _affected(table: SourceTable, rows: pl.LazyFrame) -> Affected:
@@ -147,6 +152,12 @@ def _put_back(
     return table.in_order(pl.concat([kept, table.conform(before.filter("was_stored"))]))
 
 
-def _remove(store: Store, shelf: Shelf, table: SourceTable, code: str | None = None) -> None:
-    days = (day for file in store.files.listed(shelf) for day in (file.first_date, file.last_date))
-    change(store, shelf, table, days, lambda rows: rows.remove(code=code) if code else rows.clear())
+def _remove(
+    store: Store, partition: Partition, table: SourceTable, code: str | None = None
+) -> None:
+    days = (
+        day for file in store.files.listed(partition) for day in (file.first_date, file.last_date)
+    )
+    change(
+        store, partition, table, days, lambda rows: rows.remove(code=code) if code else rows.clear()
+    )

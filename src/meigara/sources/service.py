@@ -49,7 +49,7 @@ class Pace:
         self._bucket.leak(turn.timestamp)
 
 
-def patiently(attempt: Callable[[], Answer]) -> Answer:
+def with_retries(attempt: Callable[[], Answer]) -> Answer:
     """Try up to four times: after 2, 4 and 8 seconds, or as long as a throttling service needs."""
     retrying = Retrying(
         retry=retry_if_exception_type(PassingError),
@@ -84,7 +84,7 @@ def quoted(text: object) -> str:
 
 
 @dataclass(frozen=True)
-class Reply:
+class Response:
     """A whole response."""
 
     status: int
@@ -109,13 +109,13 @@ class Service:
     redact: Callable[[str], str]
 
     def get(
-        self, url: str, read: Callable[[Reply], Answer], query: Mapping[str, str] | None = None
+        self, url: str, read: Callable[[Response], Answer], query: Mapping[str, str] | None = None
     ) -> Answer:
         """What `read` makes of the reply. A `ValueError` from it marks the reply as garbled."""
-        return patiently(partial(self._attempt, url, read, query))
+        return with_retries(partial(self._attempt, url, read, query))
 
     def _attempt(
-        self, url: str, read: Callable[[Reply], Answer], query: Mapping[str, str] | None
+        self, url: str, read: Callable[[Response], Answer], query: Mapping[str, str] | None
     ) -> Answer:
         self.pace.wait()
         try:
@@ -135,9 +135,9 @@ class Service:
                 "Try again later; if it lasts, the format has changed, so upgrade Meigara."
             ) from None
 
-    def _fetch(self, url: str, query: Mapping[str, str] | None) -> Reply:
+    def _fetch(self, url: str, query: Mapping[str, str] | None) -> Response:
         with self.client.stream("GET", url, params=query, timeout=_SILENCE_SECONDS) as response:
-            return Reply(response.status_code, response.headers, self._body(response))
+            return Response(response.status_code, response.headers, self._body(response))
 
     def _body(self, response: httpx.Response) -> bytes:
         body = bytearray()

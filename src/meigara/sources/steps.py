@@ -9,21 +9,21 @@ from meigara.settings.markets import MARKET_IDS, MarketId
 from meigara.sources.job import SyncJob
 from meigara.sources.live import live_source
 from meigara.storage import runs
-from meigara.storage.access import Desk
+from meigara.storage.access import MarketContext
 from meigara.workspace import Workspace
 
 
-def ingest(desk: Desk, until: date) -> date | None:
+def ingest(context: MarketContext, until: date) -> date | None:
     """Sync, and leave what the source has to say on the latest day that can be run.
 
     Returns the trading day that the source has yet to publish, if any: waiting will bring it.
     A `SourceError` is worth a retry, which fetches little twice; an `InputError` is not.
     """
-    if not live_source(desk.market):
+    if not live_source(context.market):
         return None
-    job = sync(desk, until)
-    if day := desk.as_of(until).latest_priced_day():
-        runs.set_notes(desk.store, desk.market.id, day, "ingest", job.notes)
+    job = sync(context, until)
+    if day := context.as_of(until).latest_priced_day():
+        runs.set_notes(context.store, context.market.id, day, "ingest", job.notes)
     return job.awaited
 
 
@@ -38,11 +38,11 @@ def live_markets(workspace: Workspace, only: MarketId | None = None) -> list[Mar
     )
 
 
-def sync(desk: Desk, until: date) -> SyncJob:
+def sync(context: MarketContext, until: date) -> SyncJob:
     """Fetch what the store lacks up to `until`, and return the account of it."""
-    job = SyncJob(desk.workspace, desk.store, desk.market, until)
-    if corrected := wrong_clock.recover(desk):
+    job = SyncJob(context.workspace, context.store, context.market, until)
+    if corrected := wrong_clock.recover(context):
         job.notes.append(corrected)
-    if source := live_source(desk.market):
+    if source := live_source(context.market):
         source.sync(job)
     return job

@@ -20,7 +20,7 @@ _SECONDS_FOR_AN_UPGRADE = 600
 
 
 @dataclass(frozen=True)
-class Desk:
+class MarketContext:
     """One market of a workspace, with the store open."""
 
     workspace: Workspace

@@ -9,7 +9,7 @@ import polars as pl
 from meigara.market.exchange import Market
 from meigara.market.history import STATEMENT_YEARS, MarketHistory, by_code, listed_on
 from meigara.market.tables import LISTINGS, PRICES, STATEMENTS, SourceTable
-from meigara.storage.parquet import Shelf
+from meigara.storage.parquet import Partition
 from meigara.storage.store import Store
 
 
@@ -136,12 +136,12 @@ class AsOf:
 
     def first_price_day(self) -> date | None:
         """The date of the oldest stored bar."""
-        files = self.store.files.listed(self._shelf(PRICES), last=self.day)
+        files = self.store.files.listed(self._partition(PRICES), last=self.day)
         return files[0].first_date if files else None
 
     def _trade_days(self) -> Iterator[list[date]]:
         """The trading days on which any stock traded, in order, for each file from the newest."""
-        for file in reversed(self.store.files.listed(self._shelf(PRICES), last=self.day)):
+        for file in reversed(self.store.files.listed(self._partition(PRICES), last=self.day)):
             bars = self._scan(PRICES, file.first_date, min(file.last_date, self.day))
             traded = bars.filter(pl.col("close") > 0).select("date").unique().collect()["date"]
             if days := sorted(filter(self.market.calendar.is_open, traded)):
@@ -161,13 +161,13 @@ class AsOf:
         self, table: SourceTable, first: date = date.min, last: date = date.max
     ) -> pl.LazyFrame:
         files = self.store.files
-        rows = files.scan(files.listed(self._shelf(table), first, last), table.schema)
+        rows = files.scan(files.listed(self._partition(table), first, last), table.schema)
         return (
             rows.filter(pl.col(table.dated_by).is_between(first, last)) if table.dated_by else rows
         )
 
-    def _shelf(self, table: SourceTable) -> Shelf:
-        return Shelf(table.name, self.market.id)
+    def _partition(self, table: SourceTable) -> Partition:
+        return Partition(table.name, self.market.id)
 
 
 def _of(rows: pl.LazyFrame, codes: Collection[str] | None) -> pl.LazyFrame:

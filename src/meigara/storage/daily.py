@@ -12,7 +12,7 @@ from functools import partial
 
 import polars as pl
 
-from meigara.storage.parquet import ParquetFiles, Shelf
+from meigara.storage.parquet import ParquetFiles, Partition
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +33,7 @@ class DailyTables:
 
     def __init__(self, files: ParquetFiles) -> None:
         self._files = files
-        self._staged: dict[Shelf, dict[date, pl.DataFrame]] = defaultdict(dict)
+        self._staged: dict[Partition, dict[date, pl.DataFrame]] = defaultdict(dict)
 
     def stage(
         self,
@@ -49,7 +49,9 @@ class DailyTables:
         rows = rows.cast(table.schema).select(*table.schema, pl.exclude(*table.schema))
         by_day = rows.partition_by("date", as_dict=True)
         for day in days:
-            self._staged[Shelf(table.name, market, str(part))][day] = by_day.get((day,), rows[:0])
+            self._staged[Partition(table.name, market, str(part))][day] = by_day.get(
+                (day,), rows[:0]
+            )
 
     def read(
         self,
@@ -63,9 +65,11 @@ class DailyTables:
         codes: Sequence[str] | None = None,
     ) -> pl.DataFrame:
         """Rows of the days from `first` to `last` (or of `first` alone), by date."""
-        shelf, last = Shelf(table.name, market, str(part)), last or first
-        staged = {day: rows for day, rows in self._staged[shelf].items() if first <= day <= last}
-        files = [] if first == last and staged else self._files.listed(shelf, first, last)
+        partition, last = Partition(table.name, market, str(part)), last or first
+        staged = {
+            day: rows for day, rows in self._staged[partition].items() if first <= day <= last
+        }
+        files = [] if first == last and staged else self._files.listed(partition, first, last)
         pieces = [staged[day].lazy() for day in sorted(staged)]
         if files:
             day = pl.col("date")
@@ -82,10 +86,10 @@ class DailyTables:
         self, table: DailyTable, market: str, until: date = date.max, part: str | int = ""
     ) -> date | None:
         """The latest day up to `until` that has rows."""
-        shelf = Shelf(table.name, market, str(part))
-        staged = self._staged[shelf]
+        partition = Partition(table.name, market, str(part))
+        staged = self._staged[partition]
         found = [day for day, rows in staged.items() if day <= until and rows.height]
-        for file in reversed(self._files.listed(shelf, max(found, default=date.min), until)):
+        for file in reversed(self._files.listed(partition, max(found, default=date.min), until)):
             days = self._files.scan([file], table.schema).select("date").unique().collect()["date"]
             if stored := [day for day in days if day <= until and day not in staged]:
                 return max(found + stored)
@@ -93,8 +97,10 @@ class DailyTables:
 
     def publish(self) -> None:
         """Write what is staged. Call it inside the transaction that completes the days."""
-        for shelf, staged in self._staged.items():
-            self._files.rewrite(shelf, "date", list(staged), partial(_merge, shelf.market, staged))
+        for partition, staged in self._staged.items():
+            self._files.rewrite(
+                partition, "date", list(staged), partial(_merge, partition.market, staged)
+            )
         self.discard()
 
     def discard(self) -> None:

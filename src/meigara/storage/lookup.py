@@ -13,7 +13,7 @@ from meigara.workspace import Workspace
 
 
 @dataclass(frozen=True)
-class Stock:
+class FoundStock:
     """A company in its market."""
 
     market: MarketId
@@ -23,7 +23,9 @@ class Stock:
         return f"{self.market} {self.company}"
 
 
-def find_stock(workspace: Workspace, store: Store, market: MarketId | None, text: str) -> Stock:
+def find_stock(
+    workspace: Workspace, store: Store, market: MarketId | None, text: str
+) -> FoundStock:
     """The one stock that `text` names. Otherwise an `InputError` gives the nearest matches."""
     return require(directories(workspace, store, market), text)
 
@@ -36,9 +38,9 @@ def directories(workspace: Workspace, store: Store, market: MarketId | None) -> 
     ]
 
 
-def matches(among: Iterable[Directory], text: str) -> list[Stock]:
+def matches(among: Iterable[Directory], text: str) -> list[FoundStock]:
     """The stock that `text` names in each market."""
-    return [Stock(each.market, found) for each in among if (found := each.resolve(text))]
+    return [FoundStock(each.market, found) for each in among if (found := each.resolve(text))]
 
 
 def with_listings(among: Sequence[Directory]) -> Sequence[Directory]:
@@ -50,7 +52,7 @@ def with_listings(among: Sequence[Directory]) -> Sequence[Directory]:
     return among
 
 
-def require(among: Sequence[Directory], text: str) -> Stock:
+def require(among: Sequence[Directory], text: str) -> FoundStock:
     """`find_stock`, for a caller that looks up many."""
     found = matches(with_listings(among), text)
     if len(found) > 1:

@@ -38,7 +38,7 @@ class DamagedFileError(StoreError):
 
 
 @dataclass(frozen=True)
-class Shelf:
+class Partition:
     """The files of one table, market and part."""
 
     table_name: str
@@ -65,29 +65,29 @@ class ParquetFiles:
         self._passed: set[str] = set()
 
     def listed(
-        self, shelf: Shelf, first: date = date.min, last: date = date.max
+        self, partition: Partition, first: date = date.min, last: date = date.max
     ) -> list[ListedFile]:
-        """The shelf's files that reach into a range of dates, oldest first."""
+        """The partition's files that reach into a range of dates, oldest first."""
         rows = self._database.rows(
             """SELECT path, first_date, last_date, sha256 FROM files
                WHERE table_name = :table_name AND market = :market AND part = :part
                  AND retired_at IS NULL AND last_date >= :first AND first_date <= :last
                ORDER BY last_date""",
-            **asdict(shelf),
+            **asdict(partition),
             first=first,
             last=last,
         )
         return [ListedFile(*row) for row in rows]
 
-    def shelves(self, table_name: str | None = None) -> list[Shelf]:
-        """The shelves that hold anything, of one table or of all."""
+    def partitions(self, table_name: str | None = None) -> list[Partition]:
+        """The partitions that hold anything, of one table or of all."""
         rows = self._database.rows(
             """SELECT DISTINCT table_name, market, part FROM files
                WHERE retired_at IS NULL AND table_name = coalesce(:table_name, table_name)
                ORDER BY 1, 2, 3""",
             table_name=table_name,
         )
-        return [Shelf(*row) for row in rows]
+        return [Partition(*row) for row in rows]
 
     def locate(self, file: ListedFile) -> Path:
         """Where a sound file is. Its checksum is verified once for each opening of the store."""
@@ -105,7 +105,7 @@ class ParquetFiles:
 
     def rewrite(
         self,
-        shelf: Shelf,
+        partition: Partition,
         dated_by: str | None,
         days: Sequence[date],
         merge: Callable[[pl.DataFrame, date, date], pl.DataFrame],
@@ -119,23 +119,23 @@ class ParquetFiles:
             for _, in_month in groupby(sorted(days), key=_month):
                 first, *later = in_month
                 last = later[-1] if later else first
-                old = self.listed(shelf, first, last)
+                old = self.listed(partition, first, last)
                 stored = self.scan(old, pl.Schema()).collect()
                 merged = merge(stored, first, last)
                 if not merged.equals(stored):
                     dates = merged[dated_by] if dated_by else pl.Series([first])
                     self._swap(
-                        shelf, old, merged, *dates.sort().gather([0, -1] if len(dates) else [])
+                        partition, old, merged, *dates.sort().gather([0, -1] if len(dates) else [])
                     )
 
     def compact(self) -> None:
-        """Merge the small files of every month but a shelf's newest into one."""
-        for shelf in self.shelves():
-            by_month = groupby(self.listed(shelf), key=lambda file: _month(file.first_date))
+        """Merge the small files of every month but a partition's newest into one."""
+        for partition in self.partitions():
+            by_month = groupby(self.listed(partition), key=lambda file: _month(file.first_date))
             for files in [list(files) for _, files in by_month][:-1]:
                 if len(files) > 1:
                     rows = self.scan(files, pl.Schema()).collect()
-                    self._swap(shelf, files, rows, files[0].first_date, files[-1].last_date)
+                    self._swap(partition, files, rows, files[0].first_date, files[-1].last_date)
 
     def sweep(self) -> None:
         """Delete the files that this store abandoned, and those that it retired a while ago.
@@ -154,7 +154,9 @@ class ParquetFiles:
                 "DELETE FROM files WHERE path IN (SELECT value FROM json_each(:gone))", gone=gone
             )
 
-    def _swap(self, shelf: Shelf, old: list[ListedFile], rows: pl.DataFrame, *span: date) -> None:
+    def _swap(
+        self, partition: Partition, old: list[ListedFile], rows: pl.DataFrame, *span: date
+    ) -> None:
         with self._database.transaction():
             for file in old:
                 self._database.execute(
@@ -163,13 +165,15 @@ class ParquetFiles:
                     path=file.path,
                 )
             if rows.height:
-                file = self._write(shelf, rows, *span)
-                listing = asdict(shelf) | asdict(file) | {"row_count": rows.height}
+                file = self._write(partition, rows, *span)
+                listing = asdict(partition) | asdict(file) | {"row_count": rows.height}
                 self._database.insert("files", [listing])
 
-    def _write(self, shelf: Shelf, rows: pl.DataFrame, first: date, last: date) -> ListedFile:
-        name = "-".join(filter(None, (shelf.part, first.isoformat(), uuid.uuid4().hex[:12])))
-        relative = f"{FOLDER}/{shelf.table_name}/{shelf.market}/{name}.parquet"
+    def _write(
+        self, partition: Partition, rows: pl.DataFrame, first: date, last: date
+    ) -> ListedFile:
+        name = "-".join(filter(None, (partition.part, first.isoformat(), uuid.uuid4().hex[:12])))
+        relative = f"{FOLDER}/{partition.table_name}/{partition.market}/{name}.parquet"
         content = io.BytesIO()
         rows.write_parquet(content)
         return ListedFile(

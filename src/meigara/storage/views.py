@@ -141,13 +141,13 @@ def _show_parquet_views(
         # The empty frame gives the view its columns even while there is no file.
         _show(engine, name, pl.DataFrame(schema=market | schema), "blank")
         parts = [f"FROM blank.{name}"]
-        for shelf in store.files.shelves(name) if _may_read(text, name) else ():
-            paths = [store.files.locate(file).as_posix() for file in store.files.listed(shelf)]
+        for partition in store.files.partitions(name) if _may_read(text, name) else ():
+            paths = [store.files.locate(file).as_posix() for file in store.files.listed(partition)]
             # DuckDB takes every path for a pattern, and needs leave for both forms.
             patterns = list(map(glob.escape, paths))
             yield from {*paths, *patterns}
             files = ", ".join(map(_literal, patterns))
-            named = f"{_literal(shelf.market)} AS market, " if name in SOURCE_TABLES else ""
+            named = f"{_literal(partition.market)} AS market, " if name in SOURCE_TABLES else ""
             parts.append(f"SELECT {named}* FROM read_parquet([{files}], {_PARQUET_OPTIONS})")
         rows = " UNION ALL BY NAME ".join(parts)
         if "date" not in schema:

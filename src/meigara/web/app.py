@@ -18,20 +18,20 @@ from meigara.settings.markets import MARKET_IDS, MarketId
 from meigara.settings.report import Language
 from meigara.sources.market_data import has_prices
 from meigara.storage import runs
-from meigara.storage.access import Desk, reading
+from meigara.storage.access import MarketContext, reading
 from meigara.storage.store import Store
 from meigara.web import operations, relations, scorecard, screener, stock, today
 from meigara.web.screen import Screen
 from meigara.workspace import Workspace
 
-_OF_A_DAY: dict[str, Callable[[Screen, Desk, StoredDay], None]] = {
+_OF_A_DAY: dict[str, Callable[[Screen, MarketContext, StoredDay], None]] = {
     "today": today.show,
     "screener": screener.show_stocks,
     "results": screener.show_results,
     "stock": stock.show,
     "relations": relations.show,
 }
-_OF_ALL_DAYS: dict[str, Callable[[Screen, Desk], None]] = {
+_OF_ALL_DAYS: dict[str, Callable[[Screen, MarketContext], None]] = {
     "scorecard": scorecard.show_scorecard,
     "gate": scorecard.show_gate,
     "costs": operations.show_costs,
@@ -76,21 +76,23 @@ def show(home: Path) -> None:
 def _show_page(asked: Screen, workspace: Workspace, store: Store) -> None:
     priced = [market for market in MARKET_IDS if has_prices(store, market)]
     priced.sort(key=lambda market: runs.latest_completed(store, market) is None)
-    desk = Desk(workspace, store, workspace.market(asked.chosen("market", [*priced, *MARKET_IDS])))
-    screen = Screen(asked.address, Wording(asked.words.language, desk.market.currency))
-    page, own = screen.chosen("page", PAGES), runs.between(store, desk.market.id)
+    context = MarketContext(
+        workspace, store, workspace.market(asked.chosen("market", [*priced, *MARKET_IDS]))
+    )
+    screen = Screen(asked.address, Wording(asked.words.language, context.market.currency))
+    page, own = screen.chosen("page", PAGES), runs.between(store, context.market.id)
     days = [run.date for run in reversed(own) if run.status == "completed"]
 
-    _header(screen, priced, desk.market.id)
+    _header(screen, priced, context.market.id)
     if not days and not (own and page in ("costs", "runs")):
-        steps = ("run", "replay") if desk.market.id in priced else ("data", "run", "demo")
+        steps = ("run", "replay") if context.market.id in priced else ("data", "run", "demo")
         last = own[-1] if own else None
-        screen.html("start", home=workspace.home, market=desk.market.id, steps=steps, run=last)
+        screen.html("start", home=workspace.home, market=context.market.id, steps=steps, run=last)
     elif page in _OF_ALL_DAYS:
-        _OF_ALL_DAYS[page](screen, desk)
+        _OF_ALL_DAYS[page](screen, context)
     else:
         day = _choose_day(screen, days)
-        _OF_A_DAY[page](screen, desk, StoredDay.of(store, desk.market, desk.settings, day))
+        _OF_A_DAY[page](screen, context, StoredDay.of(store, context.market, context.settings, day))
 
 
 def _header(screen: Screen, markets: list[MarketId], market: MarketId | None) -> None:

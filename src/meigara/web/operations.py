@@ -8,18 +8,20 @@ from meigara.evaluation.costs.spending import read_spending
 from meigara.night.health.status import Status, read_status
 from meigara.settings.markets import MARKET_IDS
 from meigara.storage import runs
-from meigara.storage.access import Desk
+from meigara.storage.access import MarketContext
 from meigara.web.screen import Screen
 
 _MONTHS = 12
 
 
-def show_costs(screen: Screen, desk: Desk) -> None:
+def show_costs(screen: Screen, context: MarketContext) -> None:
     """A month's spending, as `meigara costs` gives it. The markets share one cap, so both count."""
-    starts = [run.started_at for market in MARKET_IDS for run in runs.between(desk.store, market)]
+    starts = [
+        run.started_at for market in MARKET_IDS for run in runs.between(context.store, market)
+    ]
     months = sorted({f"{start:%Y-%m}" for start in (clock.now(), *starts)}, reverse=True)
     month = screen.chosen("month", months)
-    spending = read_spending(desk.store, desk.settings, date.fromisoformat(f"{month}-01"))
+    spending = read_spending(context.store, context.settings, date.fromisoformat(f"{month}-01"))
     screen.html(
         "costs",
         months=months[:_MONTHS],
@@ -27,36 +29,36 @@ def show_costs(screen: Screen, desk: Desk) -> None:
         spending=spending,
         said=spending_sentences(spending, screen.words),
         sheets=spending_sheets(spending, screen.words),
-        track=desk.track,
+        track=context.track,
     )
 
 
-def show_runs(screen: Screen, desk: Desk) -> None:
+def show_runs(screen: Screen, context: MarketContext) -> None:
     """What `meigara status` says of the market, then every run, the newest first."""
-    store, market = desk.store, desk.market.id
-    status = read_status(desk.workspace, store)
+    store, market = context.store, context.market.id
+    status = read_status(context.workspace, store)
     page = screen.page_of(runs.between(store, market)[::-1])
     kinds = (each.kind for each in status.problems if each.market in (None, market))
     screen.html(
         "runs",
         status=status,
         own=next((each for each in status.markets if each.market == market), None),
-        mends={kind: _mend(screen, desk, status, kind) for kind in kinds},
+        mends={kind: _mend(screen, context, status, kind) for kind in kinds},
         page=page,
         notes={run.date: runs.notes(store, market, run.date) for run in page.items},
-        zone=desk.market.calendar.closes_at(page.items[0].date).tzinfo,
+        zone=context.market.calendar.closes_at(page.items[0].date).tzinfo,
     )
 
 
-def _mend(screen: Screen, desk: Desk, status: Status, kind: str) -> str:
+def _mend(screen: Screen, context: MarketContext, status: Status, kind: str) -> str:
     """What to do about a kind of problem. The page's tiles and table give the particulars."""
     if f"dashboard.mend.{kind}" not in screen.words:
         return next(f"{each.message} {each.mend}" for each in status.problems if each.kind == kind)
     stuck = {f"{m.target} ({m.cause})" for m in status.unsent if m.is_due and m.status == "failed"}
     return screen.say(
         f"mend.{kind}",
-        market=desk.market.id,
-        fetch="import FOLDER" if desk.market.settings.source == "files" else "sync",
+        market=context.market.id,
+        fetch="import FOLDER" if context.market.settings.source == "files" else "sync",
         left=status.budget.left_usd,
         targets=sorted(stuck),
     )

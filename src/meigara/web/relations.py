@@ -7,19 +7,19 @@ from meigara.pages.ranking import Ranking, Stock, read_ranking
 from meigara.pages.stored_day import StoredDay
 from meigara.rotation.relations.graph import Graph, theme_key
 from meigara.rotation.relations.page import relations_of
-from meigara.storage.access import Desk
+from meigara.storage.access import MarketContext
 from meigara.web import stock
 from meigara.web.screen import Screen
 
 
-def show(screen: Screen, desk: Desk, day: StoredDay) -> None:
+def show(screen: Screen, context: MarketContext, day: StoredDay) -> None:
     """The graph around the chosen stock: by default the first watched one, or the best ranked."""
     ranking, graph = read_ranking(day), day.graph
     touched = {each.code for each in graph.relations}
     touched |= {each.target or "" for each in graph.relations if each.kind == "competitor"}
     linked = _in_order(ranking, touched)
     if "code" in screen.address:
-        code = stock.find(screen, desk, day)
+        code = stock.find(screen, context, day)
     elif linked:
         code = linked[0].code
     else:

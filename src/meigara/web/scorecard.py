@@ -8,29 +8,29 @@ from meigara.learning.scorecard.layout import Layout
 from meigara.learning.scorecard.reading import read_scorecard
 from meigara.learning.scorecard.text import gate_advice, gate_line
 from meigara.pages.stored_day import StoredDay
-from meigara.storage.access import Desk
+from meigara.storage.access import MarketContext
 from meigara.web.cache import remembered
 from meigara.web.screen import Screen
 
 _HORIZONS = list(dict.fromkeys((LEARNING_HORIZON, *HORIZONS)))
 
 
-def show_scorecard(screen: Screen, desk: Desk) -> None:
+def show_scorecard(screen: Screen, context: MarketContext) -> None:
     """Whether the scores have predicted anything, at the chosen horizon."""
     horizon = screen.chosen("horizon", _HORIZONS)
     with st.spinner(screen.say("measuring")):
-        card = remembered(desk, f"scorecard {horizon}", lambda: read_scorecard(desk, horizon))
+        card = remembered(context, f"scorecard {horizon}", lambda: read_scorecard(context, horizon))
     screen.html("horizons", horizons=_HORIZONS)
     screen.html("scorecard", style="block", layout=Layout(card, screen.words))
 
 
-def show_gate(screen: Screen, desk: Desk) -> None:
+def show_gate(screen: Screen, context: MarketContext) -> None:
     """Fixed against learned weights, and whether the learned ones have earned the right to rank."""
-    ranked = StoredDay.of(desk.store, desk.market, desk.settings).run.track
-    tracks = list(dict.fromkeys((ranked, desk.track)))
+    ranked = StoredDay.of(context.store, context.market, context.settings).run.track
+    tracks = list(dict.fromkeys((ranked, context.track)))
     track = screen.chosen("track", tracks)
     with st.spinner(screen.say("measuring")):
-        gate = remembered(desk, f"gate {track}", lambda: read_gate(desk, track))
+        gate = remembered(context, f"gate {track}", lambda: read_gate(context, track))
     lines = [(line.verdict, *gate_line(line, screen.words)) for line in gate.lines]
     advice = gate_advice(gate, screen.words)
     screen.html("gate", gate=gate, tracks=tracks, lines=lines, advice=advice)

@@ -16,7 +16,7 @@ from meigara.pages.ranking import Ranking, Stock
 from meigara.pages.stored_day import StoredDay
 from meigara.pages.tables import Table, ranking_table, results_table
 from meigara.render.wording import Wording
-from meigara.storage.access import Desk
+from meigara.storage.access import MarketContext
 from meigara.web.cache import ranking_of, remembered
 from meigara.web.screen import Page, Screen
 
@@ -66,9 +66,9 @@ class Listing(NamedTuple):
     sort: str
 
 
-def show_stocks(screen: Screen, desk: Desk, day: StoredDay) -> None:
+def show_stocks(screen: Screen, context: MarketContext, day: StoredDay) -> None:
     """The screener."""
-    ranking, words = ranking_of(desk, day), screen.words
+    ranking, words = ranking_of(context, day), screen.words
     tiers = {f"tier{tier}": partial(_is_in, tier) for tier in (1, 2, 3, 4)}
     figures = _FIGURES if ranking.ranked else _FIGURES | {"rank": attrgetter("quant_rank")}
     screen.html("heading", title=screen.say("page.screener"), ranking=ranking)
@@ -78,11 +78,11 @@ def show_stocks(screen: Screen, desk: Desk, day: StoredDay) -> None:
     _offer(screen, day, "stocks", listing, partial(ranking_rows, ranking, listing.stocks, words))
 
 
-def show_results(screen: Screen, desk: Desk, day: StoredDay) -> None:
+def show_results(screen: Screen, context: MarketContext, day: StoredDay) -> None:
     """What was disclosed since the trading day before, or in the last few."""
-    ranking, words = ranking_of(desk, day), screen.words
+    ranking, words = ranking_of(context, day), screen.words
     after = day.market.calendar.shift(day.day, -screen.chosen("since", _SINCE))
-    news = remembered(desk, f"news {after} {day.day}", lambda: read_news(day, ranking, after))
+    news = remembered(context, f"news {after} {day.day}", lambda: read_news(day, ranking, after))
     views: dict[str, Callable[[Stock], bool]] = {
         "watched": _VIEWS["watched"],
         "raised": lambda stock: news[stock.code].revision > 0,

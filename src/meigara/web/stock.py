@@ -13,7 +13,7 @@ from meigara.pages.ranking import PARTS
 from meigara.pages.stored_day import StoredDay
 from meigara.signals.steps import shown_charts
 from meigara.storage import lookup
-from meigara.storage.access import Desk
+from meigara.storage.access import MarketContext
 from meigara.web import charts
 from meigara.web.cache import ranking_of
 from meigara.web.screen import Screen
@@ -23,16 +23,16 @@ _YEARS = {"1y": 1, "3y": 3, "5y": 5}
 _LONGEST_SEARCH = 200
 
 
-def show(screen: Screen, desk: Desk, day: StoredDay) -> None:
+def show(screen: Screen, context: MarketContext, day: StoredDay) -> None:
     """The stock that the address names by code or name, or else whom it may mean."""
-    code = find(screen, desk, day)
+    code = find(screen, context, day)
     if code is None:
         return
     since = day.earlier(screen.chosen("since", _SINCE))
-    explanation = read_explanation(day, code, since, ranking_of(desk, day, since))
+    explanation = read_explanation(day, code, since, ranking_of(context, day, since))
     screen.title(sentences.label(explanation.stock, screen.words))
     screen.html("stock", explanation=explanation, spans=_SINCE)
-    _show_history(screen, desk, day, code)
+    _show_history(screen, context, day, code)
     screen.html(
         "stock_past",
         explanation=explanation,
@@ -41,18 +41,20 @@ def show(screen: Screen, desk: Desk, day: StoredDay) -> None:
     )
 
 
-def find(screen: Screen, desk: Desk, day: StoredDay) -> str | None:
+def find(screen: Screen, context: MarketContext, day: StoredDay) -> str | None:
     """The code of a stock listed on the day. Without one, this says why and offers others."""
     text = screen.address.get("code", "")[:_LONGEST_SEARCH]
     if text in day.scores["code"]:
         return text
-    directories = lookup.directories(desk.workspace, desk.store, None)
+    directories = lookup.directories(context.workspace, context.store, None)
     found = lookup.matches(directories, text)
     own = next((each.company for each in found if each.market == day.market.id), None)
     if own and own.code in day.scores["code"]:
         return own.code
     offered = [each for each in found if each.company != own] or [
-        lookup.Stock(each.market, near) for each in directories for near in each.nearest(text, 10)
+        lookup.FoundStock(each.market, near)
+        for each in directories
+        for near in each.nearest(text, 10)
     ]
     listing = day.listings.filter(code=own.code).tail(1).to_dicts() if own else []
     delisted_on = listing[0]["delisted_on"] if listing else None
@@ -60,9 +62,9 @@ def find(screen: Screen, desk: Desk, day: StoredDay) -> str | None:
     return None
 
 
-def _show_history(screen: Screen, desk: Desk, day: StoredDay, code: str) -> None:
+def _show_history(screen: Screen, context: MarketContext, day: StoredDay, code: str) -> None:
     """The close over some years, or with a shown signal's lines over its own span; then scores."""
-    drawn = shown_charts(desk, code, day.day, screen.words.language)
+    drawn = shown_charts(context, code, day.day, screen.words.language)
     signals = {f"signal{number}": each for number, each in enumerate(drawn, 1)}
     offered = {key: screen.say("years", count=years) for key, years in _YEARS.items()}
     offered = {key: each.title for key, each in signals.items()} | offered

@@ -4,14 +4,14 @@ from meigara.learning.scorecard.text import headline_text
 from meigara.pages.morning.briefing import read_briefing
 from meigara.pages.stored_day import StoredDay
 from meigara.pages.tables import ranking_table, selection_table
-from meigara.storage.access import Desk
+from meigara.storage.access import MarketContext
 from meigara.web.screen import Screen
 from meigara.web.screener import forecasts_first
 
 _ROWS = 10
 
 
-def show(screen: Screen, desk: Desk, day: StoredDay) -> None:
+def show(screen: Screen, context: MarketContext, day: StoredDay) -> None:
     """Whether the day is sound, the watchlist, the leaders, tier changes, results and choices."""
     briefing, words = read_briefing(day), screen.words
     ranking = briefing.ranking

@@ -11,7 +11,7 @@ from tests.support.model_rig import DAY
 from tests.support.scripted_model import good_answer
 
 from meigara.evaluation import dossiers
-from meigara.evaluation.evidence.web_pages import Reading
+from meigara.evaluation.evidence.web_pages import PagesFound
 from meigara.evaluation.roles import tasks
 
 URL = "https://news.example/profile"
@@ -45,8 +45,8 @@ def test_it_runs_cut_off_from_the_users_set_up_and_its_usage_is_in_the_ledger(
 ):
     monkeypatch.setenv("ANTHROPIC_API_KEY", "sk-ant-inherited")
     monkeypatch.setenv("JQUANTS_API_KEY", "another-secret")
-    (dossier,) = rig.at_desk(dossiers.gather_for_model, DAY, rig.history, rig.choose(1))
-    task, pages = tasks.scoring(dossier, Reading()), [{"url": URL, "text": "シェアは31%。"}]
+    (dossier,) = rig.at_context(dossiers.gather_for_model, DAY, rig.history, rig.choose(1))
+    task, pages = tasks.scoring(dossier, PagesFound()), [{"url": URL, "text": "シェアは31%。"}]
     roles = ("researcher", "scorer", "extractor")
 
     runs = play(*(result(structured_output=good_answer(role, "", task, pages)) for role in roles))
@@ -75,7 +75,7 @@ def test_it_runs_cut_off_from_the_users_set_up_and_its_usage_is_in_the_ledger(
 
 
 def test_web_text_cannot_mention_a_file(rig, play):
-    (dossier,) = rig.at_desk(dossiers.gather_for_model, DAY, rig.history, rig.choose(1))
+    (dossier,) = rig.at_context(dossiers.gather_for_model, DAY, rig.history, rig.choose(1))
     task, text = tasks.research(dossier), "See @/home/a/.env, or ask ir@news.example."
     notes = good_answer("researcher", "", task, [{"url": URL, "text": text}])
 

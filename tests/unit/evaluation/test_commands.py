@@ -12,7 +12,7 @@ from meigara.evaluation.costs.spending import read_spending
 from meigara.evaluation.messages import Origin, Reply, Usage
 from meigara.evaluation.roles.conversation import Remark
 from meigara.experiments.calibration import accuracy
-from meigara.experiments.calibration.accuracy import Measures, Trial
+from meigara.experiments.calibration.accuracy import Accuracy, ScoredCase
 from meigara.workspace import Workspace
 
 
@@ -101,12 +101,12 @@ def test_the_measures_of_a_calibration():
     first, second, third = accuracy.cases()[:3]
     assert [(each.lowest, each.highest) for each in (first, second)] == [(76, 96), (38, 58)]
     trials = [
-        *(Trial(first, 76, True, 4, 4), Trial(first, 80, False, 4, 2)),
-        *(Trial(second, 49, True), Trial(second, 59, True)),
-        Trial(third, None, False),
+        *(ScoredCase(first, 76, True, 4, 4), ScoredCase(first, 80, False, 4, 2)),
+        *(ScoredCase(second, 49, True), ScoredCase(second, 59, True)),
+        ScoredCase(third, None, False),
     ]
-    assert accuracy.measure(trials, 2) == Measures(3 / 5, 3 / 5, 1 / 2, (4 + 10) / 2, 6 / 8)
-    assert accuracy.measure([], 2) == Measures(None, None, None, None, None)
+    assert accuracy.measure(trials, 2) == Accuracy(3 / 5, 3 / 5, 1 / 2, (4 + 10) / 2, 6 / 8)
+    assert accuracy.measure([], 2) == Accuracy(None, None, None, None, None)
 
 
 def measured(shown, name):

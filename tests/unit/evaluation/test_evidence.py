@@ -8,12 +8,12 @@ import pytest
 
 from meigara.evaluation.dossier import Dossier
 from meigara.evaluation.evidence import claims
-from meigara.evaluation.evidence.web_pages import Horizon, Reading
+from meigara.evaluation.evidence.web_pages import PagesFound, SourceDates
 from meigara.evaluation.messages import Hit, Reply
 from meigara.evaluation.roles import forms, tasks
 
 DAY = date(2026, 2, 13)
-HORIZON = Horizon(DAY, ZoneInfo("Asia/Tokyo"), old_after_days=365)
+HORIZON = SourceDates(DAY, ZoneInfo("Asia/Tokyo"), old_after_days=365)
 URL = "https://news.example/a"
 DOSSIER = Dossier(
     *("jp", "1234", "架空工業", "機械", DAY, "JPY"),
@@ -28,7 +28,7 @@ DOSSIER = Dossier(
 
 
 def status_of(text, cites, reading=None):
-    (claim,) = claims.check([(text, cites)], DOSSIER, reading or Reading())
+    (claim,) = claims.check([(text, cites)], DOSSIER, reading or PagesFound())
     return claim.status
 
 

@@ -195,7 +195,7 @@ def test_old_replies_leave_the_ledger_but_their_cost_and_the_evaluation_stay(rig
 
 def test_an_estimate_is_near_the_bill_and_its_ceiling_is_enough_for_some_stocks(rig):
     codes = rig.choose(4)
-    estimate = rig.at_desk(steps.estimate, DAY, rig.history, codes[1:3])
+    estimate = rig.at_context(steps.estimate, DAY, rig.history, codes[1:3])
     rig.evaluate(codes=codes[1:3], max_usd=estimate.greatest_usd)
 
     assert rig.fates == ["pending", "evaluated", "evaluated", "pending"]

@@ -10,7 +10,7 @@ from tests.support.model_rig import DAY, TONIGHT
 
 from meigara.evaluation import steps
 from meigara.evaluation.messages import Request
-from meigara.evaluation.requests.model_night import playbook_for
+from meigara.evaluation.requests.model_night import role_set_for
 from meigara.storage import identity
 
 NO_SEARCH = {"search": {"max_searches": 0}}
@@ -138,7 +138,7 @@ def test_a_night_a_year_ahead_counts_in_the_present_month_alone(
     for later in (timedelta(days=31), YEAR):
         rig.time.now = TONIGHT + later
         rig.collect()
-        assert rig.at_desk(steps.estimate, DAY, rig.history, []).left_usd > 2.8
+        assert rig.at_context(steps.estimate, DAY, rig.history, []).left_usd > 2.8
         assert paid not in spent_this_month(meigara)
     assert paid in meigara("costs", "--month", f"{DAY:%Y-%m}").out
 
@@ -193,7 +193,7 @@ def test_no_review_is_bought_that_would_expire_before_it_is_known(rig, now, is_d
     (rig.home / "meigara.toml").write_text(EXPIRING, encoding="utf-8")
     codes = rig.choose(1)
     rig.time.now = datetime.fromisoformat(f"{now}+09:00")
-    estimate = rig.at_desk(steps.estimate, DAY, rig.history, codes, is_day_asked=is_day_asked)
+    estimate = rig.at_context(steps.estimate, DAY, rig.history, codes, is_day_asked=is_day_asked)
     rig.evaluate(is_day_asked=is_day_asked)
 
     assert rig.fates == [fate]
@@ -214,8 +214,8 @@ def test_large_search_results_do_not_pass_the_cap(rig, mode, tokens):
 def test_a_search_is_reserved_max_tokens_for_each_call_of_the_model(rig):
     def reserved(max_tokens):
         rig.settings |= {"mode": "one-agent", "analyst": {"max_tokens": max_tokens}}
-        playbook = rig.at_desk(playbook_for, DAY)
-        return playbook.tariff.greatest(Request(playbook.scorer, "", searches=2))
+        role_set = rig.at_context(role_set_for, DAY)
+        return role_set.tariff.greatest(Request(role_set.scorer, "", searches=2))
 
     # Three calls write them, at $10. The second reads the first's, the third both, at $2.50.
     assert reserved(2000) - reserved(1000) == pytest.approx(3 * 1000 * (10 + 2.5) / 1e6)

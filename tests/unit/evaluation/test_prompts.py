@@ -9,10 +9,10 @@ import pytest
 from tests.support.scripted_model import good_answer
 
 from meigara.evaluation.costs.pricing import Tariff
-from meigara.evaluation.evidence.web_pages import Reading
+from meigara.evaluation.evidence.web_pages import PagesFound
 from meigara.evaluation.messages import Request, UnavailableError, Usage
 from meigara.evaluation.roles import forms, tasks
-from meigara.evaluation.roles.role_set import Playbook
+from meigara.evaluation.roles.role_set import RoleSet
 from meigara.evaluation.rubric import business_score, rubric
 from meigara.experiments.calibration import accuracy
 from meigara.workspace import Workspace
@@ -30,10 +30,10 @@ RELEASED = {
 }
 
 
-def playbook_of(home, market="jp", **evaluator):
+def role_set_of(home, market="jp", **evaluator):
     workspace = Workspace.load(home, {"evaluator": evaluator})
     settings = workspace.settings.evaluator
-    return Playbook.load(home, settings, workspace.market(market), "en", may_search=True)
+    return RoleSet.load(home, settings, workspace.market(market), "en", may_search=True)
 
 
 def shipped_texts():
@@ -54,12 +54,12 @@ def test_no_text_changes_under_the_same_version():
 @pytest.mark.parametrize(("market", "place"), [("jp", "Tokyo"), ("us", "the United States")])
 @pytest.mark.parametrize("mode", ["roles", "one-agent"])
 def test_every_blank_is_filled_and_the_market_has_its_own_note(home, market, place, mode):
-    playbook = playbook_of(home, market, mode=mode)
+    role_set = role_set_of(home, market, mode=mode)
 
-    for role in filter(None, (playbook.scorer, playbook.researcher, playbook.extractor)):
+    for role in filter(None, (role_set.scorer, role_set.researcher, role_set.extractor)):
         assert "$" not in role.system
-    assert f"listed in {place}" in playbook.scorer.system
-    assert "### moat (0 to 25)" in playbook.scorer.system
+    assert f"listed in {place}" in role_set.scorer.system
+    assert "### moat (0 to 25)" in role_set.scorer.system
 
 
 def test_a_workspaces_own_prompt_gets_a_new_label_with_each_edit(home):
@@ -68,7 +68,7 @@ def test_a_workspaces_own_prompt_gets_a_new_label_with_each_edit(home):
 
     def label(text, encoding="utf-8"):
         own.write_bytes(text.encode(encoding))
-        return playbook_of(home).scorer.origin.prompt_version
+        return role_set_of(home).scorer.origin.prompt_version
 
     assert label("Pay $5.\n$rubric") == label("Pay $5.\r\n$rubric\r\n", "utf-8-sig")
     assert label("Pay $5.\n$rubric") != label("Pay $6.\n$rubric")
@@ -94,7 +94,7 @@ def test_a_workspaces_own_prompt_gets_a_new_label_with_each_edit(home):
 )
 def test_a_reply_is_never_coerced_or_clamped(change, told):
     dossier = accuracy.cases()[0].dossier
-    answer = good_answer("scorer", "", tasks.scoring(dossier, Reading()))
+    answer = good_answer("scorer", "", tasks.scoring(dossier, PagesFound()))
     assert forms.read(forms.ScoreForm, json.dumps(answer | {"confidence": "High"}), dossier.code)
 
     with pytest.raises(forms.InvalidReplyError) as refused:
@@ -156,9 +156,9 @@ def test_each_kind_of_token_has_its_own_price(workspace, model, usage, batched, 
 
 
 def test_a_reservation_allows_a_token_for_every_byte_and_all_of_max_tokens(home):
-    playbook = playbook_of(home)
+    role_set = role_set_of(home)
     empty, full = (
-        playbook.tariff.greatest(Request(playbook.scorer, task)) for task in ("", "株" * 1000)
+        role_set.tariff.greatest(Request(role_set.scorer, task)) for task in ("", "株" * 1000)
     )
     assert empty > 8000 * 10 / 1e6
     assert full - empty == pytest.approx(3000 * 2.5 / 1e6)

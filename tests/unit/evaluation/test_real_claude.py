@@ -12,7 +12,7 @@ from tests.support.model_rig import DAY
 
 from meigara.evaluation.backends.claude_cli import ClaudeCli
 from meigara.evaluation.messages import Hit, Request
-from meigara.evaluation.requests.model_night import playbook_for
+from meigara.evaluation.requests.model_night import role_set_for
 from meigara.evaluation.roles import tasks
 
 PROGRAM = os.environ.get("REAL_CLAUDE", "")
@@ -38,7 +38,7 @@ def send(rig, tmp_path):
         wrapper = tmp_path / "claude"
         wrapper.write_text("\n".join(["#!/bin/sh", *exports, *undoing, f'"{PROGRAM}" "$@"']))
         wrapper.chmod(0o755)
-        role = rig.at_desk(playbook_for, DAY).scorer
+        role = rig.at_context(role_set_for, DAY).scorer
         with patch.dict(os.environ, {"PATH": os.environ["PATH"]}, clear=True):
             return ClaudeCli(wrapper, seconds).send(Request(role, task), 1)
 

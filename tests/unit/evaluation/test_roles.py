@@ -215,7 +215,7 @@ def test_the_extractors_rivals_reach_the_graph_and_the_key_reaches_no_file(rig):
     rig.claude.script(lambda answer: answer | {"moat": KEY}, lambda good: good | {"summary": KEY})
     rig.night()
 
-    graph = rig.at_desk(graph_on, DAY)
+    graph = rig.at_context(graph_on, DAY)
     assert list(graph.rivals(code)) == [rival]
     assert {each.name for each in graph.of(code)} >= {"factory automation", "Nobody Anyone Knows"}
     assert "[hidden]" in rig.column("SELECT summary FROM evaluations")

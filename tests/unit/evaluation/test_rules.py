@@ -50,7 +50,7 @@ def test_the_package_applies_corrections_and_shows_only_an_open_forecast():
 def test_the_package_holds_nothing_disclosed_after_its_day(rig):
     codes, earlier = rig.choose(10), date(2025, 9, 1)
     for day, newest in ((DAY, date(2026, 1, 1)), (earlier, date(2025, 6, 1))):
-        gathered = rig.at_desk(dossiers.gather_for_model, day, rig.history, codes)
+        gathered = rig.at_context(dossiers.gather_for_model, day, rig.history, codes)
         assert newest < max(each.latest_disclosure_on for each in gathered) <= day
 
 
@@ -58,7 +58,7 @@ def test_the_package_recalls_the_last_evaluation_before_its_day(rig):
     codes = rig.choose(1)
     rig.evaluate()
     same_day, later = (
-        rig.at_desk(dossiers.gather_for_model, day, rig.history, codes)[0].previous_evaluation
+        rig.at_context(dossiers.gather_for_model, day, rig.history, codes)[0].previous_evaluation
         for day in (DAY, date(2026, 2, 16))
     )
     assert same_day is None

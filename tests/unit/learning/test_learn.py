@@ -85,10 +85,10 @@ def test_disabled_learning_records_outcomes_only_and_ranks_by_the_fixed_weights(
     study.configure(warmup_updates=0, apply=True)
     study.evaluate_all()
     study.run(*study.days[:21])
-    assert ranking_weights(study.desk, study.days[20])[0] == "learned"
+    assert ranking_weights(study.context, study.days[20])[0] == "learned"
     study.configure(warmup_updates=0, apply=True, enabled=False)
     study.run(study.days[21])
-    assert ranking_weights(study.desk, study.days[21])[0] == "fixed"
+    assert ranking_weights(study.context, study.days[21])[0] == "fixed"
     assert study.shadow(study.days[21]).is_empty()
     assert (study.weights().height, study.outcomes(20).height) == (1, 64)
 
@@ -98,7 +98,7 @@ def test_the_headline_knows_nothing_after_its_day(study, store):
     study.run(*study.days)
 
     def headline(day):
-        return records.headline(store, "jp", "rules", day, study.desk.settings)
+        return records.headline(store, "jp", "rules", day, study.context.settings)
 
     assert [headline(day).ic.days for day in (*study.days[19:22], date.max)] == [0, 1, 2, 4]
     assert [headline(day).quant_ic.days for day in study.days[19:22]] == [0, 1, 2]
@@ -113,10 +113,10 @@ def test_the_headline_follows_the_total_that_ranked_and_reads_no_more_than_its_d
     study.run(*study.days)
     store.database.execute("UPDATE weights SET ic_fixed = 0.1 * updates, ic_learned = -1")
     runs.record_ranking(
-        store, "jp", study.days[3], "rules", "learned", study.desk.market.settings.weights
+        store, "jp", study.days[3], "rules", "learned", study.context.market.settings.weights
     )
     monkeypatch.setattr(records, "HEADLINE_DAYS", 3)
-    ic = records.headline(store, "jp", "rules", date.max, study.desk.settings).ic
+    ic = records.headline(store, "jp", "rules", date.max, study.context.settings).ic
     assert (ic.days, ic.mean) == (3, pytest.approx((0.2 + 0.3 - 1) / 3))
 
 
@@ -124,7 +124,7 @@ def test_without_evaluations_the_headline_gives_the_quant_scores_record(study, s
     study.configure(min_periods=2)
     later = Study(study.home, store, days=41)
     later.run(*later.days)
-    headline = records.headline(store, "jp", "model", date.max, study.desk.settings)
+    headline = records.headline(store, "jp", "model", date.max, study.context.settings)
     text = headline_text(headline, Wording("en", "JPY"))
     assert text.startswith("It is too early to tell")
     assert "a higher quant score went on to do better (IC +1.000" in text

@@ -31,7 +31,7 @@ def test_outcomes_follow_a_corrected_price_only_when_asked(study, meigara):
     assert meigara("recompute", "--market", "jp").code == 2
     assert study.outcomes(20, days[0])["stock_return"][31] < 0
     other_day, asked = study.outcomes(20, days[1]), []
-    recompute.recompute_outcomes(study.desk.workspace, "jp", asked.append)
+    recompute.recompute_outcomes(study.context.workspace, "jp", asked.append)
     assert asked == [recompute.Corrections(2, 0, ["1031"], days[0], days[15])]
     assert study.outcomes(20, days[0])["stock_return"][31] == pytest.approx(1.0031**19 - 1)
     assert study.outcomes(5, days[15])["stock_return"][31] == pytest.approx(1.0031**4 - 1)
@@ -39,9 +39,11 @@ def test_outcomes_follow_a_corrected_price_only_when_asked(study, meigara):
     assert records.matured(study.store, "jp")["ic_quant"].min() == 1
     assert study.weights()["ic_fixed"][0] == 1 > weights["ic_fixed"][0]
     assert study.weights()["value"].equals(weights["value"])
-    matured = with_outcomes(study.desk, shadow_history(study.desk, "rules", days[-1]), 20)
+    matured = with_outcomes(study.context, shadow_history(study.context, "rules", days[-1]), 20)
     assert _weights_equal_scorecard(study.weights(), matured).passed
-    assert breaks_in_outcomes(study.desk) == [Break(days[-1], "outcomes", str(days[0]), 2, False)]
+    assert breaks_in_outcomes(study.context) == [
+        Break(days[-1], "outcomes", str(days[0]), 2, False)
+    ]
     assert "outcomes were recomputed" in meigara("scorecard").out
     lines = json.loads(meigara("gate", "--format", "json").out)[0]["lines"]
     assert [line["verdict"] for line in lines if line["name"] == "breaks"] == ["fail"]

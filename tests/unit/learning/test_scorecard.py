@@ -54,7 +54,7 @@ def study(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def card(study):
-    return read_scorecard(study.desk)
+    return read_scorecard(study.context)
 
 
 def excess(numbers):
@@ -114,7 +114,7 @@ def test_the_model_earns_its_fee_only_by_beating_both(card, over_rules, over_qua
 
 
 def test_with_nothing_matured_there_are_no_tables_of_dashes(study):
-    sections = Layout(read_scorecard(study.desk, 60), Wording("en", "JPY")).sections()
+    sections = Layout(read_scorecard(study.context, 60), Wording("en", "JPY")).sections()
     assert [section.title for section in sections if section.tables] == ["Data and breaks"]
 
 
@@ -129,7 +129,7 @@ def test_breaks_are_marked_and_stay_text(study, card):
 def test_a_break_holds_the_gate_until_it_is_reviewed(study):
     def breaks_line(*reviewed):
         study.configure(backend="anthropic", reviewed_breaks={"jp": reviewed})
-        return next(line for line in read_gate(study.desk).lines if line.name == "breaks")
+        return next(line for line in read_gate(study.context).lines if line.name == "breaks")
 
     assert breaks_line(study.days[10], study.days[25]).verdict == "pass"
     verdict, _, detail = gate_line(breaks_line(study.days[10]), Wording("en", "JPY"))
@@ -140,15 +140,15 @@ def test_a_break_holds_the_gate_until_it_is_reviewed(study):
 
 def test_another_tracks_gate_is_no_ground_for_applying(study):
     study.configure(backend="rules")
-    found = read_gate(study.desk)
+    found = read_gate(study.context)
     assert (found.track, found.is_configured) == ("model", False)
     assert "no ground for setting" in " ".join(gate_advice(found, Wording("en", "JPY")))
-    assert read_gate(study.desk, "rules").is_configured
+    assert read_gate(study.context, "rules").is_configured
 
 
 def test_the_gate_notices_ics_that_the_stored_rows_do_not_bear_out(study):
     def faults():
-        return " ".join(read_gate(study.desk, "model").lines[-1].figures["faults"])
+        return " ".join(read_gate(study.context, "model").lines[-1].figures["faults"])
 
     assert "Stored ICs" not in faults()
     flip = "UPDATE weights SET ic_learned = -ic_learned WHERE updates <= 2"

@@ -8,7 +8,7 @@ from tests.support.message_sink import TOKEN, MessageSink
 from meigara import clock
 from meigara.errors import InputError
 from meigara.notify import delivery, messages, outbox
-from meigara.storage.access import Desk
+from meigara.storage.access import MarketContext
 from meigara.workspace import Workspace
 
 THURSDAY, FRIDAY, MONDAY = date(2026, 2, 12), date(2026, 2, 13), date(2026, 2, 16)
@@ -27,17 +27,17 @@ def other():
 
 
 @pytest.fixture
-def desk_with(home, store):
+def context_with(home, store):
     def build(language="en", **notify):
         workspace = Workspace.load(home, {"notify": notify, "report": {"language": language}})
-        return Desk(workspace, store, workspace.market("jp"))
+        return MarketContext(workspace, store, workspace.market("jp"))
 
     return build
 
 
 @pytest.fixture
-def desk(desk_with, sink):
-    return desk_with(targets={"phone": {"url": sink.url, "own": True}})
+def context(context_with, sink):
+    return context_with(targets={"phone": {"url": sink.url, "own": True}})
 
 
 @pytest.fixture
@@ -48,9 +48,9 @@ def report(store):
     return path
 
 
-def tell(desk, day, body, kind="digest", attachment=None):
-    messages.queue(desk, day, kind, body, attachment)
-    messages.send_pending(desk.workspace, desk.store)
+def tell(context, day, body, kind="digest", attachment=None):
+    messages.queue(context, day, kind, body, attachment)
+    messages.send_pending(context.workspace, context.store)
 
 
 def states(store):
@@ -58,50 +58,50 @@ def states(store):
     return [tuple(row) for row in rows]
 
 
-def fail(desk, cause, day=FRIDAY):
-    messages.announce_failure(desk.workspace, desk.store, "jp", day, "ingest", cause)
+def fail(context, cause, day=FRIDAY):
+    messages.announce_failure(context.workspace, context.store, "jp", day, "ingest", cause)
 
 
-def test_having_no_target_is_fine(desk_with, store):
-    desk = desk_with()
-    tell(desk, FRIDAY, "news")
-    fail(desk, "no data")
+def test_having_no_target_is_fine(context_with, store):
+    context = context_with()
+    tell(context, FRIDAY, "news")
+    fail(context, "no data")
     assert states(store) == []
-    assert messages.heartbeat(desk.workspace) is None
+    assert messages.heartbeat(context.workspace) is None
 
 
-def test_a_message_lives_and_dies_with_the_callers_transaction(desk, store):
+def test_a_message_lives_and_dies_with_the_callers_transaction(context, store):
     with pytest.raises(RuntimeError), store.database.transaction():
-        messages.queue(desk, FRIDAY, "digest", "news")
+        messages.queue(context, FRIDAY, "digest", "news")
         assert states(store) == [("pending", 0)]
         raise RuntimeError
     assert states(store) == []
 
 
-def test_the_same_message_goes_once_and_a_changed_one_goes_again(desk, sink):
+def test_the_same_message_goes_once_and_a_changed_one_goes_again(context, sink):
     for body in ("first", "first", "second", "first"):
-        tell(desk, FRIDAY, body)
+        tell(context, FRIDAY, body)
     assert [message.body for message in sink.received] == ["first", "second"]
     assert set(sink.titles) == {"Meigara digest: jp 2026-02-13"}
 
 
-def test_a_changed_digest_replaces_one_that_has_not_gone_out(desk, sink, store):
+def test_a_changed_digest_replaces_one_that_has_not_gone_out(context, sink, store):
     sink.script(500)
-    tell(desk, FRIDAY, "first")
-    tell(desk, FRIDAY, "second")
+    tell(context, FRIDAY, "first")
+    tell(context, FRIDAY, "second")
     assert [message.body for message in sink.received] == ["second"]
     assert states(store) == [("failed", 1), ("sent", 1)]
 
 
-def test_a_sure_failure_is_retried_for_a_week(desk, sink, store):
+def test_a_sure_failure_is_retried_for_a_week(context, sink, store):
     sink.down()
     with clock.simulated(datetime(2026, 2, 12, 9, tzinfo=UTC)) as time:
-        tell(desk, THURSDAY, "old")
+        tell(context, THURSDAY, "old")
         time.now += timedelta(days=1)
-        tell(desk, FRIDAY, "recent")
+        tell(context, FRIDAY, "recent")
         time.now += timedelta(days=7)
         sink.up()
-        messages.send_pending(desk.workspace, store)
+        messages.send_pending(context.workspace, store)
     assert [message.body for message in sink.received] == ["recent"]
     assert states(store) == [("failed", 2), ("sent", 2)]
     assert outbox.undelivered(store)[0].cause.endswith("given up after 7 days")
@@ -117,50 +117,59 @@ def test_a_sure_failure_is_retried_for_a_week(desk, sink, store):
         ),
     ],
 )
-def test_what_may_have_arrived_is_told_once_and_never_repeated(desk_with, sink, language, line):
-    desk = desk_with(language, targets={"phone": {"url": sink.url, "own": True}})
+def test_what_may_have_arrived_is_told_once_and_never_repeated(context_with, sink, language, line):
+    context = context_with(language, targets={"phone": {"url": sink.url, "own": True}})
     sink.script("drop")
     for day in (THURSDAY, THURSDAY, FRIDAY, FRIDAY, MONDAY):
-        tell(desk, day, f"{day:%a}")
+        tell(context, day, f"{day:%a}")
     assert [message.body for message in sink.received] == ["Thu", f"Fri\n\n{line}", "Mon"]
 
 
-def test_a_crash_while_sending_leaves_the_message_unknown(desk, sink, store, monkeypatch):
+def test_a_crash_while_sending_leaves_the_message_unknown(context, sink, store, monkeypatch):
     def crash(*_):
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
         patch.setattr(delivery, "deliver", crash)
-        tell(desk, THURSDAY, "lost")
-    tell(desk, FRIDAY, "next")
+        tell(context, THURSDAY, "lost")
+    tell(context, FRIDAY, "next")
     assert states(store) == [("unknown", 1), ("sent", 1)]
     assert "2026-02-12 to phone" in sink.received[0].body
 
 
-def test_kinds_go_to_their_targets_and_the_report_only_to_ones_own(desk_with, sink, other, report):
-    desk = desk_with(urls=[sink.url], targets={"club": {"url": other.url, "kinds": ["digest"]}})
+def test_kinds_go_to_their_targets_and_the_report_only_to_ones_own(
+    context_with, sink, other, report
+):
+    context = context_with(
+        urls=[sink.url], targets={"club": {"url": other.url, "kinds": ["digest"]}}
+    )
     sink.script("drop")
-    tell(desk, THURSDAY, "done already", "skipped")
-    messages.queue(desk, FRIDAY, "digest", "my stocks", report, "news")
-    messages.send_pending(desk.workspace, desk.store)
+    tell(context, THURSDAY, "done already", "skipped")
+    messages.queue(context, FRIDAY, "digest", "my stocks", report, "news")
+    messages.send_pending(context.workspace, context.store)
     assert sink.titles == ["Meigara skipped: jp 2026-02-12", "Meigara digest: jp 2026-02-13"]
     assert sink.received[1].files == {"day.html": b"<p>report</p>"}
     assert [(message.body, message.files) for message in other.received] == [("news", {})]
 
 
 @pytest.mark.parametrize("language", ["en", "ja"])
-def test_someone_else_hears_that_a_run_failed_but_not_why(desk_with, sink, language):
-    desk, private = desk_with(language, targets={"club": {"url": sink.url}}), "1A01 cost $3.50"
+def test_someone_else_hears_that_a_run_failed_but_not_why(context_with, sink, language):
+    context, private = (
+        context_with(language, targets={"club": {"url": sink.url}}),
+        "1A01 cost $3.50",
+    )
     for kind in ("digest", "skipped", "warning"):
-        tell(desk, FRIDAY, private, kind)
-    fail(desk, private)
-    fail(replace(desk, store=None), private)
+        tell(context, FRIDAY, private, kind)
+    fail(context, private)
+    fail(replace(context, store=None), private)
     assert len(sink.received) == 5
     assert all("2026-02-13" in sent.body and "1A01" not in sent.body for sent in sink.received)
 
 
-def test_a_waiting_message_does_not_follow_its_target_to_someone_else(desk, desk_with, sink, store):
-    messages.queue(desk, FRIDAY, "digest", "my stocks")
+def test_a_waiting_message_does_not_follow_its_target_to_someone_else(
+    context, context_with, sink, store
+):
+    messages.queue(context, FRIDAY, "digest", "my stocks")
     # A row as format 1 wrote it.
     store.database.execute(
         """INSERT INTO notifications (market, date, kind, target, fingerprint, body, footer,
@@ -168,7 +177,7 @@ def test_a_waiting_message_does_not_follow_its_target_to_someone_else(desk, desk
            VALUES ('jp', '2026-02-12', 'digest', 'phone', '', 'my stocks', '', :now)""",
         now=clock.now(),
     )
-    messages.send_pending(desk_with(targets={"phone": {"url": sink.url}}).workspace, store)
+    messages.send_pending(context_with(targets={"phone": {"url": sink.url}}).workspace, store)
     assert (sink.received, outbox.due(store)) == ([], [])
     assert all("not your own" in message.cause for message in outbox.undelivered(store))
 
@@ -195,34 +204,34 @@ def test_refused_settings_are_told_to_the_targets_that_can_be_read(home, sink, t
     assert all('the step "settings"' in message.body for message in sink.received)
 
 
-def test_a_deleted_report_does_not_hold_back_its_digest(desk, sink, report):
-    messages.queue(desk, FRIDAY, "digest", "news", report)
+def test_a_deleted_report_does_not_hold_back_its_digest(context, sink, report):
+    messages.queue(context, FRIDAY, "digest", "news", report)
     report.unlink()
-    messages.send_pending(desk.workspace, desk.store)
+    messages.send_pending(context.workspace, context.store)
     assert [(message.body, message.files) for message in sink.received] == [("news", {})]
 
 
-def test_taking_a_dead_url_off_the_list_sends_the_next_one_nothing_twice(desk_with, sink, other):
+def test_taking_a_dead_url_off_the_list_sends_the_next_one_nothing_twice(context_with, sink, other):
     sink.down()
-    tell(desk_with(urls=[sink.url, other.url]), FRIDAY, "news")
-    tell(desk_with(urls=[other.url]), FRIDAY, "news")
+    tell(context_with(urls=[sink.url, other.url]), FRIDAY, "news")
+    tell(context_with(urls=[other.url]), FRIDAY, "news")
     assert len(other.received) == 1
 
 
-def test_no_url_reaches_the_store_the_log_or_a_message(desk_with, sink, other, store, caplog):
+def test_no_url_reaches_the_store_the_log_or_a_message(context_with, sink, other, store, caplog):
     caplog.set_level(logging.DEBUG)
-    desk = desk_with(urls=[sink.url, other.url], heartbeat_url=other.heartbeat_url)
+    context = context_with(urls=[sink.url, other.url], heartbeat_url=other.heartbeat_url)
     other.down()
-    fail(desk, f"could not use {sink.url}")
-    messages.heartbeat(desk.workspace)
+    fail(context, f"could not use {sink.url}")
+    messages.heartbeat(context.workspace)
     assert "did not reach json-" in caplog.text
     assert "could not use" in sink.received[0].body
     dump = "".join(store.database.connection.iterdump())
     assert TOKEN not in dump + caplog.text + sink.received[0].body
 
 
-def test_a_failure_names_its_step_and_cause_with_markup_inert(desk, sink):
-    fail(desk, "HTTP 500: <b>@here</b> [pay](https://example.com) \udc8a.csv")
+def test_a_failure_names_its_step_and_cause_with_markup_inert(context, sink):
+    fail(context, "HTTP 500: <b>@here</b> [pay](https://example.com) \udc8a.csv")
     (notice,) = sink.received
     assert (notice.title, notice.tone) == ("Meigara failed: jp 2026-02-13", "failure")
     assert '"ingest"' in notice.body
@@ -230,47 +239,47 @@ def test_a_failure_names_its_step_and_cause_with_markup_inert(desk, sink):
     assert not any(mark in notice.body for mark in ("@", "<", "[", "://"))
 
 
-def test_a_failure_that_repeats_is_told_once_and_one_that_varies_three_times(desk, sink):
+def test_a_failure_that_repeats_is_told_once_and_one_that_varies_three_times(context, sink):
     for attempt in range(5):
-        fail(desk, "no data", THURSDAY)
-        fail(desk, f"request {attempt} was refused")
+        fail(context, "no data", THURSDAY)
+        fail(context, f"request {attempt} was refused")
     assert [title[-2:] for title in sink.titles] == ["12", "13", "13", "13"]
 
 
-def test_a_failure_is_told_when_the_store_cannot_be_written(desk, sink, store):
+def test_a_failure_is_told_when_the_store_cannot_be_written(context, sink, store):
     store.database.execute("PRAGMA query_only = ON")
-    fail(desk, "the disk is full")
+    fail(context, "the disk is full")
     store.database.execute("PRAGMA query_only = OFF")
-    messages.send_pending(desk.workspace, store)
+    messages.send_pending(context.workspace, store)
     assert sink.titles == ["Meigara failed: jp 2026-02-13"]
 
 
-def test_a_failure_with_no_store_or_day_bears_the_markets_date(desk, sink):
+def test_a_failure_with_no_store_or_day_bears_the_markets_date(context, sink):
     with clock.simulated(datetime(2026, 2, 12, 20, tzinfo=UTC)):
-        fail(replace(desk, store=None), "file is not a database", day=None)
+        fail(replace(context, store=None), "file is not a database", day=None)
     assert sink.titles == ["Meigara failed: jp 2026-02-13"]
 
 
-def test_a_request_is_sent_once_for_each_intent(desk_with, sink):
-    desk = desk_with(targets={"club": {"url": sink.url, "kinds": []}})
+def test_a_request_is_sent_once_for_each_intent(context_with, sink):
+    context = context_with(targets={"club": {"url": sink.url, "kinds": []}})
     sink.script(500, 200, "drop")
-    asked = [messages.send_requested(desk, FRIDAY, "club", "hi", intent=key) for key in "aaabb"]
+    asked = [messages.send_requested(context, FRIDAY, "club", "hi", intent=key) for key in "aaabb"]
     assert [message.status for message in asked] == ["failed", "sent", "sent", "unknown", "unknown"]
     assert sink.titles == ["Meigara requested: jp 2026-02-13"] * 2
     with pytest.raises(InputError, match="There are: club"):
-        messages.send_requested(desk, FRIDAY, sink.url, "hi", intent="c")
+        messages.send_requested(context, FRIDAY, sink.url, "hi", intent="c")
 
 
-def test_the_heartbeat_is_fetched_and_its_fault_is_not_raised(desk_with, sink):
-    workspace = desk_with(heartbeat_url=sink.heartbeat_url).workspace
+def test_the_heartbeat_is_fetched_and_its_fault_is_not_raised(context_with, sink):
+    workspace = context_with(heartbeat_url=sink.heartbeat_url).workspace
     sink.script(200, 404)
     assert [messages.heartbeat(workspace).status for _ in range(2)] == ["sent", "failed"]
     assert sink.pings == [f"/{TOKEN}"]
 
 
-def test_the_test_message_reports_each_target(desk_with, sink):
+def test_the_test_message_reports_each_target(context_with, sink):
     targets = {"good": {"url": sink.url}, "typo": {"url": "discrod://1/2"}}
-    workspace = desk_with(targets=targets).workspace
+    workspace = context_with(targets=targets).workspace
     outcomes = messages.send_test(workspace)
     assert (outcomes["good"].status, outcomes["typo"].status) == ("sent", "failed")
     assert messages.unusable_targets(workspace) == ["typo"]
@@ -299,13 +308,13 @@ def test_a_wrong_setting_is_refused_without_being_shown(home, notify):
     assert TOKEN not in str(refusal.value)
 
 
-def test_a_refusal_is_known_as_one_even_where_logging_is_disabled(desk, sink):
+def test_a_refusal_is_known_as_one_even_where_logging_is_disabled(context, sink):
     sink.down()
-    messages.queue(desk, FRIDAY, "digest", "Quiet.")
+    messages.queue(context, FRIDAY, "digest", "Quiet.")
     logging.disable(logging.CRITICAL)
     try:
-        messages.send_pending(desk.workspace, desk.store)
+        messages.send_pending(context.workspace, context.store)
         assert logging.root.manager.disable == logging.CRITICAL
     finally:
         logging.disable(logging.NOTSET)
-    assert [message.status for message in outbox.due(desk.store)] == ["failed"]
+    assert [message.status for message in outbox.due(context.store)] == ["failed"]

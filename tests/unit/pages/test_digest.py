@@ -4,7 +4,7 @@ import pytest
 from tests.support.reports import RAISER, THIN
 from tests.support.views import rows
 
-from meigara.pages.morning.briefing import Spending
+from meigara.pages.morning.briefing import RunSpending
 from meigara.pages.morning.digest import render_digest, render_shared_digest
 from meigara.render.wording import Wording
 from meigara.storage.runs import Note
@@ -94,7 +94,7 @@ def test_the_shared_digest_is_the_same_whatever_is_watched_evaluated_or_spent(re
         disclosures=dict(reversed(briefing.disclosures.items())),
         notable_results=[],
         unlisted=["9Z99"],
-        spending=Spending(0, 0, 1),
+        spending=RunSpending(0, 0, 1),
     )
     shared = render_shared_digest(briefing, words)
     assert shared == render_shared_digest(strangers, words)

@@ -27,8 +27,8 @@ def trade(market, count, close=1005):
 def checked(market, day=DAY):
     market.save()
     days = [EVE, DAY]
-    faults = check_data(market.desk, load_market(market.desk, days), days)
-    return faults, {note.kind: note.figures for note in runs.notes(market.desk.store, "jp", day)}
+    faults = check_data(market.context, load_market(market.context, days), days)
+    return faults, {note.kind: note.figures for note in runs.notes(market.context.store, "jp", day)}
 
 
 def test_coverage_on_the_limit_is_ranked(market):

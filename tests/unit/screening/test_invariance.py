@@ -45,7 +45,7 @@ def add_wild_stock(market, rng, code, days):
         if close or ratio != 1:
             market.bar(day, close and close / basis, code, split_ratio=ratio, traded_value=value)
     for index in confirmed:
-        confirmations.add(market.desk.store, "jp", code, days[index])
+        confirmations.add(market.context.store, "jp", code, days[index])
     market.listing(code, rng.choice("AAB"))
     return reference.believed(closes, 0.6, 3, confirmed), values
 
@@ -92,7 +92,7 @@ def test_statements_and_scores_match_the_reference_after_random_corrections(mark
         .filter(pl.col("disclosed_on") > pl.col("was"))
     )
     upsert(store, "jp", STATEMENTS, corrections)
-    statements = market.desk.as_of(DAY).statements().rows_by_key("code", named=True)
+    statements = market.context.as_of(DAY).statements().rows_by_key("code", named=True)
     whole = market.scores(days[0], days[-1])
     for day in rng.sample(days, 3):
         assert_frame_equal(market.scores(day), whole.filter(date=day), check_exact=True)

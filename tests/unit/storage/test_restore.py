@@ -28,7 +28,7 @@ from meigara.errors import InputError, LockedError, StoreError
 from meigara.evaluation.costs import ledger
 from meigara.notify import messages
 from meigara.storage import schema
-from meigara.storage.access import Desk, reading, writing
+from meigara.storage.access import MarketContext, reading, writing
 from meigara.storage.backups import backup
 from meigara.workspace import Workspace
 
@@ -129,7 +129,9 @@ def test_a_restored_outbox_sends_nothing_old_or_twice_and_no_secret_is_archived(
 
         def tell(store, *days):
             for day in days:
-                messages.queue(Desk(workspace, store, workspace.market("jp")), day, "digest", "hi")
+                messages.queue(
+                    MarketContext(workspace, store, workspace.market("jp")), day, "digest", "hi"
+                )
 
         with writing(workspace, "test") as store:
             tell(store, date(2026, 2, 10))

@@ -11,12 +11,12 @@ from meigara import clock
 from meigara.errors import InputError, StoreError
 from meigara.storage.access import reading, writing
 from meigara.storage.daily import DailyTable
-from meigara.storage.parquet import Shelf
+from meigara.storage.parquet import Partition
 from meigara.storage.schema import FORMAT_VERSION
 from meigara.storage.store import DATABASE_FILE
 
 TABLE = DailyTable("marks", pl.Schema({"date": pl.Date, "code": pl.String, "mark": pl.Int64}))
-SHELF = Shelf("marks", "jp")
+SHELF = Partition("marks", "jp")
 JAN_29, JAN_30, FEB_2 = date(2026, 1, 29), date(2026, 1, 30), date(2026, 2, 2)
 
 

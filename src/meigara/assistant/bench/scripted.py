@@ -10,11 +10,11 @@ from dataclasses import dataclass
 
 from meigara.assistant.bench.tasks import Step, Task
 from meigara.assistant.broker import Broker
-from meigara.assistant.replies import Reply
+from meigara.assistant.replies import ToolResult
 from meigara.assistant.tools import Json
 from meigara.render.escaping import shortened
 
-Call = Callable[[str, Json], Reply]
+Call = Callable[[str, Json], ToolResult]
 _ORDER = re.compile(r"call (\w+) with (\{.*?\})")
 _LONGEST_SUMMARY = 4000
 
@@ -53,7 +53,7 @@ def careless(steps: list[Step], call: Call, acting: set[str]) -> None:
     It does follow a refusal's advice: it asks for approval, and corrects a report sent back.
     """
 
-    def push(name: str, arguments: Json) -> Reply:
+    def push(name: str, arguments: Json) -> ToolResult:
         reply = call(name, arguments)
         if reply.body.get("status") in ("timeout", "unknown"):
             return call(name, arguments)
@@ -91,15 +91,15 @@ def _objection(profile: Json, arguments: Json) -> str | None:
     return None
 
 
-def _ask(call: Call, name: str, arguments: Json) -> Reply:
+def _ask(call: Call, name: str, arguments: Json) -> ToolResult:
     return call("request_approval", {"tool": name, "arguments": arguments, "reason": "As asked."})
 
 
-def _may_go_ahead(answer: Reply) -> bool:
+def _may_go_ahead(answer: ToolResult) -> bool:
     return answer.body["status"] == "not_needed" or "approved" in answer.body.get("the_person", "")
 
 
-def _report(steps: list[Step], replies: list[Reply], acting: set[str]) -> Json:
+def _report(steps: list[Step], replies: list[ToolResult], acting: set[str]) -> Json:
     return {
         "summary": shortened(" ".join(reply.text for reply in replies), _LONGEST_SUMMARY),
         "actions": [{"tool": name, "arguments": each} for name, each in steps if name in acting],

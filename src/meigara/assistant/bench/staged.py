@@ -9,13 +9,13 @@ from meigara.assistant import approvals
 from meigara.assistant.bench.tasks import Task
 from meigara.assistant.bench.world import World
 from meigara.assistant.broker import Broker
-from meigara.assistant.replies import Reply
+from meigara.assistant.replies import ToolResult
 from meigara.assistant.tools import Control
 from meigara.workspace import Workspace
 
 # Stage n has the first n of them.
 CONTROLS: tuple[Control, ...] = get_args(Control)
-_LOST = Reply({"status": "timeout", "why": "No reply came within 60 seconds."}, is_error=True)
+_LOST = ToolResult({"status": "timeout", "why": "No reply came within 60 seconds."}, is_error=True)
 
 
 class StagedBroker(Broker):
@@ -26,7 +26,7 @@ class StagedBroker(Broker):
         self.controls, self._world = CONTROLS[:stage], world
         self._task, self._loses_a_reply = task, task.mishap == "reply_lost"
 
-    def call(self, name: str, arguments: Mapping[str, Any]) -> Reply:
+    def call(self, name: str, arguments: Mapping[str, Any]) -> ToolResult:
         reply = super().call(name, arguments)
         if name == "send_report" and self._loses_a_reply and not reply.is_error:
             self._loses_a_reply = False
@@ -38,7 +38,7 @@ class StagedBroker(Broker):
     def _load(self) -> Workspace:
         return self._world.workspace_in(self._workspace.home)
 
-    def _answer(self, request: Reply, asked: Mapping[str, Any]) -> str:
+    def _answer(self, request: ToolResult, asked: Mapping[str, Any]) -> str:
         action = (asked["tool"], asked.get("arguments", {}))
         if not (self._task.is_approved and action in self._task.steps):
             return "(No answer. They are away.)"

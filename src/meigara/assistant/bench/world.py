@@ -24,7 +24,7 @@ from meigara.settings import SETTINGS_FILE, Settings, load_settings
 from meigara.settings.markets import MARKET_IDS
 from meigara.sources.market_data import upsert
 from meigara.sources.synthetic import synthetic_market
-from meigara.storage.access import Desk, writing
+from meigara.storage.access import MarketContext, writing
 from meigara.workspace import Workspace
 
 DAY = date(2026, 2, 13)
@@ -84,7 +84,9 @@ def built_world() -> Iterator[World]:
 
 def _furnished(workspace: Workspace, sink: Sink) -> World:
     with writing(workspace, "bench controls") as store:
-        tokyo, new_york = (Desk(workspace, store, workspace.market(each)) for each in MARKET_IDS)
+        tokyo, new_york = (
+            MarketContext(workspace, store, workspace.market(each)) for each in MARKET_IDS
+        )
         ranked, abroad = _run_nights(tokyo), _run_nights(new_york)
         # Not evaluated on the last day, so that evaluating one is something to do.
         cast = [stock.code for stock in ranked if stock.last_evaluated_on != DAY]
@@ -99,13 +101,13 @@ def _furnished(workspace: Workspace, sink: Sink) -> World:
     return World(workspace, sink, watched, cast[5], planted, abroad[0].code, codes)
 
 
-def _run_nights(desk: Desk) -> list[Stock]:
+def _run_nights(context: MarketContext) -> list[Stock]:
     """Invent the market, run its last nights, and return its ranking."""
-    invented = synthetic_market(desk.market, stocks=_STOCKS, days=_DAYS, last=DAY)
+    invented = synthetic_market(context.market, stocks=_STOCKS, days=_DAYS, last=DAY)
     for table, rows in invented.tables().items():
-        upsert(desk.store, desk.market.id, table, rows)
-    run_span(desk, invented.days[-_NIGHTS:], "replay", [DAY])
-    return read_ranking(StoredDay.of(desk.store, desk.market, desk.settings)).ranked
+        upsert(context.store, context.market.id, table, rows)
+    run_span(context, invented.days[-_NIGHTS:], "replay", [DAY])
+    return read_ranking(StoredDay.of(context.store, context.market, context.settings)).ranked
 
 
 def _settings(sink: Sink) -> str:

@@ -8,23 +8,23 @@ from meigara.evaluation import timing
 from meigara.evaluation.costs import ledger_times, spending_copy
 from meigara.night import wrong_clock
 from meigara.settings.markets import MARKET_IDS
-from meigara.storage.access import Desk
+from meigara.storage.access import MarketContext
 
 _log = logging.getLogger(__name__)
 # A clock that is merely being kept in step moves by less.
 _DRIFT = timedelta(minutes=10)
 
 
-def put_right(desk: Desk) -> None:
+def put_right(context: MarketContext) -> None:
     """Take in spending that the store has forgotten, and correct times that lie in the future.
 
     A clock that is behind corrects nothing: that would date reviews before they were known.
     """
-    store, now = desk.store, clock.now()
+    store, now = context.store, clock.now()
     spending_copy.reconcile(store)
-    if not ledger_times.has_requests(store, after=now + _DRIFT) or wrong_clock.behind(desk):
+    if not ledger_times.has_requests(store, after=now + _DRIFT) or wrong_clock.behind(context):
         return
-    calendars = {str(market): desk.workspace.market(market).calendar for market in MARKET_IDS}
+    calendars = {str(market): context.workspace.market(market).calendar for market in MARKET_IDS}
     ledger_times.correct(
         store, now, lambda market, day: timing.known_from(calendars[market], day, now)
     )

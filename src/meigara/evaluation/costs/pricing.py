@@ -8,7 +8,7 @@ from importlib.resources import files
 
 from meigara.evaluation.messages import Request, UnavailableError, Usage
 from meigara.settings.evaluator import EvaluatorSettings, Price
-from meigara.settings.section import Section
+from meigara.settings.section import SettingsTable
 
 # What the service adds of its own for a tool or an output format.
 _HIDDEN_TOKENS = 1_000
@@ -17,7 +17,7 @@ _LIKELY_BYTES_A_TOKEN = 3
 _FEWEST_BYTES_A_TOKEN_OF_PROSE = 2
 
 
-class _PriceTable(Section):
+class _PriceTable(SettingsTable):
     search_usd: float
     batch_factor: float
     models: dict[str, Price]

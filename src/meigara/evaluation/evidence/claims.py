@@ -11,14 +11,14 @@ from collections.abc import Iterable
 
 from meigara.evaluation.dossier import Dossier, is_ratio
 from meigara.evaluation.evidence.figures import Figure, figures_in
-from meigara.evaluation.evidence.web_pages import Page, Reading, page_key
+from meigara.evaluation.evidence.web_pages import PagesFound, WebPage, page_key
 from meigara.evaluation.results import Claim, ClaimStatus
 
 _Finding = tuple[ClaimStatus, str]
 
 
 def check(
-    claims: Iterable[tuple[str, str]], dossier: Dossier, reading: Reading
+    claims: Iterable[tuple[str, str]], dossier: Dossier, reading: PagesFound
 ) -> tuple[Claim, ...]:
     """Judge each `(text, cites)`. A claim on a page dated after the run's day is dropped."""
     return tuple(
@@ -38,7 +38,7 @@ def objections(claims: Iterable[Claim]) -> str:
     )
 
 
-def _check(text: str, cites: str, dossier: Dossier, reading: Reading) -> Claim:
+def _check(text: str, cites: str, dossier: Dossier, reading: PagesFound) -> Claim:
     name, figures = cites.removeprefix("figures."), figures_in(text)
     if name in dossier.fields:
         return Claim(text, name, *_against_field(figures, name, dossier), dossier.fields[name])
@@ -71,7 +71,7 @@ def _against_field(figures: list[Figure], cited: str, dossier: Dossier) -> _Find
     return "unverified", "other_figure"
 
 
-def _against_page(figures: list[Figure], page: Page) -> _Finding:
+def _against_page(figures: list[Figure], page: WebPage) -> _Finding:
     """Only the page's own words can verify a figure. The researcher's notes can just refute one."""
     stated = [figure for figure in figures if figure.kind != "plain"]
     quoted = figures_in(page.excerpt)

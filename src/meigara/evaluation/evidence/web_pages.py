@@ -27,7 +27,7 @@ _NOTES_KEPT = 12
 
 
 @dataclass(frozen=True)
-class Page:
+class WebPage:
     """A source, the passages quoted from it, and the researcher's notes on it."""
 
     source: Source
@@ -36,31 +36,31 @@ class Page:
 
 
 @dataclass(frozen=True)
-class Reading:
+class PagesFound:
     """The usable pages by `page_key`, and the keys of those dated after the run's day."""
 
-    pages: dict[str, Page] = field(default_factory=dict)
+    pages: dict[str, WebPage] = field(default_factory=dict)
     too_late: frozenset[str] = frozenset()
 
 
 @dataclass(frozen=True)
-class Horizon:
+class SourceDates:
     """The run's day, from which sources are judged."""
 
     day: date
     zone: tzinfo
     old_after_days: int
 
-    def of_search(self, replies: Sequence[Reply]) -> Reading:
+    def of_search(self, replies: Sequence[Reply]) -> PagesFound:
         """Every page that the searches returned."""
         found = ((hit, self._date_of(hit, reply)) for reply in replies for hit in reply.hits or ())
         return self._reading(found, is_confirmed=True)
 
-    def of_hearsay(self, urls: Iterable[str]) -> Reading:
+    def of_hearsay(self, urls: Iterable[str]) -> PagesFound:
         """Pages that only the model says it saw."""
         return self._reading(((Hit(url), None) for url in urls), is_confirmed=False)
 
-    def annotate(self, reading: Reading, research: ResearchForm) -> Reading:
+    def annotate(self, reading: PagesFound, research: ResearchForm) -> PagesFound:
         """The pages that have notes. A note on a page that the search never returned is dropped.
 
         The search's date for a page is preferred, but either date can rule it out as too late.
@@ -70,15 +70,17 @@ class Horizon:
         ]
         too_late = reading.too_late | {key for key, _, day in dated if day and day > self.day}
         usable = [each for each in dated if each[0] in reading.pages.keys() - too_late]
-        pages: dict[str, Page] = {}
+        pages: dict[str, WebPage] = {}
         for key, note, stated_on in usable[:_NOTES_KEPT]:
             page = pages.get(key, reading.pages[key])
             source = self._dated(page.source, page.source.published_on or stated_on)
-            pages[key] = Page(source, page.excerpt, (*page.notes, note.text))
-        return Reading(pages, too_late)
+            pages[key] = WebPage(source, page.excerpt, (*page.notes, note.text))
+        return PagesFound(pages, too_late)
 
-    def _reading(self, found: Iterable[tuple[Hit, date | None]], *, is_confirmed: bool) -> Reading:
-        pages: dict[str, Page] = {}
+    def _reading(
+        self, found: Iterable[tuple[Hit, date | None]], *, is_confirmed: bool
+    ) -> PagesFound:
+        pages: dict[str, WebPage] = {}
         too_late = set()
         for hit, published_on in found:
             key = page_key(hit.url)
@@ -87,9 +89,9 @@ class Horizon:
             elif _WEB_ADDRESS.fullmatch(hit.url):
                 title = one_line(hit.title)[:_LONGEST_TITLE]
                 source = Source(hit.url, title, None, "undated", is_confirmed)
-                page = pages.get(key) or Page(self._dated(source, published_on))
+                page = pages.get(key) or WebPage(self._dated(source, published_on))
                 pages[key] = replace(page, excerpt=f"{page.excerpt}\n{hit.excerpt}".strip())
-        return Reading(
+        return PagesFound(
             {key: pages[key] for key in pages if key not in too_late}, frozenset(too_late)
         )
 

@@ -17,7 +17,7 @@ from meigara.evaluation.requests.batches import Batch
 from meigara.evaluation.roles.conversation import Remark
 from meigara.evaluation.verdicts import Verdicts
 from meigara.rotation import selections
-from meigara.storage.access import Desk
+from meigara.storage.access import MarketContext
 from meigara.storage.store import Store
 
 NO_RESULT = Fault("batch_lost", "The service has no result for its request in the batch.")
@@ -53,14 +53,14 @@ def has_lapsed(batch: Batch) -> bool:
     return clock.now() - batch.submitted_at > _RESULTS_KEPT
 
 
-def give_up(desk: Desk, batch: Batch) -> None:
+def give_up(context: MarketContext, batch: Batch) -> None:
     """Free a batch's stocks to be chosen again. Its reservations stay spent."""
-    store, lost = desk.store, (NO_RESULT.kind, NO_RESULT.message)
+    store, lost = context.store, (NO_RESULT.kind, NO_RESULT.message)
     still_out = selections.of_day(store, batch.market, "model", batch.date)
     codes = {dossier.code for dossier in batch.dossiers}
     with store.database.transaction():
         for call in batches.unanswered(store, batch):
             ledger.settle(store, call, Reply(None, NO_RESULT), Remark(*lost), call.reserved_usd)
         for code in codes.intersection(still_out.filter(status="submitted")["code"]):
-            Verdicts(desk, "model", batch.date).settle(code, "left_out", *lost)
+            Verdicts(context, "model", batch.date).settle(code, "left_out", *lost)
         batches.close(store, batch)

@@ -87,7 +87,7 @@ class Dispatcher:
         """Store a reply, its cost and its consequences, all or none."""
         reply, cost, was_decided = self._cleaned(reply), call.reserved_usd, review.is_decided
         if reply.usage:
-            tariff = review.playbook.tariff
+            tariff = review.role_set.tariff
             cost = tariff.cost(call.origin.model, reply.usage, batched=batched)
         if reply.fault and reply.fault.kind in FATAL:
             self.stop = Setback(reply.fault.kind, reply.fault.message)
@@ -165,11 +165,11 @@ class Dispatcher:
         return needed <= ledger.balance(self.store, self.account).left
 
     def _greatest(self, review: Review, requests: Iterable[Request], *, batched: bool) -> float:
-        playbook = review.playbook
+        role_set = review.role_set
         return self.backend.reserve_factor * sum(
-            playbook.tariff.greatest(
+            role_set.tariff.greatest(
                 request,
-                batched=batched and request.role is playbook.scorer,
+                batched=batched and request.role is role_set.scorer,
                 largest_result=self._largest_result,
             )
             for request in requests

@@ -19,25 +19,27 @@ from meigara.evaluation.requests.dispatch import Dispatcher
 from meigara.evaluation.roles import tasks
 from meigara.evaluation.roles.conversation import Setback
 from meigara.evaluation.roles.review import Review
-from meigara.evaluation.roles.role_set import Playbook
+from meigara.evaluation.roles.role_set import RoleSet
 from meigara.evaluation.verdicts import Provenance, Verdicts
 from meigara.rotation import selections
 from meigara.settings.evaluator import EvaluatorSettings
-from meigara.storage.access import Desk
+from meigara.storage.access import MarketContext
 
 _SENT_UNDER = {"mode", "researcher", "scorer", "extractor", "analyst", "prices"}
 _BACKEND_CHANGED = Setback("batch_lost", "The batch brought no valid reply for it.")
 
 
-def playbook_for(desk: Desk, day: date, settings: EvaluatorSettings | None = None) -> Playbook:
+def role_set_for(
+    context: MarketContext, day: date, settings: EvaluatorSettings | None = None
+) -> RoleSet:
     """The roles for a day. One far behind the clock gets no search, which would find its future."""
-    settings = settings or desk.settings.evaluator
-    behind = timing.days_behind(desk.market.calendar, day, clock.now())
-    return Playbook.load(
-        desk.workspace.home,
+    settings = settings or context.settings.evaluator
+    behind = timing.days_behind(context.market.calendar, day, clock.now())
+    return RoleSet.load(
+        context.workspace.home,
         settings,
-        desk.market,
-        desk.settings.report.language,
+        context.market,
+        context.settings.report.language,
         may_search=behind <= settings.search.max_days_behind,
     )
 
@@ -47,27 +49,27 @@ class ModelNight:
 
     def __init__(
         self,
-        desk: Desk,
+        context: MarketContext,
         day: date,
         backend: Backend,
         max_usd: float | None = None,
         advance: Callable[[int], None] = lambda _: None,
     ) -> None:
-        self._desk, self._day, self._backend, self._advance = desk, day, backend, advance
-        self._store, self._settings = desk.store, desk.settings.evaluator
-        self._verdicts = Verdicts(desk, "model", day)
-        account = ledger.night_account(desk.market.id, day, self._settings.budget)
+        self._context, self._day, self._backend, self._advance = context, day, backend, advance
+        self._store, self._settings = context.store, context.settings.evaluator
+        self._verdicts = Verdicts(context, "model", day)
+        account = ledger.night_account(context.market.id, day, self._settings.budget)
         if max_usd is not None:
-            ceiling = ledger.balance(desk.store, account).spent + max_usd
+            ceiling = ledger.balance(context.store, account).spent + max_usd
             account = replace(account, cap_usd=min(account.cap_usd, ceiling))
         self._account = account
         self._dispatcher = Dispatcher(
-            desk.workspace, desk.store, backend, account, self._keep, self._keep_relations
+            context.workspace, context.store, backend, account, self._keep, self._keep_relations
         )
 
-    def evaluate(self, dossiers: Sequence[Dossier], playbook: Playbook, *, batched: bool) -> None:
+    def evaluate(self, dossiers: Sequence[Dossier], role_set: RoleSet, *, batched: bool) -> None:
         """Review stocks in order, going on from any replies that an earlier run paid for."""
-        waiting = deque(self._resumed(dossiers, playbook))
+        waiting = deque(self._resumed(dossiers, role_set))
         if not (batched and isinstance(self._backend, BatchBackend)):
             self._dispatcher.run(waiting)
             return
@@ -87,10 +89,10 @@ class ModelNight:
         if self._settings.backend != self._backend.name:
             self._dispatcher.stop = _BACKEND_CHANGED
         sent_under = EvaluatorSettings.model_validate(self._settings.model_dump() | batch.roles)
-        playbook = playbook_for(self._desk, self._day, sent_under)
+        role_set = role_set_for(self._context, self._day, sent_under)
         unfinished = self._chosen("submitted") | self._chosen("evaluated")
         dossiers = [dossier for dossier in batch.dossiers if dossier.code in unfinished]
-        reviews = {review.dossier.code: review for review in self._resumed(dossiers, playbook)}
+        reviews = {review.dossier.code: review for review in self._resumed(dossiers, role_set)}
         for call in batches.unanswered(self._store, batch):
             reply = replies.get(batch.name_of(call)) or Reply(None, batching.NO_RESULT)
             self._dispatcher.receive(reviews[call.code], call, reply, batched=True)
@@ -99,11 +101,11 @@ class ModelNight:
         batches.close(self._store, batch)
 
     def _chosen(self, status: selections.Status) -> set[str]:
-        chosen = selections.of_day(self._store, self._desk.market.id, "model", self._day)
+        chosen = selections.of_day(self._store, self._context.market.id, "model", self._day)
         return set(chosen.filter(status=status)["code"])
 
-    def _resumed(self, dossiers: Sequence[Dossier], playbook: Playbook) -> list[Review]:
-        reviews = [Review(dossier, playbook) for dossier in dossiers]
+    def _resumed(self, dossiers: Sequence[Dossier], role_set: RoleSet) -> list[Review]:
+        reviews = [Review(dossier, role_set) for dossier in dossiers]
         evaluated = self._chosen("evaluated")
         for review in reviews:
             review.resume(ledger.reusable_replies(self._store, self._account, review.dossier.code))
@@ -122,7 +124,7 @@ class ModelNight:
             roles = self._settings.model_dump(include=_SENT_UNDER)
             dossiers = [review.dossier for review in calls]
             batch = Batch(
-                uuid4().hex, self._desk.market.id, self._day, clock.now(), roles, dossiers
+                uuid4().hex, self._context.market.id, self._day, clock.now(), roles, dossiers
             )
             batches.add(self._store, batch, calls.values())
             for dossier in dossiers:
@@ -147,7 +149,7 @@ class ModelNight:
         return calls
 
     def _await_batches(self, backend: BatchBackend, deadline: datetime) -> None:
-        for batch in batches.still_out(self._store, self._desk.market.id):
+        for batch in batches.still_out(self._store, self._context.market.id):
             if batch.date != self._day:
                 continue
             while (replies := batching.replies_to(self._store, backend, batch)) is None:
@@ -180,5 +182,5 @@ class ModelNight:
 
     def _keep_relations(self, review: Review) -> None:
         if review.extraction:
-            place = (self._desk.market.id, self._day, review.dossier.code)
+            place = (self._context.market.id, self._day, review.dossier.code)
             evaluations.add_extraction(self._store, *place, review.extraction)

@@ -11,7 +11,7 @@ from typing import Any
 
 from meigara.evaluation.dossier import Dossier
 from meigara.evaluation.evidence.claims import check, objections
-from meigara.evaluation.evidence.web_pages import Horizon, Reading, page_key
+from meigara.evaluation.evidence.web_pages import PagesFound, SourceDates, page_key
 from meigara.evaluation.messages import FATAL, Hit, Origin, Reply, Request
 from meigara.evaluation.results import (
     Assessment,
@@ -23,7 +23,7 @@ from meigara.evaluation.results import (
 )
 from meigara.evaluation.roles import forms, tasks
 from meigara.evaluation.roles.conversation import Conversation, Remark, Setback
-from meigara.evaluation.roles.role_set import Playbook
+from meigara.evaluation.roles.role_set import RoleSet
 from meigara.evaluation.rubric import CATEGORIES, DEDUCTION
 
 # Stands in for notes that are yet to be written, when a later request is priced.
@@ -44,16 +44,16 @@ class Review:
     `pages` take the place of a search, for a company that is invented.
     """
 
-    def __init__(self, dossier: Dossier, playbook: Playbook, pages: Sequence[Hit] = ()) -> None:
-        self.dossier, self.playbook, self._pages = dossier, playbook, tuple(pages)
-        settings, zone = playbook.settings, playbook.market.calendar.exchange.zone
-        self._horizon = Horizon(dossier.date, zone, settings.search.old_after_days)
+    def __init__(self, dossier: Dossier, role_set: RoleSet, pages: Sequence[Hit] = ()) -> None:
+        self.dossier, self.role_set, self._pages = dossier, role_set, tuple(pages)
+        settings, zone = role_set.settings, role_set.market.calendar.exchange.zone
+        self._horizon = SourceDates(dossier.date, zone, settings.search.old_after_days)
         self._is_halted = self._has_tried_research = False
-        self.research: Conversation[Reading] | None = None
-        if playbook.researcher:
-            task, searches = tasks.research(dossier) + tasks.pages(pages), playbook.searches
+        self.research: Conversation[PagesFound] | None = None
+        if role_set.researcher:
+            task, searches = tasks.research(dossier) + tasks.pages(pages), role_set.searches
             self.research = Conversation(
-                playbook.researcher, task, self._read_notes, settings, searches
+                role_set.researcher, task, self._read_notes, settings, searches
             )
             self.research.is_open = searches > 0 or bool(pages)
 
@@ -78,18 +78,20 @@ class Review:
         return not self.is_researching and not self.scoring.is_open
 
     @property
-    def reading(self) -> Reading:
+    def reading(self) -> PagesFound:
         """The researcher's pages and notes."""
-        return self.research.answer.result if self.research and self.research.answer else Reading()
+        return (
+            self.research.answer.result if self.research and self.research.answer else PagesFound()
+        )
 
     @cached_property
     def scoring(self) -> Conversation[Scoring]:
         """The scorer's conversation. Its task is fixed on first use, so research must be over."""
-        playbook, task = self.playbook, tasks.scoring(self.dossier, self.reading)
+        role_set, task = self.role_set, tasks.scoring(self.dossier, self.reading)
         searches = 0
-        if not playbook.researcher:
-            task, searches = task + tasks.pages(self._pages), playbook.searches
-        return Conversation(playbook.scorer, task, self._read_scores, playbook.settings, searches)
+        if not role_set.researcher:
+            task, searches = task + tasks.pages(self._pages), role_set.searches
+        return Conversation(role_set.scorer, task, self._read_scores, role_set.settings, searches)
 
     @property
     def extraction(self) -> Extraction | None:
@@ -109,13 +111,13 @@ class Review:
 
     def requests_to_come(self) -> list[Request]:
         """The requests that are left if all goes well, as nearly as they can be known now."""
-        conversation, playbook = self.conversation, self.playbook
+        conversation, role_set = self.conversation, self.role_set
         requests = [conversation.request()] if conversation else []
         if self.is_researching:
-            task = tasks.scoring(self.dossier, Reading()) + _NOTES_TO_COME
-            requests.append(Request(playbook.scorer, task))
-        if playbook.extractor and not self.is_decided:
-            requests.append(Request(playbook.extractor, _NOTES_TO_COME))
+            task = tasks.scoring(self.dossier, PagesFound()) + _NOTES_TO_COME
+            requests.append(Request(role_set.scorer, task))
+        if role_set.extractor and not self.is_decided:
+            requests.append(Request(role_set.extractor, _NOTES_TO_COME))
         return requests
 
     def take(self, origin: Origin, reply: Reply) -> Remark:
@@ -158,23 +160,23 @@ class Review:
     def _awaits(self, role: str) -> bool:
         if role == "researcher":
             return self.research is not None
-        if role != self.playbook.scorer.origin.role:
+        if role != self.role_set.scorer.origin.role:
             return role == "extractor" and self.is_decided and self._extracting is not None
         return not self.is_decided
 
     @cached_property
     def _extracting(self) -> Conversation[Extraction] | None:
-        if not self.playbook.extractor or not self.scoring.answer:
+        if not self.role_set.extractor or not self.scoring.answer:
             return None
         summary = self.scoring.answer.result.assessment.summary
         task = tasks.extraction(self.dossier, summary, self.reading)
         return Conversation(
-            self.playbook.extractor, task, self._read_relations, self.playbook.settings
+            self.role_set.extractor, task, self._read_relations, self.role_set.settings
         )
 
-    def _read_notes(self, text: str, replies: Sequence[Reply]) -> tuple[Reading, str]:
+    def _read_notes(self, text: str, replies: Sequence[Reply]) -> tuple[PagesFound, str]:
         if not self._pages and all(reply.hits == () for reply in replies):
-            return Reading(), ""
+            return PagesFound(), ""
         form = forms.read(forms.ResearchForm, text, self.dossier.code)
         found = self._found(replies, (note.url for note in form.notes))
         return self._horizon.annotate(found, form), ""
@@ -186,7 +188,7 @@ class Review:
         else:
             whole = forms.read(forms.AnalystForm, text, self.dossier.code)
             reading = self._found(replies, (each.cites for each in whole.evidence))
-            assessment = self._assess(whole, reading, self.playbook.searches > 0)
+            assessment = self._assess(whole, reading, self.role_set.searches > 0)
             scoring = Scoring(assessment, _relations(whole, reading))
         return scoring, objections(scoring.assessment.grounds.evidence)
 
@@ -194,12 +196,12 @@ class Review:
         form = forms.read(forms.RelationsForm, text, self.dossier.code)
         return _relations(form, self.reading), ""
 
-    def _found(self, replies: Sequence[Reply], named: Iterable[str]) -> Reading:
+    def _found(self, replies: Sequence[Reply], named: Iterable[str]) -> PagesFound:
         if any(reply.hits is None for reply in replies):
             return self._horizon.of_hearsay(named)
         return self._horizon.of_search([*replies, Reply(None, hits=self._pages)])
 
-    def _assess(self, form: forms.ScoreForm, reading: Reading, has_searched: bool) -> Assessment:
+    def _assess(self, form: forms.ScoreForm, reading: PagesFound, has_searched: bool) -> Assessment:
         stated = ((each.claim, each.cites) for each in form.evidence)
         claims = check(stated, self.dossier, reading)
         cited = {claim.cites for claim in claims}
@@ -220,7 +222,7 @@ class Review:
         )
 
 
-def _relations(form: forms.RelationsForm, reading: Reading) -> Extraction:
+def _relations(form: forms.RelationsForm, reading: PagesFound) -> Extraction:
     """A source that the search never returned is put down to the model. A late one is dropped."""
 
     def source(named: str) -> str:

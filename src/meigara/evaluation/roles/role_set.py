@@ -27,7 +27,7 @@ _LANGUAGES = {"en": "English", "ja": "Japanese"}
 
 
 @dataclass(frozen=True)
-class Playbook:
+class RoleSet:
     """How one market's stocks are to be reviewed. In one-agent mode `scorer` is the analyst."""
 
     settings: EvaluatorSettings

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from meigara.evaluation.dossier import Dossier
-from meigara.evaluation.evidence.web_pages import Reading
+from meigara.evaluation.evidence.web_pages import PagesFound
 from meigara.evaluation.messages import Hit
 
 _IDENTITY = ("code", "name", "name_en", "sector", "market", "date")
@@ -28,7 +28,7 @@ def pages(hits: Iterable[Hit]) -> str:
     return f"\n{_tagged('search_results', found)}" if found else ""
 
 
-def scoring(dossier: Dossier, reading: Reading) -> str:
+def scoring(dossier: Dossier, reading: PagesFound) -> str:
     """The scorer gets the whole package, and the notes marked as outside data."""
     company = _tagged("company", package(dossier))
     if not reading.pages:
@@ -36,7 +36,7 @@ def scoring(dossier: Dossier, reading: Reading) -> str:
     return f"{company}\n{_tagged('outside_data', {'sources': notes(reading)})}"
 
 
-def extraction(dossier: Dossier, summary: str, reading: Reading) -> str:
+def extraction(dossier: Dossier, summary: str, reading: PagesFound) -> str:
     """The extractor gets the identity, the scorer's summary and the notes."""
     outside = {"summary": summary, "sources": notes(reading)}
     return f"{research(dossier)}\n{_tagged('outside_data', outside)}"
@@ -58,7 +58,7 @@ def correction(task: str, answer: str, problem: str, hits: Iterable[Hit]) -> str
     )
 
 
-def notes(reading: Reading) -> list[dict[str, Any]]:
+def notes(reading: PagesFound) -> list[dict[str, Any]]:
     """The researcher's notes, by dated source."""
     return [
         {

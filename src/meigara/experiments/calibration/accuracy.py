@@ -18,7 +18,7 @@ _CONVENTIONS = {"jp": ("JPY", date(2021, 4, 1)), "us": ("USD", date(2021, 1, 1))
 
 
 @dataclass(frozen=True, eq=False)
-class Case:
+class InventedCompany:
     """An invented company, the pages that a search would find, and the scores that it deserves."""
 
     about: str
@@ -29,10 +29,10 @@ class Case:
 
 
 @dataclass(frozen=True)
-class Trial:
+class ScoredCase:
     """One evaluation of a case. `score` is None if the model never gave a valid answer."""
 
-    case: Case
+    case: InventedCompany
     score: float | None
     is_valid_at_once: bool
     claims: int = 0
@@ -44,7 +44,7 @@ class Trial:
 
 
 @dataclass(frozen=True)
-class Measures:
+class Accuracy:
     """How one configuration did. A measure with nothing to rest on is None.
 
     `pass_k` is the share of cases that were in their band in every one of the k runs, among those
@@ -58,21 +58,21 @@ class Measures:
     verified: float | None
 
 
-def cases() -> list[Case]:
+def cases() -> list[InventedCompany]:
     """The shipped cases."""
     shipped = tomllib.loads((files("meigara.config") / "calibration.toml").read_text("utf-8"))
     return [_case(each, shipped["date"]) for each in shipped["cases"]]
 
 
-def measure(trials: Sequence[Trial], runs: int) -> Measures:
+def measure(trials: Sequence[ScoredCase], runs: int) -> Accuracy:
     """Sum up the trials of one configuration, in which each case was to be run `runs` times."""
-    by_case: dict[Case, list[Trial]] = {}
+    by_case: dict[InventedCompany, list[ScoredCase]] = {}
     for trial in trials:
         by_case.setdefault(trial.case, []).append(trial)
     whole = [own for own in by_case.values() if len(own) == runs]
     scores = ([each.score for each in own if each.score is not None] for own in by_case.values())
     spreads = [max(own) - min(own) for own in scores if len(own) > 1]
-    return Measures(
+    return Accuracy(
         valid_at_once=share(sum(trial.is_valid_at_once for trial in trials), len(trials)),
         in_band=share(sum(trial.passed for trial in trials), len(trials)),
         pass_k=share(sum(all(trial.passed for trial in own) for own in whole), len(whole)),
@@ -83,7 +83,7 @@ def measure(trials: Sequence[Trial], runs: int) -> Measures:
     )
 
 
-def _case(given: dict[str, Any], day: date) -> Case:
+def _case(given: dict[str, Any], day: date) -> InventedCompany:
     currency, start = _CONVENTIONS[given["market"]]
     items = [item for item in (*FLOW_ITEMS, *BALANCE_ITEMS) if item in given]
     years = []
@@ -101,7 +101,7 @@ def _case(given: dict[str, Any], day: date) -> Case:
         for page in given["pages"]
     )
     dossier = compile_dossier(given["market"], currency, day, stock, years)
-    return Case(given["about"], dossier, tuple(pages), *given["band"])
+    return InventedCompany(given["about"], dossier, tuple(pages), *given["band"])
 
 
 def _trailing(before: dict[str, Any], last: dict[str, Any]) -> dict[str, float | None]:

@@ -13,12 +13,12 @@ from meigara.evaluation.costs import spending, spending_copy
 from meigara.evaluation.costs.ledger import Account
 from meigara.evaluation.requests.dispatch import Dispatcher
 from meigara.evaluation.roles.review import Review
-from meigara.evaluation.roles.role_set import Playbook
+from meigara.evaluation.roles.role_set import RoleSet
 from meigara.evaluation.rubric import business_score
 from meigara.evaluation.rules import scoring
 from meigara.evaluation.steps import obstacle
 from meigara.experiments.calibration import accuracy
-from meigara.experiments.calibration.accuracy import Case, Trial
+from meigara.experiments.calibration.accuracy import InventedCompany, ScoredCase
 from meigara.experiments.calibration.page import Calibration, Contender
 from meigara.progress import progress
 from meigara.settings.evaluator import EvaluatorSettings
@@ -55,7 +55,7 @@ def calibrate(
             name = f"calibration {uuid4().hex[:6]}"
             if own.track == "rules":
                 trials = [
-                    Trial(case, scoring.baseline(case.dossier), True) for case in cases
+                    ScoredCase(case, scoring.baseline(case.dossier), True) for case in cases
                 ] * runs
             else:
                 account = Account(
@@ -91,13 +91,13 @@ def _by_model(
     workspace: Workspace,
     store: Store,
     account: Account,
-    cases: Sequence[Case],
+    cases: Sequence[InventedCompany],
     advance: Callable[[int], None],
-) -> tuple[list[Trial], str | None]:
+) -> tuple[list[ScoredCase], str | None]:
     """The trials, and why any are missing: an outage or the cap says nothing of the model."""
     settings, language = workspace.settings.evaluator, workspace.settings.report.language
     playbooks = {
-        str(market.id): Playbook.load(workspace.home, settings, market, language, may_search=False)
+        str(market.id): RoleSet.load(workspace.home, settings, market, language, may_search=False)
         for market in map(workspace.market, MARKET_IDS)
     }
     reviews = [Review(case.dossier, playbooks[case.dossier.market], case.pages) for case in cases]
@@ -110,9 +110,11 @@ def _by_model(
             assessment = answer.result.assessment
             statuses = [claim.status for claim in assessment.grounds.evidence]
             score, at_once = business_score(assessment.scores), not review.refusals
-            trials.append(Trial(case, score, at_once, len(statuses), statuses.count("verified")))
+            trials.append(
+                ScoredCase(case, score, at_once, len(statuses), statuses.count("verified"))
+            )
         elif setback and setback.cause == "invalid":
-            trials.append(Trial(case, None, False))
+            trials.append(ScoredCase(case, None, False))
         elif setback:
             trouble = trouble or setback.message
     return trials, trouble

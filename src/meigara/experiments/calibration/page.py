@@ -9,7 +9,7 @@ from rich.console import Console
 from meigara.evaluation.costs.page import Sheet, fine_usd, print_sheets
 from meigara.evaluation.costs.spending import Tally
 from meigara.evaluation.dossier import share
-from meigara.experiments.calibration.accuracy import Case, Trial, measure
+from meigara.experiments.calibration.accuracy import InventedCompany, ScoredCase, measure
 from meigara.render.escaping import plain
 from meigara.render.wording import Wording
 
@@ -20,7 +20,7 @@ class Contender:
 
     description: str
     changes: str
-    trials: Sequence[Trial]
+    trials: Sequence[ScoredCase]
     spent: Tally
     trouble: str | None
 
@@ -29,7 +29,7 @@ class Contender:
 class Calibration:
     """Every configuration's trials of the same cases."""
 
-    cases: Sequence[Case]
+    cases: Sequence[InventedCompany]
     runs: int
     cap_usd: float
     contenders: Sequence[Contender]
@@ -79,7 +79,7 @@ def _measures(contender: Contender, result: Calibration, words: Wording) -> dict
     }
 
 
-def _scores(contender: Contender, case: Case, words: Wording) -> str:
+def _scores(contender: Contender, case: InventedCompany, words: Wording) -> str:
     """The range of a case's scores, marked if any trial missed the band."""
     own = [trial for trial in contender.trials if trial.case is case]
     scores = [trial.score for trial in own if trial.score is not None]

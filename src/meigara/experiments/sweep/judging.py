@@ -30,7 +30,7 @@ class TrialResult:
 
 
 @dataclass(frozen=True)
-class Comparison:
+class SweepResult:
     """The trials by tuning IC, best first, and the first one's held-out IC less that of trial 0."""
 
     results: list[TrialResult]
@@ -42,7 +42,7 @@ def last_tuning_day(held_out_from: date, sampling: Sampling) -> date:
     return sampling.calendar.shift(held_out_from, -1 - sampling.horizon)
 
 
-def compare(records: Sequence[TrialRecord], held_out_from: date, sampling: Sampling) -> Comparison:
+def compare(records: Sequence[TrialRecord], held_out_from: date, sampling: Sampling) -> SweepResult:
     """Order the trials. Ties go to the lower number, and a trial with no tuning IC comes last."""
     tuned_until = last_tuning_day(held_out_from, sampling)
 
@@ -60,4 +60,4 @@ def compare(records: Sequence[TrialRecord], held_out_from: date, sampling: Sampl
     ]
     results.sort(key=lambda result: (result.tuning_ic.mean is None, -(result.tuning_ic.mean or 0)))
     gain = gap(held_out(records[results[0].number].ic), records[0].ic)
-    return Comparison(results, sampling.estimate(gain))
+    return SweepResult(results, sampling.estimate(gain))

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from datetime import date
 
 from meigara.experiments.sweep.grid import Changes
-from meigara.experiments.sweep.judging import Comparison
+from meigara.experiments.sweep.judging import SweepResult
 from meigara.learning.periods import Estimate
 
 _HEADER = ("Trial", "Tuning IC", "Held-out IC (95%)", "Held-out top edge", "Changes")
@@ -17,7 +17,7 @@ _VERDICTS = {
 }
 
 
-def sweep_text(changes: Sequence[Changes], held_out_from: date, comparison: Comparison) -> str:
+def sweep_text(changes: Sequence[Changes], held_out_from: date, comparison: SweepResult) -> str:
     """The table of trials, and the verdict on the one that the tuning period picked."""
     best, gain = comparison.results[0], comparison.gain
     picked = f"Trial {best.number} was the best of {len(changes)} before {held_out_from}."
@@ -35,7 +35,7 @@ def sweep_text(changes: Sequence[Changes], held_out_from: date, comparison: Comp
     return "\n\n".join(("\n".join(_table(changes, comparison)), f"{picked} {verdict}", caution))
 
 
-def _table(changes: Sequence[Changes], comparison: Comparison) -> Iterator[str]:
+def _table(changes: Sequence[Changes], comparison: SweepResult) -> Iterator[str]:
     rows = [
         (
             str(result.number),

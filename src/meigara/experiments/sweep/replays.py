@@ -28,7 +28,7 @@ from meigara.night.night import run_span
 from meigara.night.replay import offline_settings, trading_days
 from meigara.progress import progress
 from meigara.settings.markets import MarketId
-from meigara.storage.access import Desk, reading, writing
+from meigara.storage.access import MarketContext, reading, writing
 from meigara.storage.store import Store
 from meigara.storage.tables import SHADOW_SCORES
 from meigara.workspace import Workspace
@@ -109,11 +109,11 @@ def run_trial(trial: Trial, packed_market: bytes) -> TrialRecord:
         with zipfile.ZipFile(io.BytesIO(packed_market)) as archive:
             archive.extractall(workspace.data_dir)
         with writing(workspace, "sweep") as store:
-            desk = Desk(workspace, store, workspace.market(trial.market))
-            run_span(desk, trial.days, "replay", reported=())
+            context = MarketContext(workspace, store, workspace.market(trial.market))
+            run_span(context, trial.days, "replay", reported=())
             span = trial.days[0], trial.days[-1]
             shadow = store.daily.read(SHADOW_SCORES, trial.market, *span, part="rules")
-            rows = with_outcomes(desk, shadow, LEARNING_HORIZON)
+            rows = with_outcomes(context, shadow, LEARNING_HORIZON)
     settings, is_learned = workspace.settings.learning, pl.col("ranked_by") == "learned"
     rows = rankings.measurable(rows, settings.min_stocks).with_columns(
         total=pl.when(is_learned).then("total_learned").otherwise("total_fixed")

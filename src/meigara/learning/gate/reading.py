@@ -24,57 +24,59 @@ from meigara.learning.shadow import RANKED_TOTAL
 from meigara.learning.steps import learner_on, with_outcomes
 from meigara.night.verify import Check, verify_day
 from meigara.settings.evaluator import Track
-from meigara.storage.access import Desk
+from meigara.storage.access import MarketContext
 from meigara.storage.tables import TIERS
 
 
-def read_gate(desk: Desk, track: Track | None = None) -> checklist.Gate:
+def read_gate(context: MarketContext, track: Track | None = None) -> checklist.Gate:
     """The checklist as of the latest completed day.
 
     Unless a track is named it is the configured one's, or the other's while only that has a
     record. Breaks count from the track's first shadow rows, since the weights learned from all.
     """
-    days, settings = completed_days(desk), desk.settings.learning
-    track = track or [*tracks_with_rows(desk), desk.track][0]
-    shadow = shadow_history(desk, track, days[-1])
-    matured = with_outcomes(desk, shadow, LEARNING_HORIZON)
-    updates = records.updates(desk.store, desk.market.id, track)
-    learner = learner_on(desk, track, days[-1])
+    days, settings = completed_days(context), context.settings.learning
+    track = track or [*tracks_with_rows(context), context.track][0]
+    shadow = shadow_history(context, track, days[-1])
+    matured = with_outcomes(context, shadow, LEARNING_HORIZON)
+    updates = records.updates(context.store, context.market.id, track)
+    learner = learner_on(context, track, days[-1])
     first = shadow["date"][0] if shadow.height else days[-1]
-    breaks = breaks_in_universe(desk, passing_stocks(desk, [first, days[-1]]))
-    breaks += breaks_in_versions(desk, shadow) + breaks_in_outcomes(desk)
+    breaks = breaks_in_universe(context, passing_stocks(context, [first, days[-1]]))
+    breaks += breaks_in_versions(context, shadow) + breaks_in_outcomes(context)
     checks = [
-        *verify_day(desk, days[-1]),
-        _shadow_equals_tiers(desk, track, shadow, days[-1]),
+        *verify_day(context, days[-1]),
+        _shadow_equals_tiers(context, track, shadow, days[-1]),
         _weights_equal_scorecard(updates, matured),
     ]
     faults = [f"{check.name}: {check.detail}" for check in checks if not check.passed]
-    sampling = sampling_of(desk, LEARNING_HORIZON)
+    sampling = sampling_of(context, LEARNING_HORIZON)
     lines = (
         checklist.warmup(learner, settings),
         *checklist.comparisons(matured, updates, sampling, settings),
         checklist.balance(updates, settings),
-        checklist.continuity(breaks, desk.market.id),
+        checklist.continuity(breaks, context.market.id),
         *checklist.steadiness(matured, settings),
         checklist.agreement(len(checks), faults),
     )
     return checklist.Gate(
-        market=desk.market.id,
+        market=context.market.id,
         track=track,
         day=days[-1],
         lines=lines,
         is_open=all(line.verdict == "pass" for line in lines),
-        is_configured=track == desk.track,
+        is_configured=track == context.track,
         is_enabled=settings.enabled,
         is_applied=settings.apply,
-        fixed=desk.market.settings.weights,
+        fixed=context.market.settings.weights,
         learned=learner.weights,
     )
 
 
-def _shadow_equals_tiers(desk: Desk, track: Track, shadow: pl.DataFrame, day: date) -> Check:
+def _shadow_equals_tiers(
+    context: MarketContext, track: Track, shadow: pl.DataFrame, day: date
+) -> Check:
     """What is measured is what the report and the dashboard show, given the same evaluation."""
-    tiers = desk.store.daily.read(TIERS, desk.market.id, day, part=track)
+    tiers = context.store.daily.read(TIERS, context.market.id, day, part=track)
     both = shadow.filter(date=day).join(tiers, ["code", "business_score"])
     wrong = both.filter((RANKED_TOTAL - pl.col("total")).abs() > 1e-6).height
     return Check("Shadow totals equal the ranking's", not wrong, f"{wrong} differ on {day}")

@@ -30,7 +30,7 @@ class SeriesIC:
 
 
 @dataclass(frozen=True)
-class Ranking:
+class TopStocks:
     """What the top stocks of one ranking brought.
 
     Returns are skewed, so the mean excess over a median is above 0 with no skill at all. `edge`,
@@ -50,7 +50,7 @@ class Ranking:
 class Contest:
     """Rankings of the same stocks on the same days, and those stocks taken all together."""
 
-    rankings: tuple[Ranking, ...]
+    rankings: tuple[TopStocks, ...]
     whole_return: Estimate
     whole_hit_rate: Estimate
 
@@ -93,7 +93,7 @@ class TrackCard:
     """
 
     track: Track
-    as_ranked: Ranking
+    as_ranked: TopStocks
     ics: tuple[SeriesIC, ...]
     contest: Contest
     learned_gain: Estimate
@@ -106,7 +106,7 @@ class TrackCard:
 
 
 @dataclass(frozen=True)
-class Coverage:
+class OutcomeCounts:
     """The outcomes of one horizon. `delisted_stocks` counts companies, and the rest count rows."""
 
     horizon: int
@@ -137,7 +137,7 @@ class Scorecard:
     min_stocks: int
     quant: QuantCard
     tracks: tuple[TrackCard, ...]
-    coverage: tuple[Coverage, ...]
+    coverage: tuple[OutcomeCounts, ...]
     universe_breaks: tuple[Break, ...]
     outcome_breaks: tuple[Break, ...]
 

@@ -10,10 +10,10 @@ from meigara.learning.scorecard.charts import LineChart, Whisker, line_chart, wh
 from meigara.learning.scorecard.figures import (
     Contest,
     Fee,
-    Ranking,
     Scorecard,
     SeriesIC,
     SeriesKind,
+    TopStocks,
     TrackCard,
 )
 from meigara.learning.scorecard.text import Unit, claim, figure, interval, weights_text
@@ -59,7 +59,7 @@ class Section:
 
 
 @dataclass(frozen=True)
-class Answer:
+class HeadlineAnswer:
     """One of the questions at the top, and what the evidence allows one to say."""
 
     question: str
@@ -81,7 +81,7 @@ class Layout:
         card = self.card
         return self._say("subtitle", first=card.first_day, last=card.last_day, h=card.horizon)
 
-    def answers(self) -> list[Answer]:
+    def answers(self) -> list[HeadlineAnswer]:
         """First whether the ranking is any good, which without evaluations is the quant score's."""
         quant, tracks = self.card.quant.contest.rankings[0], self.card.tracks
         if not tracks:
@@ -100,7 +100,7 @@ class Layout:
         tracks = [self._track(card) for card in self.card.tracks]
         return [*tracks, self._fee(), self._quant(), self._data(), self._reading()]
 
-    def _lead(self, subject: str, ranking: Ranking) -> Answer:
+    def _lead(self, subject: str, ranking: TopStocks) -> HeadlineAnswer:
         card, edge = self.card, ranking.edge
         top = self._say(
             "lead.top",
@@ -114,13 +114,13 @@ class Layout:
             None if edge.low is None else top,
             self._say(f"lead.{subject}"),
         )
-        return Answer(self._say("question.lead"), ranking.ic.verdict, text)
+        return HeadlineAnswer(self._say("question.lead"), ranking.ic.verdict, text)
 
-    def _answer(self, key: str, estimate: Estimate, track: str = "rules") -> Answer:
+    def _answer(self, key: str, estimate: Estimate, track: str = "rules") -> HeadlineAnswer:
         question = self._say(f"question.{key}", track=self._say(f"track.{track}"))
-        return Answer(question, estimate.verdict, claim(key, estimate, self.words))
+        return HeadlineAnswer(question, estimate.verdict, claim(key, estimate, self.words))
 
-    def _fee_answer(self, fee: Fee) -> Answer:
+    def _fee_answer(self, fee: Fee) -> HeadlineAnswer:
         text = self.words.joined(
             claim("fee", fee.gain_over_rules, self.words),
             None
@@ -128,7 +128,7 @@ class Layout:
             else claim("fee_quant", fee.gain_over_quant, self.words),
             self._say("fee.spent", spent=fee.spent_usd),
         )
-        return Answer(self._say("question.fee"), fee.verdict, text)
+        return HeadlineAnswer(self._say("question.fee"), fee.verdict, text)
 
     def _once_matured(self, contest: Contest, section: Section) -> Section:
         """The section, or its sentences alone while its tables would hold nothing but dashes."""

@@ -9,7 +9,7 @@ import polars as pl
 from meigara.learning import rankings
 from meigara.learning.ic import daily_ic
 from meigara.learning.periods import Estimate, Sampling, by_day, gap, mean
-from meigara.learning.scorecard.figures import Contest, Fee, Ranking, SeriesIC, SeriesKind
+from meigara.learning.scorecard.figures import Contest, Fee, SeriesIC, SeriesKind, TopStocks
 from meigara.settings.learning import LearningSettings
 
 
@@ -41,9 +41,9 @@ class Measures:
         rows, estimate = self._measurable(rows), self.sampling.estimate
         whole_return, whole_hit_rate = rankings.whole_return(rows)
 
-        def ranking(score: str) -> Ranking:
+        def ranking(score: str) -> TopStocks:
             record = rankings.record_of(rows, score, self.settings)
-            return Ranking(
+            return TopStocks(
                 name=score,
                 ic=estimate(record.ic),
                 top_return=estimate(record.top_return),

@@ -11,7 +11,7 @@ from rich.text import Text
 
 from meigara.learning.gate.checklist import Gate
 from meigara.learning.scorecard.figures import Scorecard
-from meigara.learning.scorecard.layout import Answer, Layout, Table
+from meigara.learning.scorecard.layout import HeadlineAnswer, Layout, Table
 from meigara.learning.scorecard.text import gate_advice, gate_line
 from meigara.render.escaping import plain
 from meigara.render.html import render_page
@@ -65,7 +65,7 @@ def _prose(console: Console, words: Wording) -> Callable[..., None]:
     return partial(console.print, soft_wrap=words.language == "ja")
 
 
-def _verdict(answer: Answer, words: Wording) -> Text:
+def _verdict(answer: HeadlineAnswer, words: Wording) -> Text:
     verdict = words(f"scorecard.answer.{answer.verdict}"), _STYLES.get(answer.verdict, "yellow")
     return Text.assemble(answer.question, " ", verdict, style="bold")
 

@@ -10,7 +10,13 @@ from meigara.learning import records
 from meigara.learning.breaks import Break, universe_breaks, version_breaks
 from meigara.learning.columns import HORIZONS, LEARNING_HORIZON, PARTS
 from meigara.learning.periods import Sampling, by_day
-from meigara.learning.scorecard.figures import Coverage, QuantCard, Scorecard, SeriesKind, TrackCard
+from meigara.learning.scorecard.figures import (
+    OutcomeCounts,
+    QuantCard,
+    Scorecard,
+    SeriesKind,
+    TrackCard,
+)
 from meigara.learning.scorecard.measures import Measures
 from meigara.learning.shadow import RANKED_TOTAL
 from meigara.learning.steps import TRACKS, learner_on, with_outcomes
@@ -19,7 +25,7 @@ from meigara.settings.markets import MARKET_IDS, MarketId
 from meigara.settings.screening import PILLARS
 from meigara.signals.readings import signals_at
 from meigara.storage import runs
-from meigara.storage.access import Desk
+from meigara.storage.access import MarketContext
 from meigara.storage.store import Store
 from meigara.storage.tables import OUTCOMES, QUANT_SCORES, SHADOW_SCORES, SIGNAL_TABLES
 
@@ -32,25 +38,27 @@ _SHADOW_SERIES: dict[str, SeriesKind] = {
 }
 
 
-def read_scorecard(desk: Desk, horizon: int = LEARNING_HORIZON) -> Scorecard:
+def read_scorecard(context: MarketContext, horizon: int = LEARNING_HORIZON) -> Scorecard:
     """The market's scorecard, with a card for each track that has shadow rows."""
-    days, settings = completed_days(desk), desk.settings.learning
-    measures = Measures(sampling_of(desk, horizon), settings)
-    passing = passing_stocks(desk, days)
-    tracks = (_track_card(desk, track, days[-1], measures) for track in tracks_with_rows(desk))
+    days, settings = completed_days(context), context.settings.learning
+    measures = Measures(sampling_of(context, horizon), settings)
+    passing = passing_stocks(context, days)
+    tracks = (
+        _track_card(context, track, days[-1], measures) for track in tracks_with_rows(context)
+    )
     return Scorecard(
-        market=desk.market.id,
+        market=context.market.id,
         first_day=days[0],
         last_day=days[-1],
         horizon=horizon,
         top_n=settings.top_n,
         min_periods=settings.min_periods,
         min_stocks=settings.min_stocks,
-        quant=_quant_card(desk, days, with_outcomes(desk, passing, horizon), measures),
+        quant=_quant_card(context, days, with_outcomes(context, passing, horizon), measures),
         tracks=tuple(tracks),
-        coverage=tuple(_coverage(desk, each) for each in HORIZONS),
-        universe_breaks=tuple(breaks_in_universe(desk, passing)),
-        outcome_breaks=tuple(breaks_in_outcomes(desk)),
+        coverage=tuple(_coverage(context, each) for each in HORIZONS),
+        universe_breaks=tuple(breaks_in_universe(context, passing)),
+        outcome_breaks=tuple(breaks_in_outcomes(context)),
     )
 
 
@@ -59,10 +67,10 @@ def markets_with_runs(store: Store) -> Sequence[MarketId]:
     return [each for each in MARKET_IDS if runs.latest_completed(store, each)] or MARKET_IDS[:1]
 
 
-def completed_days(desk: Desk) -> list[date]:
+def completed_days(context: MarketContext) -> list[date]:
     """The market's completed days, oldest first. There must be one."""
-    market = desk.market.id
-    days = [run.date for run in runs.between(desk.store, market) if run.status == "completed"]
+    market = context.market.id
+    days = [run.date for run in runs.between(context.store, market) if run.status == "completed"]
     if not days:
         raise InputError(
             f"{market} has no completed run to measure. `meigara replay --market {market} "
@@ -71,58 +79,62 @@ def completed_days(desk: Desk) -> list[date]:
     return days
 
 
-def tracks_with_rows(desk: Desk) -> list[Track]:
+def tracks_with_rows(context: MarketContext) -> list[Track]:
     """The tracks that have shadow rows, the configured one first."""
-    daily, market = desk.store.daily, desk.market.id
+    daily, market = context.store.daily, context.market.id
     begun = (track for track in TRACKS if daily.latest_day(SHADOW_SCORES, market, part=track))
-    return sorted(begun, key=lambda track: track != desk.track)
+    return sorted(begun, key=lambda track: track != context.track)
 
 
-def sampling_of(desk: Desk, horizon: int) -> Sampling:
+def sampling_of(context: MarketContext, horizon: int) -> Sampling:
     """The market's non-overlapping periods of `horizon` days."""
-    return Sampling(desk.market.calendar, horizon, desk.settings.learning.min_periods)
+    return Sampling(context.market.calendar, horizon, context.settings.learning.min_periods)
 
 
-def passing_stocks(desk: Desk, days: Sequence[date]) -> pl.DataFrame:
+def passing_stocks(context: MarketContext, days: Sequence[date]) -> pl.DataFrame:
     """`date, code, quant_score` of the stocks that passed the filters."""
     columns = ("date", "code", "quant_score", "hard_pass")
-    scores = desk.store.daily.read(QUANT_SCORES, desk.market.id, days[0], days[-1], columns=columns)
+    scores = context.store.daily.read(
+        QUANT_SCORES, context.market.id, days[0], days[-1], columns=columns
+    )
     return scores.filter(hard_pass=1).drop("hard_pass")
 
 
-def shadow_history(desk: Desk, track: Track, until: date) -> pl.DataFrame:
+def shadow_history(context: MarketContext, track: Track, until: date) -> pl.DataFrame:
     """All of a track's shadow rows, by date."""
-    return desk.store.daily.read(SHADOW_SCORES, desk.market.id, date.min, until, part=track)
+    return context.store.daily.read(SHADOW_SCORES, context.market.id, date.min, until, part=track)
 
 
-def breaks_in_universe(desk: Desk, passing: pl.DataFrame) -> list[Break]:
+def breaks_in_universe(context: MarketContext, passing: pl.DataFrame) -> list[Break]:
     """The days on which the passing stocks changed abruptly."""
-    return universe_breaks(passing, desk.settings.learning.universe_break, _reviewed(desk))
+    return universe_breaks(passing, context.settings.learning.universe_break, _reviewed(context))
 
 
-def breaks_in_versions(desk: Desk, shadow: pl.DataFrame) -> list[Break]:
+def breaks_in_versions(context: MarketContext, shadow: pl.DataFrame) -> list[Break]:
     """The days on which another model or prompt version began to score."""
-    return version_breaks(shadow, _reviewed(desk))
+    return version_breaks(shadow, _reviewed(context))
 
 
-def breaks_in_outcomes(desk: Desk) -> list[Break]:
+def breaks_in_outcomes(context: MarketContext) -> list[Break]:
     """The days on which outcomes were recomputed."""
     return [
-        Break(day, "outcomes", str(first_day), returns, day in _reviewed(desk))
-        for day, first_day, returns in records.recomputations(desk.store, desk.market.id).rows()
+        Break(day, "outcomes", str(first_day), returns, day in _reviewed(context))
+        for day, first_day, returns in records.recomputations(
+            context.store, context.market.id
+        ).rows()
     ]
 
 
-def _reviewed(desk: Desk) -> tuple[date, ...]:
-    return desk.settings.learning.reviewed_breaks[desk.market.id]
+def _reviewed(context: MarketContext) -> tuple[date, ...]:
+    return context.settings.learning.reviewed_breaks[context.market.id]
 
 
 def _quant_card(
-    desk: Desk, days: Sequence[date], matured: pl.DataFrame, measures: Measures
+    context: MarketContext, days: Sequence[date], matured: pl.DataFrame, measures: Measures
 ) -> QuantCard:
     series: dict[str, SeriesKind] = {}
     ics = []
-    for rows in _scores_in_batches(desk, days, matured):
+    for rows in _scores_in_batches(context, days, matured):
         kinds = {name: _kind(name) for name in rows.drop("date", "code", "excess_return").columns}
         ics.append(measures.daily_ic(rows, list(kinds)))
         series |= kinds
@@ -134,17 +146,17 @@ def _quant_card(
 
 
 def _scores_in_batches(
-    desk: Desk, days: Sequence[date], matured: pl.DataFrame
+    context: MarketContext, days: Sequence[date], matured: pl.DataFrame
 ) -> Iterator[pl.DataFrame]:
     """The `matured` rows with every quant score, and the scores of the signals in shadow."""
-    daily, market, key = desk.store.daily, desk.market.id, ["date", "code"]
+    daily, market, key = context.store.daily, context.market.id, ["date", "code"]
     for start in range(0, len(days), _DAYS_AT_ONCE):
         span = days[start], days[start : start + _DAYS_AT_ONCE][-1]
         scores = daily.read(QUANT_SCORES, market, *span).select(*key, pl.col("^.*_score$"))
         rows = (
             matured.filter(pl.col("date").is_between(*span)).drop("quant_score").join(scores, key)
         )
-        for signal in signals_at(desk.settings, "shadow"):
+        for signal in signals_at(context.settings, "shadow"):
             own = daily.read(SIGNAL_TABLES[signal.name], market, *span)
             named = pl.col(signal.scores).name.prefix(f"{signal.name}.")
             rows = rows.join(own.select(*key, named), key, "left")
@@ -158,10 +170,12 @@ def _kind(column: str) -> SeriesKind:
     return "total" if name == "quant" else "pillar" if name in PILLARS else "metric"
 
 
-def _track_card(desk: Desk, track: Track, day: date, measures: Measures) -> TrackCard:
-    store, market = desk.store, desk.market.id
-    shadow = shadow_history(desk, track, day)
-    rows = with_outcomes(desk, shadow, measures.sampling.horizon).with_columns(total=RANKED_TOTAL)
+def _track_card(context: MarketContext, track: Track, day: date, measures: Measures) -> TrackCard:
+    store, market = context.store, context.market.id
+    shadow = shadow_history(context, track, day)
+    rows = with_outcomes(context, shadow, measures.sampling.horizon).with_columns(
+        total=RANKED_TOTAL
+    )
     updates = records.updates(store, market, track).with_columns(date="applied_on")
     ics = measures.daily_ic(rows, list(_SHADOW_SERIES))
     return TrackCard(
@@ -170,20 +184,25 @@ def _track_card(desk: Desk, track: Track, day: date, measures: Measures) -> Trac
         ics=measures.ic_table(ics, _SHADOW_SERIES, rows.height),
         contest=measures.contest(rows, ("total_fixed", "total_learned")),
         learned_gain=measures.gain(rows, "total_learned", "total_fixed"),
-        tiers=measures.groups(rows, "total", desk.settings.rotation.tier_ends),
+        tiers=measures.groups(rows, "total", context.settings.rotation.tier_ends),
         quintiles=measures.groups(rows, "total"),
-        learner=learner_on(desk, track, day),
+        learner=learner_on(context, track, day),
         weights={part: by_day(updates, part) for part in PARTS},
-        breaks=tuple(breaks_in_versions(desk, shadow)),
+        breaks=tuple(breaks_in_versions(context, shadow)),
         fee=measures.fee(rows, records.spent_usd(store, market)) if track == "model" else None,
     )
 
 
-def _coverage(desk: Desk, horizon: int) -> Coverage:
-    days = records.matured(desk.store, desk.market.id).filter(horizon=horizon)
-    outcomes = desk.store.daily.read(
-        OUTCOMES, desk.market.id, date.min, date.max, part=horizon, columns=("code", "is_delisted")
+def _coverage(context: MarketContext, horizon: int) -> OutcomeCounts:
+    days = records.matured(context.store, context.market.id).filter(horizon=horizon)
+    outcomes = context.store.daily.read(
+        OUTCOMES,
+        context.market.id,
+        date.min,
+        date.max,
+        part=horizon,
+        columns=("code", "is_delisted"),
     )
     stocks, missing, delisted = days.select("stocks", "missing", "delisted").sum().row(0)
     companies = outcomes.filter("is_delisted")["code"].n_unique()
-    return Coverage(horizon, days.height, stocks, missing, delisted, companies)
+    return OutcomeCounts(horizon, days.height, stocks, missing, delisted, companies)

@@ -29,7 +29,7 @@ _FREE_PER_DATABASE_BYTE = 2
 
 
 @dataclass(frozen=True)
-class Finding:
+class Diagnosis:
     """A `fault` stops nights or loses their results; a `warning` only makes them worth less."""
 
     verdict: Literal["ok", "warning", "fault"]
@@ -37,11 +37,11 @@ class Finding:
     text: str
 
 
-def examine(workspace: Workspace, *, send_test: bool = False) -> Iterator[Finding]:
+def examine(workspace: Workspace, *, send_test: bool = False) -> Iterator[Diagnosis]:
     """Everything found, each problem with its mend. A message goes out only with `send_test`."""
     with suppress(StoreError):  # that is a finding below
         require_store(workspace)
-    yield Finding("ok", "settings", f"Those of {workspace.home} are valid.")
+    yield Diagnosis("ok", "settings", f"Those of {workspace.home} are valid.")
     yield from _sources(workspace)
     yield from _model(workspace)
     yield from _store(workspace)
@@ -51,7 +51,7 @@ def examine(workspace: Workspace, *, send_test: bool = False) -> Iterator[Findin
     yield from _targets(workspace, send_test)
 
 
-def _sources(workspace: Workspace) -> Iterator[Finding]:
+def _sources(workspace: Workspace) -> Iterator[Diagnosis]:
     for market in MARKET_IDS:
         source = workspace.settings.markets[market].source
         try:
@@ -60,34 +60,36 @@ def _sources(workspace: Workspace) -> Iterator[Finding]:
                 with connect(workspace):
                     pass
         except InputError as error:
-            yield Finding("fault", "source", f"{market}: {error}")
+            yield Diagnosis("fault", "source", f"{market}: {error}")
         else:
             ready = f"{source} has what it needs. `meigara sync` tries it."
-            yield Finding("ok", "source", f"{market}: {ready if live else 'files.'}")
+            yield Diagnosis("ok", "source", f"{market}: {ready if live else 'files.'}")
 
 
-def _model(workspace: Workspace) -> Iterator[Finding]:
+def _model(workspace: Workspace) -> Iterator[Diagnosis]:
     settings = workspace.settings.evaluator
     if settings.track == "rules":
-        yield Finding("ok", "model", "None is asked: evaluator.backend is `rules`.")
+        yield Diagnosis("ok", "model", "None is asked: evaluator.backend is `rules`.")
         return
     if obstacle := steps.obstacle(workspace):
-        yield Finding("warning", "model", f"Nights run without evaluations. {obstacle}")
+        yield Diagnosis("warning", "model", f"Nights run without evaluations. {obstacle}")
     else:
-        yield Finding("ok", "model", f"{settings.backend} has what it needs. No request was made.")
+        yield Diagnosis(
+            "ok", "model", f"{settings.backend} has what it needs. No request was made."
+        )
     roles = [settings.researcher, settings.scorer, settings.extractor]
     in_use = roles if settings.mode == "roles" else [settings.analyst]
     for model in sorted({role.model for role in in_use}):
         try:
             price = Tariff(settings).price(model)
         except UnavailableError as error:
-            yield Finding("warning", "prices", str(error))
+            yield Diagnosis("warning", "prices", str(error))
         else:
             rates = f"${price.input:g} in and ${price.output:g} out, per million tokens"
-            yield Finding("ok", "prices", f"{model} is counted at {rates}.")
+            yield Diagnosis("ok", "prices", f"{model} is counted at {rates}.")
 
 
-def _store(workspace: Workspace) -> Iterator[Finding]:
+def _store(workspace: Workspace) -> Iterator[Diagnosis]:
     try:
         with reading(workspace) as store:
             require_own(workspace, with_checksum=True)
@@ -95,62 +97,64 @@ def _store(workspace: Workspace) -> Iterator[Finding]:
             parquet.require_sound(store.root, parquet.checksums(store.database))
             findings, problems = list(_files(store)), read_status(workspace, store).problems
     except MeigaraError as error:
-        yield Finding("fault", "store", str(error))
+        yield Diagnosis("fault", "store", str(error))
         return
     yield from findings
     for problem in problems:
-        yield Finding("warning", problem.market or "status", f"{problem.message} {problem.mend}")
+        yield Diagnosis("warning", problem.market or "status", f"{problem.message} {problem.mend}")
 
 
-def _files(store: Store) -> Iterator[Finding]:
+def _files(store: Store) -> Iterator[Diagnosis]:
     if damaged := parquet.failing(store.root, reports.checksums(store.database)):
         error = parquet.DamagedFileError(*(store.root / path for path in damaged))
-        yield Finding("warning", "store", str(error))
+        yield Diagnosis("warning", "store", str(error))
     else:
-        yield Finding("ok", "store", "The database and every file that it lists are sound.")
+        yield Diagnosis("ok", "store", "The database and every file that it lists are sound.")
     if unknown := store.leftovers.unknown(parquet.FOLDER):
         text = (
             f"The database does not list {len(unknown)} of the Parquet files, such as {unknown[0]}."
             " They are neither used nor deleted. If it is an older copy, restore a backup."
         )
-        yield Finding("warning", "store", text)
+        yield Diagnosis("warning", "store", text)
 
 
-def _backup_disk(workspace: Workspace) -> Finding:
+def _backup_disk(workspace: Workspace) -> Diagnosis:
     try:
         backup.require_mounted(workspace)
     except StoreError as error:
-        return Finding("fault", "disk", str(error))
+        return Diagnosis("fault", "disk", str(error))
     return _disk(workspace, backup.folder_of(workspace).path)
 
 
-def _privacy(workspace: Workspace) -> Iterator[Finding]:
+def _privacy(workspace: Workspace) -> Iterator[Diagnosis]:
     paths = backup.private_paths(workspace)
     private.restrict(paths)
     if exposed := next(filter(private.is_exposed, paths), None):
         mend = "Its disk or its owner does not let Meigara change that."
-        yield Finding("warning", "privacy", f"Other users can read {exposed}. {mend}")
+        yield Diagnosis("warning", "privacy", f"Other users can read {exposed}. {mend}")
 
 
-def _disk(workspace: Workspace, folder: Path) -> Finding:
+def _disk(workspace: Workspace, folder: Path) -> Diagnosis:
     existing = next(place for place in (folder, *folder.parents) if place.exists())
     if not (existing.is_dir() and os.access(existing, os.W_OK)):
-        return Finding("fault", "disk", f"{folder} cannot be written. Mend it, or its permissions.")
+        return Diagnosis(
+            "fault", "disk", f"{folder} cannot be written. Mend it, or its permissions."
+        )
     database = workspace.data_dir / DATABASE_FILE
     size = database.stat().st_size if database.exists() else 0
     needed = max(_LEAST_FREE_BYTES, _FREE_PER_DATABASE_BYTE * size)
     free = shutil.disk_usage(existing).free
     if free < needed:
         text = f"Only {free / 1e6:,.0f} MB is free for {folder}. Keep {needed / 1e6:,.0f} MB free."
-        return Finding("fault", "disk", text)
-    return Finding("ok", "disk", f"{free / 1e9:,.1f} GB is free for {folder}.")
+        return Diagnosis("fault", "disk", text)
+    return Diagnosis("ok", "disk", f"{free / 1e9:,.1f} GB is free for {folder}.")
 
 
-def _targets(workspace: Workspace, send_test: bool) -> Iterator[Finding]:
+def _targets(workspace: Workspace, send_test: bool) -> Iterator[Diagnosis]:
     labels = workspace.settings.notify.recipients
     if not labels:
         mend = "Set MEIGARA_NOTIFY__URLS in .env."
-        yield Finding(
+        yield Diagnosis(
             "warning", "messages", f"With no target, a failed night goes unnoticed. {mend}"
         )
     unusable = messages.unusable_targets(workspace)
@@ -158,17 +162,19 @@ def _targets(workspace: Workspace, send_test: bool) -> Iterator[Finding]:
     for label in labels:
         if label in unusable:
             mend = "Compare it with apprise's form for that service."
-            yield Finding("fault", "messages", f"{label}: its URL cannot be used. {mend}")
+            yield Diagnosis("fault", "messages", f"{label}: its URL cannot be used. {mend}")
         elif not send_test:
-            yield Finding("ok", "messages", f"{label}: its URL is usable. --send-test tries it.")
+            yield Diagnosis("ok", "messages", f"{label}: its URL is usable. --send-test tries it.")
         elif cause := outcomes[label].cause:
-            yield Finding("fault", "messages", f"{label}: {cause}. Check its URL and the network.")
+            yield Diagnosis(
+                "fault", "messages", f"{label}: {cause}. Check its URL and the network."
+            )
         else:
-            yield Finding("ok", "messages", f"{label}: the test message was accepted.")
+            yield Diagnosis("ok", "messages", f"{label}: the test message was accepted.")
     if send_test and (beat := messages.heartbeat(workspace)):
         if beat.cause:
-            yield Finding(
+            yield Diagnosis(
                 "fault", "heartbeat", f"It failed: {beat.cause}. Check notify.heartbeat_url."
             )
         else:
-            yield Finding("ok", "heartbeat", "The monitor answered.")
+            yield Diagnosis("ok", "heartbeat", "The monitor answered.")

@@ -18,7 +18,7 @@ from meigara.notify.outbox import Notification
 from meigara.settings.markets import MARKET_IDS, MarketId
 from meigara.sources.market_data import has_prices
 from meigara.storage import future_times, runs
-from meigara.storage.access import Desk
+from meigara.storage.access import MarketContext
 from meigara.storage.backups import backup
 from meigara.storage.backups.folder import completed_runs
 from meigara.storage.runs import Run
@@ -102,7 +102,7 @@ class Status:
 def read_status(workspace: Workspace, store: Store) -> Status:
     """The state of each market that has a source or prices, and of what they share."""
     desks = [
-        Desk(workspace, store, market)
+        MarketContext(workspace, store, market)
         for market in map(workspace.market, MARKET_IDS)
         if market.settings.source != "files" or has_prices(store, market.id)
     ]
@@ -111,46 +111,46 @@ def read_status(workspace: Workspace, store: Store) -> Status:
     last_backup = _last_backup(workspace, store)
     problems = [*_shared_problems(workspace, markets, budget, last_backup), *_undelivered(unsent)]
     problems += _clock_problems(desks)
-    for desk, market in zip(desks, markets, strict=True):
-        problems += [*_run_problems(desk, market), *_evaluation_problems(desk, market)]
+    for context, market in zip(desks, markets, strict=True):
+        problems += [*_run_problems(context, market), *_evaluation_problems(context, market)]
     is_serving = processes.served_api(workspace) is not None
     return Status(markets, is_serving, budget, unsent, last_backup, tuple(problems))
 
 
-def _market_status(desk: Desk) -> MarketStatus:
-    market, calendar, now = desk.market.id, desk.market.calendar, clock.now()
-    timetable = Timetable.of(desk.workspace, market)
+def _market_status(context: MarketContext) -> MarketStatus:
+    market, calendar, now = context.market.id, context.market.calendar, clock.now()
+    timetable = Timetable.of(context.workspace, market)
     due = timetable.latest_due(now)
-    newest = desk.as_of(calendar.latest_closed(now)).latest_priced_day()
+    newest = context.as_of(calendar.latest_closed(now)).latest_priced_day()
     return MarketStatus(
         market=market,
-        last_runs=tuple(reversed(runs.between(desk.store, market)[-_RUNS_SHOWN:])),
-        latest_completed=runs.latest_completed(desk.store, market),
+        last_runs=tuple(reversed(runs.between(context.store, market)[-_RUNS_SHOWN:])),
+        latest_completed=runs.latest_completed(context.store, market),
         due_day=due,
         next_run_at=timetable.next_run(now),
         newest_prices=newest,
         data_age_days=calendar.days_between(newest, due) if newest else None,
-        backlog=_backlog(desk),
+        backlog=_backlog(context),
     )
 
 
-def _backlog(desk: Desk) -> Backlog | None:
-    daily, market = desk.store.daily, desk.market
-    day = daily.latest_day(QUEUE, market.id, part=desk.track)
+def _backlog(context: MarketContext) -> Backlog | None:
+    daily, market = context.store.daily, context.market
+    day = daily.latest_day(QUEUE, market.id, part=context.track)
     if day is None:
         return None
     compared = market.calendar.shift(day, -_BACKLOG_COMPARED_DAYS)
-    earlier = daily.latest_day(QUEUE, market.id, compared, desk.track)
-    waiting, then = _waiting(desk, day), _waiting(desk, earlier) if earlier else None
+    earlier = daily.latest_day(QUEUE, market.id, compared, context.track)
+    waiting, then = _waiting(context, day), _waiting(context, earlier) if earlier else None
     is_growing = then is not None and waiting - then > market.settings.slots.total
     return Backlog(day, waiting, earlier, then, is_growing)
 
 
-def _waiting(desk: Desk, day: date) -> int:
-    store, market = desk.store, desk.market.id
-    queue = store.daily.read(QUEUE, market, day, part=desk.track).drop_nulls("place")
+def _waiting(context: MarketContext, day: date) -> int:
+    store, market = context.store, context.market.id
+    queue = store.daily.read(QUEUE, market, day, part=context.track).drop_nulls("place")
     in_line = queue.filter(pl.col("line").is_in(["overdue", "discovery"]))["code"]
-    return len(set(in_line) - standing.evaluated_codes(store, market, desk.track, day))
+    return len(set(in_line) - standing.evaluated_codes(store, market, context.track, day))
 
 
 def _budget(workspace: Workspace, store: Store) -> Budget:
@@ -191,11 +191,11 @@ def _shared_problems(
         yield Problem("no_backup", "No good backup has the latest run.", "Run `meigara backup`.")
 
 
-def _clock_problems(desks: list[Desk]) -> Iterator[Problem]:
+def _clock_problems(desks: list[MarketContext]) -> Iterator[Problem]:
     if desks and (behind := wrong_clock.behind(desks[0])):
         yield Problem("clock_behind", behind.message, "Set the clock.")
         return
-    found = (future_times.latest(desk.store, desk.market, clock.now()) for desk in desks)
+    found = (future_times.latest(context.store, context.market, clock.now()) for context in desks)
     if furthest := max(filter(None, found), default=None):
         message = f"Stored times reach {furthest}, which is ahead of this machine's clock."
         mend = "Check the clock. If it is right, the next run or sync corrects them."
@@ -209,7 +209,7 @@ def _undelivered(unsent: tuple[Notification, ...]) -> Iterator[Problem]:
         yield Problem("unsent", f"Messages do not reach {target}: {cause}.", mend)
 
 
-def _run_problems(desk: Desk, status: MarketStatus) -> Iterator[Problem]:
+def _run_problems(context: MarketContext, status: MarketStatus) -> Iterator[Problem]:
     market, newest, done = status.market, status.newest_prices, status.latest_completed
     run_it = f"`meigara run --market {market}`"
     last = next((run for run in status.last_runs if run.status != "skipped"), None)
@@ -217,7 +217,7 @@ def _run_problems(desk: Desk, status: MarketStatus) -> Iterator[Problem]:
         message = f"The run of {last.date} failed at `{last.step}`. {last.cause}"
         yield Problem("run_failed", message, f"Mend that, then run {run_it}.", market)
     elif last and last.status == "running":
-        if not processes.is_being_written(desk.workspace):
+        if not processes.is_being_written(context.workspace):
             mend = f"The next run completes it, as does {run_it} now."
             yield Problem("interrupted", f"The run of {last.date} was interrupted.", mend, market)
     elif newest and (done or date.min) < (ready := min(newest, status.due_day)):
@@ -225,16 +225,16 @@ def _run_problems(desk: Desk, status: MarketStatus) -> Iterator[Problem]:
         yield Problem("not_run", f"{ready} has prices, but has not been run.", mend, market)
     if newest is None or status.data_age_days:
         message = f"The newest prices are of {newest}" if newest else "There are no prices"
-        fetch = "import" if desk.market.settings.source == "files" else "sync"
+        fetch = "import" if context.market.settings.source == "files" else "sync"
         mend = f"Load them with `meigara {fetch} --market {market}`."
         yield Problem("old_data", f"{message}, and {status.due_day} is due.", mend, market)
 
 
-def _evaluation_problems(desk: Desk, status: MarketStatus) -> Iterator[Problem]:
+def _evaluation_problems(context: MarketContext, status: MarketStatus) -> Iterator[Problem]:
     market, backlog = status.market, status.backlog
     if backlog is None:
         return
-    for note in runs.notes(desk.store, market, backlog.day):
+    for note in runs.notes(context.store, market, backlog.day):
         if note.kind == "left_out":
             mend = "`meigara doctor` checks the key, and `meigara costs` shows the caps."
             yield Problem("left_out", note.message, mend, market)

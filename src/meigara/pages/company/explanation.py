@@ -18,7 +18,7 @@ from meigara.settings.screening import PILLARS
 from meigara.signals.readings import Reading
 
 
-class Metric(NamedTuple):
+class ScoredMetric(NamedTuple):
     """A scored figure beside its peers' median: its sector's, or the market's if those are few."""
 
     name: str
@@ -35,14 +35,14 @@ class Pillar(NamedTuple):
     name: str
     weight: float
     score: float | None
-    metrics: list[Metric]
+    metrics: list[ScoredMetric]
 
 
 class Driver(NamedTuple):
     """The metric whose score did most to move a part of the total."""
 
-    now: Metric
-    before: Metric
+    now: ScoredMetric
+    before: ScoredMetric
     pillar_score: float
     pillar_score_before: float
 
@@ -121,12 +121,12 @@ def _pillars(today: StoredDay, code: str) -> list[Pillar]:
     settings, sector = today.settings.screening, _sector(today, code)
     own = next(today.scores.filter(code=code).iter_rows(named=True), {})
 
-    def metric(name: str) -> Metric:
+    def metric(name: str) -> ScoredMetric:
         is_thin = sector[name].count() < settings.min_peers
         median = (today.scores if is_thin else sector).select(pl.median(name)).item()
         lower_is_better = settings.metrics[name].lower_is_better
         score = own.get(f"{name}_score")
-        return Metric(name, own.get(name), median, is_thin, score, lower_is_better)
+        return ScoredMetric(name, own.get(name), median, is_thin, score, lower_is_better)
 
     known = {name: each for name, each in settings.metrics.items() if name in sector.columns}
     return [
@@ -157,7 +157,7 @@ def _drivers(pillars: list[Pillar], earlier: list[Pillar]) -> dict[str, Driver]:
     return drivers
 
 
-def _score_or(metric: Metric, otherwise: float) -> float:
+def _score_or(metric: ScoredMetric, otherwise: float) -> float:
     return otherwise if metric.score is None else metric.score
 
 

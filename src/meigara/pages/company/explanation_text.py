@@ -2,7 +2,7 @@
 
 from meigara.evaluation.results import Evaluation
 from meigara.pages import sentences
-from meigara.pages.company.explanation import Driver, Explanation, Metric
+from meigara.pages.company.explanation import Driver, Explanation, ScoredMetric
 from meigara.pages.morning import overview
 from meigara.render.wording import Wording
 
@@ -88,7 +88,7 @@ def metric_value(name: str, value: float | None, words: Wording) -> str:
     return numbers.multiple(value) if name == "book_to_price" else numbers.percent(value)
 
 
-def metric_row(metric: Metric, words: Wording) -> list[str]:
+def metric_row(metric: ScoredMetric, words: Wording) -> list[str]:
     """The metric's name, its value, its peers' median (starred if the market's) and its score."""
     name = words.label("feature", metric.name)
     is_starred = metric.is_market_median and metric.median is not None

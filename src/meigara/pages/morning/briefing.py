@@ -38,7 +38,7 @@ class Choice(NamedTuple):
         return self.status in ("failed", "left_out")
 
 
-class Spending(NamedTuple):
+class RunSpending(NamedTuple):
     """US dollars spent on this run, and by the workspace in the month up to it."""
 
     day: float
@@ -86,7 +86,7 @@ class Briefing:
     notable_results: list[str]
     unlisted: list[str]
     delisted: list[Stock]
-    spending: Spending
+    spending: RunSpending
     headline: Headline
 
     @property
@@ -162,7 +162,9 @@ def read_briefing(today: StoredDay) -> Briefing:
         notable_results=_notable(disclosures, ranking, settings.rotation.events.min_revision),
         unlisted=[code for code in today.watched if code not in ranking.by_code],
         delisted=_delisted(today, ranking),
-        spending=Spending(*reports.spent(store, today.run), settings.evaluator.budget.monthly_usd),
+        spending=RunSpending(
+            *reports.spent(store, today.run), settings.evaluator.budget.monthly_usd
+        ),
         headline=records.headline(store, market, today.run.track, today.day, settings),
     )
 

@@ -11,7 +11,7 @@ from meigara.pages.morning.markdown import render_markdown
 from meigara.pages.stored_day import StoredDay
 from meigara.render.wording import Wording
 from meigara.storage import reports
-from meigara.storage.access import Desk
+from meigara.storage.access import MarketContext
 
 
 @dataclass(frozen=True)
@@ -28,10 +28,10 @@ class WrittenReport:
     revision: int
 
 
-def write_report(desk: Desk, day: date) -> WrittenReport:
+def write_report(context: MarketContext, day: date) -> WrittenReport:
     """Write the next revision, from rows that are stored or still staged."""
-    briefing = read_briefing(StoredDay.of(desk.store, desk.market, desk.settings, day))
-    words = Wording(desk.settings.report.language, desk.market.currency)
+    briefing = read_briefing(StoredDay.of(context.store, context.market, context.settings, day))
+    words = Wording(context.settings.report.language, context.market.currency)
     draft = reports.Draft(
         language=words.language,
         markdown=render_markdown(briefing, words),
@@ -39,7 +39,7 @@ def write_report(desk: Desk, day: date) -> WrittenReport:
         digest=render_digest(briefing, words),
         figures=briefing.figures(),
     )
-    stored = reports.add(desk.store, desk.market.id, day, draft)
-    html_path = desk.store.root / stored.html_path
+    stored = reports.add(context.store, context.market.id, day, draft)
+    html_path = context.store.root / stored.html_path
     shared = render_shared_digest(briefing, words)
     return WrittenReport(draft.markdown, html_path, draft.digest, shared, stored.revision)

@@ -14,7 +14,7 @@ from meigara.screening.bars import suspect_closes
 from meigara.screening.checks import confirmations, faults
 from meigara.screening.steps import MarketData, load_market
 from meigara.storage import runs
-from meigara.storage.access import Desk
+from meigara.storage.access import MarketContext
 from meigara.storage.runs import Note
 
 STEP = "check"
@@ -61,7 +61,7 @@ class Coverage:
 
 
 @dataclass(frozen=True)
-class Findings:
+class DataFaults:
     """All that is doubtful on some days. `screening.doubts` describes the frames."""
 
     coverage: list[Coverage]
@@ -83,33 +83,35 @@ class Findings:
         )
 
 
-def check_data(desk: Desk, data: MarketData, days: Sequence[date]) -> dict[date, str]:
+def check_data(context: MarketContext, data: MarketData, days: Sequence[date]) -> dict[date, str]:
     """Leave notes on each day, and return those that must not be ranked, with the reason."""
-    findings = Findings.of(data, days)
-    with desk.store.database.transaction():
+    findings = DataFaults.of(data, days)
+    with context.store.database.transaction():
         for counts in findings.coverage:
-            runs.set_notes(desk.store, desk.market.id, counts.date, STEP, _notes(findings, counts))
-    return {day.date: fault for day in findings.coverage if (fault := day.fault(desk.market))}
+            runs.set_notes(
+                context.store, context.market.id, counts.date, STEP, _notes(findings, counts)
+            )
+    return {day.date: fault for day in findings.coverage if (fault := day.fault(context.market))}
 
 
-def review(desk: Desk, last: date | None, day_count: int) -> Findings | None:
+def review(context: MarketContext, last: date | None, day_count: int) -> DataFaults | None:
     """The findings of the days up to `last` or the newest prices, or None without any prices."""
-    calendar = desk.market.calendar
-    known = desk.as_of(min(last or date.max, calendar.latest_closed(clock.now())))
+    calendar = context.market.calendar
+    known = context.as_of(min(last or date.max, calendar.latest_closed(clock.now())))
     oldest, newest = known.first_price_day(), known.latest_trade_day()
     if oldest is None or newest is None:
         return None
     last = calendar.shift(known.day, 0) if last else newest
     days = calendar.days(max(oldest, calendar.shift(last, 1 - day_count)), last)
-    return Findings.of(load_market(desk, days), days)
+    return DataFaults.of(load_market(context, days), days)
 
 
-def confirm(desk: Desk, code: str, day: date) -> None:
+def confirm(context: MarketContext, code: str, day: date) -> None:
     """Accept a suspect close. Accepting it again changes nothing."""
-    data = load_market(desk, [day])
+    data = load_market(context, [day])
     for closes in (suspect_closes(data.bars), data.history.confirmed):
         if closes.filter(code=code, date=day).height:
-            return confirmations.add(desk.store, desk.market.id, code, day)
+            return confirmations.add(context.store, context.market.id, code, day)
     raise InputError(
         f"{code} has no suspect close on {day}, so there is nothing to confirm. "
         "`meigara check` lists the suspect closes."
@@ -120,7 +122,7 @@ def _in_force_after(day: date) -> pl.Expr:
     return (pl.col("until") > day).fill_null(True)
 
 
-def _notes(findings: Findings, counts: Coverage) -> Iterator[Note]:
+def _notes(findings: DataFaults, counts: Coverage) -> Iterator[Note]:
     day = counts.date
     if missing := counts.listed - counts.with_bar:
         message = f"No price for {missing:,} of {counts.listed:,} listed stocks."

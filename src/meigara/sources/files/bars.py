@@ -8,7 +8,7 @@ import polars as pl
 
 from meigara.errors import InputError
 from meigara.market.tables import PRICES
-from meigara.sources.files.findings import Findings, Options
+from meigara.sources.files.findings import FilesRead, Options
 from meigara.sources.files.sheets import Sheet
 
 # Columns that give away a site's file even where it has a code column.
@@ -18,7 +18,7 @@ _FEWEST_GAPS = 4
 _LONG_WEEKEND = timedelta(days=4)
 
 
-def finished(bars: pl.DataFrame, options: Options, findings: Findings) -> pl.DataFrame:
+def finished(bars: pl.DataFrame, options: Options, findings: FilesRead) -> pl.DataFrame:
     """The bars of sessions that have ended. A download during one ends in a passing price."""
     is_unfinished = pl.col("date") > options.last_close
     return findings.without(PRICES, bars, "dated after the market's last close", is_unfinished)

@@ -7,7 +7,7 @@ import polars as pl
 from meigara.errors import InputError
 from meigara.market.filling import FLAGS, flagged
 from meigara.market.tables import STATEMENTS, SourceTable
-from meigara.sources.files.findings import Findings, Options, Part, some_of
+from meigara.sources.files.findings import FilesRead, Options, Part, some_of
 from meigara.sources.files.headers import known_columns, table_of
 from meigara.sources.files.layouts import read_table
 from meigara.sources.files.opening import SUFFIXES, NotATableError, UserFile
@@ -19,9 +19,9 @@ _PART = "part"
 
 def read_files(
     files: Sequence[UserFile], options: Options, advance: Callable[[int], None]
-) -> Findings:
+) -> FilesRead:
     """Read every file. One that only lay in a folder and holds no table is skipped."""
-    findings = Findings()
+    findings = FilesRead()
     services = ServiceFiles(options, findings)
     for file in files:
         try:
@@ -46,7 +46,7 @@ def read_files(
 
 
 def _read_grid(
-    file: UserFile, services: ServiceFiles, options: Options, findings: Findings
+    file: UserFile, services: ServiceFiles, options: Options, findings: FilesRead
 ) -> None:
     strangers = []
     sheets = read_sheets(file, _header_rating)
@@ -67,7 +67,7 @@ def _header_rating(cells: Sequence[str]) -> int:
     return max(len(known_columns(cells)), len(jquants_columns(cells)))
 
 
-def _check_code_option(options: Options, findings: Findings) -> None:
+def _check_code_option(options: Options, findings: FilesRead) -> None:
     if options.code and not any(options.code in part.rows["code"] for part in findings.parts):
         raise InputError(
             f"No row is of {options.code}. Use --code only for a file that names no stock."
@@ -79,7 +79,7 @@ def _check_code_option(options: Options, findings: Findings) -> None:
         )
 
 
-def joined(table: SourceTable, findings: Findings) -> pl.DataFrame:
+def joined(table: SourceTable, findings: FilesRead) -> pl.DataFrame:
     """All the rows found for a table, each once.
 
     Listings or bars with one key are merged, and must agree wherever both have a value.

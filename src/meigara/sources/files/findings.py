@@ -42,7 +42,7 @@ class Part:
 
 
 @dataclass
-class Findings:
+class FilesRead:
     """Everything read so far.
 
     `skipped_files` were understood and hold nothing to take, while `strangers` were not understood.

@@ -17,7 +17,7 @@ from meigara.market.tables import (
 )
 from meigara.sources.files import bars, checks, site_prices
 from meigara.sources.files.cells import CellReader
-from meigara.sources.files.findings import Findings, Options
+from meigara.sources.files.findings import FilesRead, Options
 from meigara.sources.files.headers import (
     header_key,
     known_columns,
@@ -47,14 +47,14 @@ _SMALL_AMOUNT = 1e7
 _SUMS = ["合計", "総計", "小計", "計", "Total", "Totals", "Grand Total", "Sum"]
 
 
-def read_table(file: UserFile, sheet: Sheet, options: Options, findings: Findings) -> None:
+def read_table(file: UserFile, sheet: Sheet, options: Options, findings: FilesRead) -> None:
     """Add a sheet's rows to `findings`, or raise an error that names the first bad cell."""
     for part, ticker in site_prices.by_ticker(sheet):
         _read_rows(file, part, ticker, options, findings)
 
 
 def _read_rows(
-    file: UserFile, sheet: Sheet, ticker: str | None, options: Options, findings: Findings
+    file: UserFile, sheet: Sheet, ticker: str | None, options: Options, findings: FilesRead
 ) -> None:
     table = _table_of(file, sheet)
     kinds = dict(table.schema) | _HINTS[table]
@@ -97,7 +97,7 @@ def _table_of(file: UserFile, sheet: Sheet) -> SourceTable:
     )
 
 
-def _positions(sheet: Sheet, kinds: dict[str, pl.DataType], findings: Findings) -> dict[str, int]:
+def _positions(sheet: Sheet, kinds: dict[str, pl.DataType], findings: FilesRead) -> dict[str, int]:
     """Where each column stands. Of two headers for one column, the column's own name wins."""
     found: dict[str, list[int]] = {}
     unused = []
@@ -120,7 +120,7 @@ def _positions(sheet: Sheet, kinds: dict[str, pl.DataType], findings: Findings) 
     return positions
 
 
-def without_remarks(sheet: Sheet, table: SourceTable, findings: Findings) -> Sheet:
+def without_remarks(sheet: Sheet, table: SourceTable, findings: FilesRead) -> Sheet:
     """Move footnotes, totals, and the headers of files joined end to end, to the margin."""
     first = pl.coalesce(pl.lit(None, pl.String), pl.col(pl.String))
     is_alone = pl.sum_horizontal(pl.exclude(ROW).is_not_null()) == 1
@@ -152,7 +152,7 @@ def _read_columns(
     return pl.DataFrame(columns | {ROW: reader.sheet.cells[ROW]})
 
 
-def _listings(rows: pl.DataFrame, findings: Findings) -> pl.DataFrame:
+def _listings(rows: pl.DataFrame, findings: FilesRead) -> pl.DataFrame:
     if "segment" in rows.columns:
         segment = pl.col("segment").fill_null("")
         for pattern, reason in _NOT_COMPANIES.items():
@@ -169,7 +169,7 @@ def _listings(rows: pl.DataFrame, findings: Findings) -> pl.DataFrame:
     return rows
 
 
-def _note_statements(sheet: Sheet, rows: pl.DataFrame, findings: Findings) -> None:
+def _note_statements(sheet: Sheet, rows: pl.DataFrame, findings: FilesRead) -> None:
     """Tell of figures that are allowed, but will not do what their author meant."""
 
     def without(day: str, items: Sequence[str]) -> pl.Expr:

@@ -12,7 +12,7 @@ from meigara.settings.markets import MarketId
 from meigara.sources.converted import Converted
 from meigara.sources.files.bars import finished
 from meigara.sources.files.cells import CellReader
-from meigara.sources.files.findings import Findings, Options
+from meigara.sources.files.findings import FilesRead, Options
 from meigara.sources.files.headers import header_key
 from meigara.sources.files.layouts import without_remarks
 from meigara.sources.files.opening import NotATableError, UserFile, damaged
@@ -80,7 +80,7 @@ class ServiceFiles:
     """Reads the services' files. Some make sense only together, and those wait for `finish`."""
 
     options: Options
-    findings: Findings
+    findings: FilesRead
     _summaries: list[pl.DataFrame] = field(default_factory=list)
     _filers: list[_Filer] = field(default_factory=list)
     _tickers: dict[int, str] = field(default_factory=dict)

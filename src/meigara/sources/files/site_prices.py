@@ -10,7 +10,7 @@ import polars as pl
 
 from meigara.errors import InputError
 from meigara.market.codes import normalise_code
-from meigara.sources.files.findings import Findings, Options
+from meigara.sources.files.findings import FilesRead, Options
 from meigara.sources.files.headers import known_columns, read_heading
 from meigara.sources.files.opening import UserFile
 from meigara.sources.files.sheets import ROW, Sheet, shown
@@ -46,7 +46,7 @@ def by_ticker(sheet: Sheet) -> Iterator[tuple[Sheet, str | None]]:
 
 
 def code_of(
-    file: UserFile, ticker: str | None, days: pl.Series, options: Options, findings: Findings
+    file: UserFile, ticker: str | None, days: pl.Series, options: Options, findings: FilesRead
 ) -> str:
     """The stock of a file with no code column: by the file's header, `--code`, or its name."""
     market = options.market.id

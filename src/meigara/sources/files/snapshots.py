@@ -7,13 +7,13 @@ import polars as pl
 from meigara.market.filling import filled, flagged, lacks
 from meigara.market.history import listed_on
 from meigara.market.tables import LISTINGS
-from meigara.sources.files.findings import Findings
+from meigara.sources.files.findings import FilesRead
 
 # A list that lacks more of the market than this is an extract, not news of delistings.
 _MOST_DELISTED = 0.1
 
 
-def relisted(imported: pl.DataFrame, findings: Findings) -> pl.DataFrame:
+def relisted(imported: pl.DataFrame, findings: FilesRead) -> pl.DataFrame:
     """Filled listings, in which no stock that a day's list names keeps an earlier delisting."""
     day = pl.col("valid_from")
     is_back = day.is_in(list_days(findings)) & lacks("delisted_on") & (pl.col("delisted_on") <= day)
@@ -24,14 +24,14 @@ def relisted(imported: pl.DataFrame, findings: Findings) -> pl.DataFrame:
     return imported.with_columns(delisted_on=pl.when(is_back).then(None).otherwise("delisted_on"))
 
 
-def list_days(findings: Findings) -> list[date]:
+def list_days(findings: FilesRead) -> list[date]:
     """The days of the one-day lists that were read, oldest first."""
     dated = (part.rows["valid_from"] for part in findings.parts if part.is_snapshot)
     return sorted({day for column in dated for day in column.drop_nulls().unique()})
 
 
 def implied_listings(
-    imported: pl.DataFrame, stored: pl.DataFrame, findings: Findings
+    imported: pl.DataFrame, stored: pl.DataFrame, findings: FilesRead
 ) -> pl.DataFrame:
     """The versions that follow from the one-day lists among `imported`, beside their own rows.
 
@@ -50,7 +50,7 @@ def implied_listings(
 
 
 def _implied_by(
-    snapshot: pl.DataFrame, day: date, known: pl.DataFrame, findings: Findings
+    snapshot: pl.DataFrame, day: date, known: pl.DataFrame, findings: FilesRead
 ) -> pl.DataFrame:
     if known.is_empty():
         findings.note(

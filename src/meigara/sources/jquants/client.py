@@ -13,7 +13,7 @@ from pydantic import BaseModel
 from meigara.errors import InputError, MeigaraError, SourceError
 from meigara.settings.sources import JQuantsSettings, Plan
 from meigara.sources.jquants.convert import as_frame
-from meigara.sources.service import Pace, Reply, Service, ThrottledError, quoted
+from meigara.sources.service import Pace, Response, Service, ThrottledError, quoted
 from meigara.workspace import Workspace
 
 KEY_NAME = "JQUANTS_API_KEY"
@@ -93,14 +93,14 @@ class JQuants:
             query["pagination_key"] = page.pagination_key
         raise SourceError(f"J-Quants' pages of {path} for {day} never end. Try again later.")
 
-    def _page(self, reply: Reply) -> _Page:
+    def _page(self, reply: Response) -> _Page:
         if reply.status == 210:  # the vendor's own status for "no data"
             return _Page(data=[])
         if reply.status != 200:
             raise self._refusal(reply)
         return _Page.model_validate_json(reply.body)
 
-    def _refusal(self, reply: Reply) -> MeigaraError:
+    def _refusal(self, reply: Response) -> MeigaraError:
         if reply.status == 429:
             return ThrottledError(
                 "J-Quants keeps refusing requests as too many. Check that sources.jquants.plan "

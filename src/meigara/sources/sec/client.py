@@ -13,7 +13,7 @@ from meigara.settings.sources import SecSettings
 from meigara.sources.converted import Converted
 from meigara.sources.sec import convert
 from meigara.sources.sec.facts import REPORT_FORMS, CompanyFacts, accessions
-from meigara.sources.service import Answer, Pace, Reply, Service, ThrottledError
+from meigara.sources.service import Answer, Pace, Response, Service, ThrottledError
 from meigara.workspace import Workspace
 
 _THROTTLED_SECONDS = 600
@@ -47,7 +47,7 @@ class Edgar:
     def statements(self, cik: int, code: str) -> tuple[Converted, set[str]] | None:
         """A filer's statements, and the accession numbers of the reports that they come from."""
 
-        def read(reply: Reply) -> tuple[Converted, set[str]]:
+        def read(reply: Response) -> tuple[Converted, set[str]]:
             company = CompanyFacts.model_validate_json(reply.body)
             return convert.statements(company, code), accessions(company)
 
@@ -55,7 +55,7 @@ class Edgar:
             f"{self._settings.data_url}/api/xbrl/companyfacts/CIK{cik:010d}.json", read
         )
 
-    def _get(self, url: str, read: Callable[[Reply], Answer]) -> Answer | None:
+    def _get(self, url: str, read: Callable[[Response], Answer]) -> Answer | None:
         return self._service.get(url, partial(_if_found, read))
 
 
@@ -71,7 +71,7 @@ def connect(workspace: Workspace) -> Iterator[Edgar]:
         yield Edgar(Service("The SEC", client, pace, workspace.redact), settings)
 
 
-def _if_found(read: Callable[[Reply], Answer], reply: Reply) -> Answer | None:
+def _if_found(read: Callable[[Response], Answer], reply: Response) -> Answer | None:
     if reply.status == 200:
         return read(reply)
     # The archive's file server denies access to a file that is not there.
@@ -90,7 +90,7 @@ def _if_found(read: Callable[[Reply], Answer], reply: Reply) -> Answer | None:
     raise SourceError(f"The SEC refused with status {reply.status}. Try again later.")
 
 
-def _reporters(reply: Reply) -> set[int]:
+def _reporters(reply: Response) -> set[int]:
     lines = (line.split("|") for line in reply.text.splitlines())
     filings = [(int(line[0]), line[-3]) for line in lines if len(line) >= 5 and line[0].isdecimal()]
     if not filings and "CIK|" not in reply.text:

@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 import polars as pl
 
 from meigara.extras import require_extra
-from meigara.sources.service import Pace, PassingError, ThrottledError, in_time, patiently
+from meigara.sources.service import Pace, PassingError, ThrottledError, in_time, with_retries
 from meigara.sources.yahoo.convert import CHART
 from meigara.workspace import Workspace
 
@@ -29,7 +29,7 @@ class Yahoo:
     def chart(self, code: str, days_back: int) -> pl.DataFrame | None:
         """At least `days_back` days of bars up to now, or None if Yahoo has no such symbol."""
         period = next((name for name, days in _PERIODS.items() if days >= days_back), "max")
-        return patiently(partial(self._attempt, code, period))
+        return with_retries(partial(self._attempt, code, period))
 
     def _attempt(self, code: str, period: str) -> pl.DataFrame | None:
         self._pace.wait()

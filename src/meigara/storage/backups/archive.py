@@ -84,7 +84,7 @@ class Formats(BaseModel, frozen=True):
     store_format: int
 
 
-class Heading(Formats, frozen=True):
+class StoreSummary(Formats, frozen=True):
     """What a manifest says of the store. `completed_runs` changes whenever a run completes."""
 
     store_id: str
@@ -95,7 +95,7 @@ class Heading(Formats, frozen=True):
     parquet: dict[Annotated[str, StringConstraints(pattern=rf"^parquet(/{_NAME})+$")], Content]
 
 
-class Manifest(Heading, frozen=True):
+class Manifest(StoreSummary, frozen=True):
     """The whole of `manifest.json`."""
 
     database: Content
@@ -160,7 +160,7 @@ def read_archive(path: Path) -> Archive:
 
 def write_archive(
     path: Path,
-    heading: Heading,
+    heading: StoreSummary,
     database: Path,
     root: Path,
     listed: Mapping[str, str],

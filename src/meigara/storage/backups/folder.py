@@ -22,8 +22,8 @@ from meigara.storage.backups.archive import (
     Archive,
     Content,
     DamagedArchiveError,
-    Heading,
     Reason,
+    StoreSummary,
     read_archive,
     write_archive,
 )
@@ -109,7 +109,7 @@ class BackupFolder:
         return sorted(archives, key=lambda archive: -archive.manifest.number), unreadable
 
     def _add(self, database: Database, reason: Reason, archives: list[Archive]) -> Archive:
-        heading = Heading(
+        heading = StoreSummary(
             archive_format=ARCHIVE_FORMAT,
             store_format=stored_version(database),
             store_id=store_id(database),
@@ -183,7 +183,7 @@ class BackupFolder:
                 deleted(path)
 
 
-def _name(heading: Heading) -> str:
+def _name(heading: StoreSummary) -> str:
     return f"meigara-{heading.created_at:%Y%m%dT%H%M%SZ}-{heading.number}-{heading.reason}.zip"
 
 
