@@ -13,9 +13,9 @@ import numpy as np
 import polars as pl
 
 from benchmarks.harness import LAST_DAY, Row, market_home, timed
-from meigara.learning.columns import HORIZONS
 from meigara.learning.ic import daily_ic
 from meigara.learning.outcomes import against_peers, forward_returns
+from meigara.learning.tables import HORIZONS
 from meigara.storage.access import MarketContext, reading
 from meigara.workspace import Workspace
 

@@ -29,8 +29,9 @@ from meigara.night.schedule.scheduled import run_scheduled
 from meigara.night.schedule.timetable import Timetable
 from meigara.night.verify import verify_day
 from meigara.progress import progress
+from meigara.rotation.tables import TIERS
+from meigara.screening.tables import QUANT_SCORES
 from meigara.storage.access import MarketContext, reading
-from meigara.storage.tables import QUANT_SCORES, TIERS
 
 HISTORY_DAYS, HOLIDAY_NIGHTS, MONTH = 130, 10, 20
 FAULTS = {

@@ -6,8 +6,9 @@ from tests.support.views import rows
 from meigara.night import night
 from meigara.night.night import run_night
 from meigara.night.runner import StepError
+from meigara.rotation.tables import TIERS
+from meigara.screening.tables import QUANT_SCORES
 from meigara.storage.access import writing
-from meigara.storage.tables import QUANT_SCORES, TIERS
 
 
 def changing(table, change, part=""):

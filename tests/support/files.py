@@ -5,10 +5,10 @@ from datetime import date
 import polars as pl
 
 from meigara.screening.steps import compute_features, load_market, score
+from meigara.screening.tables import QUANT_SCORES
 from meigara.sources.importing import import_files
 from meigara.storage.access import MarketContext, reading, writing
 from meigara.storage.as_of import AsOf
-from meigara.storage.tables import QUANT_SCORES
 
 BARS = "code,date,open,high,low,close,volume\n"
 JPX = "日付,コード,銘柄名,市場・商品区分,33業種コード,33業種区分\n"

@@ -8,14 +8,15 @@ import polars as pl
 from tests.support import markets
 
 from meigara.learning.steps import learn, record_outcomes, record_shadow
+from meigara.learning.tables import OUTCOMES, SHADOW_SCORES
 from meigara.market.history import listed_on
 from meigara.market.tables import LISTINGS, PRICES
 from meigara.night.replay import replay
 from meigara.screening.steps import load_market
+from meigara.screening.tables import QUANT_SCORES
 from meigara.sources.market_data import upsert
 from meigara.storage import runs
 from meigara.storage.access import MarketContext
-from meigara.storage.tables import OUTCOMES, QUANT_SCORES, SHADOW_SCORES
 from meigara.workspace import Workspace
 
 NOW = datetime(2026, 1, 1, tzinfo=UTC)

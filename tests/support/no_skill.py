@@ -5,10 +5,10 @@ from pathlib import Path
 
 import numpy as np
 
-from meigara.learning.columns import PARTS
 from meigara.learning.fixed_share import Learner, update
 from meigara.learning.gate.checklist import significance
 from meigara.learning.periods import Sampling
+from meigara.learning.tables import PARTS
 from meigara.workspace import Workspace
 
 WORKSPACE = Workspace.load(Path(__file__).parent)

@@ -6,9 +6,9 @@ from datetime import date
 import polars as pl
 
 from meigara.market.calendar import TOKYO, TradingCalendar
-from meigara.rotation.columns import EVENT_COLUMNS, QUEUE_COLUMNS, TIER_COLUMNS
 from meigara.rotation.queue import Standing, line_up
 from meigara.rotation.selection import choose
+from meigara.rotation.tables import EVENT_COLUMNS, QUEUE_COLUMNS, TIER_COLUMNS
 from meigara.rotation.tiers import assign_tiers
 from meigara.settings import defaults
 from meigara.settings.markets import Slots, Weights

@@ -6,9 +6,9 @@ import polars as pl
 
 from meigara.market.tables import LISTINGS, PRICES, STATEMENTS
 from meigara.screening.steps import compute_features, load_market, score
+from meigara.screening.tables import QUANT_SCORES
 from meigara.sources.market_data import upsert
 from meigara.storage.access import MarketContext
-from meigara.storage.tables import QUANT_SCORES
 
 DAY = date(2026, 2, 13)
 

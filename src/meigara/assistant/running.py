@@ -31,10 +31,10 @@ from meigara.market.history import MarketHistory
 from meigara.night import planning
 from meigara.night.night import run_night
 from meigara.rotation import selections
+from meigara.screening.tables import QUANT_SCORES
 from meigara.settings.markets import MarketId
 from meigara.storage import runs
 from meigara.storage.access import MarketContext, writing
-from meigara.storage.tables import QUANT_SCORES
 from meigara.workspace import Workspace
 
 # Real requests cost about half their greatest, so this leaves room for the corrective retries.

@@ -32,9 +32,9 @@ from meigara.pages.ranking import Stock, read_ranking
 from meigara.pages.stored_day import StoredDay
 from meigara.render.wording import Wording
 from meigara.rotation.relations.page import Related, read_relations
+from meigara.rotation.tables import EVENTS
 from meigara.storage import runs
 from meigara.storage.access import MarketContext
-from meigara.storage.tables import EVENTS
 
 _SINCE = "Compare with this day. Default: the previous one."
 _STANDING = ("rank", "rank_before", "tier", "total", "quant_score", "is_watched")

@@ -11,8 +11,8 @@ import polars as pl
 from meigara.evaluation import evaluations
 from meigara.evaluation.dossier import Dossier, Row, compile_dossier
 from meigara.market.history import MarketHistory, listed_on
+from meigara.screening.tables import QUANT_SCORES
 from meigara.storage.access import MarketContext
-from meigara.storage.tables import QUANT_SCORES
 
 # Five years are shown, and the oldest needs the year before it for its growth.
 _STATEMENT_REACH = timedelta(days=7 * 366)

@@ -8,8 +8,8 @@ from typing import Literal
 
 import polars as pl
 
-from meigara.learning.columns import PARTS
 from meigara.learning.ic import spearman
+from meigara.learning.tables import PARTS
 from meigara.settings.learning import LearningSettings
 from meigara.settings.markets import Weights
 

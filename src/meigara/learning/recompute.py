@@ -9,16 +9,15 @@ import polars as pl
 
 from meigara.errors import InputError
 from meigara.learning import records
-from meigara.learning.columns import LEARNING_HORIZON
 from meigara.learning.ic import daily_ic
 from meigara.learning.steps import TRACKS, outcomes_of, stage_outcomes, with_outcomes
+from meigara.learning.tables import LEARNING_HORIZON, OUTCOMES, SHADOW_SCORES
 from meigara.screening.steps import load_market
 from meigara.settings.markets import MarketId
 from meigara.sources.taking_back import agreed
 from meigara.storage import runs
 from meigara.storage.access import MarketContext
 from meigara.storage.store import Store
-from meigara.storage.tables import OUTCOMES, SHADOW_SCORES
 from meigara.workspace import Workspace
 
 _DAYS_AT_ONCE = 120

@@ -7,10 +7,10 @@ from typing import Literal
 import polars as pl
 
 from meigara import clock
-from meigara.learning.columns import LEARNING_HORIZON, PARTS
 from meigara.learning.fixed_share import Learner, Lesson
 from meigara.learning.headline import HEADLINE_DAYS, Headline
 from meigara.learning.periods import Sampling
+from meigara.learning.tables import LEARNING_HORIZON, PARTS
 from meigara.market.exchange import Market
 from meigara.settings import Settings
 from meigara.settings.markets import MarketId, Weights

@@ -10,16 +10,22 @@ from typing import TYPE_CHECKING, Literal, get_args
 import polars as pl
 
 from meigara.learning import records
-from meigara.learning.columns import HORIZONS, LEARNING_HORIZON, OUTCOME_COLUMNS
 from meigara.learning.fixed_share import Learner, lesson_of, update
 from meigara.learning.ic import daily_ic
 from meigara.learning.outcomes import against_peers, forward_returns, mark_delisted
 from meigara.learning.shadow import shadow_rows
+from meigara.learning.tables import (
+    HORIZONS,
+    LEARNING_HORIZON,
+    OUTCOME_COLUMNS,
+    OUTCOMES,
+    SHADOW_SCORES,
+)
+from meigara.screening.tables import QUANT_SCORES
 from meigara.settings.evaluator import Track
 from meigara.settings.markets import MARKET_IDS, Weights
 from meigara.storage import runs
 from meigara.storage.access import MarketContext
-from meigara.storage.tables import OUTCOMES, QUANT_SCORES, SHADOW_SCORES
 
 if TYPE_CHECKING:
     from meigara.screening.steps import MarketData

@@ -45,6 +45,19 @@ class SourceTable:
         return rows.sort("code", self.dated_by or "valid_from", maintain_order=True)
 
 
+@dataclass(frozen=True, eq=False)
+class DailyTable:
+    """A table whose days are written whole, and which `sql` shows as a view.
+
+    `schema` starts with `date` and leaves out `market`. Rows may bring further columns. A table
+    `parted_by` a column (a track, say) keeps each value's days apart from the others'.
+    """
+
+    name: str
+    schema: pl.Schema
+    parted_by: str | None = None
+
+
 FLOW_ITEMS = ("sales", "operating_profit", "net_income", "operating_cash_flow")
 BALANCE_ITEMS = ("total_assets", "equity", "shares_outstanding")
 FORECAST_ITEMS = ("forecast_sales", "forecast_operating_profit", "forecast_net_income")

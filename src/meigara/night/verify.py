@@ -11,11 +11,12 @@ from meigara.errors import InputError, StoreError
 from meigara.evaluation import standing
 from meigara.market.history import listed_on
 from meigara.rotation import selections
+from meigara.rotation.tables import TIERS
 from meigara.rotation.totals import total
+from meigara.screening.tables import QUANT_SCORES
 from meigara.storage import parquet, reports, runs
 from meigara.storage.access import MarketContext, require_own
 from meigara.storage.runs import Run
-from meigara.storage.tables import QUANT_SCORES, TIERS
 
 _log = logging.getLogger(__name__)
 _TOLERANCE = 1e-6

@@ -17,6 +17,8 @@ from meigara.render.escaping import plain
 from meigara.rotation import selections
 from meigara.rotation.relations import links
 from meigara.rotation.relations.graph import Graph
+from meigara.rotation.tables import EVENTS, QUEUE, TIERS
+from meigara.screening.tables import QUANT_SCORES
 from meigara.settings import Settings
 from meigara.settings.evaluator import Track
 from meigara.settings.report import Language
@@ -25,7 +27,6 @@ from meigara.storage import runs
 from meigara.storage.as_of import AsOf
 from meigara.storage.runs import Run
 from meigara.storage.store import Store
-from meigara.storage.tables import EVENTS, QUANT_SCORES, QUEUE, TIERS
 
 
 def display_names(listed: pl.DataFrame, language: Language) -> dict[str, str]:

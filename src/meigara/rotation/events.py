@@ -7,7 +7,7 @@ import polars as pl
 
 from meigara.market.calendar import TradingCalendar
 from meigara.market.tables import FLOW_ITEMS
-from meigara.rotation.columns import EVENT_COLUMNS
+from meigara.rotation.tables import EVENT_COLUMNS
 from meigara.settings.rotation import EventSettings
 
 _USUAL_VALUE_DAYS = 20

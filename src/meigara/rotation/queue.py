@@ -7,7 +7,7 @@ from datetime import date
 import polars as pl
 
 from meigara.market.calendar import TradingCalendar
-from meigara.rotation.columns import QUEUE_COLUMNS
+from meigara.rotation.tables import QUEUE_COLUMNS
 from meigara.settings.rotation import RotationSettings
 
 

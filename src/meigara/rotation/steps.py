@@ -10,18 +10,19 @@ import polars as pl
 
 from meigara.evaluation.linking import graph_on
 from meigara.evaluation.standing import admit, valid_evaluations
+from meigara.market.tables import DailyTable
 from meigara.portfolio import watchlist
 from meigara.rotation import selections
 from meigara.rotation.events import find_events
 from meigara.rotation.queue import Standing, line_up
 from meigara.rotation.relations.ripples import ripples
 from meigara.rotation.selection import choose
+from meigara.rotation.tables import EVENTS, QUEUE, TIERS
 from meigara.rotation.tiers import assign_tiers
+from meigara.screening.tables import QUANT_SCORES
 from meigara.settings.markets import Weights
 from meigara.storage import runs
 from meigara.storage.access import MarketContext
-from meigara.storage.daily import DailyTable
-from meigara.storage.tables import EVENTS, QUANT_SCORES, QUEUE, TIERS
 
 if TYPE_CHECKING:
     from meigara.screening.steps import MarketData

@@ -5,7 +5,7 @@ from datetime import date
 import polars as pl
 
 from meigara.market.calendar import TradingCalendar
-from meigara.rotation.columns import TIER_COLUMNS
+from meigara.rotation.tables import TIER_COLUMNS
 from meigara.rotation.totals import total
 from meigara.settings.markets import Weights
 from meigara.settings.rotation import RotationSettings

@@ -11,10 +11,10 @@ import polars as pl
 
 from meigara.market.calendar import TradingCalendar
 from meigara.market.history import MarketHistory, listed_on
-from meigara.screening.columns import FEATURE_COLUMNS
 from meigara.screening.definitions import STATEMENT_METRICS, WINDOWS, YEAR_DAYS
 from meigara.screening.fundamentals import with_fundamentals
 from meigara.screening.splits import with_bases
+from meigara.screening.tables import FEATURE_COLUMNS
 
 CARRY_DAYS = 5
 LOOKBACK_DAYS = max(YEAR_DAYS, *(window.days for window in WINDOWS.values())) + CARRY_DAYS

@@ -7,9 +7,9 @@ from operator import add
 import polars as pl
 
 from meigara.errors import InputError
-from meigara.screening.columns import FEATURE_COLUMNS, SCORE_COLUMNS
 from meigara.screening.filters import fail_reason
 from meigara.screening.robust import robust_z
+from meigara.screening.tables import FEATURE_COLUMNS, SCORE_COLUMNS
 from meigara.settings.markets import Filters
 from meigara.settings.screening import PILLARS, ScreeningSettings
 

@@ -11,8 +11,8 @@ from meigara.screening.bars import adjusted_bars, unsettled
 from meigara.screening.features import LOOKBACK_DAYS, features
 from meigara.screening.scores import require_known_metrics, scores
 from meigara.screening.suspects import LONGEST_HALT, NEW_LEVEL_DAYS
+from meigara.screening.tables import QUANT_SCORES
 from meigara.storage.access import MarketContext
-from meigara.storage.tables import QUANT_SCORES
 
 # Enough for most stocks to show that nothing older bears on which of their closes are believed.
 _WARM_UP_DAYS = NEW_LEVEL_DAYS + 5

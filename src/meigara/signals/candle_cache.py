@@ -20,9 +20,9 @@ from meigara.screening.bars import adjusted_bars
 from meigara.screening.features import LOOKBACK_DAYS
 from meigara.screening.steps import MarketData, load_market
 from meigara.signals.candles import CandleHistory, Frame, daily_candles, summarised
+from meigara.signals.tables import CANDLES
 from meigara.storage.access import MarketContext
 from meigara.storage.parquet import ListedFile, Partition
-from meigara.storage.tables import CANDLES
 
 _MONTH = pl.col("date").dt.month_start()
 _TO_LAST_DAY = relativedelta(day=31)

@@ -9,9 +9,9 @@ from meigara.settings.report import Language
 from meigara.settings.signals import Stage, has_reached
 from meigara.signals import signal_named
 from meigara.signals.definition import Signal
+from meigara.signals.tables import SIGNAL_TABLES
 from meigara.storage import runs
 from meigara.storage.store import Store
-from meigara.storage.tables import SIGNAL_TABLES
 
 UNVERIFIED = "signal_unverified"
 

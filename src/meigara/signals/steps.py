@@ -16,10 +16,10 @@ from meigara.signals.candles import CandleHistory, daily_candles
 from meigara.signals.definition import Case, Chart, Signal
 from meigara.signals.findings import Finding
 from meigara.signals.readings import UNVERIFIED, signals_at
+from meigara.signals.tables import SIGNAL_TABLES
 from meigara.storage import runs
 from meigara.storage.access import MarketContext
 from meigara.storage.runs import Note
-from meigara.storage.tables import SIGNAL_TABLES
 
 _DAYS_VERIFIED = 120
 _CASES, _CASES_A_NIGHT = 30, 3

@@ -6,26 +6,13 @@ in the transaction that completes the day.
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from datetime import date
 from functools import partial
 
 import polars as pl
 
+from meigara.market.tables import DailyTable
 from meigara.storage.parquet import ParquetFiles, Partition
-
-
-@dataclass(frozen=True, eq=False)
-class DailyTable:
-    """A table whose days are written whole, and which `sql` shows as a view.
-
-    `schema` starts with `date` and leaves out `market`. Rows may bring further columns. A table
-    `parted_by` a column (a track, say) keeps each value's days apart from the others'.
-    """
-
-    name: str
-    schema: pl.Schema
-    parted_by: str | None = None
 
 
 class DailyTables:

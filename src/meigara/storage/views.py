@@ -15,8 +15,8 @@ import pyarrow as pa
 
 from meigara.errors import InputError, StoreError
 from meigara.market.tables import SOURCE_TABLES
+from meigara.night.tables import DAILY_TABLES
 from meigara.storage.store import Store
-from meigara.storage.tables import DAILY_TABLES
 
 MAX_ROWS = 2_000_000
 MAX_GIGABYTES = 4

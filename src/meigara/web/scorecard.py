@@ -2,11 +2,11 @@
 
 import streamlit as st
 
-from meigara.learning.columns import HORIZONS, LEARNING_HORIZON
 from meigara.learning.gate.reading import read_gate
 from meigara.learning.scorecard.layout import Layout
 from meigara.learning.scorecard.reading import read_scorecard
 from meigara.learning.scorecard.text import gate_advice, gate_line
+from meigara.learning.tables import HORIZONS, LEARNING_HORIZON
 from meigara.pages.stored_day import StoredDay
 from meigara.storage.access import MarketContext
 from meigara.web.cache import remembered

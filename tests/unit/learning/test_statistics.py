@@ -9,11 +9,11 @@ from hypothesis import strategies as st
 from scipy import stats
 from tests.support.no_skill import WORKSPACE, ever_passes, ic_gaps
 
-from meigara.learning.columns import PARTS
 from meigara.learning.fixed_share import Learner, update
 from meigara.learning.ic import daily_ic, spearman
 from meigara.learning.periods import Sampling
 from meigara.learning.student import critical_value, upper_tail
+from meigara.learning.tables import PARTS
 from meigara.settings.markets import Weights
 
 SETTINGS = WORKSPACE.settings.learning

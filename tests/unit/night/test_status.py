@@ -17,8 +17,8 @@ from meigara import clock
 from meigara.night.health.status import read_status
 from meigara.night.night import run_night
 from meigara.night.schedule import processes
+from meigara.rotation.tables import QUEUE
 from meigara.storage.access import reading, writing
-from meigara.storage.tables import QUEUE
 from meigara.workspace import Workspace
 
 MORNING = datetime.fromisoformat("2026-02-13T07:00+09:00")

@@ -4,9 +4,9 @@ import polars as pl
 import pytest
 
 from meigara.market.names import Directory
-from meigara.rotation.columns import EVENT_COLUMNS
 from meigara.rotation.relations.graph import Graph, Relation, resolve_competitor, theme_key
 from meigara.rotation.relations.ripples import ripples
+from meigara.rotation.tables import EVENT_COLUMNS
 
 DAY, NEXT = date(2026, 2, 12), date(2026, 2, 13)
 DIRECTORY = Directory(

@@ -5,10 +5,10 @@ import pytest
 from pytest import approx
 
 from meigara.errors import InputError
-from meigara.screening.columns import FEATURE_COLUMNS, SCORE_COLUMNS
 from meigara.screening.filters import hard_filters
 from meigara.screening.robust import robust_z
 from meigara.screening.scores import scores
+from meigara.screening.tables import FEATURE_COLUMNS, SCORE_COLUMNS
 from meigara.workspace import Workspace
 
 PASSING = {

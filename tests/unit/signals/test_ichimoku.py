@@ -11,9 +11,9 @@ from meigara.screening.steps import load_market
 from meigara.signals import NAMES, candle_cache, signal_named
 from meigara.signals.readings import shown_readings
 from meigara.signals.steps import _worked, record_signals, shown_charts
+from meigara.signals.tables import SIGNAL_TABLES
 from meigara.sources.market_data import upsert
 from meigara.storage.access import MarketContext, writing
-from meigara.storage.tables import SIGNAL_TABLES
 from meigara.workspace import Workspace
 
 ICHIMOKU = signal_named("ichimoku")

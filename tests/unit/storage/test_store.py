@@ -9,8 +9,8 @@ from tests.support.backups import refusing
 
 from meigara import clock
 from meigara.errors import InputError, StoreError
+from meigara.market.tables import DailyTable
 from meigara.storage.access import reading, writing
-from meigara.storage.daily import DailyTable
 from meigara.storage.parquet import Partition
 from meigara.storage.schema import FORMAT_VERSION
 from meigara.storage.store import DATABASE_FILE

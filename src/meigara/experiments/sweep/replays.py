@@ -20,9 +20,9 @@ from meigara.experiments.sweep.grid import Changes, differences, nested, read_gr
 from meigara.experiments.sweep.judging import TrialRecord, compare, last_tuning_day
 from meigara.experiments.sweep.page import sweep_text
 from meigara.learning import rankings
-from meigara.learning.columns import LEARNING_HORIZON
 from meigara.learning.periods import Sampling, gap
 from meigara.learning.steps import with_outcomes
+from meigara.learning.tables import LEARNING_HORIZON, SHADOW_SCORES
 from meigara.night.copying import copy_market_data
 from meigara.night.night import run_span
 from meigara.night.replay import offline_settings, trading_days
@@ -30,7 +30,6 @@ from meigara.progress import progress
 from meigara.settings.markets import MarketId
 from meigara.storage.access import MarketContext, reading, writing
 from meigara.storage.store import Store
-from meigara.storage.tables import SHADOW_SCORES
 from meigara.workspace import Workspace
 
 _MARKET_TABLES = ("weights", "slots", "filters", "suspect")

@@ -8,10 +8,10 @@ from typing import Any, Literal
 import polars as pl
 
 from meigara.learning.breaks import Break
-from meigara.learning.columns import PARTS
 from meigara.learning.fixed_share import Learner
 from meigara.learning.periods import Daily, Sampling, gap, mean
 from meigara.learning.rankings import measurable, record_of
+from meigara.learning.tables import PARTS
 from meigara.settings.evaluator import Track
 from meigara.settings.learning import LearningSettings
 from meigara.settings.markets import MarketId, Weights

@@ -6,7 +6,6 @@ from datetime import date
 import polars as pl
 
 from meigara.learning import records
-from meigara.learning.columns import LEARNING_HORIZON
 from meigara.learning.gate import checklist
 from meigara.learning.ic import daily_ic
 from meigara.learning.periods import by_day
@@ -22,10 +21,11 @@ from meigara.learning.scorecard.reading import (
 )
 from meigara.learning.shadow import RANKED_TOTAL
 from meigara.learning.steps import learner_on, with_outcomes
+from meigara.learning.tables import LEARNING_HORIZON
 from meigara.night.verify import Check, verify_day
+from meigara.rotation.tables import TIERS
 from meigara.settings.evaluator import Track
 from meigara.storage.access import MarketContext
-from meigara.storage.tables import TIERS
 
 
 def read_gate(context: MarketContext, track: Track | None = None) -> checklist.Gate:

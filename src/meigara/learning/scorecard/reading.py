@@ -8,7 +8,6 @@ import polars as pl
 from meigara.errors import InputError
 from meigara.learning import records
 from meigara.learning.breaks import Break, universe_breaks, version_breaks
-from meigara.learning.columns import HORIZONS, LEARNING_HORIZON, PARTS
 from meigara.learning.periods import Sampling, by_day
 from meigara.learning.scorecard.figures import (
     OutcomeCounts,
@@ -20,14 +19,16 @@ from meigara.learning.scorecard.figures import (
 from meigara.learning.scorecard.measures import Measures
 from meigara.learning.shadow import RANKED_TOTAL
 from meigara.learning.steps import TRACKS, learner_on, with_outcomes
+from meigara.learning.tables import HORIZONS, LEARNING_HORIZON, OUTCOMES, PARTS, SHADOW_SCORES
+from meigara.screening.tables import QUANT_SCORES
 from meigara.settings.evaluator import Track
 from meigara.settings.markets import MARKET_IDS, MarketId
 from meigara.settings.screening import PILLARS
 from meigara.signals.readings import signals_at
+from meigara.signals.tables import SIGNAL_TABLES
 from meigara.storage import runs
 from meigara.storage.access import MarketContext
 from meigara.storage.store import Store
-from meigara.storage.tables import OUTCOMES, QUANT_SCORES, SHADOW_SCORES, SIGNAL_TABLES
 
 # Years of every stock's every metric would not fit a small machine's memory at once.
 _DAYS_AT_ONCE = 60

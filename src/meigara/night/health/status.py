@@ -15,6 +15,7 @@ from meigara.night.schedule import processes
 from meigara.night.schedule.timetable import Timetable
 from meigara.notify import outbox
 from meigara.notify.outbox import Notification
+from meigara.rotation.tables import QUEUE
 from meigara.settings.markets import MARKET_IDS, MarketId
 from meigara.sources.market_data import has_prices
 from meigara.storage import future_times, runs
@@ -23,7 +24,6 @@ from meigara.storage.backups import backup
 from meigara.storage.backups.folder import completed_runs
 from meigara.storage.runs import Run
 from meigara.storage.store import Store
-from meigara.storage.tables import QUEUE
 from meigara.workspace import Workspace
 
 _RUNS_SHOWN = 5

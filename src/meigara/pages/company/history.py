@@ -9,8 +9,9 @@ from meigara.pages.company.cards import Card
 from meigara.pages.disclosures import ITEMS
 from meigara.pages.ranking import Stock
 from meigara.pages.stored_day import StoredDay
+from meigara.rotation.tables import TIERS
 from meigara.screening.statements import corrected, single_quarters
-from meigara.storage.tables import QUANT_SCORES, TIERS
+from meigara.screening.tables import QUANT_SCORES
 
 _QUARTERS = 12
 

@@ -15,10 +15,10 @@ from meigara.render.escaping import plain
 from meigara.render.wording import Wording
 from meigara.rotation.relations import links
 from meigara.rotation.relations.graph import Graph, Kind, Relation
+from meigara.rotation.tables import TIERS
 from meigara.settings import Settings
 from meigara.storage.as_of import AsOf
 from meigara.storage.store import Store
-from meigara.storage.tables import TIERS
 
 Standing = Literal["confirmed", "rejected", "counts", "unsure", "unresolved"]
 

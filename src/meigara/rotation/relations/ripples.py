@@ -2,8 +2,8 @@
 
 import polars as pl
 
-from meigara.rotation.columns import EVENT_COLUMNS
 from meigara.rotation.relations.graph import Graph
+from meigara.rotation.tables import EVENT_COLUMNS
 
 
 def ripples(events: pl.DataFrame, graph: Graph, daily_cap: int) -> pl.DataFrame:

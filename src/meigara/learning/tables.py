@@ -2,6 +2,8 @@
 
 import polars as pl
 
+from meigara.market.tables import DailyTable
+
 HORIZONS = (5, 20, 60)
 LEARNING_HORIZON = 20
 PARTS = ("business", "value", "momentum")
@@ -33,3 +35,7 @@ SHADOW_COLUMNS = pl.Schema(
     | {"ranked_by": pl.String(), "evaluated_on": pl.Date()}
     | dict.fromkeys(("model", "prompt_version"), pl.String())
 )
+
+_TRACK = {"date": pl.Date(), "track": pl.String()}
+OUTCOMES = DailyTable("outcomes", OUTCOME_COLUMNS, parted_by="horizon")
+SHADOW_SCORES = DailyTable("shadow_scores", pl.Schema(_TRACK | SHADOW_COLUMNS), parted_by="track")

@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from meigara.market.tables import BALANCE_ITEMS, FLOW_ITEMS
+from meigara.market.tables import BALANCE_ITEMS, FLOW_ITEMS, DailyTable
 from meigara.screening.definitions import METRICS, PRICE_FIGURES
 from meigara.settings.screening import PILLARS
 
@@ -20,3 +20,4 @@ SCORE_COLUMNS = pl.Schema(
     | {f"{name}_score": pl.Float64() for name in (*METRICS, *PILLARS, "quant")}
     | {"hard_pass": pl.Int8(), "fail_reason": pl.String(), "percentile": pl.Float64()}
 )
+QUANT_SCORES = DailyTable("quant_scores", SCORE_COLUMNS)

@@ -2,6 +2,8 @@
 
 import polars as pl
 
+from meigara.market.tables import DailyTable
+
 # `date` is the first trading day on or after the news. `kind` is results, revision, price_move or
 # ripple. `change` is the signed change in profit, forecast or price, and null where there is
 # nothing to compare with. `origin` is the company whose news a ripple comes from.
@@ -47,3 +49,8 @@ TIER_COLUMNS = pl.Schema(
         "momentum_score": pl.Float64(),
     }
 )
+
+_TRACK = {"date": pl.Date(), "track": pl.String()}
+EVENTS = DailyTable("events", EVENT_COLUMNS)
+QUEUE = DailyTable("queue", pl.Schema(_TRACK | QUEUE_COLUMNS), parted_by="track")
+TIERS = DailyTable("tiers", pl.Schema(_TRACK | TIER_COLUMNS), parted_by="track")
