@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import psutil
+from tests.support.clocks import simulated_clock
 from tests.support.messages_server import MessagesServer
 from tests.support.model_rig import TONIGHT, rig_in
 
 from benchmarks.harness import Row, Timing
-from meigara import clock
 
 
 def rows(scratch: Path) -> Iterator[Row]:
@@ -22,7 +22,7 @@ def rows(scratch: Path) -> Iterator[Row]:
 
 
 def _evaluation(folder: Path, concurrency: int, delay: float) -> Timing:
-    with MessagesServer() as claude, clock.simulated(TONIGHT) as now:
+    with MessagesServer() as claude, simulated_clock(TONIGHT) as now:
         rig = rig_in(folder / f"{concurrency} at {delay} s", folder, claude, now)
         claude.delay, rig.settings["concurrency"] = delay, concurrency
         started = time.perf_counter()

@@ -12,12 +12,12 @@ from dataclasses import asdict
 from datetime import timedelta
 from pathlib import Path
 
+from tests.support.clocks import simulated_clock
 from tests.support.markets import load_market
 from tests.support.messages_server import MessagesServer
 from tests.support.soak import audit, misbehaviour
 from tests.support.views import rows
 
-from meigara import clock
 from meigara.night.night import run_night
 from meigara.progress import progress
 from meigara.workspace import Workspace
@@ -39,7 +39,7 @@ def main(wanted: int = 1000) -> int:
         nights = wanted // 20 + 1
         market = load_market(workspace, stocks=min(4000, 2 * wanted), days=130 + nights)
         for day in market.days[-nights:]:
-            with clock.simulated(
+            with simulated_clock(
                 workspace.market("jp").calendar.closes_at(day) + timedelta(hours=4)
             ):
                 run_night(workspace, "jp", day)

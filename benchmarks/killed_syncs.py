@@ -20,13 +20,14 @@ ROUNDS = 3
 CHILD = """
 import sys
 from datetime import datetime
-from meigara import cli, clock
+from tests.support.clocks import simulated_clock
+from meigara import cli
 from meigara.sources.jquants import sync as jquants
 from meigara.sources.sec import sync as sec
 from meigara.sources.yahoo import sync as yahoo
 
 jquants.BATCH_DAYS = sec.BATCH_FILERS = yahoo.BATCH_STOCKS = 4
-with clock.simulated(datetime.fromisoformat(sys.argv[1])):
+with simulated_clock(datetime.fromisoformat(sys.argv[1])):
     cli.main(sys.argv[2:])
 """
 

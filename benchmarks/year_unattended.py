@@ -16,6 +16,7 @@ from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
+from tests.support.clocks import simulated_clock
 from tests.support.jquants_server import KEY, JQuantsServer
 from tests.support.loopback import Answer
 from tests.support.markets import invent
@@ -152,7 +153,7 @@ def main(scratch, nights=250, stocks=100):
     with (
         outside_world() as outside,
         UnreliableJQuants(market.days[0]) as source,
-        clock.simulated(source.down_until) as simulated,
+        simulated_clock(source.down_until) as simulated,
         progress("Nights", nights) as advance,
     ):
         source.serve(market)

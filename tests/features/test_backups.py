@@ -3,8 +3,8 @@ from datetime import UTC, date, datetime, time
 
 import polars as pl
 from pytest_bdd import given, parsers, scenarios, then, when
+from tests.support.clocks import simulated_clock
 
-from meigara import clock
 from meigara.market.tables import PRICES
 from meigara.sources.market_data import upsert
 from meigara.storage.access import reading, writing
@@ -39,7 +39,7 @@ def keeping(home, daily, weekly, monthly):
 def nights(workspace, first, last):
     for day in workspace.market("jp").calendar.days(*map(date.fromisoformat, (first, last))):
         evening = datetime.combine(day, time(10), UTC)
-        with clock.simulated(evening), writing(workspace, "test") as store:
+        with simulated_clock(evening), writing(workspace, "test") as store:
             upsert(store, "jp", PRICES, pl.DataFrame({"code": "1A01", "date": day, "close": 500}))
             back_up(workspace, store, only_if_missing=False)
 

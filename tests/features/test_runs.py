@@ -6,6 +6,7 @@ from datetime import date, datetime
 import polars as pl
 import pytest
 from pytest_bdd import given, parsers, scenarios, then, when
+from tests.support.clocks import simulated_clock
 from tests.support.markets import LAST, invent, load_market
 from tests.support.views import results, rows
 
@@ -90,7 +91,7 @@ def _(meigara, workspace, day, monkeypatch):
 
 @when(parsers.parse("{day} の夜に日付を指定せず実行する"), target_fixture="ran")
 def _(meigara, day):
-    with clock.simulated(datetime.fromisoformat(f"{day}T22:00+09:00")):
+    with simulated_clock(datetime.fromisoformat(f"{day}T22:00+09:00")):
         return meigara("run", "--direct")
 
 

@@ -5,6 +5,7 @@ from datetime import date, datetime
 import polars as pl
 import pytest
 from pytest_bdd import given, parsers, scenarios, then, when
+from tests.support.clocks import simulated_clock
 from tests.support.crashes import state_of
 from tests.support.markets import invent
 from tests.support.unattended import FOUR_SLOTS, copy_of, outside_world
@@ -48,14 +49,14 @@ def outside():
 def first_night(outside, tmp_path_factory):
     workspace = outside.workspace(tmp_path_factory.mktemp("first-night"), FOUR_SLOTS)
     deliver(workspace, FIRST)
-    with clock.simulated(in_tokyo("2026-01-29 01:00")):
+    with simulated_clock(in_tokyo("2026-01-29 01:00")):
         run_scheduled(workspace, "jp")
     return workspace
 
 
 @pytest.fixture
 def time():
-    with clock.simulated(in_tokyo("2026-01-29 09:00")) as simulated:
+    with simulated_clock(in_tokyo("2026-01-29 09:00")) as simulated:
         yield simulated
 
 

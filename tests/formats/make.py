@@ -9,12 +9,12 @@ import tempfile
 from datetime import UTC, date, datetime
 from pathlib import Path
 
+from tests.support.clocks import simulated_clock
 from tests.support.markets import load_market
 from tests.support.message_sink import MessageSink
 from tests.support.messages_server import MessagesServer
 
 import meigara
-from meigara import clock
 from meigara.cli import app
 from meigara.render.rows import as_json
 from meigara.storage.schema import FORMAT_VERSION
@@ -66,7 +66,7 @@ def record_views(home: Path, folder: Path) -> None:
 
 if __name__ == "__main__":
     night = datetime(2026, 2, 12, 16, tzinfo=UTC)
-    with tempfile.TemporaryDirectory() as scratch, clock.simulated(night):
+    with tempfile.TemporaryDirectory() as scratch, simulated_clock(night):
         make(Path(scratch, "workspace"))
         record_views(Path(scratch, "workspace"), Path(scratch, "views"))
         frozen = Path(__file__).parent / str(FORMAT_VERSION)

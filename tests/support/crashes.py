@@ -12,11 +12,11 @@ from dataclasses import dataclass
 from datetime import date, datetime
 from itertools import pairwise
 
+from tests.support.clocks import simulated_clock
 from tests.support.markets import load_market
 from tests.support.unattended import copy_of
 from tests.support.views import RESULTS, rows
 
-from meigara import clock
 from meigara.night.health.status import read_status
 from meigara.night.night import run_night
 from meigara.night.schedule.scheduled import run_scheduled
@@ -75,7 +75,7 @@ class Crashes:
         )
         load_market(self.eve, stocks=stocks, days=140)
         for day in BEFORE:
-            with clock.simulated(datetime.fromisoformat(f"{day}T22:00+09:00")):
+            with simulated_clock(datetime.fromisoformat(f"{day}T22:00+09:00")):
                 run_night(self.eve, "jp", day)
         outside.claude.delay = 0.02
         workspace, child, steps = self._start()
@@ -116,7 +116,7 @@ class Crashes:
         stored = {code for (code,) in rows(workspace, f"SELECT code FROM evaluations {tonight}")}
         in_flight = len(rows(workspace, "SELECT 1 FROM llm_calls WHERE status = 'reserved'"))
         sent_before = len(claude.calls)
-        with clock.simulated(NIGHT):
+        with simulated_clock(NIGHT):
             run_scheduled(workspace, "jp")
             with reading(workspace) as store:
                 assert read_status(workspace, store).last_backup.is_current, step
@@ -139,6 +139,6 @@ def _night(home, steps):
         steps.send(name)
         return work()
 
-    with clock.simulated(NIGHT):
+    with simulated_clock(NIGHT):
         run_scheduled(Workspace.load(home), "jp", runner)
     steps.send(None)

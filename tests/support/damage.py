@@ -11,11 +11,11 @@ from contextlib import redirect_stderr, redirect_stdout
 from datetime import date, datetime
 
 import pytest
+from tests.support.clocks import simulated_clock
 from tests.support.crashes import state_of
 from tests.support.markets import load_market
 from tests.support.views import rows
 
-from meigara import clock
 from meigara.cli import main
 from meigara.workspace import Workspace
 
@@ -36,7 +36,7 @@ def command(home, *arguments, day=DAYS[-1]):
     """A command's exit code and all that it said, on the evening of `day`."""
     said, evening = io.StringIO(), datetime.fromisoformat(f"{day}T22:00+09:00")
     with (
-        clock.simulated(evening),
+        simulated_clock(evening),
         redirect_stdout(said),
         redirect_stderr(said),
         pytest.raises(SystemExit) as stopped,

@@ -18,10 +18,10 @@ import polars as pl
 import pytest
 from streamlit.components.v2.component_manager import BidiComponentManager
 from streamlit.testing.v1 import AppTest
+from tests.support.clocks import simulated_clock
 from tests.support.markets import LAST, invent
 from tests.support.messages_server import MessagesServer
 
-from meigara import clock
 from meigara.market.tables import LISTINGS, STATEMENTS
 from meigara.night.night import run_night
 from meigara.night.replay import replay
@@ -80,7 +80,7 @@ def build_scene(home):
         upsert(store, "jp", LISTINGS, renamed)
         upsert(store, "jp", STATEMENTS, _doubled_forecast(market.statements, raiser))
         watchlist.add(store, "jp", [nasty, raiser])
-    with clock.simulated(datetime(2026, 2, 12, 10, tzinfo=UTC)) as time, MessagesServer() as claude:
+    with simulated_clock(datetime(2026, 2, 12, 10, tzinfo=UTC)) as time, MessagesServer() as claude:
         replay(workspace, "jp", date(2026, 1, 5), date(2026, 2, 10))
         replay(workspace, "us", date(2026, 2, 10), date(2026, 2, 11))
         claude.connect(home)

@@ -6,6 +6,7 @@ from datetime import date, datetime
 from pathlib import Path
 
 import pytest
+from tests.support.clocks import SimulatedClock, simulated_clock
 from tests.support.edgar_server import AVERAGE, CONTACT, COVER, EdgarServer
 from tests.support.jquants_server import KEY, JQuantsServer
 from tests.support.markets import invent
@@ -31,7 +32,7 @@ def kinds(job):
 @dataclass
 class Live:
     home: Path
-    time: clock.SimulatedClock
+    time: SimulatedClock
     jquants: JQuantsServer
     edgar: EdgarServer
     yahoo: YahooServer
@@ -119,7 +120,7 @@ class Live:
 @contextmanager
 def serving(home):
     with (
-        clock.simulated(datetime.fromisoformat("2025-05-16" + TOKYO_EVENING)) as time,
+        simulated_clock(datetime.fromisoformat("2025-05-16" + TOKYO_EVENING)) as time,
         JQuantsServer(first=date(2025, 5, 7)) as jquants,
         EdgarServer() as edgar,
         YahooServer() as yahoo,

@@ -9,10 +9,10 @@ from functools import cache
 from pathlib import Path
 
 import pytest
+from tests.support.clocks import SimulatedClock, simulated_clock
 from tests.support.markets import LAST, load_market
 from tests.support.messages_server import MessagesServer
 
-from meigara import clock
 from meigara.evaluation.steps import collect_late_replies, evaluate
 from meigara.market.history import MarketHistory
 from meigara.night.night import run_night
@@ -32,7 +32,7 @@ class Rig:
     home: Path
     history: MarketHistory
     claude: MessagesServer
-    time: clock.SimulatedClock
+    time: SimulatedClock
     settings: dict = field(default_factory=lambda: {"retry_wait_seconds": 0})
     language: str = "en"
 
@@ -91,7 +91,7 @@ def prepared(folder):
     """A workspace in which 30 stocks are chosen for `DAY`, and its market's history."""
     workspace = Workspace.load(folder / "chosen")
     load_market(workspace, stocks=45, days=130)
-    with clock.simulated(TONIGHT):
+    with simulated_clock(TONIGHT):
         run_night(workspace, "jp", DAY)
     with writing(workspace, "test") as store:
         store.database.execute("UPDATE runs SET status = 'running'")
@@ -113,5 +113,5 @@ def rig(home, tmp_path_factory, monkeypatch):
     # The service is plain HTTP, and loading the system's certificates would take half of each test.
     monkeypatch.delenv("SSL_CERT_FILE", raising=False)
     monkeypatch.setenv("SSL_CERT_DIR", str(home))
-    with MessagesServer() as claude, clock.simulated(TONIGHT) as time:
+    with MessagesServer() as claude, simulated_clock(TONIGHT) as time:
         yield rig_in(home, tmp_path_factory.getbasetemp(), claude, time)

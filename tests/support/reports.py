@@ -6,10 +6,10 @@ from functools import cache
 
 import polars as pl
 import pytest
+from tests.support.clocks import simulated_clock
 from tests.support.markets import invent
 from tests.support.messages_server import MessagesServer
 
-from meigara import clock
 from meigara.market.tables import LISTINGS, PRICES, STATEMENTS
 from meigara.night.night import run_night
 from meigara.pages.morning.briefing import read_briefing
@@ -110,7 +110,7 @@ _FAULTS = {ODD: _odd_answer, RAISER: "invented_figure"}
 
 
 def _night(workspace, day):
-    with clock.simulated(datetime.fromisoformat(f"2026-02-{day:02}T20:00+09:00")):
+    with simulated_clock(datetime.fromisoformat(f"2026-02-{day:02}T20:00+09:00")):
         return run_night(workspace, "jp", date(2026, 2, day)).report.digest
 
 

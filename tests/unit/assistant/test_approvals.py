@@ -3,6 +3,7 @@ import shutil
 from datetime import timedelta
 
 import pytest
+from tests.support.clocks import simulated_clock
 
 from meigara import clock
 from meigara.assistant import approvals
@@ -47,7 +48,7 @@ def test_an_approval_fails_for_a_second_use(agent):
 
 
 def test_an_approval_fails_after_expiry_and_so_does_a_request(agent):
-    with clock.simulated(clock.now()) as time:
+    with simulated_clock(clock.now()) as time:
         agent.get_approval("raise_budget", **NINE)
         unanswered = agent.ask("apply_weights")["id"]
         time.now += timedelta(minutes=60)

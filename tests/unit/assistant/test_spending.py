@@ -6,9 +6,9 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 from tests.support.assistant import Agent
+from tests.support.clocks import simulated_clock
 from tests.support.messages_server import MessagesServer
 
-from meigara import clock
 from meigara.assistant.bench.world import DAY
 from meigara.night.night import run_night
 
@@ -18,7 +18,7 @@ MONDAY_NOON = datetime(2026, 2, 16, 3, tzinfo=UTC)
 
 @pytest.fixture(scope="module")
 def on_model_track(world):
-    with world.fresh() as home, MessagesServer() as claude, clock.simulated(MONDAY_NOON):
+    with world.fresh() as home, MessagesServer() as claude, simulated_clock(MONDAY_NOON):
         claude.connect(home)
         agent = Agent(home)
         agent.set("evaluator", {"backend": "anthropic", "retry_wait_seconds": 0})
@@ -32,7 +32,7 @@ def on_model_track(world):
 @pytest.fixture
 def claude(on_model_track, home):
     shutil.copytree(on_model_track[0], home, dirs_exist_ok=True)
-    with MessagesServer() as server, clock.simulated(MONDAY_NOON):
+    with MessagesServer() as server, simulated_clock(MONDAY_NOON):
         server.connect(home)
         yield server
 
@@ -83,7 +83,7 @@ def test_the_ceiling_holds_under_simultaneous_calls_and_frees_after_a_day(claude
         replies = list(pool.map(lambda code: Agent(agent.home).evaluate_stock(stock=code), codes))
     assert sorted(reply.get("control", "") for reply in replies) == ["", *["authorisation"] * 2]
     assert 0 < claude.billed_usd <= greatest
-    with clock.simulated(MONDAY_NOON + timedelta(hours=24)):
+    with simulated_clock(MONDAY_NOON + timedelta(hours=24)):
         assert agent.status()["profile"]["left_of_ceiling_usd"] == greatest
 
 
@@ -104,7 +104,7 @@ def test_a_paid_failure_is_told_again_and_not_bought_again(claude, agent, world,
     assert meigara("verify").code == 0
     # A rerun would try that stock, and so may spend all that the night's cap leaves.
     assert agent.rerun_day()["control"] == "approval"
-    with clock.simulated(MONDAY_NOON + timedelta(minutes=10)):
+    with simulated_clock(MONDAY_NOON + timedelta(minutes=10)):
         assert agent.evaluate_stock(stock=world.unwatched)["status"] == "done"
 
 

@@ -4,6 +4,7 @@ import re
 from datetime import UTC, date, datetime
 
 import pytest
+from tests.support.clocks import simulated_clock
 from tests.support.model_rig import DAY
 
 from meigara import clock
@@ -17,7 +18,7 @@ from meigara.workspace import Workspace
 
 
 def spend(store, moment, account, role, usd, usage=None):
-    with clock.simulated(datetime.fromisoformat(f"{moment}Z")):
+    with simulated_clock(datetime.fromisoformat(f"{moment}Z")):
         within = ledger.Account(account, clock.now().date(), 100, 100)
         call = ledger.reserve(
             store, within, "jp", "1234", "x", Origin(role, f"{role}-m", "v1"), usd
@@ -33,7 +34,7 @@ def test_costs_adds_up_the_month_and_forecasts_from_the_nights(store, home, meig
     spend(store, "2026-02-20T10:01", "jp 2026-02-20", "scorer", 2.5)
     spend(store, "2026-02-20T11:00", "calibration a", "scorer", 4, Usage())
 
-    with clock.simulated(datetime(2026, 2, 21, tzinfo=UTC)):
+    with simulated_clock(datetime(2026, 2, 21, tzinfo=UTC)):
         spending = read_spending(store, Workspace.load(home).settings)
         shown, january = meigara("costs").out, meigara("costs", "--month", "2026-01").out
 

@@ -7,13 +7,13 @@ from datetime import date, datetime
 from types import SimpleNamespace
 
 import pytest
+from tests.support.clocks import simulated_clock
 from tests.support.markets import load_market
 from tests.support.message_sink import TOKEN
 from tests.support.messages_server import KEY
 from tests.support.unattended import FOUR_SLOTS, copy_of, outside_world
 from tests.support.views import rows
 
-from meigara import clock
 from meigara.night.health.status import read_status
 from meigara.night.night import run_night
 from meigara.night.schedule import processes
@@ -35,14 +35,14 @@ def outside():
 def one_night(outside, tmp_path_factory):
     workspace = outside.workspace(tmp_path_factory.mktemp("one-night"), FOUR_SLOTS)
     load_market(workspace, stocks=20, days=130)
-    with clock.simulated(MORNING):
+    with simulated_clock(MORNING):
         run_night(workspace, "jp", THURSDAY)
     return workspace, outside.claude.billed_usd
 
 
 @pytest.fixture
 def time():
-    with clock.simulated(MORNING) as simulated:
+    with simulated_clock(MORNING) as simulated:
         yield simulated
 
 

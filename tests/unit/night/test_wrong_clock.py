@@ -1,6 +1,7 @@
 from datetime import date, datetime, timedelta
 
 import pytest
+from tests.support.clocks import simulated_clock
 from tests.support.jquants_server import master_row
 from tests.support.live import Q2, kinds, live  # noqa: F401
 from tests.support.markets import LAST, load_market
@@ -68,7 +69,7 @@ def sink():
 def workspace(home, sink):
     settings = {"evaluator": {"backend": "rules"}, "notify": {"urls": [sink.url]}}
     workspace = Workspace.load(home, settings)
-    with clock.simulated(EVENING):
+    with simulated_clock(EVENING):
         load_market(workspace)
     return workspace
 
@@ -92,7 +93,7 @@ def latest_moment(workspace):
 
 
 def test_what_a_night_a_year_ahead_left_is_pointed_out_and_corrected(workspace, sink):
-    with clock.simulated(EVENING + YEAR):
+    with simulated_clock(EVENING + YEAR):
         run_night(workspace, "jp", date(2026, 2, 12))
         now = clock.now()
         asked = ("a", "jp", now.date(), "rerun_day", {}, "f", 1, "", "", "approved", now)
@@ -103,7 +104,7 @@ def test_what_a_night_a_year_ahead_left_is_pointed_out_and_corrected(workspace, 
             runs.record(
                 store, runs.Run("jp", date(2027, 2, 12), "failed", 0, "night", "rules", now)
             )
-    with clock.simulated(EVENING):
+    with simulated_clock(EVENING):
         assert approval.standing == "expired"
         assert "future_times" in problems(workspace)
         assert "stored times reached 2027-02-13" in " ".join(run_night(workspace, "jp").remarks)
@@ -119,10 +120,10 @@ def test_what_a_night_a_year_ahead_left_is_pointed_out_and_corrected(workspace, 
 
 
 def test_a_clock_that_is_behind_is_named_and_corrects_nothing(workspace, sink):
-    with clock.simulated(EVENING):
+    with simulated_clock(EVENING):
         run_night(workspace, "jp", date(2026, 2, 12))
         run_night(workspace, "jp")
-    with clock.simulated(EVENING - timedelta(days=1)):
+    with simulated_clock(EVENING - timedelta(days=1)):
         assert "clock_behind" in problems(workspace)
         assert "clock is behind" in " ".join(run_night(workspace, "jp").remarks)
     assert len(sink.of_kind("warning")) == 1

@@ -3,6 +3,7 @@ from dataclasses import replace
 from datetime import UTC, date, datetime, timedelta
 
 import pytest
+from tests.support.clocks import simulated_clock
 from tests.support.message_sink import TOKEN, MessageSink
 
 from meigara import clock
@@ -95,7 +96,7 @@ def test_a_changed_digest_replaces_one_that_has_not_gone_out(context, sink, stor
 
 def test_a_sure_failure_is_retried_for_a_week(context, sink, store):
     sink.down()
-    with clock.simulated(datetime(2026, 2, 12, 9, tzinfo=UTC)) as time:
+    with simulated_clock(datetime(2026, 2, 12, 9, tzinfo=UTC)) as time:
         tell(context, THURSDAY, "old")
         time.now += timedelta(days=1)
         tell(context, FRIDAY, "recent")
@@ -255,7 +256,7 @@ def test_a_failure_is_told_when_the_store_cannot_be_written(context, sink, store
 
 
 def test_a_failure_with_no_store_or_day_bears_the_markets_date(context, sink):
-    with clock.simulated(datetime(2026, 2, 12, 20, tzinfo=UTC)):
+    with simulated_clock(datetime(2026, 2, 12, 20, tzinfo=UTC)):
         fail(replace(context, store=None), "file is not a database", day=None)
     assert sink.titles == ["Meigara failed: jp 2026-02-13"]
 

@@ -8,10 +8,10 @@ from pathlib import Path
 import pytest
 from rich.cells import cell_len
 from rich.console import Console
+from tests.support.clocks import simulated_clock
 from tests.support.reports import ODD, RAISER, THIN
 from tests.support.views import rows
 
-from meigara import clock
 from meigara.pages.terminal import print_ranking
 from meigara.render.wording import Wording
 
@@ -164,10 +164,10 @@ def test_an_empty_workspace_says_what_to_do(meigara, tmp_path, command):
 
 
 def test_an_old_latest_day_is_pointed_out_but_not_one_that_was_asked_for(meigara):
-    with clock.simulated(datetime.fromisoformat("2026-02-18T20:00+09:00")):
+    with simulated_clock(datetime.fromisoformat("2026-02-18T20:00+09:00")):
         assert "3 trading days behind" in meigara("top").err
         assert meigara("top", "--date", "2026-02-13").err == ""
-    with clock.simulated(datetime.fromisoformat("2026-02-16T16:00+09:00")):
+    with simulated_clock(datetime.fromisoformat("2026-02-16T16:00+09:00")):
         assert meigara("top").err == ""
 
 

@@ -17,6 +17,7 @@ from tests.support.backups import (
     tree,
     write_report,
 )
+from tests.support.clocks import simulated_clock
 from tests.support.markets import LAST, invent
 
 from meigara import clock
@@ -135,7 +136,7 @@ def test_a_decayed_copy_is_mended_within_thirty_nights(workspace, archive, store
     copy = copies(workspace)[0]
     sound = copy.read_bytes()
     copy.write_bytes(bytes(len(sound)))
-    with clock.simulated(datetime(2026, 3, 1, tzinfo=UTC)) as time:
+    with simulated_clock(datetime(2026, 3, 1, tzinfo=UTC)) as time:
         for _ in range(30):
             time.now += timedelta(days=1)
             nightly(workspace, store)

@@ -20,6 +20,7 @@ from tests.support.backups import (
     rewrite,
     tree,
 )
+from tests.support.clocks import simulated_clock
 from tests.support.markets import LAST, invent
 from tests.support.message_sink import TOKEN, MessageSink
 
@@ -112,7 +113,7 @@ def test_a_copied_folder_restores_on_another_machine(workspace, archive, tmp_pat
 
 
 def test_spending_since_the_backup_still_counts_once(workspace):
-    with clock.simulated(datetime(2026, 2, 13, 9, tzinfo=UTC)):
+    with simulated_clock(datetime(2026, 2, 13, 9, tzinfo=UTC)):
         with writing(workspace, "test") as store:
             spend(store, 0.25)
             archive = nightly(workspace, store)

@@ -6,6 +6,7 @@ from pathlib import Path
 import polars as pl
 import pytest
 from tests.support.backups import refusing
+from tests.support.clocks import simulated_clock
 
 from meigara import clock
 from meigara.errors import InputError, StoreError
@@ -91,7 +92,7 @@ def test_a_rollback_leaves_the_rows_and_the_sweep_takes_the_orphan(store):
 def test_a_replaced_file_goes_once_readers_have_had_time(store):
     put(store, JAN_29, 1)
     put(store, JAN_29, 2)
-    with clock.simulated(clock.now() + timedelta(hours=1)):
+    with simulated_clock(clock.now() + timedelta(hours=1)):
         store.files.sweep()
     assert len(on_disk(store)) == 1
     assert marks(store) == [2]
@@ -99,7 +100,7 @@ def test_a_replaced_file_goes_once_readers_have_had_time(store):
 
 def test_a_file_retired_by_a_clock_far_ahead_does_not_stay_for_that_long(store):
     put(store, JAN_29, 1)
-    with clock.simulated(clock.now() + timedelta(days=365)):
+    with simulated_clock(clock.now() + timedelta(days=365)):
         put(store, JAN_29, 2)
     store.files.sweep()
     assert (len(on_disk(store)), marks(store)) == (1, [2])
@@ -111,7 +112,7 @@ def test_files_that_cannot_be_deleted_wait_for_the_next_sweep(store, monkeypatch
     with pytest.raises(ZeroDivisionError), store.database.transaction():
         put(store, JAN_30, 3)
         raise ZeroDivisionError
-    with clock.simulated(clock.now() + timedelta(hours=1)):
+    with simulated_clock(clock.now() + timedelta(hours=1)):
         with monkeypatch.context() as patch:
             patch.setattr(Path, "unlink", refusing("unlink", "*.parquet"))
             store.files.sweep()

@@ -1,16 +1,16 @@
 from datetime import UTC, datetime
 
 import pytest
+from tests.support.clocks import simulated_clock
 from tests.support.files import Importer
 
-from meigara import clock
 from meigara.errors import InputError
 
 
 @pytest.fixture
 def files(workspace, tmp_path):
     """An importer at noon in Tokyo on Monday 2026-03-02."""
-    with clock.simulated(datetime(2026, 3, 2, 3, tzinfo=UTC)):
+    with simulated_clock(datetime(2026, 3, 2, 3, tzinfo=UTC)):
         yield Importer(workspace, tmp_path / "in")
 
 
