@@ -1,8 +1,11 @@
 """The three tables that every source yields."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import polars as pl
+
+from meigara.market.fields import LISTING_FIELDS, PRICE_FIELDS, STATEMENT_FIELDS, Field
 
 
 @dataclass(frozen=True, eq=False)
@@ -10,10 +13,18 @@ class SourceTable:
     """A table of the import format. A new row replaces the stored one with the same `key`."""
 
     name: str
-    schema: pl.Schema
+    fields: tuple[Field, ...]
     required: tuple[str, ...]
     key: tuple[str, ...]
     dated_by: str | None
+
+    @cached_property
+    def schema(self) -> pl.Schema:
+        return pl.Schema({field.name: field.dtype for field in self.fields})
+
+    def names(self, *kinds: str) -> tuple[str, ...]:
+        """The names of its fields of these kinds."""
+        return tuple(field.name for field in self.fields if field.kind in kinds)
 
     @property
     def optional(self) -> list[str]:
@@ -58,51 +69,25 @@ class DailyTable:
     parted_by: str | None = None
 
 
-FLOW_ITEMS = ("sales", "operating_profit", "net_income", "operating_cash_flow")
-BALANCE_ITEMS = ("total_assets", "equity", "shares_outstanding")
-FORECAST_ITEMS = ("forecast_sales", "forecast_operating_profit", "forecast_net_income")
-
 LISTINGS = SourceTable(
     name="listings",
-    schema=pl.Schema(
-        dict.fromkeys(("code", "name", "sector"), pl.String())
-        | dict.fromkeys(("listed_on", "delisted_on", "valid_from"), pl.Date())
-        | {"name_en": pl.String()}
-    ),
+    fields=LISTING_FIELDS,
     required=("code", "name", "sector"),
     key=("code", "valid_from"),
     dated_by=None,
 )
 
-# `split_ratio` is 1 on a day known to have no split, and null where the source does not say.
-# `price_factor` adjusts earlier prices as a split does but leaves share counts alone, as a
-# rights issue needs; it is on the same scale as `split_ratio`.
 PRICES = SourceTable(
     name="prices",
-    schema=pl.Schema(
-        {"code": pl.String(), "date": pl.Date()}
-        | dict.fromkeys(("open", "high", "low", "close", "volume"), pl.Float64())
-        | dict.fromkeys(("traded_value", "split_ratio", "price_factor"), pl.Float64())
-        | {"adjusted_on": pl.Date()}
-    ),
+    fields=PRICE_FIELDS,
     required=("code", "date", "open", "high", "low", "close", "volume"),
     key=("code", "date"),
     dated_by="date",
 )
 
-# `dividend_total` is the money paid for the period. Unlike a dividend per share it has no share
-# basis, so it settles which basis an issuer used around a split.
 STATEMENTS = SourceTable(
     name="statements",
-    schema=pl.Schema(
-        {"code": pl.String()}
-        | dict.fromkeys(("disclosed_on", "period_start", "period_end"), pl.Date())
-        | {"disclosure_id": pl.String()}
-        | dict.fromkeys((*FLOW_ITEMS, *BALANCE_ITEMS), pl.Float64())
-        | dict.fromkeys(("dividend_per_share", "dividend_total"), pl.Float64())
-        | {"forecast_year_end": pl.Date()}
-        | dict.fromkeys(FORECAST_ITEMS, pl.Float64())
-    ),
+    fields=STATEMENT_FIELDS,
     required=("code", "disclosed_on", "period_start", "period_end"),
     key=(
         "code",
@@ -114,5 +99,9 @@ STATEMENTS = SourceTable(
     ),
     dated_by="disclosed_on",
 )
+
+FLOW_ITEMS = STATEMENTS.names("flow")
+BALANCE_ITEMS = STATEMENTS.names("balance")
+FORECAST_ITEMS = STATEMENTS.names("forecast")
 
 SOURCE_TABLES = {table.name: table for table in (LISTINGS, PRICES, STATEMENTS)}

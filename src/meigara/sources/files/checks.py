@@ -6,27 +6,14 @@ from collections.abc import Mapping
 import polars as pl
 
 from meigara.errors import InputError
-from meigara.market.tables import (
-    FLOW_ITEMS,
-    FORECAST_ITEMS,
-    LISTINGS,
-    PRICES,
-    STATEMENTS,
-    SourceTable,
-)
+from meigara.market.fields import FIELDS
+from meigara.market.tables import LISTINGS, PRICES, STATEMENTS, SourceTable
 from meigara.sources.files.cells import CellReader
 from meigara.sources.files.headers import unit_of
 from meigara.sources.files.sheets import ROW, Sheet, shown
 
-_AMOUNTS: tuple[str, ...] = (
-    *FLOW_ITEMS,
-    "total_assets",
-    "equity",
-    *FORECAST_ITEMS,
-    "dividend_total",
-    "traded_value",
-)
-_COUNTS = ("shares_outstanding", "volume")
+_AMOUNTS = tuple(name for name, field in FIELDS.items() if field.unit == "money")
+_COUNTS = tuple(name for name, field in FIELDS.items() if field.unit == "shares")
 _MULTIPLE = re.compile(r"(?i)[十百]?[千万億兆](?:円|株|ドル)|\b(?:thousands|millions|billions)\b")
 _UNIT_NOTICE = re.compile(r"(?i)\W*(?:単位|unit|in )")
 
@@ -35,8 +22,10 @@ _NEVER_EMPTY = {
     PRICES: ("code", "date"),
     STATEMENTS: ("code", "disclosed_on"),
 }
-_NEVER_NEGATIVE = (*_COUNTS, "traded_value", "stock_splits", "total_assets", "dividend_per_share")
-_ALWAYS_POSITIVE = ("split_ratio", "price_factor", "adjustment_factor")
+_SIGNS = {name: field.sign for name, field in FIELDS.items()}
+_SIGNS |= {"stock_splits": "not_negative", "adjustment_factor": "positive"}
+_NEVER_NEGATIVE = [name for name, sign in _SIGNS.items() if sign == "not_negative"]
+_ALWAYS_POSITIVE = [name for name, sign in _SIGNS.items() if sign == "positive"]
 
 
 def check_columns(sheet: Sheet, table: SourceTable, positions: Mapping[str, int]) -> None:

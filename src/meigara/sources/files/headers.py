@@ -1,4 +1,4 @@
-"""What the columns of the three tables are called, in English and Japanese."""
+"""Which column a header names, in English or Japanese, and in what unit."""
 
 import re
 import unicodedata
@@ -6,45 +6,11 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from functools import lru_cache
 
-from meigara.market.tables import LISTINGS, PRICES, SOURCE_TABLES, STATEMENTS, SourceTable
+from meigara.market.fields import FIELDS
+from meigara.market.tables import LISTINGS, PRICES, STATEMENTS, SourceTable
 
-# Every column also answers to its own name. The last five are stored nowhere: they tell how to
-# read the others.
-_OTHER_NAMES = {
-    "code": "ticker symbol ticker_symbol stock_code local_code コード 銘柄コード 証券コード "
-    "ティッカー",
-    "name": "company company_name name_(english) 銘柄名 銘柄名称 会社名 企業名 社名 名称",
-    "name_en": "english_name 英文名 英語名 英文社名",
-    "sector": "gics_sector 33_sector_name sector_33_code_name "
-    "33業種区分 33業種 33業種名 業種 業種名 セクター",
-    "listed_on": "listing_date 上場日 上場年月日",
-    "delisted_on": "delisting_date 上場廃止日",
-    "valid_from": "適用日",
-    "date": "timestamp datetime effective_date 日付 日付け 年月日 取引日",
-    "open": "始値",
-    "high": "高値",
-    "low": "安値",
-    "close": "close/last 終値",
-    "volume": "vol 出来高 売買高",
-    "traded_value": "turnover turnover_value 売買代金",
-    "split_ratio": "分割比率",
-    "disclosed_on": "disclosed_date disclosure_date 開示日 発表日 決算発表日",
-    "period_start": "期首 期首日 期間開始日",
-    "period_end": "期末 期末日 期間終了日",
-    "disclosure_id": "開示番号",
-    "sales": "revenue revenues net_sales 売上高 売上収益 売上",
-    "operating_profit": "operating_income 営業利益",
-    "net_income": "net_profit 純利益 当期純利益 親会社株主に帰属する当期純利益",
-    "operating_cash_flow": "営業キャッシュフロー 営業CF 営業活動によるキャッシュフロー",
-    "total_assets": "総資産 資産合計",
-    "equity": "自己資本 純資産",
-    "shares_outstanding": "発行済株式数 株式数",
-    "dividend_per_share": "1株配当 1株当たり配当金 一株配当",
-    "dividend_total": "配当金総額",
-    "forecast_year_end": "予想期末 予想決算期末",
-    "forecast_sales": "予想売上高",
-    "forecast_operating_profit": "予想営業利益",
-    "forecast_net_income": "予想純利益 予想当期純利益",
+# Columns that are stored nowhere, but tell how to read the others, with their other names.
+_HINTS = {
     "segment": "市場・商品区分 section/products",
     "adj_close": "adjusted_close",
     "split_adjusted_close": "調整後終値 終値調整値",
@@ -73,13 +39,10 @@ def header_key(header: str) -> str:
     return re.sub(r"[^\w%]|_", "", unicodedata.normalize("NFKC", header).casefold())
 
 
+_NAMES = {name: [field.en, field.ja, *field.headers.split()] for name, field in FIELDS.items()}
+_NAMES |= {name: headers.split() for name, headers in _HINTS.items()}
 _COLUMNS = {
-    header_key(name): column
-    for column in (
-        *_OTHER_NAMES,
-        *(name for table in SOURCE_TABLES.values() for name in table.schema),
-    )
-    for name in (column, *_OTHER_NAMES.get(column, "").split())
+    header_key(name): column for column, names in _NAMES.items() for name in (column, *names)
 }
 _HEADING = re.compile(
     rf"({'|'.join(_COLUMNS)})(?:単位|in)?"
