@@ -1,10 +1,14 @@
-"""The reader's language. Every sentence lives in `locales/<language>/*.toml`."""
+"""The reader's language.
+
+A feature keeps its sentences in a `words.toml` in its own folder, each in both languages:
+`title = { en = "Ranking", ja = "ランキング" }`. All the files share one space of dotted keys.
+"""
 
 import tomllib
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cache, cached_property
-from importlib.resources import files
+from pathlib import Path
 from typing import Any
 
 from meigara.render.numbers import MISSING, Numbers
@@ -50,18 +54,26 @@ class Wording:
 @cache
 def catalogue(language: Language) -> dict[str, str]:
     """Every template of a language, by dotted key."""
-    merged: dict[str, str] = {}
-    for file in (files(__package__) / "locales" / language).iterdir():
-        merged.update(_flattened(tomllib.loads(file.read_text(encoding="utf-8"))))
-    return merged
+    return {key: entry[language] for key, entry in _entries(Path(__file__).parents[1]).items()}
 
 
-def _flattened(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:
+@cache
+def _entries(package: Path) -> dict[str, dict[str, str]]:
+    entries: dict[str, dict[str, str]] = {}
+    for file in sorted(package.rglob("words.toml")):
+        for key, entry in _flattened(tomllib.loads(file.read_text(encoding="utf-8"))):
+            if key in entries:
+                raise ValueError(f"{file} defines {key}, which is already defined")
+            entries[key] = entry
+    return entries
+
+
+def _flattened(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, dict[str, str]]]:
     for name, entry in table.items():
-        if isinstance(entry, dict):
-            yield from _flattened(entry, f"{prefix}{name}.")
-        else:
+        if "en" in entry:
             yield prefix + name, entry
+        else:
+            yield from _flattened(entry, f"{prefix}{name}.")
 
 
 @dataclass(slots=True)

@@ -130,7 +130,8 @@ def _go(link: str | None) -> None:
 @cache
 def _templates() -> Environment:
     """The dashboard's templates, then the report's. Ours has a `shell` that embeds their pages."""
-    loader = ChoiceLoader([PackageLoader(__package__), PackageLoader("meigara.render")])
+    packages = __package__, "meigara.pages.morning", "meigara.learning.scorecard", "meigara.render"
+    loader = ChoiceLoader(list(map(PackageLoader, packages)))
     templates = Environment(
         loader=loader,
         finalize=lambda value: printable(value) if type(value) is str else value,

@@ -22,7 +22,7 @@ _STYLES = {"pass": "green", "positive": "green", "fail": "red", "negative": "red
 
 def scorecard_page(card: Scorecard, words: Wording) -> str:
     """The scorecard as one self-contained HTML page."""
-    return render_page("scorecard.html.j2", words, layout=Layout(card, words))
+    return render_page(__package__, "scorecard.html.j2", words, layout=Layout(card, words))
 
 
 def print_scorecard(console: Console, card: Scorecard, words: Wording) -> None:

@@ -31,6 +31,7 @@ class Listing(NamedTuple):
 def render_html(briefing: Briefing, words: Wording) -> str:
     """The day's report, with a row for every listed stock."""
     return render_page(
+        __package__,
         "report.html.j2",
         words,
         script="report.js",
