@@ -51,6 +51,10 @@ class Wording:
         return ("、" if self.language == "ja" else ", ").join(filter(None, items))
 
 
+# For logs, commands and the columns of views. None of those sentences holds the market's money.
+ENGLISH = Wording("en", "USD")
+
+
 @cache
 def catalogue(language: Language) -> dict[str, str]:
     """Every template of a language, by dotted key."""
