@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
@@ -20,6 +20,7 @@ from meigara.settings import (
     USER_TEXT_ENCODING,
     Settings,
     load_settings,
+    own_settings,
 )
 from meigara.settings.markets import MarketId
 
@@ -42,12 +43,17 @@ class Workspace:
 
     home: Path
     settings: Settings
+    overrides: Mapping[str, Any] = field(default_factory=dict, repr=False, compare=False)
 
     @classmethod
     def load(cls, home: Path | str, overrides: Mapping[str, Any] | None = None) -> Self:
         """Read the settings of the workspace in `home`. Nothing is written."""
         home = Path(home).expanduser().resolve()
-        return cls(home, load_settings(home, overrides))
+        return cls(home, load_settings(home, overrides), overrides or {})
+
+    def own_settings(self) -> dict[str, Any]:
+        """What the workspace itself sets in `[screening]` and `[markets]`, without any default."""
+        return own_settings(self.home, self.settings, self.overrides)
 
     @property
     def data_dir(self) -> Path:

@@ -88,6 +88,15 @@ class _ForAllTargets(_ForOwnUrls):
     notify: _AllTargets
 
 
+class _AsWritten(BaseSettings):
+    """The tables that shape scores, unchecked. Neither holds a secret."""
+
+    model_config = _ForOwnUrls.model_config
+
+    screening: dict[str, Any] = {}
+    markets: dict[str, Any] = {}
+
+
 _Model = TypeVar("_Model", bound=BaseSettings)
 
 
@@ -104,12 +113,26 @@ def load_settings(home: Path, overrides: Mapping[str, Any] | None = None) -> Set
     # A folder of that name is someone's virtual environment.
     variables = checked_variables(home, "" if secrets.is_dir() else _read_text(secrets), names)
     try:
-        return _layered(Settings, overrides or {}, secrets, in_file)
+        return _layered(Settings, overrides or {}, secrets, in_file, defaults())
     except ValidationError as error:
         faults = (_describe(fault, names, variables) for fault in error.errors())
         raise InputError(" ".join(faults)) from None
     except SettingsError:
         raise InputError(not_json(variables)) from None
+
+
+def own_settings(home: Path, settings: Settings, overrides: Mapping[str, Any]) -> dict[str, Any]:
+    """The values of `[screening]` and `[markets]` that come from a layer above the defaults."""
+    written = _layered(_AsWritten, overrides, home / SECRETS_FILE, read_toml(home / SETTINGS_FILE))
+    return _those_written(settings.model_dump(mode="json"), written.model_dump())
+
+
+def _those_written(values: dict[str, Any], written: Mapping[str, Any]) -> dict[str, Any]:
+    return {
+        name: _those_written(value, written[name]) if isinstance(value, dict) else value
+        for name, value in values.items()
+        if name in written
+    }
 
 
 def settings_for_notice(home: Path) -> Settings | None:
@@ -122,15 +145,15 @@ def settings_for_notice(home: Path) -> Settings | None:
         in_file, models = {}, [_ForOwnUrls]  # which kinds a labelled target takes is not known
     for model in models:
         with suppress(ValueError):
-            written = _layered(model, {}, home / SECRETS_FILE, in_file)
+            written = _layered(model, {}, home / SECRETS_FILE, in_file, defaults())
             report = {"language": "ja"} if written.report["language"] == "ja" else {}
             notify = written.notify.model_dump()
-            return _layered(Settings, {"notify": notify, "report": report}, None, {})
+            return _layered(Settings, {"notify": notify, "report": report}, None, defaults())
     return None
 
 
 def _layered(
-    model: type[_Model], overrides: Mapping[str, Any], secrets: Path | None, in_file: dict[str, Any]
+    model: type[_Model], overrides: Mapping[str, Any], secrets: Path | None, *below: dict[str, Any]
 ) -> _Model:
     """With no `secrets` file named, the environment is not read either."""
 
@@ -144,8 +167,8 @@ def _layered(
             dotenv_settings: PydanticBaseSettingsSource,
             file_secret_settings: PydanticBaseSettingsSource,
         ) -> tuple[PydanticBaseSettingsSource, ...]:
-            below = (InitSettingsSource(settings_cls, layer) for layer in (in_file, defaults()))
-            return (init_settings, *((env_settings, dotenv_settings) if secrets else ()), *below)
+            tables = (InitSettingsSource(settings_cls, layer) for layer in below)
+            return (init_settings, *((env_settings, dotenv_settings) if secrets else ()), *tables)
 
     return Layered(_env_file=secrets, **overrides)
 

@@ -63,7 +63,12 @@ def opened_to_write(workspace: Workspace) -> Iterator[Store]:
         backup.refuse_if_lost(workspace)  # it may have gone during the wait for the lock
     require_own(workspace, with_checksum=True)
     back_up = partial(backup.take, workspace, reason="upgrade")
-    with Store(workspace.data_dir, writable=True, before_migrating=back_up) as store:
+    with Store(
+        workspace.data_dir,
+        writable=True,
+        before_migrating=back_up,
+        own_settings=workspace.own_settings,
+    ) as store:
         identity.remember(workspace.home, store.database.path, with_checksum=False)
         try:
             store.files.sweep()

@@ -4,7 +4,9 @@ A migration is a folder `migrations/NNNN/` of SQL files, applied in one transact
 one is never edited.
 """
 
+import json
 import sqlite3
+from collections.abc import Callable, Mapping
 from importlib.resources import files
 from itertools import product
 
@@ -14,6 +16,8 @@ from meigara.storage.database import Database
 _MIGRATIONS = {int(step.name): step for step in (files(__package__) / "migrations").iterdir()}
 FORMAT_VERSION = max(_MIGRATIONS)
 _FIRST_FORMAT_THAT_COUNTS = 2
+
+OwnSettings = Callable[[], Mapping[str, object]]
 
 
 def stored_version(database: Database) -> int:
@@ -34,8 +38,9 @@ def counted_changes(database: Database) -> int:
     return int(database.value("SELECT changes FROM store_identity"))
 
 
-def migrate(database: Database) -> None:
-    """Bring the store up to `FORMAT_VERSION`."""
+def migrate(database: Database, own_settings: OwnSettings = dict) -> None:
+    """Bring the store up to `FORMAT_VERSION`. A migration may call `own_settings()` for JSON."""
+    database.connection.create_function("own_settings", 0, lambda: json.dumps(own_settings()))
     for version in range(stored_version(database) + 1, FORMAT_VERSION + 1):
         scripts = sorted(_MIGRATIONS[version].iterdir(), key=lambda script: script.name)
         body = "\n".join(script.read_text(encoding="utf-8") for script in scripts)

@@ -11,7 +11,7 @@ from meigara.storage.daily import DailyTables
 from meigara.storage.database import DamagedDatabaseError, Database
 from meigara.storage.leftovers import Leftovers
 from meigara.storage.parquet import ParquetFiles
-from meigara.storage.schema import FORMAT_VERSION, migrate, stored_version
+from meigara.storage.schema import FORMAT_VERSION, OwnSettings, migrate, stored_version
 
 DATABASE_FILE = "meigara.sqlite3"
 
@@ -25,7 +25,7 @@ class Store:
 
     Anyone may read at any time. A writer holds the workspace's lock, and opens the store with
     `writable`, which also creates or migrates it. If `before_migrating` raises, it is left as it
-    was.
+    was. `own_settings` gives a migration what the workspace sets for itself.
     """
 
     def __init__(
@@ -34,6 +34,7 @@ class Store:
         *,
         writable: bool = False,
         before_migrating: Callable[[Database], object] | None = None,
+        own_settings: OwnSettings = dict,
     ) -> None:
         self.root = root
         if writable and not self.exists(root):
@@ -46,7 +47,7 @@ class Store:
                 self.database.execute("PRAGMA journal_mode = WAL")
                 if before_migrating and 0 < version < FORMAT_VERSION:
                     before_migrating(self.database)
-                migrate(self.database)
+                migrate(self.database, own_settings)
             elif version < FORMAT_VERSION:
                 raise OlderFormatError(f"The store in {root} must be migrated: `meigara init`.")
         except BaseException:
