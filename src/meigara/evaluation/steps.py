@@ -230,23 +230,17 @@ def _notes(context: MarketContext, day: date) -> Iterator[Note]:
     store, market = context.store, context.market.id
     chosen = selections.of_day(store, market, "model", day)
     for (cause,), rows in chosen.filter(status="left_out").group_by("cause", maintain_order=True):
-        message = f"Stocks left out, which keep their place: {rows.height}. {rows['message'][0]}"
-        yield Note("left_out", message, {"count": rows.height, "cause": cause})
+        yield Note("left_out", {"count": rows.height, "cause": cause}).quoting(rows["message"][0])
     if count := chosen.filter(status="submitted").height:
-        message = f"Stocks still in a batch, for a later run to collect: {count}."
-        yield Note("batch_out", message, {"count": count}, "info")
+        yield Note("batch_out", {"count": count}, "info")
     made = evaluations.of_day(store, market, "model", day)
     research = Counter(evaluations.grounds_of(store, each).research for each in made)
     if count := research["failed"]:
-        message = f"Stocks scored without web notes, as the research brought none: {count}."
         # An account that does not allow search is refused every night, until its owner is told.
         account = ledger.night_account(market, day, context.settings.evaluator.budget)
-        if cause := ledger.last_rejection(store, account, "researcher"):
-            message += f" {cause}"
-        yield Note("research_failed", message, {"count": count})
+        cause = ledger.last_rejection(store, account, "researcher")
+        yield Note("research_failed", {"count": count}).quoting(cause)
     if (count := research["not_searched"]) and context.settings.evaluator.search.max_searches:
-        message = f"Stocks scored without web search, as the run was for a past day: {count}."
-        yield Note("not_searched", message, {"count": count}, "info")
+        yield Note("not_searched", {"count": count}, "info")
     if count := len(made) - len(evaluations.extractions(store, market, day, day)):
-        message = f"Evaluations without themes and competitors: {count}."
-        yield Note("extraction_failed", message, {"count": count}, "info")
+        yield Note("extraction_failed", {"count": count}, "info")

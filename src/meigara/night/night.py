@@ -342,9 +342,7 @@ def _catch_up_notes(context: MarketContext, day: date) -> Iterator[Note]:
     missed = list(takewhile(lambda run: run.kind == "catch_up", tried))
     unranked = [run.date for run in missed if run.status == "failed"]
     if count := len(missed) - len(unranked):
-        message = f"Caught up {count} missed trading day{'s' * (count > 1)}, without evaluations."
-        yield Note("caught_up", message, {"days": count}, "info")
+        yield Note("caught_up", {"days": count}, "info")
     if unranked:
         figures = {"days": len(unranked), "first": min(unranked), "last": max(unranked)}
-        message = "Missed days left unranked for want of data: {days}, from {first} to {last}."
-        yield Note("days_unranked", message.format(**figures), figures)
+        yield Note("days_unranked", figures)

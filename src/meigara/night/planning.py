@@ -161,12 +161,8 @@ def _latest_with_data(context: MarketContext, closed: date) -> tuple[date, tuple
     if day == closed:
         return day, ()
     behind = context.market.calendar.days_between(day, closed)
-    message = (
-        f"The newest prices are of {day}, {behind} trading day{'s' * (behind > 1)} old: "
-        f"the market last closed on {closed}."
-    )
     figures = {"latest": day, "expected": closed, "days": behind}
-    old, newest = Note("old_data", message, figures), context.as_of(closed).latest_trade_day()
+    old, newest = Note("old_data", figures), context.as_of(closed).latest_trade_day()
     return day, (old, _thin_note(context, newest)) if newest and newest > day else (old,)
 
 
@@ -174,9 +170,5 @@ def _thin_note(context: MarketContext, day: date) -> Note:
     market, known = context.market.id, context.as_of(day)
     listed = listed_on(known.listings(), [day])
     count = listed.join(known.prices(day), "code", how="semi").height
-    message = (
-        f"{day} has prices for only {count:,} of {listed.height:,} listed stocks, too few to rank "
-        f"(see markets.{market}.min_coverage and `meigara check`)."
-    )
     figures = {"day": day, "count": count, "listed": listed.height, "market": market}
-    return Note("thin_day", message, figures)
+    return Note("thin_day", figures)

@@ -19,11 +19,7 @@ def behind(context: MarketContext) -> Note | None:
         day = runs.latest_completed(context.store, market.id)
         if day and day > market.calendar.latest_closed(now):
             figures = {"today": market.calendar.local_date(now), "day": day}
-            message = (
-                "This machine's clock is behind: it says {today}, but the night of {day} is "
-                "already completed. No new day runs until the clock is set right."
-            )
-            return Note("clock_behind", message.format(**figures), figures)
+            return Note("clock_behind", figures)
     return None
 
 
@@ -34,8 +30,4 @@ def recover(context: MarketContext) -> Note | None:
     if furthest is None or behind(context):
         return None
     future_times.correct(context.store, context.market, now)
-    message = (
-        f"This machine's clock has been ahead: stored times reached {furthest}. They are "
-        "corrected, and what a sync may have missed is fetched again."
-    )
-    return Note("clock_was_ahead", message, {"furthest": furthest})
+    return Note("clock_was_ahead", {"furthest": furthest})

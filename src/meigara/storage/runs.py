@@ -2,11 +2,12 @@
 
 import logging
 from collections.abc import Iterable, Mapping
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from datetime import date, datetime
 from typing import Any, Literal
 
 from meigara import clock
+from meigara.render.wording import ENGLISH
 from meigara.settings.evaluator import Track
 from meigara.settings.markets import Weights
 from meigara.storage.store import Store
@@ -45,12 +46,23 @@ class Run:
 
 @dataclass(frozen=True)
 class Note:
-    """Something for the report: `message` in English, `kind` and `figures` for translations."""
+    """Something for the report, worded by the key `note.<kind>` with its figures.
+
+    `message` is the English for logs and the `run_notes` view. It follows from the rest.
+    """
 
     kind: str
-    message: str
     figures: Mapping[str, Any] = field(default_factory=dict)
     level: Literal["info", "warning"] = "warning"
+    message: str = field(default="", kw_only=True)
+
+    def __post_init__(self) -> None:
+        if not self.message:
+            object.__setattr__(self, "message", ENGLISH(f"note.{self.kind}", **self.figures))
+
+    def quoting(self, detail: str | None) -> "Note":
+        """With what a service said at the end of its message."""
+        return replace(self, message=ENGLISH.joined(self.message, detail))
 
 
 def find(store: Store, market: str, day: date) -> Run | None:

@@ -125,18 +125,15 @@ def _in_force_after(day: date) -> pl.Expr:
 def _notes(findings: DataFaults, counts: Coverage) -> Iterator[Note]:
     day = counts.date
     if missing := counts.listed - counts.with_bar:
-        message = f"No price for {missing:,} of {counts.listed:,} listed stocks."
-        yield Note("missing_bars", message, {"count": missing, "listed": counts.listed}, "info")
+        yield Note("missing_bars", {"count": missing, "listed": counts.listed}, "info")
     if counts.is_repeated:
-        message = f"{counts.repeated:,} stocks repeat the day before: the prices may be a copy."
-        yield Note("repeated_prices", message, {"count": counts.repeated})
+        yield Note("repeated_prices", {"count": counts.repeated})
     slips = findings.unit_slips.filter(pl.col("disclosed_on") <= day, _in_force_after(day))
-    for kind, what, rows in (
-        ("suspect_prices", "Suspect closes, not ranked", findings.suspect_closes.filter(date=day)),
-        ("impossible_bars", "Impossible bars", findings.impossible_bars.filter(date=day)),
-        ("unit_slips", "Statements that may be in the wrong unit", slips),
+    for kind, rows in (
+        ("suspect_prices", findings.suspect_closes.filter(date=day)),
+        ("impossible_bars", findings.impossible_bars.filter(date=day)),
+        ("unit_slips", slips),
     ):
         if codes := sorted(set(rows["code"])):
             named = ", ".join(codes[:_CODES_NAMED]) + (", ..." if codes[_CODES_NAMED:] else "")
-            message = f"{what}: {len(codes):,} ({named}). See `meigara check`."
-            yield Note(kind, message, {"count": len(codes), "codes": named})
+            yield Note(kind, {"count": len(codes), "codes": named})

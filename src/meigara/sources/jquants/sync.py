@@ -147,8 +147,4 @@ def _bars_of(universe: pl.DataFrame, bars: pl.DataFrame) -> Converted:
 
 def _delay_note(last: date, today: date) -> Note:
     days = (today - last).days
-    message = (
-        f"Your J-Quants plan has data up to {last}, which is {days} days ago. "
-        "The Light plan and above have the same day's."
-    )
-    return Note("plan_delay", message, {"last": last, "days": days})
+    return Note("plan_delay", {"last": last, "days": days})

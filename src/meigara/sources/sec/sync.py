@@ -122,11 +122,7 @@ class _Loader:
             return True
         ciks = self.edgar.reported_on(day)
         if ciks is None and day not in holidays.country_holidays("US"):
-            message = (
-                f"The SEC has no index of filings for {day}. "
-                "Reports filed that day may be picked up as much as a month late."
-            )
-            self.job.notes.append(runs.Note("filing_index_missing", message, {"day": day}, "info"))
+            self.job.notes.append(runs.Note("filing_index_missing", {"day": day}, "info"))
             return self.today - day > _INDEX_MAY_BE_LATE_FOR
         behind = (
             cik for cik in self.filers.keys() & (ciks or ()) if self.filers[cik].checked_on <= day
@@ -189,14 +185,7 @@ class _Loader:
             filer.code for filer in universe if (filer.awaited_since or date.min) >= since
         )
         if late:
-            message = (
-                f"Reports whose figures the SEC has not released yet: {len(late)} "
-                f"({', '.join(late[:5])}). Those companies are scored on their previous report."
-            )
             figures = {"count": len(late), "codes": ", ".join(late[:5])}
-            self.job.notes.append(runs.Note("facts_pending", message, figures, "info"))
+            self.job.notes.append(runs.Note("facts_pending", figures, "info"))
         if failed := len(self._due()):
-            message = (
-                f"Companies that the SEC failed to answer for: {failed}. The next sync asks again."
-            )
-            self.job.notes.append(runs.Note("filers_failed", message, {"count": failed}))
+            self.job.notes.append(runs.Note("filers_failed", {"count": failed}))
