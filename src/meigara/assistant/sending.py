@@ -108,6 +108,7 @@ def _stock_lines(today: StoredDay, code: str, words: Wording) -> list[str]:
     )
     if not (stock and card):
         raise InputError(f"{code} has no evaluation to send. Have it evaluated first.")
+    card = card.worded(words)
     is_ranked = card.evaluation.date == stock.last_evaluated_on
     return [
         sentences.label(stock, words),

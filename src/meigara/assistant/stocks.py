@@ -116,6 +116,7 @@ class _Day:
             "chosen_for": choice and sentences.reason(choice, words),
         }
         if card and stock.is_newly_evaluated:
+            card = card.worded(words)
             moved = [each for each in card.categories if each.change]
             why = {each.name: f"{each.change:+}: {each.justification}" for each in moved}
             more["new_evaluation"] = outside({"summary": card.evaluation.summary, **why})
@@ -167,7 +168,7 @@ def explain(scope: Scope, asked: _Explain) -> Json:
         "disclosed_on": disclosure.disclosed_on if disclosure else None,
         "disclosed": sentences.disclosed(disclosure, words) if disclosure else [],
         "signals": [f"{reading.title}: {reading.text}" for reading in told.readings],
-        "evaluation": _card(told.card) if told.card else None,
+        "evaluation": _card(told.card.worded(words)) if told.card else None,
         "newer_evaluation": described(made[0]) if is_newer else None,
     }
 

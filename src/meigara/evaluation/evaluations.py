@@ -66,6 +66,20 @@ def grounds_of(store: Store, evaluation: Evaluation) -> Grounds:
     return _GROUNDS.validate_python(dict(rows[0])) if rows else Grounds()
 
 
+def measures_of(store: Store, evaluation: Evaluation) -> dict[str, float]:
+    """The figures that the rules scored. A model's evaluation has none."""
+    if evaluation.track != "rules":
+        return {}
+    measures = store.database.value(
+        f"SELECT input FROM evaluation_details WHERE {_KEY}",
+        market=evaluation.market,
+        track=evaluation.track,
+        day=evaluation.date,
+        code=evaluation.code,
+    )
+    return measures or {}
+
+
 def add_extraction(store: Store, market: str, day: date, code: str, found: Extraction) -> None:
     """Store the themes and competitors that go with a model's evaluation."""
     key = {"market": market, "date": day, "code": code}

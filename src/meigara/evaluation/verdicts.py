@@ -12,6 +12,7 @@ from meigara.evaluation.dossier import Dossier
 from meigara.evaluation.results import Assessment, Evaluation
 from meigara.evaluation.rubric import business_score, rubric
 from meigara.evaluation.rules import scoring
+from meigara.render.wording import Wording
 from meigara.rotation import selections
 from meigara.settings.evaluator import Track
 from meigara.storage.access import MarketContext
@@ -57,8 +58,9 @@ class Verdicts:
         if not measures:
             self.nothing_to_go_on(dossier.code)
             return
-        assessment = scoring.assess(measures, self.context.settings.report.language)
-        version, reply = f"rules-{rubric().rules.version}", json.dumps(assessment.scores)
+        words = Wording(self.context.settings.report.language, self.context.market.currency)
+        assessment = scoring.assess(measures, words)
+        version, reply = scoring.version(), json.dumps(assessment.scores)
         self.keep(dossier, assessment, Provenance("rules", None, version, 0, measures, reply))
 
     def keep(self, dossier: Dossier, assessment: Assessment, origin: Provenance) -> None:

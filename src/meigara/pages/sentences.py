@@ -9,6 +9,9 @@ from meigara.render.numbers import MISSING
 from meigara.render.wording import Wording
 from meigara.rotation.relations.page import Relations
 
+# Their stored English names the model, the file or the program.
+_CAUSES_WITH_PARTICULARS = ("bad_key", "no_cli", "no_price", "no_prompt")
+
 
 def label(stock: Stock, words: Wording) -> str:
     """Code and name."""
@@ -187,9 +190,10 @@ def outcome(choice: Choice, card: Card | None, words: Wording) -> str:
 
 
 def cause(choice: Choice, words: Wording) -> str:
-    """Why a chosen stock was not evaluated. An untranslated cause keeps its stored message."""
-    key = f"cause.{choice.cause}"
-    return words(key) if key in words else (choice.message or choice.cause or MISSING).rstrip(".")
+    """Why a chosen stock was not evaluated. A cause without words keeps its stored message."""
+    key, said = f"cause.{choice.cause}", (choice.message or choice.cause or MISSING).rstrip(".")
+    is_more_exact = words.language == "en" and choice.cause in _CAUSES_WITH_PARTICULARS
+    return said if is_more_exact or key not in words else words(key, said=said)
 
 
 def verdict(card: Card, words: Wording) -> str:

@@ -87,7 +87,8 @@ def print_explanation(console: Console, explained: Explanation, words: Wording) 
         said = sentences.disclosed(disclosure, words)
         section("explain.results", said, day=disclosure.disclosed_on)
     _print_metrics(console, explained, words)
-    if card := explained.card:
+    if explained.card:
+        card = explained.card.worded(words)
         verdict = [sentences.verdict(card, words), card.evaluation.summary]
         section("explain.evaluation", [*verdict, *sentences.findings(card, words)])
     section("relations.title", sentences.related(explained.relations, words))

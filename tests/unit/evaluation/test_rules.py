@@ -9,6 +9,7 @@ from tests.support.model_rig import DAY
 from meigara.evaluation import dossiers
 from meigara.evaluation.dossier import Dossier, compile_dossier
 from meigara.evaluation.rules import scoring
+from meigara.render.wording import Wording
 from meigara.market.tables import STATEMENTS
 
 
@@ -105,6 +106,7 @@ def test_with_no_figures_there_is_no_score():
     ],
 )
 def test_it_says_what_it_is_in_the_reports_language(language, summary, risk):
-    assessment = scoring.assess(scoring.measure(company(roe=0.09, sales_growth=-0.2)), language)
+    measures = scoring.measure(company(roe=0.09, sales_growth=-0.2))
+    assessment = scoring.assess(measures, Wording(language, "JPY"))
     assert assessment.summary.startswith(summary)
     assert (assessment.risks, assessment.confidence) == ([risk], "low")

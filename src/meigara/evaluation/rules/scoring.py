@@ -12,7 +12,7 @@ from meigara.evaluation.dossier import Dossier, Figures, growth, share
 from meigara.evaluation.results import Assessment, Grounds
 from meigara.evaluation.rubric import CATEGORIES, DEDUCTION, business_score, rubric
 from meigara.evaluation.rules import sentences
-from meigara.settings.report import Language
+from meigara.render.wording import Wording
 
 _FROM_TRAILING = (
     *("roe", "operating_margin", "equity_ratio", "accruals"),
@@ -58,21 +58,26 @@ def score(measures: Figures) -> dict[str, int]:
     return scores | {DEDUCTION: min(deducted, categories[DEDUCTION].points)}
 
 
-def assess(measures: Figures, language: Language) -> Assessment:
+def assess(measures: Figures, words: Wording) -> Assessment:
     """Score and describe a company. Confidence is never high: figures show only part of it."""
     scores, dangers = score(measures), _dangers(measures)
     justifications = {
-        name: sentences.listing(measures, scales, language)
+        name: sentences.listing(measures, scales, words)
         for name, scales in rubric().rules.scales.items()
     }
     return Assessment(
         scores=scores,
         confidence="medium" if len(measures) >= _KNOWN_FOR_MEDIUM_CONFIDENCE else "low",
-        summary=sentences.summary(measures, scores, language),
-        catalysts=sentences.catalysts(measures, language),
-        risks=sentences.risks(dangers, language),
+        summary=sentences.summary(measures, scores, words),
+        catalysts=sentences.catalysts(measures, words),
+        risks=sentences.risks(dangers, words),
         grounds=Grounds(justifications),
     )
+
+
+def version() -> str:
+    """The `prompt_version` of the evaluations that today's rules make."""
+    return f"rules-{rubric().rules.version}"
 
 
 def baseline(dossier: Dossier) -> float | None:

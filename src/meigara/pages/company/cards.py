@@ -1,13 +1,16 @@
 """Read model: an evaluation beside the one before it, with its evidence."""
 
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple, Self
 
 from meigara.evaluation import evaluations
 from meigara.evaluation.results import Claim, Evaluation, Grounds, Source
 from meigara.evaluation.rubric import rubric
+from meigara.evaluation.rules import scoring
 from meigara.pages.ranking import Stock
 from meigara.pages.stored_day import StoredDay
+from meigara.render.wording import Wording
+from meigara.storage.store import Store
 
 
 class CategoryScore(NamedTuple):
@@ -28,6 +31,27 @@ class Card:
     evaluation: Evaluation
     previous: Evaluation | None
     grounds: Grounds
+    measures: dict[str, float] = field(default_factory=dict)
+
+    @classmethod
+    def of(
+        cls, store: Store, stock: Stock, evaluation: Evaluation, previous: Evaluation | None
+    ) -> Self:
+        grounds = evaluations.grounds_of(store, evaluation)
+        return cls(stock, evaluation, previous, grounds, evaluations.measures_of(store, evaluation))
+
+    def worded(self, words: Wording) -> Self:
+        """With the rules' sentences in the reader's language, made from the stored figures.
+
+        A model's sentences stay as written, and so do those of rules that are no longer today's.
+        """
+        if not self.measures or self.evaluation.prompt_version != scoring.version():
+            return self
+        said = scoring.assess(self.measures, words)
+        evaluation = replace(
+            self.evaluation, summary=said.summary, catalysts=said.catalysts, risks=said.risks
+        )
+        return replace(self, evaluation=evaluation, grounds=said.grounds)
 
     @property
     def change(self) -> float | None:
@@ -67,5 +91,4 @@ def read_card(today: StoredDay, stock: Stock) -> Card | None:
     latest, *earlier = evaluations.of_stock(
         today.store, today.market.id, today.run.track, stock.code, stock.last_evaluated_on
     )
-    grounds = evaluations.grounds_of(today.store, latest)
-    return Card(stock, latest, earlier[0] if earlier else None, grounds)
+    return Card.of(today.store, stock, latest, earlier[0] if earlier else None)

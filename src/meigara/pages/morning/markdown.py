@@ -51,7 +51,7 @@ def _blocks(briefing: Briefing, words: Wording) -> Iterator[str]:
     if cards := [card for card in briefing.cards.values() if card.stock.is_newly_evaluated]:
         yield _heading(2, words("section.cards"))
         for card in cards:
-            yield from _card(card, briefing, words)
+            yield from _card(card.worded(words), briefing, words)
 
     yield _heading(2, words("section.scorecard"))
     yield for_markdown(headline_text(briefing.headline, words))
