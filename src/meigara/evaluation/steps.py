@@ -230,17 +230,19 @@ def _notes(context: MarketContext, day: date) -> Iterator[Note]:
     store, market = context.store, context.market.id
     chosen = selections.of_day(store, market, "model", day)
     for (cause,), rows in chosen.filter(status="left_out").group_by("cause", maintain_order=True):
-        yield Note("left_out", {"count": rows.height, "cause": cause}).quoting(rows["message"][0])
+        yield Note.of("left_out", {"count": rows.height, "cause": cause}).quoting(
+            rows["message"][0]
+        )
     if count := chosen.filter(status="submitted").height:
-        yield Note("batch_out", {"count": count}, "info")
+        yield Note.of("batch_out", {"count": count}, "info")
     made = evaluations.of_day(store, market, "model", day)
     research = Counter(evaluations.grounds_of(store, each).research for each in made)
     if count := research["failed"]:
         # An account that does not allow search is refused every night, until its owner is told.
         account = ledger.night_account(market, day, context.settings.evaluator.budget)
         cause = ledger.last_rejection(store, account, "researcher")
-        yield Note("research_failed", {"count": count}).quoting(cause)
+        yield Note.of("research_failed", {"count": count}).quoting(cause)
     if (count := research["not_searched"]) and context.settings.evaluator.search.max_searches:
-        yield Note("not_searched", {"count": count}, "info")
+        yield Note.of("not_searched", {"count": count}, "info")
     if count := len(made) - len(evaluations.extractions(store, market, day, day)):
-        yield Note("extraction_failed", {"count": count}, "info")
+        yield Note.of("extraction_failed", {"count": count}, "info")

@@ -342,7 +342,7 @@ def _catch_up_notes(context: MarketContext, day: date) -> Iterator[Note]:
     missed = list(takewhile(lambda run: run.kind == "catch_up", tried))
     unranked = [run.date for run in missed if run.status == "failed"]
     if count := len(missed) - len(unranked):
-        yield Note("caught_up", {"days": count}, "info")
+        yield Note.of("caught_up", {"days": count}, "info")
     if unranked:
         figures = {"days": len(unranked), "first": min(unranked), "last": max(unranked)}
-        yield Note("days_unranked", figures)
+        yield Note.of("days_unranked", figures)

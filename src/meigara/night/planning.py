@@ -162,7 +162,7 @@ def _latest_with_data(context: MarketContext, closed: date) -> tuple[date, tuple
         return day, ()
     behind = context.market.calendar.days_between(day, closed)
     figures = {"latest": day, "expected": closed, "days": behind}
-    old, newest = Note("old_data", figures), context.as_of(closed).latest_trade_day()
+    old, newest = Note.of("old_data", figures), context.as_of(closed).latest_trade_day()
     return day, (old, _thin_note(context, newest)) if newest and newest > day else (old,)
 
 
@@ -171,4 +171,4 @@ def _thin_note(context: MarketContext, day: date) -> Note:
     listed = listed_on(known.listings(), [day])
     count = listed.join(known.prices(day), "code", how="semi").height
     figures = {"day": day, "count": count, "listed": listed.height, "market": market}
-    return Note("thin_day", figures)
+    return Note.of("thin_day", figures)

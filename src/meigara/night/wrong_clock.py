@@ -19,7 +19,7 @@ def behind(context: MarketContext) -> Note | None:
         day = runs.latest_completed(context.store, market.id)
         if day and day > market.calendar.latest_closed(now):
             figures = {"today": market.calendar.local_date(now), "day": day}
-            return Note("clock_behind", figures)
+            return Note.of("clock_behind", figures)
     return None
 
 
@@ -30,4 +30,4 @@ def recover(context: MarketContext) -> Note | None:
     if furthest is None or behind(context):
         return None
     future_times.correct(context.store, context.market, now)
-    return Note("clock_was_ahead", {"furthest": furthest})
+    return Note.of("clock_was_ahead", {"furthest": furthest})

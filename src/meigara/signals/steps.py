@@ -41,7 +41,7 @@ def record_signals(context: MarketContext, data: MarketData, days: Sequence[date
         rows = store.daily.read(SIGNAL_TABLES[signal.name], market, days[-1])
         checks = findings.ranges(signal, rows), _worked(context, signal, rows, _CASES_A_NIGHT)
         if not all(check.passed for check in checks):
-            notes.append(Note(UNVERIFIED, {"signal": signal.name}))
+            notes.append(Note.of(UNVERIFIED, {"signal": signal.name}))
     runs.set_notes(store, market, days[-1], "signals", notes)
 
 

@@ -73,7 +73,7 @@ class SyncJob:
     def note_unpublished(self, source: str, day: date) -> None:
         """Say that asking again later will bring `day`."""
         self.awaited = day
-        self.notes.append(Note("not_published", {"source": source, "day": day}, "info"))
+        self.notes.append(Note.of("not_published", {"source": source, "day": day}, "info"))
 
     def work(
         self,

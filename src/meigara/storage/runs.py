@@ -4,7 +4,7 @@ import logging
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, field, replace
 from datetime import date, datetime
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 from meigara import clock
 from meigara.render.wording import ENGLISH
@@ -16,6 +16,7 @@ _log = logging.getLogger(__name__)
 
 Status = Literal["running", "completed", "skipped", "failed"]
 Kind = Literal["night", "catch_up", "replay", "rescore"]
+Level = Literal["info", "warning"]
 
 
 @dataclass(frozen=True)
@@ -48,19 +49,19 @@ class Run:
 class Note:
     """Something for the report, worded by the key `note.<kind>` with its figures.
 
-    `message` is the English for logs and the `run_notes` view. It follows from the rest.
+    `message` is the same in English, for logs and the `run_notes` view.
     """
 
     kind: str
+    message: str
     figures: Mapping[str, Any] = field(default_factory=dict)
-    level: Literal["info", "warning"] = "warning"
-    message: str = field(default="", kw_only=True)
+    level: Level = "warning"
 
-    def __post_init__(self) -> None:
-        if not self.message:
-            object.__setattr__(self, "message", ENGLISH(f"note.{self.kind}", **self.figures))
+    @classmethod
+    def of(cls, kind: str, figures: Mapping[str, Any], level: Level = "warning") -> Self:
+        return cls(kind, ENGLISH(f"note.{kind}", **figures), figures, level)
 
-    def quoting(self, detail: str | None) -> "Note":
+    def quoting(self, detail: str | None) -> Self:
         """With what a service said at the end of its message."""
         return replace(self, message=ENGLISH.joined(self.message, detail))
 

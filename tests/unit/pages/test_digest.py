@@ -46,7 +46,7 @@ def test_the_busiest_day_fits_discord_and_keeps_every_part(mornings, language, l
         ),
         disclosures=dict.fromkeys(codes, briefing.disclosures[RAISER]),
         notable_results=codes,
-        notes=[Note("unheard_of", message=letter * 5000)] * 40,
+        notes=[Note("unheard_of", letter * 5000)] * 40,
     )
     words = Wording(language, "JPY")
     digest = render_digest(busy, words)
@@ -88,7 +88,7 @@ def test_the_shared_digest_is_the_same_whatever_is_watched_evaluated_or_spent(re
     unranked = {"is_watched": False, "rank": None, "tier": None, "total": None}
     strangers = replace(
         with_stocks(briefing, lambda stock: unranked),
-        notes=[*briefing.notes, Note("batch_out", {"count": 1}, message="1A01 waits")],
+        notes=[*briefing.notes, Note("batch_out", "1A01 waits", {"count": 1})],
         choices={},
         cards={},
         disclosures=dict(reversed(briefing.disclosures.items())),

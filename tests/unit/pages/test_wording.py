@@ -73,7 +73,7 @@ def test_every_stored_code_has_words():
     ],
 )
 def test_a_note_that_no_translation_fits_keeps_its_english(kind, figures, said):
-    assert note_text(Note(kind, figures, message="As stored."), Wording("ja", "JPY")) == said
+    assert note_text(Note(kind, "As stored.", figures), Wording("ja", "JPY")) == said
 
 
 @pytest.mark.parametrize(

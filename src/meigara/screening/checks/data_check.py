@@ -125,9 +125,9 @@ def _in_force_after(day: date) -> pl.Expr:
 def _notes(findings: DataFaults, counts: Coverage) -> Iterator[Note]:
     day = counts.date
     if missing := counts.listed - counts.with_bar:
-        yield Note("missing_bars", {"count": missing, "listed": counts.listed}, "info")
+        yield Note.of("missing_bars", {"count": missing, "listed": counts.listed}, "info")
     if counts.is_repeated:
-        yield Note("repeated_prices", {"count": counts.repeated})
+        yield Note.of("repeated_prices", {"count": counts.repeated})
     slips = findings.unit_slips.filter(pl.col("disclosed_on") <= day, _in_force_after(day))
     for kind, rows in (
         ("suspect_prices", findings.suspect_closes.filter(date=day)),
@@ -136,4 +136,4 @@ def _notes(findings: DataFaults, counts: Coverage) -> Iterator[Note]:
     ):
         if codes := sorted(set(rows["code"])):
             named = ", ".join(codes[:_CODES_NAMED]) + (", ..." if codes[_CODES_NAMED:] else "")
-            yield Note(kind, {"count": len(codes), "codes": named})
+            yield Note.of(kind, {"count": len(codes), "codes": named})

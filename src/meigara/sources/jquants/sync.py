@@ -147,4 +147,4 @@ def _bars_of(universe: pl.DataFrame, bars: pl.DataFrame) -> Converted:
 
 def _delay_note(last: date, today: date) -> Note:
     days = (today - last).days
-    return Note("plan_delay", {"last": last, "days": days})
+    return Note.of("plan_delay", {"last": last, "days": days})

@@ -122,7 +122,7 @@ class _Loader:
             return True
         ciks = self.edgar.reported_on(day)
         if ciks is None and day not in holidays.country_holidays("US"):
-            self.job.notes.append(runs.Note("filing_index_missing", {"day": day}, "info"))
+            self.job.notes.append(runs.Note.of("filing_index_missing", {"day": day}, "info"))
             return self.today - day > _INDEX_MAY_BE_LATE_FOR
         behind = (
             cik for cik in self.filers.keys() & (ciks or ()) if self.filers[cik].checked_on <= day
@@ -186,6 +186,6 @@ class _Loader:
         )
         if late:
             figures = {"count": len(late), "codes": ", ".join(late[:5])}
-            self.job.notes.append(runs.Note("facts_pending", figures, "info"))
+            self.job.notes.append(runs.Note.of("facts_pending", figures, "info"))
         if failed := len(self._due()):
-            self.job.notes.append(runs.Note("filers_failed", {"count": failed}))
+            self.job.notes.append(runs.Note.of("filers_failed", {"count": failed}))

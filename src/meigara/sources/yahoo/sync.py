@@ -66,12 +66,14 @@ def sync_prices(job: SyncJob, yahoo: Yahoo, codes: Sequence[str]) -> None:
     to_retry = len(set(due) - loader.answered)
     unknown = sum(loader[code].unknown_on == loader.last for code in codes)
     loaded = len(codes) - to_retry - unknown
-    figures = {"loaded": loaded, "unknown": unknown, "to_retry": to_retry}
-    note = Note("prices_missing", figures, "warning" if to_retry else "info")
+    message = f"Yahoo's prices: {loaded} loaded, {unknown} unknown, {to_retry} to retry."
     if loaded + unknown < enough:
-        raise SourceError(note.quoting(cause).message)
+        raise SourceError(f"{message} {cause}")
     if to_retry or unknown:
-        job.notes.append(note)
+        figures = {"loaded": loaded, "unknown": unknown, "to_retry": to_retry}
+        job.notes.append(
+            Note("prices_missing", message, figures, "warning" if to_retry else "info")
+        )
     wanted = min(job.market.calendar.shift(job.until, 0), loader.closed)
     if sum(loader[code].last_day >= wanted for code in codes) < enough <= loaded:
         job.note_unpublished("Yahoo", wanted)
