@@ -14,15 +14,15 @@ from benchmarks import harness
 from benchmarks.harness import LAST_DAY, Row, timed
 from meigara.market.history import MarketHistory, listed_on
 from meigara.screening.bars import adjusted_bars
-from meigara.screening.definitions import METRICS
 from meigara.screening.features import features
+from meigara.screening.metrics import METRICS
 from meigara.screening.scores import scores
 from meigara.screening.steps import load_market
 from meigara.storage.access import MarketContext, reading
 from meigara.workspace import Workspace
 
 _REPEATS = 7
-_CHECKED = (*METRICS, "traded_value_20", "market_cap", "quant_score", "hard_pass", "percentile")
+_CHECKED = (*METRICS, "quant_score", "hard_pass", "percentile")
 
 
 def rows(scratch: Path) -> Iterator[Row]:

@@ -13,20 +13,24 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from meigara.market.tables import BALANCE_ITEMS, FLOW_ITEMS
+from meigara.market.fields import FIELDS
+from meigara.market.tables import STATEMENTS
+from meigara.screening.metrics import METRICS
 
 Figures = dict[str, float]
 Row = Mapping[str, Any]
 
-# A list of what may pass, so that a new feature made from prices stays out by default.
+
+def _for_model(*kinds: str) -> list[str]:
+    return [name for name in STATEMENTS.names(*kinds) if FIELDS[name].for_model]
+
+
 TRAILING_FEATURES = (
-    *(f"{item}_ttm" for item in FLOW_ITEMS),
-    *("roe", "operating_margin", "equity_ratio", "accruals"),
-    *("sales_growth", "profit_growth", "forecast_growth"),
+    *(f"{item}_ttm" for item in _for_model("flow")),
+    *(name for name, metric in METRICS.items() if not metric.uses_price),
 )
-_REPORTED = (*FLOW_ITEMS, *BALANCE_ITEMS, "dividend_per_share")
-_FORECAST = ("sales", "operating_profit", "net_income")
-_RATIO_ENDINGS = ("roe", "_margin", "_ratio", "accruals", "_growth")
+_REPORTED = _for_model("flow", "balance", "payout")
+_FORECAST = [name.removeprefix("forecast_") for name in _for_model("forecast")]
 _YEARS_SHOWN = 5
 _INTERIMS_SHOWN = 5
 _DAYS_A_MONTH = 30.44
@@ -70,7 +74,8 @@ class Dossier:
 
 def is_ratio(name: str) -> bool:
     """Whether a field is a fraction, which people write as a percentage."""
-    return name.endswith(_RATIO_ENDINGS)
+    metric = METRICS.get(name.rpartition(".")[2])
+    return metric is not None and metric.unit == "fraction"
 
 
 def compile_dossier(

@@ -4,10 +4,12 @@ from collections.abc import Iterable
 
 import polars as pl
 
+from meigara.market.fields import FIELDS
 from meigara.pages.disclosures import ITEMS, Disclosure
 from meigara.pages.ranking import PARTS, Ranking, Stock
 from meigara.render.rows import csv_text
 from meigara.render.wording import Wording
+from meigara.screening.tables import COLUMNS
 
 _STANDING = ("rank", "rank_before", "tier", "total")
 _SCORES = (*PARTS, "quality", "growth", "stability", "quant")
@@ -18,7 +20,13 @@ _FIGURES = (
 )
 _MOVES = tuple(f"{part}_move" for part in ("total", *PARTS))
 _IDENTITY = ("market", "date", "track", "code", "name", "sector", "is_watched")
-_COMPARED = ("{}", "{}_year_before", "forecast_{}", "forecast_{}_before")
+# Each figure given for an item, and its Japanese heading.
+_COMPARED = {
+    "{}": "四半期{}",
+    "{}_year_before": "前年同期の{}",
+    "forecast_{}": "修正後の{}予想",
+    "forecast_{}_before": "修正前の{}予想",
+}
 _PROGRESS = ("progress_item", "progress", "usual_progress")
 _REPORTED = ("disclosed_on", "period_end", "quarter")
 RANKING_FIELDS = (*_IDENTITY, *_STANDING, *_MOVES, *_FIGURES)
@@ -28,6 +36,36 @@ RESULT_FIELDS = (
     *_PROGRESS,
     *(pattern.format(item) for item in ITEMS for pattern in _COMPARED),
 )
+# In English a heading is the column's name, as in the JSON.
+JAPANESE_HEADINGS = {
+    **{name: column.ja for name, column in (FIELDS | COLUMNS).items()},
+    **{
+        pattern.format(item): heading.format(FIELDS[item].ja)
+        for item in ITEMS
+        for pattern, heading in _COMPARED.items()
+    },
+    "market": "市場",
+    "track": "評価方式",
+    "is_watched": "ウォッチ",
+    "rank": "順位",
+    "rank_before": "前回の順位",
+    "tier": "ティア",
+    "total": "総合",
+    "total_move": "総合の変化",
+    "business_move": "事業の寄与",
+    "value_move": "割安の寄与",
+    "momentum_move": "勢いの寄与",
+    "business_score": "事業",
+    "quant_rank": "定量順位",
+    "lot_cost": "1単元の金額",
+    "per": "PER",
+    "pbr": "PBR",
+    "next_due_on": "次回評価",
+    "quarter": "四半期",
+    "progress_item": "進捗率の項目",
+    "progress": "進捗率",
+    "usual_progress": "例年の進捗率",
+}
 _CSV_DECIMALS = 4
 
 
@@ -69,7 +107,9 @@ def result_rows(
 def for_excel(rows: pl.DataFrame, words: Wording) -> bytes:
     """CSV in UTF-8 with a byte order mark, without which Japanese Excel reads it as Shift-JIS."""
     readable = rows.with_columns(pl.col(pl.Float64).round(_CSV_DECIMALS))
-    text = "".join(csv_text([readable.rename(lambda name: words(f"field.{name}"))]))
+    if words.language == "ja":
+        readable = readable.rename(JAPANESE_HEADINGS.__getitem__)
+    text = "".join(csv_text([readable]))
     return text.replace("\n", "\r\n").encode("utf-8-sig")
 
 

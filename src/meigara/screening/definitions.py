@@ -1,4 +1,4 @@
-"""Every feature, as an expression. A new metric is one entry here and one line of config."""
+"""The expressions that metrics are built from."""
 
 import math
 from dataclasses import dataclass
@@ -8,6 +8,7 @@ import polars as pl
 YEAR_DAYS = 250
 # Figures nearer than this share of their size are equal on paper, and differ by rounding alone.
 NOISE = 1e-12
+UNTIL = ":"
 _ANNUALISED = math.sqrt(252)
 _UNITS = 2.0**64
 
@@ -32,15 +33,30 @@ def window_sum(values: pl.Expr, days: int) -> pl.Expr:
     return units.rolling_sum(days).cast(pl.Float64) / _UNITS
 
 
-def ratio(numerator: pl.Expr | str, divisor: str) -> pl.Expr:
+def ratio(numerator: pl.Expr | str, divisor: pl.Expr | str) -> pl.Expr:
     """A quotient that is null unless the divisor is positive."""
-    numerator = pl.col(numerator) if isinstance(numerator, str) else numerator
-    return pl.when(pl.col(divisor) > 0).then(numerator / pl.col(divisor))
+    return pl.when(_column(divisor) > 0).then(_column(numerator) / _column(divisor))
 
 
-def growth(new: str, old: str) -> pl.Expr:
+def growth(new: pl.Expr | str, old: pl.Expr | str) -> pl.Expr:
     """`(new - old) / abs(old)`, so that a smaller loss is growth. Null from a base of 0."""
-    return pl.when(pl.col(old) != 0).then((pl.col(new) - pl.col(old)) / pl.col(old).abs())
+    new, old = _column(new), _column(old)
+    return pl.when(old != 0).then((new - old) / old.abs())
+
+
+def twelve_months(flow: str, *items: str) -> pl.Expr:
+    """A flow over the twelve months to the earliest `<item>_end` of `items`.
+
+    Two flows can so be compared for the same months. The item `forecast_base` is the last full
+    year, if the forecast of net income is for the year after it.
+    """
+    # `fundamentals` computes the figures that the metrics ask for by such names.
+    return pl.col(UNTIL.join((flow, *items)))
+
+
+def year_before(flow: str) -> pl.Expr:
+    """A flow over the twelve months before those of `<flow>_ttm`."""
+    return pl.col(f"{flow}_year_before")
 
 
 def price_return(start: int, end: int = 0) -> Window:
@@ -64,32 +80,5 @@ def volatility(days: int) -> Window:
     return Window(pl.when(3 * count >= 2 * days).then(variance.sqrt() * _ANNUALISED), days + 1)
 
 
-PRICE_FIGURES = {"traded_value_20": Window(pl.col("traded_value").rolling_median(20), 20)}
-
-PRICE_METRICS = {
-    "return_60": price_return(60),
-    "return_120": price_return(120),
-    "momentum_12_1": price_return(YEAR_DAYS, 20),
-    "drawdown": drawdown(YEAR_DAYS),
-    "volatility_60": volatility(60),
-}
-
-# These read the columns of `fundamentals`, and the day's `close`, `market_cap` and `dividend`.
-STATEMENT_METRICS = {
-    "earnings_yield": ratio("net_income_ttm", "market_cap"),
-    "book_to_price": ratio("equity", "market_cap"),
-    "cash_flow_yield": ratio("operating_cash_flow_ttm", "market_cap"),
-    "dividend_yield": ratio("dividend", "close"),
-    "roe": ratio("net_income_ttm", "equity"),
-    "operating_margin": ratio("margin_profit", "margin_sales"),
-    "equity_ratio": ratio("equity", "total_assets"),
-    "accruals": ratio(
-        pl.col("cash_flow_net_income") - pl.col("operating_cash_flow_ttm"), "total_assets"
-    ),
-    "sales_growth": growth("sales_ttm", "sales_year_before"),
-    "profit_growth": growth("net_income_ttm", "net_income_year_before"),
-    "forecast_growth": growth("forecast_net_income", "last_year_net_income"),
-}
-
-WINDOWS = PRICE_FIGURES | PRICE_METRICS
-METRICS = (*STATEMENT_METRICS, *PRICE_METRICS)
+def _column(given: pl.Expr | str) -> pl.Expr:
+    return pl.col(given) if isinstance(given, str) else given

@@ -11,9 +11,10 @@ import polars as pl
 
 from meigara.market.calendar import TradingCalendar
 from meigara.market.history import MarketHistory, listed_on
-from meigara.screening.definitions import STATEMENT_METRICS, WINDOWS, YEAR_DAYS
+from meigara.screening.definitions import YEAR_DAYS, Window
 from meigara.screening.fundamentals import with_fundamentals
-from meigara.screening.splits import with_bases
+from meigara.screening.metrics import INPUTS, METRICS, WINDOWS
+from meigara.screening.splits import PER_SHARE_FORECASTS, with_bases
 from meigara.screening.tables import FEATURE_COLUMNS
 
 CARRY_DAYS = 5
@@ -29,17 +30,20 @@ def features(history: MarketHistory, bars: pl.DataFrame, days: Sequence[date]) -
         .join(prices, ["code", "date"], how="left", maintain_order="left")
         .join(history.unknown_basis, ["code", "adjusted_on"], how="left", maintain_order="left")
     )
+    rows = with_bases(with_fundamentals(rows, history), history.splits)
+    figures = _on_days_basis(rows.lazy()).with_columns(
+        pl.col("has_suspect_price").fill_null(False),
+        statement_age_days=(pl.col("date") - pl.col("reported_on")).dt.total_days(),
+    )
+    for name, metric in METRICS.items():  # one by one, since each may read those before it
+        if not isinstance(metric.expression, Window):
+            figures = figures.with_columns(metric.expression.alias(name))
     numbers = pl.col(pl.Float64)
     return (
-        _on_days_basis(with_bases(with_fundamentals(rows, history), history.splits))
-        .with_columns(
-            pl.col("has_suspect_price").fill_null(False),
-            statement_age_days=(pl.col("date") - pl.col("reported_on")).dt.total_days(),
-            **STATEMENT_METRICS,
-        )
-        .select(pl.col(name).cast(dtype) for name, dtype in FEATURE_COLUMNS.items())
+        figures.select(pl.col(name).cast(dtype) for name, dtype in FEATURE_COLUMNS.items())
         .with_columns(pl.when(numbers.is_finite()).then(numbers))
         .sort("date", maintain_order=True)
+        .collect(engine="in-memory")
     )
 
 
@@ -91,13 +95,14 @@ def _standing(bars: pl.DataFrame, first: date, last: date) -> pl.DataFrame:
     )
 
 
-def _on_days_basis(rows: pl.DataFrame) -> pl.DataFrame:
-    """Put the close, share count and dividend on the day's own basis, where that is known."""
+def _on_days_basis(rows: pl.LazyFrame) -> pl.LazyFrame:
+    """Put the close, share count and amounts per share on the day's basis, where it is known."""
     is_known = (pl.col("date") >= pl.col("until")).fill_null(True)
     basis = pl.when(is_known).then("share_basis")
     return rows.with_columns(
         pl.col("close").fill_null(pl.col("price") / pl.col("price_basis")),
         pl.col("history_days").clip(upper_bound=YEAR_DAYS),
+        *(pl.col(name) / basis for name in PER_SHARE_FORECASTS if name in INPUTS),
         shares_outstanding=pl.col("original_shares") * basis,
-        dividend=pl.col("original_dividend") / basis,
-    ).with_columns(market_cap=pl.col("close") * pl.col("shares_outstanding"))
+        dividend_per_share=pl.col("original_dividend") / basis,
+    )

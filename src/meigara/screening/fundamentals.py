@@ -1,8 +1,10 @@
 """What each company's statements said, as of each day on which it disclosed something.
 
 1. Every such day gets its own *view*: the disclosures up to it, in the order in which they apply.
-2. A view yields the latest balances, dividend and forecast, and the end of each flow.
+2. A view yields the latest balances, dividend and forecasts, and the end of each flow.
 3. `statements.Flows` finds the twelve months to those ends, and the twelve before.
+
+Beyond each flow's twelve months and each balance, only what a metric reads is computed.
 """
 
 from datetime import date
@@ -10,7 +12,9 @@ from datetime import date
 import polars as pl
 
 from meigara.market.history import MarketHistory
-from meigara.market.tables import FLOW_ITEMS
+from meigara.market.tables import BALANCE_ITEMS, FLOW_ITEMS, FORECAST_ITEMS
+from meigara.screening.definitions import UNTIL
+from meigara.screening.metrics import INPUTS
 from meigara.screening.splits import on_original_basis
 from meigara.screening.statements import IS_FULL_YEAR, ITEM_LIFE, REPORTS_ACTUALS, YEAR, Flows
 
@@ -22,26 +26,39 @@ _REACH = pl.duration(days=400 + 1020)
 # A 52-week year may end some days before the date that its forecast named.
 _YEAR_END_SLACK = pl.duration(days=14)
 
-_BALANCES = ("total_assets", "equity", "original_shares", "original_dividend")
+# Each figure that is taken as last given, and its column on the original share basis.
+_LATEST = {name: name for name in BALANCE_ITEMS} | {
+    "shares_outstanding": "original_shares",
+    "dividend_per_share": "original_dividend",
+}
+_DATED = {name: name for name in FLOW_ITEMS} | {
+    name: column for name, column in _LATEST.items() if f"{name}_end" in INPUTS
+}
+_FORECASTS = [
+    name
+    for name in FORECAST_ITEMS
+    if name == "forecast_net_income" or not INPUTS.isdisjoint((name, f"{name}_end"))
+]
 _READ = (
-    *("disclosed_on", "period_start", "period_end", *FLOW_ITEMS, *_BALANCES),
-    *("forecast_year_end", "forecast_net_income"),
+    *("disclosed_on", "period_start", "period_end", *FLOW_ITEMS, *_LATEST.values()),
+    *("forecast_year_end", *_FORECASTS),
 )
+_FORECAST_END = pl.col("forecast_net_income_end")
 # A change of fiscal year makes a forecast for fewer or more months, which is not growth.
 _FORECAST_BASE_END = pl.when(
-    (pl.col("forecast_year_end") - pl.col("last_year_end")).dt.total_days().is_between(*YEAR)
+    (_FORECAST_END - pl.col("last_year_end")).dt.total_days().is_between(*YEAR)
 ).then("last_year_end")
-_SHARED_END = pl.min_horizontal("sales_end", "operating_profit_end")
-# Each twelve-month figure: its item, and the end of its months.
-_TRAILING = {f"{item}_ttm": (item, pl.col(f"{item}_end")) for item in FLOW_ITEMS} | {
-    "margin_sales": ("sales", _SHARED_END),
-    "margin_profit": ("operating_profit", _SHARED_END),
-    "cash_flow_net_income": ("net_income", pl.col("operating_cash_flow_end")),
-    "last_year_net_income": ("net_income", _FORECAST_BASE_END),
+# Each twelve-month figure: its flow, and the end of its months.
+_TRAILING = {f"{flow}_ttm": (flow, pl.col(f"{flow}_end")) for flow in FLOW_ITEMS} | {
+    name: (flow, pl.min_horizontal(f"{item}_end" for item in items))
+    for name in sorted(INPUTS)
+    for flow, *items in [name.split(UNTIL)]
+    if items
 }
 _YEAR_BEFORE = {
-    f"{item}_year_before": (item, pl.col(f"{item}_ttm_start") - pl.duration(days=1))
-    for item in ("sales", "net_income")
+    f"{flow}_year_before": (flow, pl.col(f"{flow}_ttm_start") - pl.duration(days=1))
+    for flow in FLOW_ITEMS
+    if f"{flow}_year_before" in INPUTS
 }
 
 
@@ -73,8 +90,11 @@ def _figures(history: MarketHistory, first: date, last: date) -> pl.DataFrame:
     reported = rows.filter(pl.col("period_end") >= pl.col("latest_end") - _REACH).sort(
         "view", "period_end", "order"
     )
-    figures = views.drop("rows").join(_forecasts(rows), "view", how="left")
+    figures = views.drop("rows")
+    for item in _FORECASTS:
+        figures = figures.join(_forecast(rows, item), "view", how="left")
     figures = figures.join(_latest(reported, figures), "view", how="left").sort("view")
+    figures = figures.with_columns(forecast_base_end=_FORECAST_BASE_END)
     flows = Flows(_periods(reported))
     for asked in (_TRAILING, _YEAR_BEFORE):
         figures = _with_twelve_months(figures, flows, asked)
@@ -102,34 +122,36 @@ def _views(statements: pl.DataFrame, first: date) -> pl.DataFrame:
     )
 
 
-def _forecasts(rows: pl.DataFrame) -> pl.DataFrame:
+def _forecast(rows: pl.DataFrame, item: str) -> pl.DataFrame:
     """The newest forecast for a year not yet reported; of one day's, that for the nearest year."""
     year_end = pl.col("forecast_year_end")
     return (
-        rows.select("view", "order", "disclosed_on", "latest_end", year_end, "forecast_net_income")
+        rows.select("view", "order", "disclosed_on", "latest_end", year_end, item)
         .filter(
-            pl.col("forecast_net_income").is_not_null(),
+            pl.col(item).is_not_null(),
             pl.col("disclosed_on") >= pl.col("latest_end") - ITEM_LIFE,
             year_end > pl.col("latest_end") + _YEAR_END_SLACK,
         )
         .sort("disclosed_on", year_end, "order", descending=[False, True, False])
         .unique("view", keep="last")
-        .select("view", year_end, "forecast_net_income")
+        .select("view", item, year_end.alias(f"{item}_end"))
     )
 
 
 def _latest(reported: pl.DataFrame, forecasts: pl.DataFrame) -> pl.DataFrame:
     end = pl.col("period_end")
-    to_forecast_end = (pl.col("forecast_year_end") - end).dt.total_days()
+    to_forecast_end = (_FORECAST_END - end).dt.total_days()
     ends_year = IS_FULL_YEAR | to_forecast_end.is_between(*YEAR)
     return (
-        reported.drop("forecast_year_end")
-        .filter(end >= pl.col("latest_end") - ITEM_LIFE)
-        .join(forecasts.select("view", "forecast_year_end"), "view", maintain_order="left")
+        reported.filter(end >= pl.col("latest_end") - ITEM_LIFE)
+        .join(forecasts.select("view", _FORECAST_END), "view", maintain_order="left")
         .select(
             "view",
-            *_BALANCES,
-            *(pl.when(pl.col(i).is_not_null()).then(end).alias(f"{i}_end") for i in FLOW_ITEMS),
+            *_LATEST.values(),
+            *(
+                pl.when(pl.col(column).is_not_null()).then(end).alias(f"{name}_end")
+                for name, column in _DATED.items()
+            ),
             last_year_end=pl.when(ends_year, pl.col("net_income").is_not_null()).then(end),
             reported_on="disclosed_on",
         )

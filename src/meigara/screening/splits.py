@@ -8,8 +8,11 @@ from datetime import date
 
 import polars as pl
 
+from meigara.market.fields import FIELDS
+from meigara.market.tables import FORECAST_ITEMS
 from meigara.screening.statements import IS_FULL_YEAR, ITEM_LIFE
 
+PER_SHARE_FORECASTS = [name for name in FORECAST_ITEMS if FIELDS[name].unit == "per_share"]
 # A split that takes effect the day after a period ends goes ex a few days before that end.
 _SETTLEMENT = pl.duration(days=7)
 
@@ -33,6 +36,8 @@ def on_original_basis(statements: pl.DataFrame, splits: pl.DataFrame) -> pl.Data
     `dividend_total` over the share count replaces a dividend that is in doubt or missing. With
     nothing to go by, a dividend is taken to predate the splits from that last week on, and a share
     count is unknown if a split followed the period's end.
+
+    A forecast per share is converted in place, from the basis of the day of its disclosure.
     """
     steps = bases(splits.filter(pl.col("split_ratio") != 1))
     end, disclosed = pl.col("period_end"), pl.col("disclosed_on")
@@ -70,7 +75,8 @@ def on_original_basis(statements: pl.DataFrame, splits: pl.DataFrame) -> pl.Data
         steps,
         pl.col("figure") * pl.col("share_basis"),
     )
-    return rows.with_columns(original_dividend=dividends).drop("row", "stock")
+    forecasts = (pl.col(name) * at_disclosure for name in PER_SHARE_FORECASTS)
+    return rows.with_columns(*forecasts, original_dividend=dividends).drop("row", "stock")
 
 
 def bases(splits: pl.DataFrame) -> pl.DataFrame:

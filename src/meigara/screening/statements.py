@@ -13,14 +13,14 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from meigara.market.tables import BALANCE_ITEMS, FLOW_ITEMS
+from meigara.market.tables import FLOW_ITEMS, STATEMENTS
 
 # Calendar days, both limits included. Years run to 52 or 53 weeks, quarters to 12 to 17.
 YEAR = (357, 378)
 QUARTER = (80, 120)
 # An item is null once its period ended this long before the company's latest period.
 ITEM_LIFE = pl.duration(days=400)
-ACTUALS = (*FLOW_ITEMS, *BALANCE_ITEMS, "dividend_per_share", "dividend_total")
+ACTUALS = STATEMENTS.names("flow", "balance", "payout")
 PERIOD_DAYS = (pl.col("period_end") - pl.col("period_start")).dt.total_days() + 1
 IS_FULL_YEAR = PERIOD_DAYS.is_between(*YEAR)
 # Forecast revisions do not, nor does a row whose period had yet to end.
@@ -65,12 +65,7 @@ def single_quarters(statements: pl.DataFrame, day: date = date.max) -> pl.DataFr
     A flow that the periods known on `day` do not yield is null, and so is `period_start` where
     none is yielded.
     """
-    return _to_every_end(corrected(statements, day), QUARTER)
-
-
-def trailing_years(statements: pl.DataFrame, day: date = date.max) -> pl.DataFrame:
-    """Like `single_quarters`, for the twelve months to every reported end."""
-    return _to_every_end(corrected(statements, day), YEAR)
+    return flows_to_every_end(corrected(statements, day), QUARTER)
 
 
 class Flows:
@@ -139,7 +134,8 @@ def _after(day: str) -> pl.Expr:
     return pl.col(day).cast(pl.Int64) + 1
 
 
-def _to_every_end(periods: pl.DataFrame, span: tuple[int, int]) -> pl.DataFrame:
+def flows_to_every_end(periods: pl.DataFrame, span: tuple[int, int]) -> pl.DataFrame:
+    """Each flow over the `span` days to every end among `corrected` periods."""
     periods = periods.with_columns(series=pl.col("code").rle_id())
     ends = periods.select("code", "series", "period_end").unique(maintain_order=True)
     flows = {item: Flows(periods.with_columns(amount=item)).over(ends, span) for item in FLOW_ITEMS}

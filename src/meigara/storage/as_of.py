@@ -185,8 +185,9 @@ def _as_traded(bars: pl.DataFrame, splits: pl.DataFrame) -> pl.DataFrame:
         .agg(factor=pl.col("split_ratio").product())
     )
     factor = pl.col("factor").fill_null(1.0)
+    per_share = pl.col([field.name for field in PRICES.fields if field.unit == "per_share"])
     return (
         bars.join(factors, ["code", "date"], how="left", maintain_order="left")
-        .with_columns(pl.col("open", "high", "low", "close") * factor, pl.col("volume") / factor)
+        .with_columns(per_share * factor, pl.col("volume") / factor)
         .drop("factor")
     )

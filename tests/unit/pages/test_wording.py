@@ -12,11 +12,9 @@ from hypothesis import strategies as st
 from meigara.evaluation.evidence import claims
 from meigara.evaluation.results import ClaimStatus, Confidence, ResearchStatus
 from meigara.evaluation.rubric import CATEGORIES, DEDUCTION
-from meigara.pages.export import RANKING_FIELDS, RESULT_FIELDS
 from meigara.pages.morning.overview import note_text
 from meigara.render.numbers import Numbers, round_to_sum
 from meigara.render.wording import Wording, catalogue
-from meigara.screening.definitions import METRICS
 from meigara.screening.filters import hard_filters
 from meigara.settings import defaults
 from meigara.settings.markets import Filters, Slots
@@ -48,7 +46,6 @@ def test_every_stored_code_has_words():
     checks = Path(claims.__file__).read_text(encoding="utf-8")
     codes = {
         "filter": {code for each in filters for code in (each.code, each.failure(None))},
-        "feature": METRICS,
         "pillar": PILLARS,
         "reason": Slots.model_fields,
         "wait.line": Slots.model_fields,
@@ -57,7 +54,6 @@ def test_every_stored_code_has_words():
         "doubt": re.findall(r'"(?:unverified|contradicted)", "(\w+)"', checks),
         "confidence": get_args(Confidence),
         "research": get_args(ResearchStatus),
-        "field": (*RANKING_FIELDS, *RESULT_FIELDS),
     }
     wanted = {f"{table}.{code}" for table in codes for code in codes[table]}
     assert wanted - ENGLISH.keys() == set()

@@ -4,7 +4,7 @@ import pytest
 from tests.support.screening import frame, on, statement
 
 from meigara.market.tables import STATEMENTS
-from meigara.screening.statements import corrected, single_quarters, trailing_years
+from meigara.screening.statements import YEAR, corrected, flows_to_every_end, single_quarters
 
 
 def sales(*periods):
@@ -75,7 +75,7 @@ TWELVE_MONTHS = {
 @pytest.mark.parametrize("case", TWELVE_MONTHS)
 def test_twelve_months_come_from_whatever_pieces_span_them(case):
     periods, expected = TWELVE_MONTHS[case]
-    assert trailing_years(sales(*periods))["sales"][-1] == expected
+    assert flows_to_every_end(corrected(sales(*periods)), YEAR)["sales"][-1] == expected
 
 
 def test_single_quarters_keep_a_negative_one():

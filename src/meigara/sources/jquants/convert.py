@@ -9,7 +9,7 @@ from typing import Any
 
 import polars as pl
 
-from meigara.market.tables import FORECAST_ITEMS, LISTINGS, PRICES, STATEMENTS, SourceTable
+from meigara.market.tables import LISTINGS, PRICES, STATEMENTS, SourceTable
 from meigara.sources.converted import Converted, sift
 
 _BAR = {"open": "O", "high": "H", "low": "L", "close": "C", "volume": "Vo"}
@@ -20,15 +20,34 @@ _ACTUALS = {
     "operating_cash_flow": "CFO",
     "total_assets": "TA",
 }
+# For this year and then the next: the group's forecast, and the parent company's.
 _FORECASTS = {
-    "CurFYEn": (("FSales", "FOP", "FNP"), ("FNCSales", "FNCOP", "FNCNP")),
-    "NxtFYEn": (("NxFSales", "NxFOP", "NxFNp"), ("NxFNCSales", "NxFNCOP", "NxFNCNP")),
+    "forecast_sales": (("FSales", "FNCSales"), ("NxFSales", "NxFNCSales")),
+    "forecast_operating_profit": (("FOP", "FNCOP"), ("NxFOP", "NxFNCOP")),
+    "forecast_net_income": (("FNP", "FNCNP"), ("NxFNp", "NxFNCNP")),
 }
-_STATEMENT_NUMBERS = (
+_YEAR_ENDS = ("CurFYEn", "NxtFYEn")
+STATEMENT_NUMBERS = (
     *_ACTUALS.values(),
     *("ShEq", "Eq", "ShOutFY", "TrShFY", "DivAnn", "DivTotalAnn"),
-    *(name for both in _FORECASTS.values() for names in both for name in names),
+    *(name for years in _FORECASTS.values() for names in years for name in names),
 )
+# Each optional column, and those of the vendor's that can give it.
+GIVEN_BY = {
+    "name_en": ["CoNameEn"],
+    "valid_from": ["Date"],
+    "traded_value": ["Va"],
+    "split_ratio": ["AdjFactor"],
+    "price_factor": ["AdjFactor"],
+    "disclosure_id": ["DiscTime", "DiscNo"],
+    **{name: [theirs] for name, theirs in _ACTUALS.items()},
+    "equity": ["ShEq", "Eq"],
+    "shares_outstanding": ["ShOutFY"],
+    "dividend_per_share": ["DivAnn"],
+    "dividend_total": ["DivTotalAnn"],
+    "forecast_year_end": [*_YEAR_ENDS],
+    **{name: [group for group, _ in years] for name, years in _FORECASTS.items()},
+}
 _STATEMENT_TYPES = r"^(FY|[1-5]Q|OtherPeriod)FinancialStatements_"
 _REVISION_TYPES = ("EarnForecastRevision", "DividendForecastRevision")
 _DOMESTIC_STOCK = "011"
@@ -142,8 +161,8 @@ def _read_summary(summary: pl.DataFrame) -> tuple[pl.DataFrame, dict[str, pl.Exp
     rows, faults = _read(
         summary,
         texts=("DiscTime", "DiscNo", "DocType", "CurPerType"),
-        dates=("DiscDate", "CurPerSt", "CurPerEn", *_FORECASTS),
-        numbers=_STATEMENT_NUMBERS,
+        dates=("DiscDate", "CurPerSt", "CurPerEn", *_YEAR_ENDS),
+        numbers=STATEMENT_NUMBERS,
     )
     kind = pl.col("DocType")
     has_actuals = pl.any_horizontal(pl.col(_ACTUALS.values()).is_not_null())
@@ -193,7 +212,7 @@ def _figures(documents: pl.DataFrame) -> pl.DataFrame:
     """A row for each document, and a second one for a revision of the next year's forecast."""
     is_annual = (pl.col("CurPerType") == "FY").fill_null(pl.col("CurPerEn") == pl.col("CurFYEn"))
     is_annual = pl.col("is_results") & is_annual.fill_null(False)
-    this_year, next_year = map(_forecast, _FORECASTS)
+    this_year, next_year = _forecast(0), _forecast(1)
     actuals = {name: pl.col(theirs) for name, theirs in _ACTUALS.items()} | {
         "equity": pl.coalesce("ShEq", "Eq"),
         "shares_outstanding": pl.col("ShOutFY") - pl.col("TrShFY").fill_null(0),
@@ -205,16 +224,17 @@ def _figures(documents: pl.DataFrame) -> pl.DataFrame:
         forecast=pl.when(is_annual).then(next_year).otherwise(this_year),
     )
     ahead = documents.filter(~pl.col("is_results")).with_columns(forecast=next_year)
-    ahead = ahead.unnest("forecast").filter(pl.any_horizontal(pl.col(FORECAST_ITEMS).is_not_null()))
+    ahead = ahead.unnest("forecast").filter(pl.any_horizontal(pl.col(*_FORECASTS).is_not_null()))
     return pl.concat([main.unnest("forecast"), ahead], how="diagonal")
 
 
-def _forecast(year_end: str) -> pl.Expr:
+def _forecast(years_ahead: int) -> pl.Expr:
     figures = (
-        pl.coalesce(whole, pl.when("is_parent_only").then(parent)).alias(name)
-        for name, whole, parent in zip(FORECAST_ITEMS, *_FORECASTS[year_end], strict=True)
+        pl.coalesce(group, pl.when("is_parent_only").then(parent)).alias(name)
+        for name, years in _FORECASTS.items()
+        for group, parent in [years[years_ahead]]
     )
-    return pl.struct(*figures, forecast_year_end=year_end)
+    return pl.struct(*figures, forecast_year_end=_YEAR_ENDS[years_ahead])
 
 
 def _read(
