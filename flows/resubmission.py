@@ -5,13 +5,12 @@ own. No timeout helps, since SQLite does not wait there. Prefect's Python client
 but its UI shows "Unknown error".
 """
 
-import asyncio
-import time
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 from starlette.requests import Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
+from tenacity import AsyncRetrying, retry_if_result, stop_after_delay, wait_fixed
 
 _BUSY = 503
 _SECONDS_TO_TRY, _PAUSE_SECONDS = 30, 0.2
@@ -27,12 +26,13 @@ class Resubmitting:
         if scope["type"] != "http" or scope["method"] == "GET":
             return await self.app(scope, receive, send)
         body = await Request(scope, receive).body()
-        deadline = time.monotonic() + _SECONDS_TO_TRY
-        while True:
-            answer = await self._ask(scope, body, receive)
-            if answer[0]["status"] != _BUSY or time.monotonic() > deadline:
-                break
-            await asyncio.sleep(_PAUSE_SECONDS)
+        retrying = AsyncRetrying(
+            retry=retry_if_result(lambda answer: answer[0]["status"] == _BUSY),
+            stop=stop_after_delay(_SECONDS_TO_TRY),
+            wait=wait_fixed(_PAUSE_SECONDS),
+            retry_error_callback=lambda state: state.outcome and state.outcome.result(),
+        )
+        answer: list[Message] = await retrying(self._ask, scope, body, receive)
         for part in answer:
             await send(part)
 

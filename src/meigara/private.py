@@ -20,17 +20,22 @@ def create(path: Path) -> IO[bytes]:
 def write(path: Path, content: bytes) -> None:
     """Write a file, and wait until it is on the disk."""
     with create(path) as file:
-        file.write(content)
-        file.flush()
-        os.fsync(file.fileno())
+        _write_to_disk(file, content)
 
 
 def replace(path: Path, content: bytes) -> None:
     """Put a whole file in place, or none."""
-    # One name for every unfinished file of a folder, so that the next clears what a crash left.
-    unfinished = path.with_name(".meigara.unfinished")
-    write(unfinished, content)
-    unfinished.replace(path)
+    from fsspec.utils import atomic_write  # its file is made for the owner alone
+
+    make_folder(path.parent)
+    with atomic_write(str(path)) as file:
+        _write_to_disk(file, content)
+
+
+def _write_to_disk(file: IO[bytes], content: bytes) -> None:
+    file.write(content)
+    file.flush()
+    os.fsync(file.fileno())
 
 
 def make_folder(path: Path) -> None:

@@ -1,14 +1,13 @@
 """The actions that change the user's choices: the watchlist, the weights and the budget."""
 
-import shutil
 from functools import reduce
 from operator import attrgetter
-from pathlib import Path
 from typing import Any, Literal
 
 import tomlkit
 from pydantic import Field
 
+from meigara import private
 from meigara.assistant.tools import (
     ActionOutcome,
     Arguments,
@@ -125,22 +124,13 @@ def _write_setting(workspace: Workspace, name: str, value: object) -> None:
         table = table[parents.pop(0)]
     table.update(reduce(lambda inner, outer: {outer: inner}, reversed(parents), {key: value}))
     after = document.as_string().replace("\n", "\r\n" if "\r\n" in text else "\n")
-    _replace(path, after.encode())
+    private.replace(path, after.encode())
     try:
         if attrgetter(name)(load_settings(workspace.home)) != value:
             raise InputError(f"{name} is set in .env or the environment. Change it there.")
     except InputError:
-        _replace(path, before)
+        private.replace(path, before)
         raise
-
-
-def _replace(path: Path, content: bytes) -> None:
-    """Put the whole file in place, as private as it was: it may hold a webhook's URL."""
-    draft = path.with_name(f".{path.name}.unfinished")
-    path.touch()
-    shutil.copy(path, draft)
-    draft.write_bytes(content)
-    draft.replace(path)
 
 
 TOOLS = (

@@ -13,7 +13,6 @@ from typing import Literal
 
 import polars as pl
 
-from meigara.learning.student import critical_value, upper_tail
 from meigara.market.calendar import TradingCalendar
 
 Daily = Mapping[date, float]
@@ -68,7 +67,9 @@ class Sampling:
         if centre is None or len(sample) < self.min_periods:
             to_go = max(1, (self.min_periods - 1) * self.horizon + 1 - len(daily))
             return Estimate(centre, None, None, len(daily), len(sample), "too_early", to_go)
-        margin = critical_value(_TAIL_OF_95, len(sample) - 1) * _standard_error(sample)
+        from scipy.special import stdtrit  # `scipy.stats` would take several times as long to load
+
+        margin = float(stdtrit(len(sample) - 1, 1 - _TAIL_OF_95)) * _standard_error(sample)
         low, high = centre - margin, centre + margin
         verdict: Verdict = "positive" if low > 0 else "negative" if high < 0 else "unclear"
         return Estimate(centre, low, high, len(daily), len(sample), verdict)
@@ -81,8 +82,11 @@ class Sampling:
         sample = self._sample(daily)
         if len(sample) < self.min_periods:
             return None
-        error = _standard_error(sample)
-        return upper_tail(math.fsum(sample) / len(sample) / error, len(sample) - 1) if error else 1
+        if not (error := _standard_error(sample)):
+            return 1
+        from scipy.special import stdtr
+
+        return float(stdtr(len(sample) - 1, -math.fsum(sample) / len(sample) / error))
 
     def _sample(self, daily: Daily) -> list[float]:
         return [daily[day] for day in self.periods(sorted(daily))]

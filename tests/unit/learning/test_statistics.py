@@ -12,7 +12,6 @@ from tests.support.no_skill import WORKSPACE, ever_passes, ic_gaps
 from meigara.learning.fixed_share import Learner, update
 from meigara.learning.ic import daily_ic, spearman
 from meigara.learning.periods import Sampling
-from meigara.learning.student import critical_value, upper_tail
 from meigara.learning.tables import PARTS
 from meigara.settings.markets import Weights
 
@@ -40,13 +39,6 @@ def test_a_series_is_ranked_among_the_stocks_that_have_it():
         }
     )
     assert daily_ic(rows, ["gappy", "sparse"], 3).rows() == [(DAYS[0], "gappy", 0.5, 3)]
-
-
-@pytest.mark.parametrize("freedom", [1, 2, 3, 4, 5, 12, 37, 500])
-def test_students_distribution(freedom):
-    for t in (-4, -0.3, 0, 1, 2.5, 30):
-        assert upper_tail(t, freedom) == pytest.approx(stats.t.sf(t, freedom), abs=1e-12)
-    assert critical_value(0.025, freedom) == pytest.approx(stats.t.isf(0.025, freedom))
 
 
 def test_periods_never_overlap_even_where_a_day_is_absent():

@@ -9,6 +9,8 @@ from functools import partial
 from threading import Thread
 from typing import Literal
 
+from tenacity import Retrying, retry_if_exception_type, stop_after_attempt, wait_exponential
+
 from meigara import clock
 from meigara.assistant.bench.ladder import Agent
 from meigara.assistant.bench.tasks import Task
@@ -28,6 +30,10 @@ from meigara.workspace import Workspace
 _RESERVED_FOR_A_TASK_USD = 0.75
 # The ledger is written beside any night, whose transaction may have to be waited out.
 _PATIENCE_SECONDS = 600
+
+
+class _OutageError(MeigaraError):
+    """A fault of the service that may pass."""
 
 
 class Purse:
@@ -119,17 +125,25 @@ def _turn(
 ) -> tuple[Reply, Blocks, float]:
     """One turn, tried again through an outage. A fault stops the bench: it is not the agent's."""
     greatest = purse.tariff.greatest(Request(role, json.dumps(messages, ensure_ascii=False)))
-    settings, spent, attempt = purse.settings, 0.0, 0
-    while True:
+    costs: list[float] = []
+
+    def attempt() -> tuple[Reply, Blocks]:
         call = purse.reserve(greatest)
         reply, blocks = api.turn(role, messages)
-        spent += purse.settle(call, reply)
-        if not reply.fault:
-            return reply, blocks, spent
-        if reply.fault.kind not in OUTAGES or attempt == settings.outage_retries:
-            raise MeigaraError(purse.cause(reply))
-        clock.sleep(settings.retry_wait_seconds * 2**attempt)
-        attempt += 1
+        costs.append(purse.settle(call, reply))
+        if reply.fault:
+            error = _OutageError if reply.fault.kind in OUTAGES else MeigaraError
+            raise error(purse.cause(reply))
+        return reply, blocks
+
+    reply, blocks = Retrying(
+        retry=retry_if_exception_type(_OutageError),
+        stop=stop_after_attempt(purse.settings.outage_retries + 1),
+        wait=wait_exponential(purse.settings.retry_wait_seconds),
+        sleep=clock.sleep,
+        reraise=True,
+    )(attempt)
+    return reply, blocks, sum(costs)
 
 
 def _result(broker: Broker, use: Json) -> Json:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from datetime import date, datetime, timedelta, tzinfo
+from datetime import date, datetime, tzinfo
 
 from dateutil import parser
 
@@ -12,16 +12,7 @@ from meigara.evaluation.results import Source
 from meigara.evaluation.roles.forms import ResearchForm, one_line
 
 _WEB_ADDRESS = re.compile(r"https?://[^\s<>\"\x00-\x1f\x7f]{1,2000}", re.IGNORECASE)
-_AGO = re.compile(r"(\d{1,3}|an?) (second|minute|hour|day|week|month|year)s? ago", re.IGNORECASE)
-_HOURS = {
-    "second": 0,
-    "minute": 1 / 60,
-    "hour": 1,
-    "day": 24,
-    "week": 168,
-    "month": 730,
-    "year": 8766,
-}
+_LONGEST_DATE = 60
 _LONGEST_TITLE = 200
 _NOTES_KEPT = 12
 
@@ -102,14 +93,18 @@ class SourceDates:
         return replace(source, published_on=published_on, age="old" if is_old else "recent")
 
     def _date_of(self, hit: Hit, reply: Reply) -> date | None:
-        if ago := _AGO.fullmatch(hit.page_age.strip()):
-            hours = (int(ago[1]) if ago[1].isdigit() else 1) * _HOURS[ago[2].lower()]
-            return (reply.received_at - timedelta(hours=hours)).astimezone(self.zone).date()
-        return self._parsed(hit.page_age)
+        if not hit.page_age.strip().lower().endswith(" ago"):
+            return self._parsed(hit.page_age)
+        import dateparser  # slow to load, and only a search needs it
+
+        searched_at = reply.received_at.astimezone(self.zone).replace(tzinfo=None)
+        relative = {"PARSERS": ["relative-time"], "RELATIVE_BASE": searched_at, "TIMEZONE": "UTC"}
+        moment = dateparser.parse(hit.page_age[:_LONGEST_DATE], languages=["en"], settings=relative)
+        return moment.date() if moment else None
 
     def _parsed(self, text: str) -> date | None:
         """A date as a page writes it. Part of one is None, unless it shows the page too late."""
-        text = re.sub("[年月]", "-", text[:60]).replace("日", " ").rstrip("-")
+        text = re.sub("[年月]", "-", text[:_LONGEST_DATE]).replace("日", " ").rstrip("-")
         fillers = (datetime.min, datetime.min.replace(year=2, month=3, day=2))  # noqa: DTZ901
         try:
             earliest, other = (parser.parse(text, default=x, ignoretz=True).date() for x in fillers)

@@ -8,6 +8,8 @@ import logging
 from contextlib import ExitStack
 from datetime import date, timedelta
 
+from tenacity import RetryCallState, Retrying, retry_if_exception_type
+
 from meigara import clock
 from meigara.errors import MeigaraError
 from meigara.night.night import NightResult, open_in_turn, run_night
@@ -47,16 +49,23 @@ def run_scheduled(
     The workspace is not locked between tries, so the other market or an import can go ahead.
     """
     settings, timetable = workspace.settings.schedule, Timetable.of(workspace, market)
-    while True:
+    deadline = clock.now()
+
+    def attempt() -> NightResult:
+        nonlocal deadline
         day = timetable.latest_due(clock.now())
         deadline = timetable.due_at(day) + timedelta(hours=settings.wait_hours)
         due = Due(day, may_wait=clock.now() < deadline)
-        try:
-            return run_night(workspace, market, runner=runner, due=due)
-        except NotYetError as reason:
-            _log.warning("%s Trying again until %s.", reason, f"{deadline:%H:%M %Z}")
-            left = (deadline - clock.now()).total_seconds()
-            clock.sleep(max(0, min(60 * settings.retry_minutes, left)))
+        return run_night(workspace, market, runner=runner, due=due)
+
+    def pause(state: RetryCallState) -> float:
+        reason = state.outcome and state.outcome.exception()
+        _log.warning("%s Trying again until %s.", reason, f"{deadline:%H:%M %Z}")
+        return max(0, min(60 * settings.retry_minutes, (deadline - clock.now()).total_seconds()))
+
+    # Past the deadline a night no longer raises `NotYetError`, which ends the tries.
+    retrying = Retrying(retry=retry_if_exception_type(NotYetError), wait=pause, sleep=clock.sleep)
+    return retrying(attempt)
 
 
 def _is_readable(workspace: Workspace) -> bool:
