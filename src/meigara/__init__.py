@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 
     import polars as pl
 
+    from meigara.settings.markets import MarketId
+
 __all__ = ["InputError", "MeigaraError", "query", "run"]
 
 
@@ -30,7 +32,7 @@ def query(sql: str, *, home: Path | str = ".") -> pl.DataFrame:
 
 
 def run(
-    market: Literal["jp", "us"],
+    market: MarketId,
     day: date | None = None,
     *,
     force: bool = False,

@@ -6,7 +6,7 @@ from datetime import date, datetime, time
 
 from tests.support.loopback import Answer, LoopbackService
 
-from meigara.market.calendar import NEW_YORK
+from meigara.market.us import US
 
 CONTACT = "Meigara tests tests@example.invalid"
 THROTTLED = Answer(403, "<html><title>SEC.gov | Request Rate Threshold Exceeded</title></html>")
@@ -86,7 +86,7 @@ class EdgarServer(LoopbackService):
     def answer(self, request):
         if "@" not in request.headers.get("user-agent", ""):
             return UNDECLARED
-        today = str(request.at.astimezone(NEW_YORK.zone).date())
+        today = str(request.at.astimezone(US.exchange.zone).date())
         if request.path == "/files/company_tickers_exchange.json":
             companies = self.companies.values()
             data = [[c.cik, "Invented", code, c.exchange] for c in companies for code in c.tickers]
@@ -104,7 +104,7 @@ class EdgarServer(LoopbackService):
         return Answer(200, facts) if (facts := company.facts(today))["facts"] else Answer(404)
 
     def _index(self, day, quarter, now):
-        is_built = now >= datetime.combine(day, time(22), NEW_YORK.zone)
+        is_built = now >= datetime.combine(day, time(22), US.exchange.zone)
         if (
             not is_built
             or day.weekday() >= 5

@@ -5,10 +5,11 @@ from datetime import date, datetime, time, timedelta
 
 from tests.support.loopback import Answer, LoopbackService
 
-from meigara.market.calendar import TOKYO, TradingCalendar
+from meigara.market.calendar import TradingCalendar
+from meigara.market.tokyo import TOKYO
 
 KEY = "jq-invented-key-5d1c"
-CALENDAR = TradingCalendar(TOKYO)
+CALENDAR = TradingCalendar(TOKYO.exchange)
 _PUBLISHED = {"/v2/equities/bars/daily": time(16, 30), "/v2/fins/summary": time(18)}
 _FIGURES = "Sales OP OdP NP CFO TA Eq ShEq ShOutFY TrShFY DivAnn DivTotalAnn FDivAnn NxFDivAnn"
 _FORECASTS = "FSales FOP FNP NxFSales NxFOP NxFNp FNCSales FNCOP FNCNP NxtFYEn"
@@ -116,7 +117,7 @@ class JQuantsServer(LoopbackService):
         if request.path not in _PUBLISHED:
             day = day if CALENDAR.is_open(day) else CALENDAR.shift(day, 1)
             return [row | {"Date": day} for row, a, b in self.listings if a <= day <= b]
-        if request.at < datetime.combine(day, _PUBLISHED[request.path], TOKYO.zone):
+        if request.at < datetime.combine(day, _PUBLISHED[request.path], TOKYO.exchange.zone):
             return []
         if "bars" in request.path:
             return self.bars[str(day)]

@@ -5,7 +5,8 @@ from datetime import date
 
 import polars as pl
 
-from meigara.market.calendar import TOKYO, TradingCalendar
+from meigara.market.calendar import TradingCalendar
+from meigara.market.tokyo import TOKYO
 from meigara.rotation.queue import Standing, line_up
 from meigara.rotation.selection import choose
 from meigara.rotation.tables import EVENT_COLUMNS, QUEUE_COLUMNS, TIER_COLUMNS
@@ -14,7 +15,7 @@ from meigara.settings import defaults
 from meigara.settings.markets import Slots, Weights
 from meigara.settings.rotation import RotationSettings
 
-CALENDAR = TradingCalendar(TOKYO)
+CALENDAR = TradingCalendar(TOKYO.exchange)
 SETTINGS = RotationSettings(**defaults()["rotation"])
 TODAY = date(2026, 6, 30)  # June 2026 has no holiday
 DEFAULT_SLOTS = Slots(**defaults()["markets"]["jp"]["slots"])

@@ -1,6 +1,12 @@
+from importlib.resources import files
+
 import pytest
 
+from meigara import signals
 from meigara.errors import InputError, LockedError
+from meigara.settings.evaluator import BACKENDS
+from meigara.settings.markets import LIVE_SOURCES
+from meigara.settings.signals import SIGNAL_NAMES
 from meigara.workspace import Workspace
 
 
@@ -37,7 +43,9 @@ def test_files_saved_with_a_byte_order_mark(home):
         ("[notify.targets.me]\nurl = 'json://x'\nonw = true", "nearest is notify.targets.me.own"),
         ("colour = 1", "Unknown setting colour"),
         ("[markets.jp.weights]\nvalue = 0.5", "must sum to 1"),
-        ("[markets.us]\nsource = 'jquants'", "markets.us.source"),
+        ("[markets.us]\nsource = 'jquants'", "markets.us.source must be files or sec"),
+        ("[evaluator]\nbackend = 'gpt'", "should be one of anthropic, claude-cli, rules"),
+        ("[signals]\nmacd = 'shown'", "there is no signal macd, only ichimoku"),
         ("[markets.jp.slots]\nevent = -1", "markets.jp.slots.event"),
         ("[report\n", "not valid TOML"),
     ],
@@ -160,3 +168,12 @@ def test_a_second_writer_is_told_who_holds_the_lock(workspace):
         workspace.lock("run").__enter__()
     with workspace.lock("run"):
         pass
+
+
+def test_the_names_that_settings_take_are_those_of_the_modules():
+    package = files("meigara")
+    backends = (package / "evaluation" / "backends").glob("[!_]*.py")
+    assert {file.stem.replace("_", "-") for file in backends} == set(BACKENDS) - {"rules"}
+    assert set(SIGNAL_NAMES) == set(signals.NAMES)
+    for names in LIVE_SOURCES.values():
+        assert all((package / "sources" / name / "sync.py").is_file() for name in names)

@@ -7,22 +7,6 @@ from datetime import date, datetime, time, timedelta
 from functools import cache
 from zoneinfo import ZoneInfo
 
-_TOKYO_OUTAGES = {date(2020, 10, 1)}
-
-
-def _tokyo_closures(year: int) -> Iterable[date]:
-    import jpholiday
-
-    # Unlike national holidays, the year-end break never moves to a Monday.
-    year_end = {date(year, 1, 1), date(year, 1, 2), date(year, 1, 3), date(year, 12, 31)}
-    return {day for day, _ in jpholiday.year_holidays(year)} | year_end | _TOKYO_OUTAGES
-
-
-def _new_york_closures(year: int) -> Iterable[date]:
-    import holidays
-
-    return holidays.financial_holidays("XNYS", years=year).keys()
-
 
 @dataclass(frozen=True)
 class Exchange:
@@ -34,7 +18,12 @@ class Exchange:
     closures: Callable[[int], Iterable[date]]
 
 
-TOKYO = Exchange(ZoneInfo("Asia/Tokyo"), time(9), time(15, 30), _tokyo_closures)
+def _new_york_closures(year: int) -> Iterable[date]:
+    import holidays
+
+    return holidays.financial_holidays("XNYS", years=year).keys()
+
+
 NEW_YORK = Exchange(ZoneInfo("America/New_York"), time(9, 30), time(16), _new_york_closures)
 
 

@@ -1,12 +1,15 @@
-"""A market as the rest of the code sees it."""
+"""The markets, and one of them with its user's settings."""
 
 from dataclasses import dataclass
 
-from meigara.market.calendar import NEW_YORK, TOKYO, TradingCalendar
+from meigara.market.calendar import TradingCalendar
+from meigara.market.definition import MarketDefinition
+from meigara.market.tokyo import TOKYO
+from meigara.market.us import US
 from meigara.settings.markets import MarketId, MarketSettings
 
-_EXCHANGES = {"jp": TOKYO, "us": NEW_YORK}
-_CURRENCIES = {"jp": "JPY", "us": "USD"}
+MARKETS: dict[MarketId, MarketDefinition] = {"jp": TOKYO, "us": US}
+CURRENCIES = {market.currency.code: market.currency for market in MARKETS.values()}
 
 
 @dataclass(frozen=True)
@@ -18,8 +21,8 @@ class Market:
 
     @property
     def calendar(self) -> TradingCalendar:
-        return TradingCalendar(_EXCHANGES[self.id], frozenset(self.settings.closed_days))
+        return TradingCalendar(MARKETS[self.id].exchange, frozenset(self.settings.closed_days))
 
     @property
     def currency(self) -> str:
-        return _CURRENCIES[self.id]
+        return MARKETS[self.id].currency.code

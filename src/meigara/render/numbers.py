@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
 
+from meigara.market.exchange import CURRENCIES
 from meigara.settings.report import Language
 
 MISSING = "–"
@@ -12,12 +13,6 @@ MINUS = "−"
 _SCALES = {
     "en": ((1e12, "T"), (1e9, "B"), (1e6, "M"), (1e3, "K")),
     "ja": ((1e12, "兆"), (1e8, "億"), (1e4, "万")),
-}
-_CURRENCY_PATTERNS = {
-    ("en", "JPY"): "¥{}",
-    ("en", "USD"): "${}",
-    ("ja", "JPY"): "{}円",
-    ("ja", "USD"): "{}ドル",
 }
 # Spelled out, since `strftime` follows the machine's locale.
 _WEEKDAYS = {"en": ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"), "ja": "月火水木金土日"}
@@ -46,9 +41,7 @@ class Numbers:
         """An amount in full: ¥3,456, ¥152.3, $189.50."""
         if amount is None:
             return MISSING
-        if self.currency == "USD":
-            return self._in_currency(amount, f"{abs(amount):,.2f}")
-        return self._in_currency(amount, f"{abs(amount):,.1f}".removesuffix(".0"))
+        return self._in_currency(amount, CURRENCIES[self.currency].price_digits(abs(amount)))
 
     def usd(self, amount: float | None) -> str:
         """A model's bill, which is in dollars in every market."""
@@ -98,7 +91,7 @@ class Numbers:
     def _in_currency(self, amount: float, digits: str) -> str:
         # The sign goes next to the digits. Before ¥ or $, a browser may leave it on the line above.
         sign = MINUS if amount < 0 else ""
-        return _CURRENCY_PATTERNS[self.language, self.currency].format(sign + digits)
+        return CURRENCIES[self.currency].patterns[self.language].format(sign + digits)
 
 
 def round_to_sum(parts: Sequence[float]) -> list[float]:

@@ -11,6 +11,7 @@ from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
+from meigara.market.exchange import MARKETS
 from meigara.render.numbers import MISSING, Numbers
 from meigara.settings.report import Language
 
@@ -55,10 +56,14 @@ class Wording:
 ENGLISH = Wording("en", "USD")
 
 
+ENGLISH = Wording("en", "USD")
+
+
 @cache
 def catalogue(language: Language) -> dict[str, str]:
     """Every template of a language, by dotted key."""
-    return {key: entry[language] for key, entry in _entries(Path(__file__).parents[1]).items()}
+    written = {key: entry[language] for key, entry in _entries(Path(__file__).parents[1]).items()}
+    return written | {f"market.{name}": market.labels[language] for name, market in MARKETS.items()}
 
 
 @cache

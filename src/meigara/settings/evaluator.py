@@ -1,6 +1,5 @@
 """Settings for evaluations and what they may cost."""
 
-from importlib.resources import files
 from typing import Annotated, Literal
 
 from pydantic import (
@@ -13,6 +12,9 @@ from pydantic import (
 )
 
 from meigara.settings.section import SettingsTable
+
+# Each but "rules" is a module of `evaluation/backends/`.
+BACKENDS = ("anthropic", "claude-cli", "rules")
 
 Track = Literal["rules", "model"]
 RoleName = Literal["researcher", "scorer", "extractor", "analyst"]
@@ -101,10 +103,7 @@ class EvaluatorSettings(SettingsTable):
 
     @field_validator("backend")
     @classmethod
-    def _is_installed(cls, backend: str) -> str:
-        modules = (file.name for file in (files("meigara") / "evaluation" / "backends").iterdir())
-        stems = (name.removesuffix(".py") for name in modules if name.endswith(".py"))
-        known = [*sorted(stem.replace("_", "-") for stem in stems if stem[0] != "_"), "rules"]
-        if backend not in known:
-            raise ValueError(f"should be one of {', '.join(known)}")
+    def _is_known(cls, backend: str) -> str:
+        if backend not in BACKENDS:
+            raise ValueError(f"should be one of {', '.join(BACKENDS)}")
         return backend

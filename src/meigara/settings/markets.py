@@ -1,9 +1,7 @@
 """Settings that each market has for itself."""
 
 import math
-import tomllib
 from datetime import date
-from importlib.resources import files
 from typing import Literal, Self, get_args
 
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveInt, model_validator
@@ -12,6 +10,8 @@ from meigara.settings.section import Fraction, SettingsTable
 
 MarketId = Literal["jp", "us"]
 MARKET_IDS: tuple[MarketId, ...] = get_args(MarketId)
+# What `source` may name beside "files". Each is a folder of `sources/`.
+LIVE_SOURCES: dict[MarketId, tuple[str, ...]] = {"jp": ("jquants",), "us": ("sec",)}
 
 
 class Filters(SettingsTable):
@@ -74,20 +74,18 @@ class MarketSettings(SettingsTable):
 
 
 class Markets(SettingsTable):
-    """Both markets."""
+    """The settings of every market."""
 
     jp: MarketSettings
     us: MarketSettings
 
     def __getitem__(self, market: MarketId) -> MarketSettings:
-        return self.jp if market == "jp" else self.us
+        settings: MarketSettings = getattr(self, market)
+        return settings
 
     @model_validator(mode="after")
     def _sources_exist(self) -> Self:
-        # Read from the sources' folder, so that a new one needs no line here.
-        listing = (files("meigara") / "sources" / "live.toml").read_text(encoding="utf-8")
-        live = tomllib.loads(listing)
         for market in MARKET_IDS:
-            if self[market].source not in (known := ("files", *live[market])):
+            if self[market].source not in (known := ("files", *LIVE_SOURCES.get(market, ()))):
                 raise ValueError(f"markets.{market}.source must be {' or '.join(known)}")
         return self

@@ -29,4 +29,5 @@ class ScheduleSettings(SettingsTable):
     port: int = Field(ge=1, le=65_535)
 
     def time_of(self, market: MarketId) -> time:
-        return self.jp if market == "jp" else self.us
+        due: time = getattr(self, market)
+        return due

@@ -1,11 +1,12 @@
 """The stage of each signal on trial."""
 
-from importlib.resources import files
 from typing import Annotated, Literal, get_args
 
 from pydantic import AfterValidator
 
 Stage = Literal["off", "stored", "verified", "shown", "shadow"]
+# Each is a module of `signals/`.
+SIGNAL_NAMES = ("ichimoku",)
 
 
 def has_reached(stage: Stage, wanted: Stage) -> bool:
@@ -14,12 +15,9 @@ def has_reached(stage: Stage, wanted: Stage) -> bool:
 
 
 def _for_every_signal(stages: dict[str, Stage]) -> dict[str, Stage]:
-    # Read from the folder, so that a new signal needs no line here.
-    wordings = (file.name for file in (files("meigara") / "signals").iterdir())
-    names = sorted(name.removesuffix(".toml") for name in wordings if name.endswith(".toml"))
-    if unknown := sorted(set(stages) - set(names)):
-        raise ValueError(f"there is no signal {unknown[0]}, only {', '.join(names)}")
-    return {name: stages.get(name, "stored") for name in names}
+    if unknown := sorted(set(stages) - set(SIGNAL_NAMES)):
+        raise ValueError(f"there is no signal {unknown[0]}, only {', '.join(SIGNAL_NAMES)}")
+    return {name: stages.get(name, "stored") for name in SIGNAL_NAMES}
 
 
 SignalStages = Annotated[dict[str, Stage], AfterValidator(_for_every_signal)]

@@ -1,7 +1,8 @@
 """Signals on trial, which enter no score. Pure.
 
 A signal called `name` is two files in this folder: `name.py`, which defines `SIGNAL`, and
-`name.toml`, which holds its wording. Its setting, view and `verify` command follow from that.
+`name.toml`, which holds its wording. Once it is in `settings.signals.SIGNAL_NAMES`, its setting,
+view and `verify` command follow.
 """
 
 from __future__ import annotations

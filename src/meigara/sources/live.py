@@ -1,4 +1,4 @@
-"""The live sources. Each is a folder here with a `sync` module, and a name in `live.toml`."""
+"""The live sources. Each is a folder here with a `sync` module, named in `LIVE_SOURCES`."""
 
 import importlib
 from collections.abc import Callable, Sequence

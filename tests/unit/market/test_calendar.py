@@ -3,10 +3,12 @@ from datetime import UTC, date, datetime
 import exchange_calendars
 import pytest
 
-from meigara.market.calendar import NEW_YORK, TOKYO, TradingCalendar
+from meigara.market.calendar import TradingCalendar
+from meigara.market.tokyo import TOKYO
+from meigara.market.us import US
 from meigara.workspace import Workspace
 
-tokyo, new_york = TradingCalendar(TOKYO), TradingCalendar(NEW_YORK)
+tokyo, new_york = TradingCalendar(TOKYO.exchange), TradingCalendar(US.exchange)
 
 
 @pytest.mark.parametrize(("calendar", "name"), [(tokyo, "XTKS"), (new_york, "XNYS")])

@@ -1,7 +1,8 @@
 """Ways of reaching a model.
 
 A backend is one module here with `connect(workspace) -> Backend`, which raises `UnavailableError`
-if something is missing. Its file name, with hyphens for underscores, is its name in the settings.
+if something is missing. Its file name, with hyphens for underscores, is listed in
+`settings.evaluator.BACKENDS`.
 """
 
 import importlib

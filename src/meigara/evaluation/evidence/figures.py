@@ -5,6 +5,8 @@ import unicodedata
 from dataclasses import dataclass, replace
 from typing import Literal, Self
 
+from meigara.market.exchange import CURRENCIES
+
 Kind = Literal["ratio", "amount", "plain", "derived"]
 
 _SCALES = {
@@ -16,8 +18,7 @@ _SCALES = {
 }
 _SCALE = "|".join(word for word in _SCALES if word.isascii() and word)
 _CURRENCIES = {
-    **dict.fromkeys(("¥", "jpy", "yen", "円"), "JPY"),
-    **dict.fromkeys(("$", "us$", "usd", "dollars", "ドル", "米ドル"), "USD"),
+    **{word: code for code, currency in CURRENCIES.items() for word in currency.spellings},
     **dict.fromkeys(("€", "eur", "euros", "ユーロ"), "EUR"),
 }
 _NUMBER = r"(?:\d{1,3}(?:,\d{3}){1,6}|\d{1,20})(?:\.\d{1,12})?"

@@ -10,11 +10,12 @@ from typing import Any
 
 from meigara.evaluation.dossier import Dossier, compile_dossier, growth, share
 from meigara.evaluation.messages import Hit
+from meigara.market.exchange import MARKETS
 from meigara.market.tables import BALANCE_ITEMS, FLOW_ITEMS, STATEMENTS
 
 _MILLION = 1_000_000
-# Each market's currency, and the first day of the oldest year.
-_CONVENTIONS = {"jp": ("JPY", date(2021, 4, 1)), "us": ("USD", date(2021, 1, 1))}
+# The first day of each market's oldest year.
+_FIRST_DAYS = {"jp": date(2021, 4, 1), "us": date(2021, 1, 1)}
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,7 +85,7 @@ def measure(trials: Sequence[ScoredCase], runs: int) -> Accuracy:
 
 
 def _case(given: dict[str, Any], day: date) -> InventedCompany:
-    currency, start = _CONVENTIONS[given["market"]]
+    currency, start = MARKETS[given["market"]].currency.code, _FIRST_DAYS[given["market"]]
     items = [item for item in (*FLOW_ITEMS, *BALANCE_ITEMS) if item in given]
     years = []
     for index in range(len(given["sales"])):

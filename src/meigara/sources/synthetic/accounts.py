@@ -7,13 +7,10 @@ import numpy as np
 
 from meigara.market.exchange import Market
 from meigara.sources.synthetic.companies import Companies, Dates, Floats, Ints
+from meigara.sources.synthetic.conventions import CONVENTIONS
 
 # Growth needs two years of results, and the oldest fiscal year may be incomplete.
 _QUARTERS_BEFORE = 14
-_TYPICAL = {  # operating margin, price to earnings, price to book, share price
-    "jp": (0.08, 15, 1.2, 2200),
-    "us": (0.13, 21, 2.6, 60),
-}
 _AFTER_TAX = 0.69
 
 
@@ -67,7 +64,11 @@ def keep_books(
     equity, total_assets = _balance_sheets(random, companies, sales, net_income - dividends)
     opening = _QUARTERS_BEFORE - 2
     worth = _worth(random, market.id, trailing_year(net_income)[opening], equity[opening])
-    price = _TYPICAL[market.id][3] * random.lognormal(0, 0.55, count) * companies.split_ratio
+    price = (
+        CONVENTIONS[market.id].share_price
+        * random.lognormal(0, 0.55, count)
+        * companies.split_ratio
+    )
     lag = random.integers(24, 42, count) + random.integers(0, 3, sales.shape)
     return Books(
         ends=ends,
@@ -115,7 +116,10 @@ def _margins(
 ) -> Floats:
     of_sector = random.lognormal(0, 0.25, companies.sector.max() + 1)[companies.sector]
     usual = np.minimum(
-        _TYPICAL[market][0] * of_sector * random.lognormal(0, 0.45, len(companies)), 0.4
+        CONVENTIONS[market].operating_margin
+        * of_sector
+        * random.lognormal(0, 0.45, len(companies)),
+        0.4,
     )
     usual = np.where(companies.loss_maker, -random.uniform(0.02, 0.06, len(companies)), usual)
     swing = surprise.copy()
@@ -136,7 +140,7 @@ def _balance_sheets(
 
 
 def _worth(random: np.random.Generator, market: str, profit: Floats, equity: Floats) -> Floats:
-    _, per, pbr, _ = _TYPICAL[market]
+    per, pbr = CONVENTIONS[market].per, CONVENTIONS[market].pbr
     fair = (per * np.maximum(profit, 0) + pbr * np.maximum(equity, np.abs(profit))) / 2
     worth: Floats = fair * random.lognormal(0, 0.35, len(fair))
     return worth

@@ -7,15 +7,13 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from meigara.sources.synthetic import names
+from meigara.sources.synthetic.conventions import CONVENTIONS
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
 Flags = NDArray[np.bool_]
 Dates = NDArray[np.datetime64]
 
-_MEDIAN_SALES = {"jp": 150e9, "us": 2e9}
-_YEAR_END_ODDS = {"jp": (0.72, 0.07, 0.06, 0.15), "us": (0.08, 0.10, 0.10, 0.72)}
 # The share of companies with each lot. No company has two.
 _LOTS = {
     "loss_maker": 0.06,
@@ -56,15 +54,15 @@ def found_companies(
     random: np.random.Generator, market: str, stocks: int, sectors: int, days: list[date]
 ) -> Companies:
     """Draw the companies of a market that trades on `days`."""
-    sector = random.permutation(stocks) % min(sectors, names.SECTOR_COUNTS[market])
-    identities = names.tokyo_identities if market == "jp" else names.us_identities
+    usual = CONVENTIONS[market]
+    sector = random.permutation(stocks) % min(sectors, usual.sectors)
     lots = _draw_lots(random, stocks)
     some_day = random.integers(min(1, len(days) - 1), len(days), stocks)
     first_day = np.where(lots["newcomer"], some_day, 0)
     end_day = np.where(lots["leaver"] & (some_day > 0), some_day, len(days))
     split_day, split_ratio = _draw_splits(random, lots["splitting"], days)
     dates = pl.Series([*days, None], dtype=pl.Date)
-    listings = identities(random, sector.tolist()).with_columns(
+    listings = usual.identities(random, sector.tolist()).with_columns(
         listed_on=dates.gather(np.where(first_day > 0, first_day, len(days))),
         delisted_on=dates.gather(end_day),
     )
@@ -72,8 +70,8 @@ def found_companies(
     return Companies(
         listings=listings,
         sector=sector,
-        sales=_MEDIAN_SALES[market] * size,
-        year_end=random.choice(4, stocks, p=_YEAR_END_ODDS[market]),
+        sales=usual.median_sales * size,
+        year_end=random.choice(4, stocks, p=usual.year_end_odds),
         loss_maker=lots["loss_maker"],
         illiquid=lots["illiquid"],
         halted=lots["halted"],

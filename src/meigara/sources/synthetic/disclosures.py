@@ -9,6 +9,7 @@ from meigara.market.exchange import Market
 from meigara.market.tables import FLOW_ITEMS, FORECAST_ITEMS
 from meigara.sources.synthetic.accounts import Books, next_trading_day, trailing_year
 from meigara.sources.synthetic.companies import Companies, Flags, Floats
+from meigara.sources.synthetic.conventions import CONVENTIONS
 
 _REVISION_ODDS = 0.15
 _FISCAL_YEAR = ("code", "year_end")
@@ -19,14 +20,14 @@ def disclose(
     random: np.random.Generator, market: Market, companies: Companies, books: Books, last: date
 ) -> pl.DataFrame:
     """The statements disclosed up to `last` by companies listed at the time."""
-    quarters = _quarters(companies, books)
-    rows = _tokyo(random, market, quarters, books) if market.id == "jp" else _us(quarters)
+    usual, quarters = CONVENTIONS[market.id], _quarters(companies, books)
+    rows = _tokyo(random, market, quarters, books) if usual.gives_forecasts else _us(quarters)
     day = pl.col("disclosed_on")
     listed = (day >= pl.col("listed_on").fill_null(date.min)) & (
         day < pl.col("delisted_on").fill_null(date.max)
     )
     money = pl.col(*FLOW_ITEMS, "equity", "total_assets", "dividend_total", "^forecast_[son].*$")
-    unit = 1e6 if market.id == "jp" else 1e3
+    unit = usual.reporting_unit
     return (
         rows.filter(listed, day <= last, pl.col("year_is_whole"))
         .with_columns(

@@ -27,7 +27,7 @@ _TOKYO_PREFIXES = _entries("""
     /, 新/Shin , 北/Kita , 南/Minami , 東/Higashi , 西/Nishi , 中央/Chuo , 第一/Daiichi ,
     共同/Kyodo , 総合/Sogo""")
 # The exchange's 33 industries, each with a word that its companies' names end in.
-_TOKYO_SECTORS = _entries("""
+TOKYO_SECTORS = _entries("""
     電気機器/電機/Electric, 情報・通信業/システムズ/Systems, 化学/化学/Chemical,
     小売業/ストア/Stores, 機械/製作所/Machinery, サービス業/サービス/Services,
     食料品/食品/Foods, 卸売業/商事/Trading, 建設業/建設/Construction, 輸送用機器/車体/Auto Body,
@@ -49,13 +49,11 @@ _US_TAILS = _entries("""
     wick, mere, holt, gard, fen, thorpe, vane, quay, dell, stow,
     bourne, lea, combe, nock, rith, ays, ope, ixa, ume, yard""")
 _US_PREFIXES = _entries("/, New, North, South, East, West, Central, First, United, General")
-_US_SECTORS = _entries("""
+US_SECTORS = _entries("""
     Technology/Systems, Industrials/Industries, Health Care/Therapeutics,
     Consumer Discretionary/Brands, Financials/Financial, Consumer Staples/Foods,
     Materials/Materials, Energy/Energy, Communication Services/Media, Utilities/Power,
     Real Estate/Properties""")
-
-SECTOR_COUNTS = {"jp": len(_TOKYO_SECTORS), "us": len(_US_SECTORS)}
 
 
 def tokyo_identities(random: np.random.Generator, sectors: Sequence[int]) -> pl.DataFrame:
@@ -67,7 +65,7 @@ def tokyo_identities(random: np.random.Generator, sectors: Sequence[int]) -> pl.
     for code, (stem, sector, twins) in zip(drawn, _deal(random, len(stems), sectors), strict=True):
         (head, head_en), (tail, tail_en) = stems[stem]
         prefix, prefix_en = _TOKYO_PREFIXES[twins]
-        industry, word, word_en = _TOKYO_SECTORS[sector]
+        industry, word, word_en = TOKYO_SECTORS[sector]
         name_en = f"{prefix_en} {head_en}{tail_en} {word_en}".strip()
         rows.append((codes[code], f"{prefix}{head}{tail}{word}", name_en, industry))
     return pl.DataFrame(rows, ["code", "name", "name_en", "sector"], orient="row")
@@ -80,7 +78,7 @@ def us_identities(random: np.random.Generator, sectors: Sequence[int]) -> pl.Dat
     rows = []
     for stem, sector, twins in _deal(random, len(stems), sectors):
         (head,), (tail,) = stems[stem]
-        industry, word = _US_SECTORS[sector]
+        industry, word = US_SECTORS[sector]
         initials = f"{head[:3]}{tail[0]}".upper()
         code = initials + ascii_uppercase[-1 - taken[initials]]
         taken[initials] += 1

@@ -7,13 +7,12 @@ import polars as pl
 
 from meigara.sources.synthetic.accounts import Books, trailing_year
 from meigara.sources.synthetic.companies import Companies, Flags, Floats, Ints
+from meigara.sources.synthetic.conventions import CONVENTIONS
 
 _DAYS_A_YEAR = 250
 _NEWS_ODDS = 0.002
 # In logs. It keeps every honest move clear of the limits for a suspect close.
 _LARGEST_MOVE = 0.25
-_PRICE_DECIMALS = {"jp": 1, "us": 2}
-_TURNOVER = {"jp": 0.004, "us": 0.007}
 
 
 def trade(
@@ -34,9 +33,10 @@ def trade(
         moves = _reward_cheapness(moves, books, latest, value_signal)
     split = np.where(day >= companies.split_day, companies.split_ratio, 1.0)
     close = books.opening_price * np.exp(np.cumsum(moves, axis=0)) / split
-    prices = _bars(random, close, moves, _PRICE_DECIMALS[market])
+    usual = CONVENTIONS[market]
+    prices = _bars(random, close, moves, usual.price_decimals)
     traded = _has_trade(random, companies, shape)
-    volume = traded * _volume(random, _TURNOVER[market] * books.shares * split, companies, news)
+    volume = traded * _volume(random, usual.turnover * books.shares * split, companies, news)
     columns = {name: np.where(traded, price, np.nan) for name, price in prices.items()} | {
         "volume": volume,
         "traded_value": np.round(volume * (prices["open"] + prices["close"]) / 2),

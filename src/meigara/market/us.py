@@ -1,0 +1,32 @@
+"""The US market."""
+
+import re
+
+from meigara.market.calendar import NEW_YORK
+from meigara.market.definition import CodeRules, Currency, MarketDefinition
+
+_CODE = re.compile(r"(?:[A-Z]+:)?([A-Z][0-9A-Z]{0,9}(?:[-./ ][A-Z]{1,3})??)(?:[. ]US)?")
+
+
+def _stored_form(text: str) -> str | None:
+    """`BRK.B` and `NYSE:BRK/B` are BRK-B."""
+    found = _CODE.fullmatch(text)
+    return re.sub(r"[./ ]", "-", found[1]) if found else None
+
+
+US = MarketDefinition(
+    labels={"en": "US", "ja": "米国株"},
+    exchange=NEW_YORK,
+    currency=Currency(
+        "USD",
+        patterns={"en": "${}", "ja": "{}ドル"},
+        price_digits=lambda dollars: f"{dollars:,.2f}",
+        spellings=("$", "us$", "usd", "dollars", "ドル", "米ドル"),
+    ),
+    codes=CodeRules(
+        examples="AAPL or BRK-B",
+        stored_form=_stored_form,
+        in_file_name=re.compile(r"([A-Z]{1,5}(?:[-._][ABC](?![0-9A-Z]))?)(?![0-9A-Z])"),
+    ),
+    encodings=("utf_8", "utf_16", "utf_32", "cp932", "cp1252"),
+)
