@@ -9,9 +9,10 @@ from datetime import date, timedelta
 
 from tests.support.loopback import Answer, LoopbackService
 
-from meigara.market.calendar import NEW_YORK, TradingCalendar
+from meigara.market.calendar import TradingCalendar
+from meigara.market.us import US
 
-CALENDAR = TradingCalendar(NEW_YORK)
+CALENDAR = TradingCalendar(US.exchange)
 _RANGES = {"1d": 1, "1mo": 28, "3mo": 89, "1y": 365, "2y": 730, "5y": 1826, "10y": 3652}
 _NOT_FOUND = {"code": "Not Found", "description": "No data found, symbol may be delisted"}
 

@@ -18,15 +18,6 @@ class Exchange:
     closures: Callable[[int], Iterable[date]]
 
 
-def _new_york_closures(year: int) -> Iterable[date]:
-    import holidays
-
-    return holidays.financial_holidays("XNYS", years=year).keys()
-
-
-NEW_YORK = Exchange(ZoneInfo("America/New_York"), time(9, 30), time(16), _new_york_closures)
-
-
 @dataclass(frozen=True)
 class TradingCalendar:
     """The days on which an exchange trades, less any `unplanned` closures.

@@ -5,7 +5,6 @@ import unicodedata
 from meigara.market.exchange import MARKETS
 from meigara.settings.markets import MarketId
 
-CODE_EXAMPLES = {name: market.codes.examples for name, market in MARKETS.items()}
 _DASHES = str.maketrans("‐‑–—−ー", "------")
 
 

@@ -1,11 +1,20 @@
 """The US market."""
 
 import re
+from collections.abc import Iterable
+from datetime import date, time
+from zoneinfo import ZoneInfo
 
-from meigara.market.calendar import NEW_YORK
+from meigara.market.calendar import Exchange
 from meigara.market.definition import CodeRules, Currency, MarketDefinition
 
 _CODE = re.compile(r"(?:[A-Z]+:)?([A-Z][0-9A-Z]{0,9}(?:[-./ ][A-Z]{1,3})??)(?:[. ]US)?")
+
+
+def _closures(year: int) -> Iterable[date]:
+    import holidays
+
+    return holidays.financial_holidays("XNYS", years=year).keys()
 
 
 def _stored_form(text: str) -> str | None:
@@ -16,7 +25,7 @@ def _stored_form(text: str) -> str | None:
 
 US = MarketDefinition(
     labels={"en": "US", "ja": "米国株"},
-    exchange=NEW_YORK,
+    exchange=Exchange(ZoneInfo("America/New_York"), time(9, 30), time(16), _closures),
     currency=Currency(
         "USD",
         patterns={"en": "${}", "ja": "{}ドル"},

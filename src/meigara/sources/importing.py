@@ -9,7 +9,8 @@ import polars as pl
 
 from meigara import clock
 from meigara.errors import InputError
-from meigara.market.codes import CODE_EXAMPLES, normalise_code
+from meigara.market.codes import normalise_code
+from meigara.market.exchange import MARKETS
 from meigara.market.filling import filled
 from meigara.market.history import listed_on
 from meigara.market.tables import LISTINGS, PRICES, SOURCE_TABLES, STATEMENTS, SourceTable
@@ -133,7 +134,7 @@ def stored_code(typed: str | None, market_id: MarketId) -> str | None:
     if typed is not None and code is None:
         raise InputError(
             f"--code {typed!r} is not a code of market {market_id}. "
-            f"Write it as {CODE_EXAMPLES[market_id]}."
+            f"Write it as {MARKETS[market_id].codes.examples}."
         )
     return code
 

@@ -7,8 +7,8 @@ from typing import Literal
 
 import polars as pl
 
-from meigara.market.codes import CODE_EXAMPLES, normalise_code
-from meigara.market.exchange import Market
+from meigara.market.codes import normalise_code
+from meigara.market.exchange import MARKETS, Market
 from meigara.sources.files.sheets import ROW, Sheet, shown
 
 DateOrder = Literal["ymd", "mdy", "dmy"]
@@ -76,7 +76,7 @@ class CellReader:
         self.refuse(
             position,
             read.is_null() & written.is_not_null(),
-            f"is not a code of market {market}. Write it as {CODE_EXAMPLES[market]}, "
+            f"is not a code of market {market}. Write it as {MARKETS[market].codes.examples}, "
             "or name the other market.",
         )
         return read

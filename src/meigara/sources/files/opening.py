@@ -15,6 +15,7 @@ from typing import Any
 import charset_normalizer
 
 from meigara.errors import InputError
+from meigara.market.exchange import MARKETS
 from meigara.settings.markets import MarketId
 from meigara.sources.files import limits
 from meigara.sources.files.limits import MEGABYTE, check_size
@@ -23,11 +24,6 @@ MAX_FILES = 50_000
 MAX_JSON_DEPTH = 20
 
 SUFFIXES = (".csv", ".tsv", ".txt", ".parquet", ".xlsx", ".xlsm", ".xls", ".json")
-# A few Japanese names can pass for Western text, so only a US file may be in that code page.
-_ENCODINGS: dict[MarketId, list[str]] = {
-    "jp": ["utf_8", "utf_16", "utf_32", "cp932"],
-    "us": ["utf_8", "utf_16", "utf_32", "cp932", "cp1252"],
-}
 # Importing the folder that holds a workspace must not read the store's own files back in.
 _STORE_FILE = re.compile(r"\d{4}-\d\d-\d\d-[0-9a-f]{12}\.parquet$")
 
@@ -76,7 +72,7 @@ class UserFile:
         """The content as text, in UTF-8 if it can be, else in the likeliest encoding."""
         # The library's usual threshold takes company names in full-width letters for noise.
         matches = charset_normalizer.from_bytes(
-            content, cp_isolation=_ENCODINGS[self.market], threshold=math.inf
+            content, cp_isolation=list(MARKETS[self.market].encodings), threshold=math.inf
         )
         match = max(matches, key=lambda each: each.encoding == "utf_8", default=None)
         if match is None:

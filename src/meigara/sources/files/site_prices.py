@@ -10,16 +10,13 @@ import polars as pl
 
 from meigara.errors import InputError
 from meigara.market.codes import normalise_code
+from meigara.market.exchange import MARKETS
 from meigara.sources.files.findings import FilesRead, Options
 from meigara.sources.files.headers import known_columns, read_heading
 from meigara.sources.files.opening import UserFile
 from meigara.sources.files.sheets import ROW, Sheet, shown
 
 _TICKER = re.compile(r"(?=.*[A-Z])[-.^=0-9A-Z]+")
-_CODE_IN_NAME = {
-    "jp": re.compile(r"(\d[0-9A-Z]\d[0-9A-Z]\d?(?:\.T\b)?)(?![0-9A-Z]|[-_.]\d\d?[-_.]|年)"),
-    "us": re.compile(r"([A-Z]{1,5}(?:[-._][ABC](?![0-9A-Z]))?)(?![0-9A-Z])"),
-}
 _PLAIN_WORD = re.compile("BARS|BOOK|CHART|DAILY|DATA|MY|OHLCV?|PRICE|QUOTE|STOCK|TABLE|TEST|US")
 
 
@@ -60,7 +57,8 @@ def code_of(
     if options.code:
         findings.named_by_option.append(str(file.path))
         return options.code
-    found = _CODE_IN_NAME[market].match(unicodedata.normalize("NFKC", file.path.name).upper())
+    name = unicodedata.normalize("NFKC", file.path.name).upper()
+    found = MARKETS[market].codes.in_file_name.match(name)
     word = found[1].replace("_", "-") if found else ""
     code = normalise_code(word, market)
     is_year = {word} == {*days.dt.strftime("%Y").unique()}

@@ -9,6 +9,7 @@ from urllib.parse import urlsplit
 import polars as pl
 
 from meigara.extras import require_extra
+from meigara.market.us import US
 from meigara.sources.service import Pace, PassingError, ThrottledError, in_time, with_retries
 from meigara.sources.yahoo.convert import CHART
 from meigara.workspace import Workspace
@@ -40,7 +41,7 @@ class Yahoo:
         from yfinance.exceptions import YFPricesMissingError, YFRateLimitError
 
         # Left to ask for the zone, yfinance doubles the requests and caches a failed answer.
-        yfinance.cache.get_tz_cache().store(code, "America/New_York")
+        yfinance.cache.get_tz_cache().store(code, US.exchange.zone.key)
         ticker = yfinance.Ticker(code, self._session)
         try:
             bars = ticker.history(period, auto_adjust=False, actions=True, timeout=_SILENCE_SECONDS)
