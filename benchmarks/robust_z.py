@@ -12,7 +12,7 @@ from polars.testing import assert_frame_equal
 
 from benchmarks import harness
 from benchmarks.harness import DAYS, LAST_DAY, Row, timed
-from meigara.screening.robust import robust_z
+from meigara.screening.scores import robust_z
 from meigara.screening.steps import compute_features, load_market
 from meigara.storage.access import MarketContext, reading
 from meigara.workspace import Workspace

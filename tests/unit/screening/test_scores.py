@@ -6,8 +6,7 @@ from pytest import approx
 
 from meigara.errors import InputError
 from meigara.screening.filters import hard_filters
-from meigara.screening.robust import robust_z
-from meigara.screening.scores import scores
+from meigara.screening.scores import robust_z, scores
 from meigara.screening.tables import FEATURE_COLUMNS, SCORE_COLUMNS
 from meigara.workspace import Workspace
 
