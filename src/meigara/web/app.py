@@ -87,7 +87,10 @@ def _show_page(asked: Screen, workspace: Workspace, store: Store) -> None:
     if not days and not (own and page in ("costs", "runs")):
         steps = ("run", "replay") if context.market.id in priced else ("data", "run", "demo")
         last = own[-1] if own else None
-        screen.html("start", home=workspace.home, market=context.market.id, steps=steps, run=last)
+        notes = runs.notes(store, last.market, last.date) if last else []
+        cause = next((note for note in notes if last and note.message == last.cause), None)
+        place = {"home": workspace.home, "market": context.market.id}
+        screen.html("start", **place, steps=steps, run=last, cause=cause)
     elif page in _OF_ALL_DAYS:
         _OF_ALL_DAYS[page](screen, context)
     else:

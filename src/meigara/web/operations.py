@@ -5,7 +5,7 @@ from datetime import date
 from meigara import clock
 from meigara.evaluation.costs.page import spending_sentences, spending_sheets
 from meigara.evaluation.costs.spending import read_spending
-from meigara.night.health.status import Status, read_status
+from meigara.night.health.status import read_status
 from meigara.settings.markets import MARKET_IDS
 from meigara.storage import runs
 from meigara.storage.access import MarketContext
@@ -38,27 +38,12 @@ def show_runs(screen: Screen, context: MarketContext) -> None:
     store, market = context.store, context.market.id
     status = read_status(context.workspace, store)
     page = screen.page_of(runs.between(store, market)[::-1])
-    kinds = (each.kind for each in status.problems if each.market in (None, market))
     screen.html(
         "runs",
         status=status,
         own=next((each for each in status.markets if each.market == market), None),
-        mends={kind: _mend(screen, context, status, kind) for kind in kinds},
+        problems=[each for each in status.problems if each.market in (None, market)],
         page=page,
         notes={run.date: runs.notes(store, market, run.date) for run in page.items},
         zone=context.market.calendar.closes_at(page.items[0].date).tzinfo,
-    )
-
-
-def _mend(screen: Screen, context: MarketContext, status: Status, kind: str) -> str:
-    """What to do about a kind of problem. The page's tiles and table give the particulars."""
-    if f"dashboard.mend.{kind}" not in screen.words:
-        return next(f"{each.message} {each.mend}" for each in status.problems if each.kind == kind)
-    stuck = {f"{m.target} ({m.cause})" for m in status.unsent if m.is_due and m.status == "failed"}
-    return screen.say(
-        f"mend.{kind}",
-        market=context.market.id,
-        fetch="import FOLDER" if context.market.settings.source == "files" else "sync",
-        left=status.budget.left_usd,
-        targets=sorted(stuck),
     )

@@ -9,8 +9,8 @@ from tests.support.model_rig import DAY
 from meigara.evaluation import dossiers
 from meigara.evaluation.dossier import Dossier, compile_dossier
 from meigara.evaluation.rules import scoring
-from meigara.render.wording import Wording
 from meigara.market.tables import STATEMENTS
+from meigara.render.wording import Wording
 
 
 def disclosed(on, start=None, end=None, year_end=None, **items):

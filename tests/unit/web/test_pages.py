@@ -179,6 +179,9 @@ def test_a_workspace_says_its_next_step_and_why_its_first_night_failed(tmp_path)
     assert draw(tmp_path, "runs").rows[0][1] == "failed"
     japanese = draw(tmp_path, "runs", language="ja").text
     assert "順位を付けられませんでした" in japanese and "下の原因を解消してから" in japanese
+    for page in ("today", "runs"):
+        japanese = draw(tmp_path, page, language="ja").text
+        assert "にしか株価がありません" in japanese and "Coverage" not in japanese
 
 
 def test_a_broken_setting_or_store_is_one_line(scene, tmp_path):

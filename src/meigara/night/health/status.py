@@ -1,7 +1,7 @@
 """How a workspace is doing, as typed values. Reading it writes nothing and takes no lock."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
 from datetime import date, datetime, timedelta
 from pathlib import Path
 
@@ -15,6 +15,7 @@ from meigara.night.schedule import processes
 from meigara.night.schedule.timetable import Timetable
 from meigara.notify import outbox
 from meigara.notify.outbox import Notification
+from meigara.render.wording import ENGLISH, Wording
 from meigara.rotation.tables import QUEUE
 from meigara.settings.markets import MARKET_IDS, MarketId
 from meigara.sources.market_data import has_prices
@@ -22,7 +23,7 @@ from meigara.storage import future_times, runs
 from meigara.storage.access import MarketContext
 from meigara.storage.backups import backup
 from meigara.storage.backups.folder import completed_runs
-from meigara.storage.runs import Run
+from meigara.storage.runs import Note, Run
 from meigara.storage.store import Store
 from meigara.workspace import Workspace
 
@@ -33,12 +34,28 @@ _MESSAGES_REMEMBERED = timedelta(days=7)
 
 @dataclass(frozen=True)
 class Problem:
-    """Something that wants the user's attention, and what to do about it. `kind` is stable."""
+    """Something that wants the user's attention. `kind` is stable, and names its words.
+
+    `detail` is the stored error behind it, which is in English.
+    """
 
     kind: str
-    message: str
-    mend: str
+    figures: Mapping[str, object] = field(default_factory=dict)
     market: MarketId | None = None
+    detail: str | None = None
+
+    @property
+    def message(self) -> str:
+        return ENGLISH.joined(self.worded(ENGLISH)[0], self.detail)
+
+    @property
+    def mend(self) -> str:
+        return self.worded(ENGLISH)[1]
+
+    def worded(self, words: Wording) -> tuple[str, str]:
+        """What is wrong, and what to do about it."""
+        figures = {"market": self.market, **self.figures}
+        return words(f"problem.{self.kind}", **figures), words(f"mend.{self.kind}", **figures)
 
 
 @dataclass(frozen=True)
@@ -179,55 +196,44 @@ def _shared_problems(
     last_backup: LastBackup | None,
 ) -> Iterator[Problem]:
     if not markets:
-        mend = "Run `meigara import`, or set markets.<market>.source and run `meigara sync`."
-        yield Problem("no_data", "No market has prices or a source.", mend)
+        yield Problem("no_data")
     evaluator = workspace.settings.evaluator
     if evaluator.track == "model" and budget.left_usd < evaluator.budget.daily_usd:
-        message = f"${budget.left_usd:.2f} is left this month, under one night's cap."
-        mend = "Raise evaluator.budget.monthly_usd, or let evaluations wait for next month."
-        yield Problem("budget_low", message, mend)
+        yield Problem("budget_low", {"left": budget.left_usd})
     has_results = any(market.latest_completed for market in markets)
     if has_results and not (last_backup and last_backup.is_current):
-        yield Problem("no_backup", "No good backup has the latest run.", "Run `meigara backup`.")
+        yield Problem("no_backup")
 
 
 def _clock_problems(desks: list[MarketContext]) -> Iterator[Problem]:
     if desks and (behind := wrong_clock.behind(desks[0])):
-        yield Problem("clock_behind", behind.message, "Set the clock.")
+        yield Problem("clock_behind", behind.figures)
         return
     found = (future_times.latest(context.store, context.market, clock.now()) for context in desks)
     if furthest := max(filter(None, found), default=None):
-        message = f"Stored times reach {furthest}, which is ahead of this machine's clock."
-        mend = "Check the clock. If it is right, the next run or sync corrects them."
-        yield Problem("future_times", message, mend)
+        yield Problem("future_times", {"furthest": furthest})
 
 
 def _undelivered(unsent: tuple[Notification, ...]) -> Iterator[Problem]:
     stuck = {m.target: m.cause for m in unsent if m.is_due and m.status == "failed"}
     for target, cause in stuck.items():
-        mend = "Check its URL with `meigara doctor --send-test`. Each run tries again."
-        yield Problem("unsent", f"Messages do not reach {target}: {cause}.", mend)
+        yield Problem("unsent", {"target": target}, detail=f"The cause: {cause}.")
 
 
 def _run_problems(context: MarketContext, status: MarketStatus) -> Iterator[Problem]:
     market, newest, done = status.market, status.newest_prices, status.latest_completed
-    run_it = f"`meigara run --market {market}`"
     last = next((run for run in status.last_runs if run.status != "skipped"), None)
     if last and last.status == "failed":
-        message = f"The run of {last.date} failed at `{last.step}`. {last.cause}"
-        yield Problem("run_failed", message, f"Mend that, then run {run_it}.", market)
+        yield Problem("run_failed", {"day": last.date, "step": last.step}, market, last.cause)
     elif last and last.status == "running":
         if not processes.is_being_written(context.workspace):
-            mend = f"The next run completes it, as does {run_it} now."
-            yield Problem("interrupted", f"The run of {last.date} was interrupted.", mend, market)
+            yield Problem("interrupted", {"day": last.date}, market)
     elif newest and (done or date.min) < (ready := min(newest, status.due_day)):
-        mend = f"Run {run_it}, and keep `meigara serve` or another scheduler running."
-        yield Problem("not_run", f"{ready} has prices, but has not been run.", mend, market)
+        yield Problem("not_run", {"day": ready}, market)
     if newest is None or status.data_age_days:
-        message = f"The newest prices are of {newest}" if newest else "There are no prices"
-        fetch = "import" if context.market.settings.source == "files" else "sync"
-        mend = f"Load them with `meigara {fetch} --market {market}`."
-        yield Problem("old_data", f"{message}, and {status.due_day} is due.", mend, market)
+        by_hand = context.market.settings.source == "files"
+        fetch = f"import --market {market} FOLDER" if by_hand else f"sync --market {market}"
+        yield Problem("old_data", {"newest": newest, "due": status.due_day, "fetch": fetch}, market)
 
 
 def _evaluation_problems(context: MarketContext, status: MarketStatus) -> Iterator[Problem]:
@@ -236,12 +242,8 @@ def _evaluation_problems(context: MarketContext, status: MarketStatus) -> Iterat
         return
     for note in runs.notes(context.store, market, backlog.day):
         if note.kind == "left_out":
-            mend = "`meigara doctor` checks the key, and `meigara costs` shows the caps."
-            yield Problem("left_out", note.message, mend, market)
+            why = note.message.removeprefix(Note.of(note.kind, note.figures).message).strip()
+            yield Problem("left_out", note.figures, market, why)
     if backlog.is_growing:
-        message = (
-            f"The backlog grew from {backlog.waiting_then:,} stocks on {backlog.earlier_day} to "
-            f"{backlog.waiting:,}."
-        )
-        mend = f"Raise markets.{market}.slots and the budget, or tighten markets.{market}.filters."
-        yield Problem("backlog_growing", message, mend, market)
+        figures = {"then": backlog.waiting_then, "day": backlog.earlier_day, "now": backlog.waiting}
+        yield Problem("backlog_growing", figures, market)

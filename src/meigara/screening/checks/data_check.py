@@ -38,25 +38,21 @@ class Coverage:
 
     def fault(self, market: Market) -> str | None:
         """Why the day must not be ranked, if so."""
-        least = market.settings.min_coverage
+        note = self.fault_note(market)
+        return note.message if note else None
+
+    def fault_note(self, market: Market) -> Note | None:
+        """The same as a note, which a page can word in its reader's language."""
+        least, figures = market.settings.min_coverage, {"market": market.id, "day": self.date}
         if not self.listed:
-            return (
-                f"No {market.id} stock is listed on {self.date}. Import listings that hold on that "
-                "day, or run `meigara sync`."
-            )
+            return Note.of("none_listed", figures)
         if not self.with_bar or self.with_bar / self.listed < least:
-            return (
-                f"Coverage is too low to rank {self.date}: {self.with_bar:,} of {self.listed:,} "
-                f"listed stocks have a price ({self.with_bar / self.listed:.1%}; {least:.0%} is "
-                "needed). Import or sync that day's prices, give delisted stocks a delisted_on, "
-                f"or lower markets.{market.id}.min_coverage."
-            )
+            counts = {"count": self.with_bar, "listed": self.listed}
+            shares = {"share": self.with_bar / self.listed, "least": least}
+            return Note.of("low_coverage", figures | counts | shares)
         if self.believed / self.with_bar < min(least, 0.5):
-            return (
-                f"Coverage is too low to rank {self.date}: {self.with_bar - self.believed:,} of "
-                f"its {self.with_bar:,} closes are empty or suspect. See `meigara check`, then "
-                "import or sync that day's prices again."
-            )
+            counts = {"count": self.with_bar - self.believed, "closes": self.with_bar}
+            return Note.of("unsound_closes", figures | counts)
         return None
 
 
@@ -88,9 +84,8 @@ def check_data(context: MarketContext, data: MarketData, days: Sequence[date]) -
     findings = DataFaults.of(data, days)
     with context.store.database.transaction():
         for counts in findings.coverage:
-            runs.set_notes(
-                context.store, context.market.id, counts.date, STEP, _notes(findings, counts)
-            )
+            notes = filter(None, (counts.fault_note(context.market), *_notes(findings, counts)))
+            runs.set_notes(context.store, context.market.id, counts.date, STEP, notes)
     return {day.date: fault for day in findings.coverage if (fault := day.fault(context.market))}
 
 
