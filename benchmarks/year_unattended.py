@@ -69,7 +69,7 @@ class UnreliableJQuants(JQuantsServer):
 def cut_off_after(step):
     """A runner that loses power once that step is done."""
 
-    def runner(name, work):
+    def runner(name, work, retry):
         result = work()
         if name == step:
             raise PowerCut

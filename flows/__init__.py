@@ -1,4 +1,4 @@
-"""Prefect flows: thin shells over the steps of the pipeline.
+"""Prefect flows: thin shells over the steps of `meigara.night`.
 
 Prefect reads its settings when it is imported, so its outbound reporting is turned off here.
 """

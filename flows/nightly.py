@@ -22,21 +22,18 @@ from prefect.states import Cancelled, Completed
 
 from meigara.cli.common import parse_day
 from meigara.errors import InputError
+from meigara.evaluation.costs import spending
 from meigara.night.night import NightResult, run_night
 from meigara.night.planning import Plan
 from meigara.night.runner import StepError
 from meigara.night.schedule.scheduled import run_scheduled
 from meigara.notify.messages import announce_failure, load_for_run
 from meigara.settings.markets import MarketId
-from meigara.storage import runs
 from meigara.storage.access import reading
 from meigara.workspace import Workspace
 
 _log = logging.getLogger("meigara.flows")
 
-# Steps that talk to the outside and are safe to repeat. Evaluation is not among them: it has one
-# layer of retries of its own, which the ledger sees.
-_RETRIED_STEPS = {"collect", "ingest", "notify", "back up"}
 _RETRY_DELAYS_SECONDS: list[float] = [5, 30]
 _MANNERS = {"scheduled": "scheduled", "force": "forced"}
 _LAST_TASK = "artifacts"
@@ -119,7 +116,7 @@ def nightly(
             _log.info("%s", remark)
         if result.report and result.day:
             attach = partial(_attach, workspace, market, result.day, result.report.markdown)
-            run_as_task(_LAST_TASK, attach)
+            run_as_task(_LAST_TASK, attach, retry=False)
     said = " ".join((f"{market} {result.day or 'night'}: {result.status}.", *result.remarks))
     return Completed(name=result.status.title(), message=said, data=result)
 
@@ -143,9 +140,8 @@ def run_here(
     return result
 
 
-def run_as_task(name: str, work: Callable[[], Any]) -> Any:
+def run_as_task(name: str, work: Callable[[], Any], retry: bool) -> Any:
     """Run a step as a task. It has no parameters, so no data or secret reaches the server."""
-    is_retried = name in _RETRIED_STEPS
 
     def step() -> Any:
         _log.info("Step: %s.", name)
@@ -160,7 +156,7 @@ def run_as_task(name: str, work: Callable[[], Any]) -> Any:
         task_run_name=name,
         cache_policy=NO_CACHE,
         persist_result=False,
-        retries=len(_RETRY_DELAYS_SECONDS) if is_retried else 0,
+        retries=len(_RETRY_DELAYS_SECONDS) if retry else 0,
         retry_delay_seconds=_RETRY_DELAYS_SECONDS,
         retry_condition_fn=_is_transient,
     )()
@@ -172,23 +168,23 @@ def _is_transient(task: object, task_run: object, state: State[Any]) -> bool:
 
 @contextmanager
 def _logging_to_prefect() -> Iterator[None]:
-    """File what the pipeline logs under the task that logged it. Warnings also reach stderr."""
-    pipeline, terminal = logging.getLogger("meigara"), logging.StreamHandler()
+    """File what Meigara logs under the task that logged it. Warnings also reach stderr."""
+    ours, terminal = logging.getLogger("meigara"), logging.StreamHandler()
     terminal.setLevel(logging.WARNING)
-    handlers, level = [APILogHandler(), terminal], pipeline.level
-    pipeline.setLevel(logging.INFO)
+    handlers, level = [APILogHandler(), terminal], ours.level
+    ours.setLevel(logging.INFO)
     for handler in handlers:
-        pipeline.addHandler(handler)
+        ours.addHandler(handler)
     try:
         yield
     finally:
-        pipeline.setLevel(level)
+        ours.setLevel(level)
         for handler in handlers:
-            pipeline.removeHandler(handler)
+            ours.removeHandler(handler)
 
 
 def _attach(workspace: Workspace, market: MarketId, day: date, report: str) -> None:
     create_markdown_artifact(report, f"report-{market}", f"The report of {market} {day}")
     with reading(workspace) as store:
-        costs = runs.costs(store, market, day)
+        costs = spending.of_night(store, market, day)
     create_table_artifact(costs, f"costs-{market}", f"Model requests for {market} {day}")

@@ -23,12 +23,13 @@ __all__ = ["InputError", "MeigaraError", "query", "run"]
 
 def query(sql: str, *, home: Path | str = ".") -> pl.DataFrame:
     """The rows of one SELECT over the views of the workspace in `home`, as `meigara sql` gives."""
+    from meigara.night.steps import DAILY_TABLES
     from meigara.storage import views
     from meigara.storage.access import reading
     from meigara.workspace import Workspace
 
     with reading(Workspace.load(home)) as store:
-        return views.query(store, sql)
+        return views.query(store, DAILY_TABLES, sql)
 
 
 def run(

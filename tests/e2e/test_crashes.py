@@ -13,7 +13,7 @@ from tests.support.markets import LAST, load_market
 from tests.support.unattended import FOUR_SLOTS, copy_of, outside_world
 from tests.support.views import results, rows
 
-from meigara.night import night
+from meigara.night import steps
 from meigara.night.night import run_night
 from meigara.night.runner import StepError
 from meigara.storage.access import writing
@@ -64,7 +64,7 @@ def disk_full_from(step, monkeypatch, writes_left=0):
         if next(room, None) is None:
             raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
 
-    def runner(name, work):
+    def runner(name, work, retry):
         if name == step:
             monkeypatch.setattr(os, "fsync", fsync)
         return work()
@@ -92,14 +92,14 @@ def test_a_full_disk_leaves_the_store_as_it_was(
 def test_a_database_that_can_take_no_more_fails_the_night_aloud(
     workspace, undisturbed, outside, monkeypatch
 ):
-    write_report = night.write_report
+    write_report = steps.write_report
 
     def with_no_room(context, day):
         context.store.database.execute("PRAGMA max_page_count = 1")
         context.store.database.execute("UPDATE runs SET cause = hex(zeroblob(1e6))")
         return write_report(context, day)
 
-    monkeypatch.setattr(night, "write_report", with_no_room)
+    monkeypatch.setattr(steps, "write_report", with_no_room)
     with pytest.raises(StepError, match="disk is full"):
         run_night(workspace, "jp", LAST)
     assert outside.sink.titles == [f"Meigara failed: jp {LAST}"]
@@ -139,7 +139,7 @@ def test_abandoned_files_are_swept_and_those_merely_unknown_are_kept(workspace):
 def test_a_reader_is_not_held_up_by_a_night_and_sees_none_of_it(workspace):
     seen = []
 
-    def runner(name, work):
+    def runner(name, work, retry):
         result = work()
         if name == "complete":  # written, but not committed
             seen.extend(rows(workspace, "SELECT max(date) FROM quant_scores"))

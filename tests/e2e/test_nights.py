@@ -93,7 +93,7 @@ def undisturbed(tmp_path_factory):
 
 
 def breaking_after(step):
-    def runner(name, work):
+    def runner(name, work, retry):
         result = work()
         if name == step:
             raise StepError(name, "The disk is on fire.")

@@ -4,7 +4,7 @@ import pytest
 from tests.support.markets import LAST, load_market
 from tests.support.views import results, rows
 
-from meigara.night import night
+from meigara.night import night, steps
 from meigara.night.night import run_night
 from meigara.night.replay import replay
 from meigara.storage.access import writing
@@ -30,15 +30,15 @@ def test_an_interrupted_replay_goes_on_and_equals_one_in_a_folder_of_its_own(
     assert rows(workspace, "SELECT * FROM runs") == []
 
     monkeypatch.setattr(night, "_SPAN_DAYS", 4)
-    rank = night.rotate.rank
+    rank = steps.rank
 
-    def interrupted(context, day, *weights):
+    def interrupted(context, day, *rest):
         if day == date(2026, 2, 10):
             raise KeyboardInterrupt
-        rank(context, day, *weights)
+        rank(context, day, *rest)
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(night.rotate, "rank", interrupted)
+        patch.setattr(steps, "rank", interrupted)
         replay(workspace, "jp", date(2026, 2, 2), LAST)
     assert rows(workspace, "SELECT max(date) FROM runs") == [(date(2026, 2, 5),)]
     assert "replayed 5 trading days" in meigara("replay", *RANGE).out

@@ -3,7 +3,7 @@ import pytest
 from tests.support.markets import LAST, load_market
 from tests.support.views import rows
 
-from meigara.night import night
+from meigara.night import steps
 from meigara.night.night import run_night
 from meigara.night.runner import StepError
 from meigara.rotation.tables import TIERS
@@ -48,7 +48,7 @@ def test_each_check_notices_its_fault(meigara, workspace, claim):
 
 def test_a_night_that_fails_a_check_is_not_completed(workspace, monkeypatch):
     load_market(workspace)
-    monkeypatch.setattr(night.evaluate, "evaluate", lambda *_, **__: None)
+    monkeypatch.setattr(steps, "evaluate", lambda *_, **__: None)
     with pytest.raises(StepError, match="accounted for"):
         run_night(workspace, "jp", LAST)
     assert rows(workspace, "SELECT status, step FROM runs") == [("failed", "verify")]

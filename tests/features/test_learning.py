@@ -17,7 +17,7 @@ from datetime import date
 from meigara.night.night import run_night
 from meigara.workspace import Workspace
 
-def runner(name, work):
+def runner(name, work, retry):
     result = work()
     return os._exit(9) if name == "learn" else result
 

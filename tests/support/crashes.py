@@ -135,7 +135,7 @@ class Crashes:
 
 
 def _night(home, steps):
-    def runner(name, work):
+    def runner(name, work, retry):
         steps.send(name)
         return work()
 

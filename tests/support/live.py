@@ -14,6 +14,7 @@ from tests.support.yahoo_server import YahooServer
 
 from meigara import clock
 from meigara.market.history import listed_on
+from meigara.night import wrong_clock
 from meigara.screening.steps import compute_features, load_market
 from meigara.sources import steps
 from meigara.storage.access import MarketContext, reading, writing
@@ -79,7 +80,11 @@ class Live:
         workspace = Workspace.load(self.home)
         with writing(workspace, "test") as store:
             context = MarketContext(workspace, store, workspace.market(market))
-            return steps.sync(context, context.market.calendar.latest_closed(clock.now()))
+            return steps.sync(
+                context,
+                context.market.calendar.latest_closed(clock.now()),
+                wrong_clock.recover(context),
+            )
 
     @contextmanager
     def context(self, market):

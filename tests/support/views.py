@@ -1,5 +1,6 @@
 """Reading a workspace as a user would, through the views."""
 
+from meigara.night.steps import DAILY_TABLES
 from meigara.storage import views
 from meigara.storage.access import reading
 
@@ -19,7 +20,7 @@ RESULTS = {
 
 def query(workspace, text):
     with reading(workspace) as store:
-        return views.query(store, text)
+        return views.query(store, DAILY_TABLES, text)
 
 
 def rows(workspace, text):

@@ -20,6 +20,7 @@ from meigara.assistant.tools import (
 from meigara.errors import InputError
 from meigara.learning.gate.reading import read_gate
 from meigara.learning.scorecard.text import gate_advice
+from meigara.night.verify import verify_day
 from meigara.portfolio import watch, watchlist
 from meigara.render.wording import Wording
 from meigara.settings import SETTINGS_FILE, USER_TEXT_ENCODING, load_settings
@@ -73,7 +74,7 @@ def apply_weights(scope: Scope, asked: Arguments) -> PlannedAction:
         if runs.latest_completed(scope.store, market) is None:
             continue
         if market in scope.markets:
-            verdict, weights, *_ = gate_advice(read_gate(scope.context(market)), words)
+            verdict, weights, *_ = gate_advice(read_gate(scope.context(market), verify_day), words)
             effects.append(f"In {market}: {verdict} {weights}")
         else:
             effects.append(f"It holds for {market} too: see `meigara gate --market {market}`.")

@@ -14,6 +14,7 @@ from meigara.learning.scorecard.layout import Layout
 from meigara.learning.scorecard.reading import read_scorecard
 from meigara.learning.scorecard.text import gate_advice, gate_line
 from meigara.night.health.status import MarketStatus, read_status
+from meigara.night.verify import verify_day
 
 _MOST_LISTED = 10
 
@@ -30,7 +31,8 @@ def scorecard(scope: Scope, asked: _Scorecard) -> Json:
     """Whether the scores have predicted returns so far, and the gate's checklist for ranking by
     learned weights."""
     context = scope.context(asked.market)
-    card, gate, words = read_scorecard(context, asked.horizon), read_gate(context), wording(context)
+    card, words = read_scorecard(context, asked.horizon), wording(context)
+    gate = read_gate(context, verify_day)
     return {
         **{"market": card.market, "from": card.first_day, "to": card.last_day},
         "horizon": card.horizon,

@@ -46,26 +46,26 @@ def restore(
     ] = False,
 ) -> None:
     """Check an archive and put it back. The present store is set aside, not deleted."""
-    from meigara.storage.backups import backup
+    from meigara.cli.restoring import restore_archive
 
     workspace, file = workspace_of(context), file and file.expanduser().resolve()
     if repair:
         return _repair(workspace, file)
     if file is None:
         raise InputError("Name an archive to restore, or add --repair to mend damaged files.")
-    restored = backup.restore(workspace, file)
+    restored = restore_archive(workspace, file)
     taken = restored.archive.manifest.created_at
     typer.echo(f"Restored the backup of {taken:%Y-%m-%d %H:%M} UTC.")
     if restored.set_aside:
         typer.echo(f"The former store is in {restored.set_aside}. Delete it when you are sure.")
     for path in restored.prompts:
         typer.echo(f"Put back your prompt {path}")
-    if restored.carried_usd is None:
+    if restored.carried is None:
         typer.echo(
             "Of the model spending since then, the caps count what is on record in spending/."
         )
-    elif restored.carried_usd:
-        typer.echo(f"The caps still count the ${restored.carried_usd:,.2f} spent since then.")
+    elif restored.carried:
+        typer.echo(f"The caps still count the ${restored.carried:,.2f} spent since then.")
 
 
 def _repair(workspace: "Workspace", beside: Path | None) -> None:

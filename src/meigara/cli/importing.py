@@ -57,6 +57,7 @@ def import_(
     from meigara.sources.files.limits import reserve_only_what_is_used
 
     reserve_only_what_is_used()
+    from meigara.notify.loss import announcing_loss
     from meigara.sources.importing import import_files
 
     if undo:
@@ -66,15 +67,17 @@ def import_(
     if not market or not paths:
         missing = "argument 'PATH'" if market else "option '--market' (jp or us)"
         raise InputError(f"Missing {missing}. See `meigara import --help`.")
-    imported = import_files(
-        workspace_of(context),
-        market,
-        paths,
-        code=code,
-        date_order=date_order,
-        is_adjusted=adjusted,
-        ask=lambda warning: confirm(f"{warning} Import it all the same?", yes),
-    )
+    workspace = workspace_of(context)
+    with announcing_loss(workspace, "import", market):
+        imported = import_files(
+            workspace,
+            market,
+            paths,
+            code=code,
+            date_order=date_order,
+            is_adjusted=adjusted,
+            ask=lambda warning: confirm(f"{warning} Import it all the same?", yes),
+        )
     _print(_account(imported))
 
 
@@ -86,6 +89,7 @@ def forget(
     yes: Yes = False,
 ) -> None:
     """Remove the listings, prices and statements of a market or stock, after a backup."""
+    from meigara.screening.checks import confirmations
     from meigara.sources import taking_back
 
     def ask(affected: list[Affected]) -> None:
@@ -97,7 +101,7 @@ def forget(
         confirm("Forget it?", yes)
 
     workspace = workspace_of(context)
-    archive = taking_back.forget(workspace, market, code, ask)
+    archive = taking_back.forget(workspace, market, code, ask, [confirmations.forget])
     _print([f"Forgotten. The backup from before is {archive}"])
 
 

@@ -69,9 +69,10 @@ def gate(
     """Check whether the learned weights have earned the right to rank. Changes nothing."""
     from meigara.learning.gate.reading import read_gate
     from meigara.learning.scorecard.page import print_gate
+    from meigara.night.verify import verify_day
 
     workspace = workspace_of(context)
-    gates = _read_each(workspace, market, lambda each: read_gate(each, track))
+    gates = _read_each(workspace, market, lambda each: read_gate(each, verify_day, track))
     if form == "json":
         return _print_json(gates)
     for each in gates:

@@ -19,6 +19,7 @@ def sql(
     ] = "table",
 ) -> None:
     """Query the views, read-only."""
+    from meigara.night.steps import DAILY_TABLES
     from meigara.render import rows
     from meigara.storage import views
     from meigara.storage.access import reading
@@ -26,6 +27,6 @@ def sql(
     render = {"table": rows.table_text, "csv": rows.csv_text, "json": rows.json_text}[form]
     with ExitStack() as stack:
         with reading(workspace_of(context)) as store:
-            result = stack.enter_context(views.selecting(store, query))
+            result = stack.enter_context(views.selecting(store, DAILY_TABLES, query))
         for text in render(result):
             typer.echo(text.encode(), nl=False)  # UTF-8, whatever the code page

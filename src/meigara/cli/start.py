@@ -50,12 +50,15 @@ def init(
     ] = False,
 ) -> None:
     """Make a workspace: settings, a file for keys, and a store."""
+    from meigara.notify.loss import announcing_loss
     from meigara.storage.setup import initialise, start_afresh
 
     workspace = workspace_of(context)
     if afresh and (aside := start_afresh(workspace)):
         typer.echo(f"The former store is in {aside}. Its backups are kept too.")
-    for path in initialise(workspace):
+    with announcing_loss(workspace, "init"):
+        created = initialise(workspace)
+    for path in created:
         typer.echo(f"Created {path}")
     typer.echo(
         f"The workspace in {workspace.home} is ready.\n"

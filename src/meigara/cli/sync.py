@@ -34,7 +34,8 @@ def sync(
     """Fetch new data from the market's source. Stop it at any time; the next sync resumes."""
     from meigara import clock
     from meigara.errors import MeigaraError
-    from meigara.night.wrap_up import announcing_loss
+    from meigara.night import wrong_clock
+    from meigara.notify.loss import announcing_loss
     from meigara.sources import steps
     from meigara.sources.marks import forget
     from meigara.storage.access import MarketContext, writing
@@ -47,7 +48,8 @@ def sync(
                 forget(store, each.id)
             last = until or each.calendar.latest_closed(clock.now())
             try:
-                job = steps.sync(MarketContext(workspace, store, each), last)
+                here = MarketContext(workspace, store, each)
+                job = steps.sync(here, last, wrong_clock.recover(here))
             except MeigaraError as error:
                 typer.echo(f"Error: {each.id}: {error}", err=True)
                 exit_code = max(exit_code, error.exit_code)

@@ -12,7 +12,6 @@ from meigara.market.names import Directory
 from meigara.rotation.relations import links
 from meigara.rotation.relations.graph import (
     USER,
-    Graph,
     Relation,
     Verdict,
     resolve_competitor,
@@ -30,12 +29,6 @@ def link_relations(context: MarketContext, day: date) -> None:
     for found_on, code, found in evaluations.extractions(store, market, min(waiting)[0], day):
         if (found_on, code) in waiting:
             links.add(store, market, found_on, _resolved(directory, code, found))
-
-
-def graph_on(context: MarketContext, day: date) -> Graph:
-    """The graph at the end of `day`."""
-    settings = context.settings.rotation.relations
-    return links.graph(context.store, context.market.id, context.track, day, settings)
 
 
 def directory_on(context: MarketContext, day: date) -> Directory:

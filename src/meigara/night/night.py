@@ -1,20 +1,18 @@
-"""The night, step by step.
+"""The night, step by step. `steps.py` lists the steps of each stage.
 
- 1. Wait for the workspace's lock, undo what a wrong clock left (`wrong_clock`), and collect
-    replies that arrived since the last run (`evaluate`).
- 2. Fetch what is new from the market's source (`ingest`).
- 3. Decide what the day needs (`guard`). Trading days that were missed come first.
- 4. Read the market as of the day, check it, and compute features and scores (`screen`, `check`).
- 5. Find events, and store who is evaluated tonight (`rotate`).
- 6. Evaluate them. Each success is committed by itself (`evaluate`). Link rivals (`relate`).
- 7. In one transaction: record matured outcomes, learn from them (`learn`), rank and set tiers
-    (`rotate`), write the report (`report`), verify the lot (`verify`), complete the day and queue
-    its digest (`messages`).
- 8. Whatever happened: send what is pending, tidy the files, and back up (`endings`).
+ 1. Wait for the workspace's lock, and undo what a wrong clock left (`wrong_clock.py`).
+ 2. Fetch: collect replies that arrived since the last run, and what is new at the market's source.
+ 3. Decide what the day needs (`planning.py`). Trading days that were missed come first.
+ 4. Score: read the market as of the day, check it, and compute scores, signals and events.
+ 5. Evaluate: store who is chosen tonight, have them evaluated, and link rivals. Each success is
+    committed by itself.
+ 6. Complete, in one transaction: record matured outcomes, learn from them, rank and set tiers,
+    write the report, verify the lot, complete the day and queue its digest.
+ 7. Wrap up, whatever happened: send what is pending, tidy the files, and back up.
 
-Nothing that costs money happens twice, because the selection is stored before step 6 and each
-reply as it arrives. Everything else is computed again after a crash, and shows only at step 7's
-commit. A catch-up or a replay runs the same steps through `run_span`, many days to a commit.
+Nothing that costs money happens twice, because the selection is stored before the first request and
+each reply as it arrives. Everything else is computed again after a crash, and shows only at the
+commit of 6. A catch-up or a replay takes 4 to 6 through `run_span`, many days to a commit.
 """
 
 import logging
@@ -22,31 +20,23 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from datetime import date, timedelta
+from functools import partial
 from itertools import takewhile
 from typing import Literal
 
-import polars as pl
-
 from meigara import clock
 from meigara.errors import InputError, LockedError, MeigaraError
-from meigara.evaluation.linking import link_relations
-from meigara.evaluation.steps import collect_late_replies, evaluate
-from meigara.learning.steps import learn, ranking_weights, record_outcomes, record_shadow
-from meigara.night import planning, verify, wrong_clock
+from meigara.night import planning, wrong_clock
 from meigara.night.planning import Due, NotYetError
-from meigara.night.runner import Runner, StepError, Steps, explain, run_directly
+from meigara.night.runner import Runner, explain, run_directly
+from meigara.night.step import Work
+from meigara.night.steps import STEPS
 from meigara.night.wrap_up import record_failure, wrap_up
 from meigara.notify import messages
 from meigara.pages.morning.overview import note_text
-from meigara.pages.morning.steps import WrittenReport, write_report
+from meigara.pages.morning.steps import WrittenReport
 from meigara.render.wording import Wording
-from meigara.rotation import selections
-from meigara.rotation.steps import admit_evaluations, gather_events, pass_over, rank, select
-from meigara.screening.checks import data_check
-from meigara.screening.steps import MarketData, compute_features, load_market, score
 from meigara.settings.markets import MarketId
-from meigara.signals.steps import record_signals
-from meigara.sources.steps import ingest
 from meigara.storage import runs
 from meigara.storage.access import MarketContext, writing
 from meigara.storage.runs import Note, Run
@@ -100,7 +90,7 @@ def run_night(
             messages.announce_failure(workspace, None, market, day, failure.step, failure.cause)
             raise (error if isinstance(error, InputError) else failure) from None
         context = MarketContext(workspace, store, workspace.market(market))
-        return _run_locked(context, day, force, due, Steps(workspace, runner))
+        return _run_locked(context, day, force, due, runner)
 
 
 def open_in_turn(
@@ -123,41 +113,28 @@ def open_in_turn(
 
 
 def _run_locked(
-    context: MarketContext, asked: date | None, force: bool, due: Due | None, step: Steps
+    context: MarketContext, asked: date | None, force: bool, due: Due | None, runner: Runner
 ) -> NightResult:
     workspace, market = context.workspace, context.market.id
     day = due.day if due else asked or context.market.calendar.latest_closed(clock.now())
+    work = Work(context, "night", day, runner=runner, force=force, is_day_asked=asked is not None)
     try:
         of_clock = _mind_the_clock(context, day)
-        planning.drop_runs_past_the_data(context)
-        step("collect", collect_late_replies, context)
-        if due:
-            unpublished = (
-                step("ingest", ingest, context, day) if planning.is_behind(context, day) else None
-            )
-            plan = step("guard", planning.plan_due, context, due, unpublished)
-        else:
-            if asked is None or planning.plan(context, asked, force).action == "night":
-                step("ingest", ingest, context, day)
-            if asked:
-                planning.refuse_unpriced(context, asked)
-            plan = step("guard", planning.plan, context, asked, force)
-        day = plan.day
-        result = _carry_out(context, plan, force, step, is_day_asked=asked is not None)
+        result = _carry_out(work, _fetch_and_plan(work, asked, due))
     except (InputError, NotYetError):
-        wrap_up(context, day, step, changed=False)
+        wrap_up(work)
         raise
     except Exception as error:
         failure = explain(workspace, "complete", error)
-        record_failure(context, day, failure)
+        record_failure(work, failure)
         is_final = not (due and due.may_wait and failure.is_transient)
         if is_final:
             messages.announce_failure(
-                workspace, context.store, market, day, failure.step, failure.cause
+                workspace, context.store, market, work.day, failure.step, failure.cause
             )
-        wrap_up(context, day, step, changed=False)
+        wrap_up(work)
         raise (failure if is_final else NotYetError(failure)) from None
-    trouble = wrap_up(context, day, step, changed=result.report is not None)
+    trouble = wrap_up(work)
     messages.heartbeat(workspace)
     return replace(result, remarks=result.remarks + of_clock + trouble)
 
@@ -172,45 +149,44 @@ def _mind_the_clock(context: MarketContext, day: date) -> tuple[str, ...]:
     return (note.message,)
 
 
-def _carry_out(
-    context: MarketContext, plan: planning.Plan, force: bool, step: Steps, *, is_day_asked: bool
-) -> NightResult:
-    market, day = context.market.id, plan.day
+def _fetch_and_plan(work: Work, asked: date | None, due: Due | None) -> planning.Plan:
+    context = work.context
+    planning.drop_runs_past_the_data(context)
+    if due:
+        work.needs_data = planning.is_behind(context, due.day)
+    else:
+        work.needs_data = not asked or planning.plan(context, asked, work.force).action == "night"
+    work.take(STEPS["fetch"])
+    if due:
+        return work.call("guard", partial(planning.plan_due, context, due, work.unpublished))
+    if asked:
+        planning.refuse_unpriced(context, asked)
+    return work.call("guard", partial(planning.plan, context, asked, work.force))
+
+
+def _carry_out(work: Work, plan: planning.Plan) -> NightResult:
+    context, market, day = work.context, work.context.market.id, plan.day
+    work.day = day
     if plan.action == "wait":
         raise NotYetError(f"The data of {market} for {day} has not come yet.")
     if plan.action not in ("night", "rescore"):
         return _skip(context, plan)
     if plan.missed:
-        step("catch up", run_span, context, plan.missed, "catch_up", plan.missed)
-    _begin(context, day, "night" if plan.action == "night" else "rescore", force)
+        work.call("catch up", partial(run_span, context, plan.missed, "catch_up", plan.missed))
+    work.kind = "night" if plan.action == "night" else "rescore"
+    work.days, work.reported = [day], [day]
+    work.begin(day)
     runs.set_notes(context.store, market, day, "catch up", _catch_up_notes(context, day))
-    if plan.notes or not force:
+    if plan.notes or not work.force:
         runs.set_notes(context.store, market, day, "guard", plan.notes)
 
-    data, faults = _screen(context, [day], step)
-    if faults:
-        # The rest of the day's prices may still be on their way.
-        raise StepError("check data", faults[day], is_transient=True)
-    if plan.action == "night":
-        events = step("events", gather_events, context, data, [day])
-        _evaluate(context, day, data, events, step, is_day_asked=is_day_asked)
-
+    work.take(STEPS["score"])
+    work.take(STEPS["evaluate"])
     with context.store.database.transaction():
-        if plan.action == "night":
-            step("outcomes", record_outcomes, context, data, [day])
-            _rank(context, day, step)
-        else:
-            # A report is of a ranked or completed day, and this one may never have been run.
-            runs.complete(context.store, market, day, forced=True)
-        report = step("report", write_report, context, day)
-        step("verify", verify.require_sound, context, day)
-        step("complete", _complete, context, day, force)
-        if plan.action == "night":
-            messages.queue(
-                context, day, "digest", report.digest, report.html_path, report.shared_digest
-            )
+        work.take(STEPS["complete"])
+
     said = (note.message for note in runs.notes(context.store, market, day) if note.level != "info")
-    return NightResult(market, day, "completed", report, tuple(said))
+    return NightResult(market, day, "completed", work.report, tuple(said))
 
 
 def run_span(
@@ -223,92 +199,22 @@ def run_span(
     """Complete consecutive days without a message, and with a report only for those `reported`.
 
     A replay selects and evaluates; a catch-up does not. A day whose data fails the check is
-    recorded as failed and passed over, so that one hole does not stop all later days. Returns
-    those days with their causes.
+    recorded as failed and passed over. Returns those days with their causes.
     """
-    step, market = Steps(context.workspace), context.market.id
-    unranked: dict[date, str] = {}
+    steps = [*STEPS["score"], *STEPS["evaluate"], *STEPS["complete"]]
+    work = Work(context, kind, days[0], reported=reported)
     for start in range(0, len(days), _SPAN_DAYS):
-        span = list(days[start : start + _SPAN_DAYS])
+        span = work.days = list(days[start : start + _SPAN_DAYS])
         with context.store.database.transaction():
-            data, faults = _screen(context, span, step)
-            for day, cause in faults.items():
-                _begin(context, day, kind)
-                runs.fail(context.store, market, day, "check data", cause)
-            unranked |= faults
-            advance(len(faults))
-            if not (sound := [day for day in span if day not in faults]):
-                continue
-            events = step("events", gather_events, context, data, sound)
-            step("outcomes", record_outcomes, context, data, sound)
-            for day in sound:
-                _begin(context, day, kind)
-                if kind == "replay":
-                    _evaluate(context, day, data, events, step, is_day_asked=True)
-                else:
-                    step("select", pass_over, context, day)
-                _rank(context, day, step)
-                if day in reported:
-                    step("report", write_report, context, day)
-                    step("verify", verify.require_sound, context, day)
-                runs.complete(context.store, market, day, forced=False)
+            # The check may leave no day for the steps after it.
+            work.take(step for step in steps if step.all_days and work.days)
+            advance(len(span) - len(work.days))
+            for day in work.days:
+                work.day = day
+                work.begin(day)
+                work.take(step for step in steps if not step.all_days)
                 advance(1)
-            step("complete", context.store.daily.publish)
-    return unranked
-
-
-def _screen(
-    context: MarketContext, days: list[date], step: Steps
-) -> tuple[MarketData, dict[date, str]]:
-    """Stage the scores of the days whose data is sound, and return the others' faults."""
-    data = step("read data", load_market, context, days)
-    faults = step("check data", data_check.check_data, context, data, days)
-    if sound := [day for day in days if day not in faults]:
-        features = step("features", compute_features, context, data, sound)
-        step("scores", score, context, features, sound)
-        step("signals", record_signals, context, data, sound)
-    return data, faults
-
-
-def _evaluate(
-    context: MarketContext,
-    day: date,
-    data: MarketData,
-    events: pl.DataFrame,
-    step: Steps,
-    *,
-    is_day_asked: bool,
-) -> None:
-    step("select", select, context, day, events)
-    step("evaluate", _evaluate_and_log, context, day, data, is_day_asked=is_day_asked)
-    admit_evaluations(context, day)
-    step("relations", link_relations, context, day)
-
-
-def _evaluate_and_log(
-    context: MarketContext, day: date, data: MarketData, *, is_day_asked: bool
-) -> None:
-    evaluate(context, day, data.history, is_day_asked=is_day_asked)
-    if _log.isEnabledFor(logging.INFO):
-        chosen = selections.of_day(context.store, context.market.id, context.track, day)
-        for code, reason, status in chosen.select("code", "reason", "status").iter_rows():
-            _log.info("%s, chosen for %s: %s.", code, reason, status)
-
-
-def _rank(context: MarketContext, day: date, step: Steps) -> None:
-    step("learn", learn, context, day)
-    step("shadow", record_shadow, context, day)
-    step("tiers", rank, context, day, *ranking_weights(context, day))
-
-
-def _begin(context: MarketContext, day: date, kind: runs.Kind, force: bool = False) -> None:
-    run = Run(context.market.id, day, "running", force, kind, context.track, clock.now())
-    runs.record(context.store, run)
-
-
-def _complete(context: MarketContext, day: date, force: bool) -> None:
-    context.store.daily.publish()
-    runs.complete(context.store, context.market.id, day, forced=force)
+    return work.unranked
 
 
 def _skip(context: MarketContext, plan: planning.Plan) -> NightResult:

@@ -3,23 +3,20 @@
 import logging
 import traceback
 from collections.abc import Callable
-from dataclasses import dataclass
-from functools import partial
-from typing import Any, ParamSpec, TypeVar
+from typing import Any, TypeVar
 
 from meigara.errors import OUT_OF_MEMORY, MeigaraError
 from meigara.workspace import Workspace
 
 _log = logging.getLogger(__name__)
-_Arguments = ParamSpec("_Arguments")
 _Result = TypeVar("_Result")
 
-# Takes a step's name and its work, and returns what the work returns.
-Runner = Callable[[str, Callable[[], Any]], Any]
+# Takes a step's name, its work and whether it may be retried, and returns what the work returns.
+Runner = Callable[[str, Callable[[], Any], bool], Any]
 
 
-def run_directly(name: str, work: Callable[[], _Result]) -> _Result:
-    """The runner that needs no Prefect."""
+def run_directly(name: str, work: Callable[[], _Result], retry: bool) -> _Result:
+    """The runner that needs no Prefect. It tries each step once."""
     return work()
 
 
@@ -34,32 +31,15 @@ class StepError(MeigaraError):
         return f"The step `{self.step}` failed. {self.cause}"
 
 
-@dataclass(frozen=True)
-class Steps:
-    """Calls a function as a named step. Whatever goes wrong in it comes out as a `StepError`."""
-
-    workspace: Workspace
-    runner: Runner = run_directly
-
-    def __call__(
-        self,
-        name: str,
-        function: Callable[_Arguments, _Result],
-        *arguments: _Arguments.args,
-        **keywords: _Arguments.kwargs,
-    ) -> _Result:
-        work = partial(function, *arguments, **keywords)
-        result: _Result = self.runner(name, partial(self._guarded, name, work))
-        return result
-
-    def _guarded(self, name: str, work: Callable[[], _Result]) -> _Result:
-        try:
-            return work()
-        except StepError:
-            raise
-        except Exception as error:
-            # Raised without the original, whose text may hold a key and would reach the logs.
-            raise explain(self.workspace, name, error) from None
+def explaining(workspace: Workspace, name: str, work: Callable[[], _Result]) -> _Result:
+    """Do a step's work, with any failure as a `StepError`."""
+    try:
+        return work()
+    except StepError:
+        raise
+    except Exception as error:
+        # Raised without the original, whose text may hold a key and would reach the logs.
+        raise explain(workspace, name, error) from None
 
 
 def explain(workspace: Workspace, step: str, error: Exception) -> StepError:

@@ -2,13 +2,13 @@
 
 import logging
 from collections.abc import Collection
-from dataclasses import dataclass
 from datetime import date
 
 import polars as pl
 
 from meigara.errors import InputError, StoreError
 from meigara.evaluation import standing
+from meigara.learning.gate.checklist import Check
 from meigara.market.history import listed_on
 from meigara.rotation import selections
 from meigara.rotation.tables import TIERS
@@ -20,15 +20,6 @@ from meigara.storage.runs import Run
 
 _log = logging.getLogger(__name__)
 _TOLERANCE = 1e-6
-
-
-@dataclass(frozen=True)
-class Check:
-    """One claim about a day, and whether the store bears it out."""
-
-    name: str
-    passed: bool
-    detail: str
 
 
 def verify_day(context: MarketContext, day: date) -> list[Check]:

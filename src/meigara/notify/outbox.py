@@ -1,10 +1,15 @@
 """Messages waiting to be sent, and what became of those that were."""
 
+from contextlib import closing, suppress
 from dataclasses import asdict, dataclass, fields
 from datetime import date, datetime
+from pathlib import Path
 from typing import Literal
 
 from meigara import clock
+from meigara.errors import StoreError
+from meigara.storage.backups.restoring import portable_rows
+from meigara.storage.database import Database
 from meigara.storage.store import Store
 
 Status = Literal["pending", "sent", "failed", "unknown"]
@@ -116,6 +121,20 @@ def mark_mentioned(store: Store, message: Notification, digest: str) -> None:
         id=message.id,
         digest=digest,
     )
+
+
+def after_restore(restored: Store, present: Path | None) -> None:
+    """Keep what was sent since the backup, if `present` can be read, and send nothing older."""
+    sent = []
+    if present:
+        with suppress(StoreError), closing(Database(present, writable=False)) as later:
+            rows = later.rows("SELECT id FROM notifications WHERE status IN ('sent', 'unknown')")
+            ids = [row["id"] for row in rows]
+            sent = portable_rows(later, restored.database, "notifications", ids)
+    with restored.database.transaction():
+        restored.database.insert("notifications", sent, "REPLACE")
+        for message in due(restored):
+            withdraw(restored, message, "not sent after a restore")
 
 
 def _where(store: Store, clause: str, /, **parameters: object) -> list[Notification]:

@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 import polars as pl
 
 from meigara.market.history import listed_on
-from meigara.pages.stored_day import StoredDay, display_name
+from meigara.pages.stored_day import StoredDay
+from meigara.render.names import display_name
 from meigara.render.numbers import round_to_sum
 from meigara.screening.definitions import ratio
 from meigara.screening.filters import HardFilter, hard_filters

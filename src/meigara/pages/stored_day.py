@@ -1,6 +1,5 @@
 """The stored rows of one market's day, which every read model starts from."""
 
-import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from datetime import date, timedelta
@@ -13,7 +12,7 @@ from meigara.errors import InputError
 from meigara.market.exchange import Market
 from meigara.market.history import listed_on
 from meigara.portfolio import watchlist
-from meigara.render.escaping import plain
+from meigara.render.names import display_names
 from meigara.rotation import selections
 from meigara.rotation.relations import links
 from meigara.rotation.relations.graph import Graph
@@ -21,23 +20,11 @@ from meigara.rotation.tables import EVENTS, QUEUE, TIERS
 from meigara.screening.tables import QUANT_SCORES
 from meigara.settings import Settings
 from meigara.settings.evaluator import Track
-from meigara.settings.report import Language
 from meigara.signals.readings import Reading, shown_readings
 from meigara.storage import runs
 from meigara.storage.as_of import AsOf
 from meigara.storage.runs import Run
 from meigara.storage.store import Store
-
-
-def display_names(listed: pl.DataFrame, language: Language) -> dict[str, str]:
-    """`display_name` by code."""
-    rows = listed.select("code", "name", "name_en").iter_rows()
-    return {code: display_name(name, name_en, language) for code, name, name_en in rows}
-
-
-def display_name(name: str | None, name_en: str | None, language: Language) -> str:
-    """A company's name for a reader. The exchange's full-width ＳＢＩ becomes SBI."""
-    return plain(unicodedata.normalize("NFKC", (language == "en" and name_en) or name or ""))
 
 
 @dataclass(frozen=True)

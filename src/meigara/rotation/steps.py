@@ -1,4 +1,8 @@
-"""The rotation's steps: events, the selection and tiers."""
+"""The rotation's steps: events, the selection and tiers.
+
+They are handed the `evaluations` that count, as `code, last_evaluated_on, business_score,
+percentile_then`. Those for a selection leave out its own day's.
+"""
 
 from __future__ import annotations
 
@@ -8,13 +12,12 @@ from typing import TYPE_CHECKING
 
 import polars as pl
 
-from meigara.evaluation.linking import graph_on
-from meigara.evaluation.standing import admit, valid_evaluations
 from meigara.market.tables import DailyTable
 from meigara.portfolio import watchlist
 from meigara.rotation import selections
 from meigara.rotation.events import find_events
 from meigara.rotation.queue import Standing, line_up
+from meigara.rotation.relations.links import graph_on
 from meigara.rotation.relations.ripples import ripples
 from meigara.rotation.selection import choose
 from meigara.rotation.tables import EVENTS, QUEUE, TIERS
@@ -45,13 +48,15 @@ def gather_events(context: MarketContext, data: MarketData, days: Sequence[date]
     return events
 
 
-def plan_selection(context: MarketContext, day: date, events: pl.DataFrame) -> pl.DataFrame:
+def plan_selection(
+    context: MarketContext, day: date, events: pl.DataFrame, evaluations: pl.DataFrame
+) -> pl.DataFrame:
     """Stage the day's queue, and return the stored selection or else the one it would make."""
     store, market, track = context.store, context.market.id, context.track
     standing = Standing(
         day=day,
         scores=_scores(context, day, "quant_score", "percentile"),
-        evaluations=valid_evaluations(store, market, track, day, with_tonight=False),
+        evaluations=evaluations,
         tiers=_latest_before(context, TIERS, day),
         queue=_latest_before(context, QUEUE, day),
         events=events.filter(pl.col("date").is_between(_pending_since(context, day), day)),
@@ -72,36 +77,33 @@ def plan_selection(context: MarketContext, day: date, events: pl.DataFrame) -> p
     return chosen.join(percentiles, "code", maintain_order="left")
 
 
-def select(context: MarketContext, day: date, events: pl.DataFrame) -> None:
+def select(
+    context: MarketContext, day: date, events: pl.DataFrame, evaluations: pl.DataFrame
+) -> None:
     """Choose who is evaluated tonight. A selection once stored stays, so a rerun buys no more."""
-    admit(context.store, context.market.id, context.track, day)
-    chosen = plan_selection(context, day, events)
+    chosen = plan_selection(context, day, events, evaluations)
     if "status" not in chosen.columns:
         selections.add(context.store, context.market.id, context.track, day, chosen)
-
-
-def admit_evaluations(context: MarketContext, day: date) -> None:
-    """Let tonight's evaluations count."""
-    admit(context.store, context.market.id, context.track, day)
 
 
 def pass_over(context: MarketContext, day: date) -> None:
     """Close the selection that a crash left open on a day now being caught up.
 
-    What it had bought counts from the day it was known. The rest keeps its place in the queue.
+    What it had not yet bought keeps its place in the queue.
     """
     store, market, track = context.store, context.market.id, context.track
     for code in selections.of_day(store, market, track, day).filter(status="pending")["code"]:
         why = "The run was interrupted, and the day had passed by the next one."
         selections.settle(store, market, track, day, code, "left_out", "interrupted", why)
-    admit(store, market, track, day, known_by=day)
 
 
-def rank(context: MarketContext, day: date, ranked_by: str, weights: Weights) -> None:
+def rank(
+    context: MarketContext, day: date, evaluations: pl.DataFrame, ranked_by: str, weights: Weights
+) -> None:
     """Stage the day's totals and tiers, and record the weights that made them."""
     store, market, track = context.store, context.market.id, context.track
     tiers = assign_tiers(
-        valid_evaluations(store, market, track, day),
+        evaluations,
         _scores(context, day, "value_score", "momentum_score"),
         _latest_before(context, TIERS, day),
         weights,

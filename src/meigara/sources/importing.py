@@ -14,7 +14,6 @@ from meigara.market.exchange import MARKETS
 from meigara.market.filling import filled
 from meigara.market.history import listed_on
 from meigara.market.tables import LISTINGS, PRICES, SOURCE_TABLES, STATEMENTS, SourceTable
-from meigara.night.wrap_up import announcing_loss
 from meigara.progress import progress
 from meigara.settings.markets import MarketId
 from meigara.sources import removal
@@ -99,7 +98,6 @@ def _store(
     agreed: list[str],
 ) -> dict[str, Upserted]:
     with (
-        announcing_loss(workspace, "import", market_id),
         writing(workspace, "import") as store,
         store.database.transaction(),
     ):

@@ -1,10 +1,11 @@
 """What a source remembers between syncs."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Generic, TypeVar
 
 from pydantic import TypeAdapter
 
+from meigara.storage.future_times import Place
 from meigara.storage.store import Store
 
 Mark = TypeVar("Mark")
@@ -34,6 +35,28 @@ class Marks(Generic[Mark]):
         self._database.insert("sync_marks", rows, "REPLACE")
 
 
-def forget(store: Store, market: str) -> None:
-    """Make the next sync a first load. The stored data stays until that replaces it."""
-    store.database.execute("DELETE FROM sync_marks WHERE market = :market", market=market)
+def forget(store: Store, market: str, code: str | None = None, whole: Sequence[str] = ()) -> None:
+    """Make the next sync a first load, of a market or stock. Stored data stays until then.
+
+    The sources named in `whole` start again even for one stock. A kind begins with its source.
+    """
+    store.database.execute(
+        """DELETE FROM sync_marks WHERE market = :market AND (
+               :code IS NULL OR :code IN (key, json_extract(value, '$.code'))
+               OR substr(kind, 1, instr(kind, '.') - 1) IN (SELECT value FROM json_each(:whole))
+           )""",
+        market=market,
+        code=code,
+        whole=list(whole),
+    )
+
+
+def checked_on(kind: str, path: str) -> Place:
+    """Where a mark holds the clock's date. From the future, it counts as never asked."""
+    marked = f"json_extract(value, '{path}')"
+    return Place(
+        "sync_marks",
+        marked,
+        f"market = :market AND kind = '{kind}' AND {marked} > :local_limit",
+        f"UPDATE sync_marks SET value = replace(value, {marked}, :never)",
+    )

@@ -8,6 +8,8 @@ import polars as pl
 
 from meigara import clock
 from meigara.market.tables import SOURCE_TABLES, SourceTable
+from meigara.sources import marks
+from meigara.sources.live import sources_by_day
 from meigara.sources.market_data import change, undo_partitions
 from meigara.storage.parquet import Partition
 from meigara.storage.store import Store
@@ -100,24 +102,12 @@ def affected_by_forget(store: Store, market: str, code: str | None) -> list[Affe
 
 
 def forget(store: Store, market: str, code: str | None) -> None:
-    """Remove the data of a market or stock, and whatever says that it was fetched or checked."""
+    """Remove the data of a market or stock, and whatever says that it was fetched."""
     partitions = [(table, Partition(table.name, market)) for table in SOURCE_TABLES.values()]
     with store.database.transaction():
         for table, partition in partitions + _records(store, market):
             _remove(store, partition, table, code)
-        store.database.execute(
-            "DELETE FROM confirmations WHERE market = :market AND code = coalesce(:code, code)",
-            market=market,
-            code=code,
-        )
-        # J-Quants is fetched by day, so it starts again even for one stock.
-        store.database.execute(
-            """DELETE FROM sync_marks WHERE market = :market AND (
-                   :code IS NULL OR :code IN (key, json_extract(value, '$.code'))
-                   OR kind LIKE 'jquants.%')""",
-            market=market,
-            code=code,
-        )
+        marks.forget(store, market, code, sources_by_day())
 
 
 def _records(store: Store, market: str) -> list[tuple[SourceTable, Partition]]:

@@ -4,7 +4,6 @@ from datetime import date
 
 from meigara.errors import InputError
 from meigara.market.exchange import Market
-from meigara.night import wrong_clock
 from meigara.settings.markets import MARKET_IDS, MarketId
 from meigara.sources.job import SyncJob
 from meigara.sources.live import live_source
@@ -38,11 +37,11 @@ def live_markets(workspace: Workspace, only: MarketId | None = None) -> list[Mar
     )
 
 
-def sync(context: MarketContext, until: date) -> SyncJob:
-    """Fetch what the store lacks up to `until`, and return the account of it."""
+def sync(context: MarketContext, until: date, note: runs.Note | None = None) -> SyncJob:
+    """Fetch what the store lacks up to `until`, and return the account, which opens with `note`."""
     job = SyncJob(context.workspace, context.store, context.market, until)
-    if corrected := wrong_clock.recover(context):
-        job.notes.append(corrected)
+    if note:
+        job.notes.append(note)
     if source := live_source(context.market):
         source.sync(job)
     return job

@@ -1,6 +1,6 @@
 """Taking back what was stored wrongly. Each change is told, agreed to and backed up first."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
@@ -49,9 +49,16 @@ def undo_import(workspace: Workspace, market: MarketId | None, ask: Callable[[Un
 
 
 def forget(
-    workspace: Workspace, market: MarketId, code: str | None, ask: Callable[[list[Affected]], None]
+    workspace: Workspace,
+    market: MarketId,
+    code: str | None,
+    ask: Callable[[list[Affected]], None],
+    also: Sequence[Callable[[Store, str, str | None], None]] = (),
 ) -> Path:
-    """Remove the listings, prices and statements of a market or stock. Returns the backup."""
+    """Remove the listings, prices and statements of a market or stock. Returns the backup.
+
+    Each of `also` removes, in the same transaction, what another feature holds about that data.
+    """
     code = stored_code(code, market)
 
     def plan(store: Store) -> list[Affected]:
@@ -59,7 +66,12 @@ def forget(
             return affected
         raise InputError(f"Market {market} has no data{f' of {code}' if code else ''} to forget.")
 
-    return agreed(workspace, "forget", plan, ask, lambda it, _: removal.forget(it, market, code))
+    def carry_out(store: Store, _: object) -> None:
+        with store.database.transaction():
+            for remove in (removal.forget, *also):
+                remove(store, market, code)
+
+    return agreed(workspace, "forget", plan, ask, carry_out)
 
 
 def agreed(

@@ -1,16 +1,14 @@
 """The revisions of each day's report: files under `data/reports/`, listed with their checksums."""
 
-import math
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
-from datetime import UTC, date, datetime
+from datetime import date, datetime
 from itertools import count
 from typing import Any
 
 from meigara import clock
 from meigara.storage.database import Database
 from meigara.storage.parquet import failing
-from meigara.storage.runs import Run
 from meigara.storage.store import Store
 
 FOLDER = "reports"
@@ -83,27 +81,6 @@ def latest(store: Store, market: str, day: date | None = None) -> StoredReport |
         last=day or date.max,
     )
     return StoredReport(**rows[0]) if rows else None
-
-
-def spent(store: Store, run: Run) -> tuple[float, float]:
-    """Dollars spent on a run, and by the workspace in that calendar month up to the run.
-
-    What later runs spend is left out, so that a day's report reads the same whenever it is made.
-    """
-    calls = store.database.rows(
-        "SELECT cost_usd, requested_at FROM llm_calls WHERE account = :account",
-        account=f"{run.market} {run.date}",
-    )
-    until = max([run.started_at, *(call["requested_at"] for call in calls)])
-    month = store.database.value(
-        """SELECT total(cost_usd) FROM llm_calls WHERE requested_at BETWEEN :start AND :until
-           AND (requested_at < :until OR (market = :market AND date <= :day))""",
-        start=datetime(until.year, until.month, 1, tzinfo=UTC),
-        until=until,
-        market=run.market,
-        day=run.date,
-    )
-    return math.fsum(call["cost_usd"] for call in calls), month
 
 
 def intact(store: Store, report: StoredReport) -> bool:

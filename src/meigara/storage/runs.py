@@ -152,16 +152,6 @@ def drop_unfinished(store: Store, market: str, day: date) -> None:
             store.database.execute(f"DELETE FROM run_notes {place}", market=market, day=day)
 
 
-def costs(store: Store, market: str, day: date) -> list[dict[str, Any]]:
-    """A day's model requests, summed by role and model, and then over all."""
-    sums = """count(*) AS requests, sum(input_tokens) AS input_tokens,
-              sum(cache_read_tokens) AS cache_read_tokens, sum(output_tokens) AS output_tokens,
-              sum(searches) AS searches, round(total(cost_usd), 4) AS cost_usd
-              FROM llm_calls WHERE account = :account"""
-    query = f"SELECT role, model, {sums} GROUP BY role, model UNION ALL SELECT 'all', '', {sums}"
-    return list(map(dict, store.database.rows(query, account=f"{market} {day}")))
-
-
 def set_notes(store: Store, market: str, day: date, step: str, notes: Iterable[Note]) -> None:
     """Replace what one step has to say about a day, and log it."""
     place, notes = {"market": market, "date": day, "step": step}, list(notes)

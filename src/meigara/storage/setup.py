@@ -4,7 +4,6 @@ from importlib.resources import files
 from pathlib import Path
 
 from meigara import private
-from meigara.night.wrap_up import announcing_loss
 from meigara.settings import SECRETS_FILE, SETTINGS_FILE
 from meigara.storage import identity
 from meigara.storage.access import opened_to_write, writing
@@ -23,7 +22,7 @@ def initialise(workspace: Workspace) -> list[Path]:
     """Create what the workspace lacks, and return those paths. Nothing is overwritten."""
     settings, secrets = workspace.home / SETTINGS_FILE, workspace.home / SECRETS_FILE
     missing = [path for path in (settings, secrets, workspace.data_dir) if not path.exists()]
-    with announcing_loss(workspace, "init"), writing(workspace, "init"):
+    with writing(workspace, "init"):
         if settings in missing:
             private.write(settings, (files("meigara.config") / "workspace.toml").read_bytes())
         if secrets in missing:

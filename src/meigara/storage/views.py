@@ -3,7 +3,7 @@
 import glob
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from itertools import chain
 from tempfile import TemporaryDirectory, TemporaryFile, gettempdir
@@ -14,8 +14,7 @@ import polars as pl
 import pyarrow as pa
 
 from meigara.errors import InputError, StoreError
-from meigara.market.tables import SOURCE_TABLES
-from meigara.night.tables import DAILY_TABLES
+from meigara.market.tables import SOURCE_TABLES, DailyTable
 from meigara.storage.store import Store
 
 MAX_ROWS = 2_000_000
@@ -34,35 +33,41 @@ _ENGINE: dict[str, str | bool | int | float | list[str]] = {
 }
 
 
-def query(store: Store, text: str) -> pl.DataFrame:
+def query(store: Store, tables: Sequence[DailyTable], text: str) -> pl.DataFrame:
     """All the rows of `selecting` at once."""
-    with selecting(store, text) as parts:
+    with selecting(store, tables, text) as parts:
         return pl.concat(parts, rechunk=True)
 
 
 @contextmanager
-def selecting(store: Store, text: str) -> Iterator[Iterator[pl.DataFrame]]:
+def selecting(
+    store: Store, tables: Sequence[DailyTable], text: str
+) -> Iterator[Iterator[pl.DataFrame]]:
     """Run one SELECT over the views. It can change nothing, and read no file but the store's own.
+
+    `tables` are the daily tables to show, beside the market's data and SQLite's views.
 
     The query has ended, within its limits, before the caller gets any row. The rows wait in a
     temporary file, and come a few at a time. Without any, one empty part gives the columns.
     """
     with TemporaryDirectory(prefix="meigara-sql-") as folder, TemporaryFile() as spool:
-        _run(store, text, folder, spool)
+        _run(store, tables, text, folder, spool)
         spool.seek(0)
         parts = pa.ipc.open_stream(spool)
         first = next(parts, parts.schema.empty_table())
         yield map(pl.DataFrame, chain([first], parts))
 
 
-def _run(store: Store, text: str, folder: str, spool: IO[bytes]) -> None:
+def _run(
+    store: Store, tables: Sequence[DailyTable], text: str, folder: str, spool: IO[bytes]
+) -> None:
     with duckdb.connect(config=_ENGINE | {"temp_directory": folder}) as engine:
         try:
             statements = engine.extract_statements(text)
             if len(statements) != 1 or statements[0].type != duckdb.StatementType.SELECT:
                 raise InputError("Only one SELECT can be run at a time: `sql` never writes.")
             _show_sqlite_views(engine, store, text)
-            paths = list(_show_parquet_views(engine, store, text))
+            paths = list(_show_parquet_views(engine, store, tables, text))
             engine.execute("SET TimeZone = 'UTC'")
             engine.execute("SET allowed_paths = ?", [paths])
             engine.execute("SET enable_external_access = false")
@@ -131,11 +136,11 @@ def _show_sqlite_views(engine: duckdb.DuckDBPyConnection, store: Store, text: st
 
 
 def _show_parquet_views(
-    engine: duckdb.DuckDBPyConnection, store: Store, text: str
+    engine: duckdb.DuckDBPyConnection, store: Store, tables: Sequence[DailyTable], text: str
 ) -> Iterator[str]:
     """Make a view of each Parquet table, and yield the files that they read."""
     market = {"market": pl.String()}
-    schemas = {table.name: table.schema for table in DAILY_TABLES}
+    schemas = {table.name: table.schema for table in tables}
     schemas |= {name: table.schema for name, table in SOURCE_TABLES.items()}
     for name, schema in schemas.items():
         # The empty frame gives the view its columns even while there is no file.

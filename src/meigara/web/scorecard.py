@@ -7,6 +7,7 @@ from meigara.learning.scorecard.layout import Layout
 from meigara.learning.scorecard.reading import read_scorecard
 from meigara.learning.scorecard.text import gate_advice, gate_line
 from meigara.learning.tables import HORIZONS, LEARNING_HORIZON
+from meigara.night.verify import verify_day
 from meigara.pages.stored_day import StoredDay
 from meigara.storage.access import MarketContext
 from meigara.web.cache import remembered
@@ -30,7 +31,7 @@ def show_gate(screen: Screen, context: MarketContext) -> None:
     tracks = list(dict.fromkeys((ranked, context.track)))
     track = screen.chosen("track", tracks)
     with st.spinner(screen.say("measuring")):
-        gate = remembered(context, f"gate {track}", lambda: read_gate(context, track))
+        gate = remembered(context, f"gate {track}", lambda: read_gate(context, verify_day, track))
     lines = [(line.verdict, *gate_line(line, screen.words)) for line in gate.lines]
     advice = gate_advice(gate, screen.words)
     screen.html("gate", gate=gate, tracks=tracks, lines=lines, advice=advice)

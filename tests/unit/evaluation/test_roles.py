@@ -11,7 +11,7 @@ from tests.support.model_rig import DAY
 from tests.support.scripted_model import scores_of, tagged
 from tests.support.views import rows
 
-from meigara.evaluation.linking import graph_on
+from meigara.rotation.relations.links import graph_on
 
 
 def roles_sent(rig):

@@ -16,6 +16,7 @@ from meigara.learning.scorecard.layout import Layout
 from meigara.learning.scorecard.page import scorecard_page
 from meigara.learning.scorecard.reading import read_scorecard
 from meigara.learning.scorecard.text import gate_advice, gate_line
+from meigara.night.verify import verify_day
 from meigara.render.wording import Wording, catalogue
 from meigara.storage.access import writing
 from meigara.workspace import Workspace
@@ -129,7 +130,9 @@ def test_breaks_are_marked_and_stay_text(study, card):
 def test_a_break_holds_the_gate_until_it_is_reviewed(study):
     def breaks_line(*reviewed):
         study.configure(backend="anthropic", reviewed_breaks={"jp": reviewed})
-        return next(line for line in read_gate(study.context).lines if line.name == "breaks")
+        return next(
+            line for line in read_gate(study.context, verify_day).lines if line.name == "breaks"
+        )
 
     assert breaks_line(study.days[10], study.days[25]).verdict == "pass"
     verdict, _, detail = gate_line(breaks_line(study.days[10]), Wording("en", "JPY"))
@@ -140,15 +143,15 @@ def test_a_break_holds_the_gate_until_it_is_reviewed(study):
 
 def test_another_tracks_gate_is_no_ground_for_applying(study):
     study.configure(backend="rules")
-    found = read_gate(study.context)
+    found = read_gate(study.context, verify_day)
     assert (found.track, found.is_configured) == ("model", False)
     assert "no ground for setting" in " ".join(gate_advice(found, Wording("en", "JPY")))
-    assert read_gate(study.context, "rules").is_configured
+    assert read_gate(study.context, verify_day, "rules").is_configured
 
 
 def test_the_gate_notices_ics_that_the_stored_rows_do_not_bear_out(study):
     def faults():
-        return " ".join(read_gate(study.context, "model").lines[-1].figures["faults"])
+        return " ".join(read_gate(study.context, verify_day, "model").lines[-1].figures["faults"])
 
     assert "Stored ICs" not in faults()
     flip = "UPDATE weights SET ic_learned = -ic_learned WHERE updates <= 2"

@@ -21,6 +21,7 @@ from tests.support.clocks import simulated_clock
 from tests.support.markets import LAST, invent
 
 from meigara import clock
+from meigara.cli.restoring import restore_archive
 from meigara.errors import StoreError
 from meigara.settings.backup import Generations
 from meigara.storage import runs
@@ -96,7 +97,7 @@ def test_pruning_keeps_exactly_the_parquet_that_kept_archives_name(home, archive
     assert archives(workspace) == {renamed, newest}
     assert len(copies(workspace)) == at_first + 1
     shutil.rmtree(workspace.data_dir)
-    backup.restore(workspace, renamed)
+    restore_archive(workspace, renamed)
     assert prices(workspace).equals(invent(**SMALL).prices)
 
 
@@ -107,7 +108,7 @@ def test_a_store_begun_afresh_prunes_nothing_of_the_lost_one(home, archive):
     with writing(workspace, "test") as store:
         assert backup.last_good_backup(workspace, store) is None
         nightly(workspace, store)
-    backup.restore(workspace, archive)
+    restore_archive(workspace, archive)
     assert prices(workspace).height == 15
 
 

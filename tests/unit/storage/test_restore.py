@@ -25,12 +25,12 @@ from tests.support.markets import LAST, invent
 from tests.support.message_sink import TOKEN, MessageSink
 
 from meigara import clock
+from meigara.cli.restoring import restore_archive
 from meigara.errors import InputError, LockedError, StoreError
 from meigara.evaluation.costs import ledger
 from meigara.notify import messages
 from meigara.storage import schema
 from meigara.storage.access import MarketContext, reading, writing
-from meigara.storage.backups import backup
 from meigara.workspace import Workspace
 
 
@@ -89,7 +89,7 @@ def test_the_present_store_is_set_aside_and_other_files_stay(workspace, archive)
     with writing(workspace, "test") as store:
         change_prices(store, 1.0)
     (workspace.data_dir / "mine.csv").touch()
-    aside = backup.restore(workspace, archive).set_aside
+    aside = restore_archive(workspace, archive).set_aside
     assert prices(workspace).equals(invent(**SMALL).prices)
     assert (workspace.data_dir / "mine.csv").exists()
     former = Workspace.load(workspace.home.parent / "former")
@@ -99,8 +99,8 @@ def test_the_present_store_is_set_aside_and_other_files_stay(workspace, archive)
 
 def test_a_damaged_store_is_replaced(workspace, archive):
     (workspace.data_dir / "meigara.sqlite3").write_bytes(b"rubbish" * 1000)
-    restored = backup.restore(workspace, archive)
-    assert restored.carried_usd is None
+    restored = restore_archive(workspace, archive)
+    assert restored.carried is None
     assert (restored.set_aside / "meigara.sqlite3").read_bytes() == b"rubbish" * 1000
     assert prices(workspace).height == 15
 
@@ -108,7 +108,7 @@ def test_a_damaged_store_is_replaced(workspace, archive):
 def test_a_copied_folder_restores_on_another_machine(workspace, archive, tmp_path):
     stick = shutil.copytree(archive.parent, tmp_path / "USB メモリ")
     elsewhere = Workspace.load(tmp_path / "new home #2")
-    backup.restore(elsewhere, stick / archive.name)
+    restore_archive(elsewhere, stick / archive.name)
     assert prices(elsewhere).equals(prices(workspace))
 
 
@@ -120,7 +120,7 @@ def test_spending_since_the_backup_still_counts_once(workspace):
             spend(store, 0.5)
             spend(store, 2.0)
         for _ in range(2):
-            assert backup.restore(workspace, archive).carried_usd == 2.5
+            assert restore_archive(workspace, archive).carried == 2.5
             assert spent(workspace) == (2.75, 2.75)
 
 
@@ -138,12 +138,12 @@ def test_a_restored_outbox_sends_nothing_old_or_twice_and_no_secret_is_archived(
             tell(store, date(2026, 2, 10))
             archive = nightly(workspace, store)
         shutil.rmtree(workspace.data_dir)
-        backup.restore(workspace, archive)
+        restore_archive(workspace, archive)
         for _ in range(2):
             with writing(workspace, "test") as store:
                 tell(store, LAST)
                 messages.send_pending(workspace, store)
-            backup.restore(workspace, archive)
+            restore_archive(workspace, archive)
     assert sink.titles == ["Meigara digest: jp 2026-02-13"]
     with ZipFile(archive) as opened:
         assert not any(TOKEN.encode() in opened.read(name) for name in opened.namelist())
@@ -183,7 +183,7 @@ def test_no_flipped_bit_or_lost_tail_restores_anything_wrong(workspace, archive)
             shutil.rmtree(workspace.data_dir, ignore_errors=True)
             archive.write_bytes(content)
             try:
-                backup.restore(workspace, archive)
+                restore_archive(workspace, archive)
             except InputError:
                 assert not workspace.data_dir.exists()
             else:  # only a time or a comment was hit
@@ -194,7 +194,7 @@ def test_a_damaged_parquet_copy_is_named(workspace, archive):
     shutil.rmtree(workspace.data_dir)
     copies(workspace)[0].write_bytes(b"decayed")
     with pytest.raises(InputError, match=copies(workspace)[0].name):
-        backup.restore(workspace, archive)
+        restore_archive(workspace, archive)
 
 
 def test_a_wrong_path_is_answered_with_the_newest_archive(archive, meigara):
@@ -204,7 +204,7 @@ def test_a_wrong_path_is_answered_with_the_newest_archive(archive, meigara):
 
 def test_a_restore_waits_for_no_run(workspace, archive, store):
     with pytest.raises(LockedError):
-        backup.restore(workspace, archive)
+        restore_archive(workspace, archive)
 
 
 def test_a_move_that_fails_is_undone(workspace, archive, monkeypatch):
@@ -217,7 +217,7 @@ def test_a_move_that_fails_is_undone(workspace, archive, monkeypatch):
 
     monkeypatch.setattr(Path, "rename", in_use)
     with pytest.raises(StoreError, match="as it was"):
-        backup.restore(workspace, archive)
+        restore_archive(workspace, archive)
     assert before.items() <= tree(workspace.data_dir).items()
 
 
@@ -230,7 +230,7 @@ def test_after_a_kill_between_the_moves_nothing_runs_until_it_is_restored(worksp
     (workspace.data_dir / "meigara.sqlite3").rename(aside / "meigara.sqlite3")
     with pytest.raises(StoreError, match="interrupted"), writing(workspace, "test"):
         pass
-    assert backup.restore(workspace, archive).carried_usd == 1.5
+    assert restore_archive(workspace, archive).carried == 1.5
     assert prices(workspace).height == 15
 
 
@@ -253,7 +253,7 @@ def test_a_migration_backs_up_first_and_a_restore_migrates(workspace, archive, n
         (before_upgrade,) = archives(workspace) - {archive}
     assert before_upgrade.name.endswith("-upgrade.zip")
     assert b"brand_new" not in ZipFile(before_upgrade).read("meigara.sqlite3")
-    backup.restore(workspace, before_upgrade)
+    restore_archive(workspace, before_upgrade)
     with reading(workspace) as store:
         assert store.database.rows("SELECT * FROM brand_new") == []
 

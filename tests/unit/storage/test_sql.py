@@ -9,6 +9,7 @@ from tests.support.markets import store_market
 
 from meigara.cli import main
 from meigara.market.tables import LISTINGS
+from meigara.night.steps import DAILY_TABLES
 from meigara.sources.market_data import upsert
 from meigara.storage import views
 from meigara.storage.access import writing
@@ -107,7 +108,7 @@ def test_without_a_workspace_it_says_how_to_make_one(meigara, home):
 @pytest.mark.parametrize("view", ["PRICES", '"Prices"', "query_table('pri' || 'ces')"])
 def test_a_view_has_its_rows_however_it_is_named(store, view):
     bars = store_market(store, stocks=3, days=5).prices
-    assert views.query(store, f"SELECT count(*) FROM {view}").item() == bars.height
+    assert views.query(store, DAILY_TABLES, f"SELECT count(*) FROM {view}").item() == bars.height
 
 
 @pytest.mark.parametrize("home", ["ws[1]", "ws'"], indirect=True)

@@ -6,9 +6,9 @@ from datetime import timedelta
 from meigara import clock
 from meigara.evaluation import timing
 from meigara.evaluation.costs import ledger_times, spending_copy
-from meigara.night import wrong_clock
 from meigara.settings.markets import MARKET_IDS
 from meigara.storage.access import MarketContext
+from meigara.storage.future_times import completed_too_soon
 
 _log = logging.getLogger(__name__)
 # A clock that is merely being kept in step moves by less.
@@ -22,7 +22,7 @@ def put_right(context: MarketContext) -> None:
     """
     store, now = context.store, clock.now()
     spending_copy.reconcile(store)
-    if not ledger_times.has_requests(store, after=now + _DRIFT) or wrong_clock.behind(context):
+    if not ledger_times.has_requests(store, after=now + _DRIFT) or completed_too_soon(context):
         return
     calendars = {str(market): context.workspace.market(market).calendar for market in MARKET_IDS}
     ledger_times.correct(

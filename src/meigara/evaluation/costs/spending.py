@@ -1,13 +1,16 @@
-"""What the ledger says about one calendar month, in UTC. All money is in US dollars."""
+"""What the ledger says about a night, or a calendar month in UTC. All money is in US dollars."""
 
+import math
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, timedelta
+from typing import Any
 
 from meigara import clock
 from meigara.evaluation.costs.ledger import COUNTS, month_start
 from meigara.market.exchange import Market
 from meigara.settings import Settings
 from meigara.settings.markets import MARKET_IDS
+from meigara.storage.runs import Run
 from meigara.storage.store import Store
 
 _IN_MONTH = "requested_at >= :start AND requested_at < :end"
@@ -129,3 +132,34 @@ def _still_to_come(store: Store, market: Market, end: datetime) -> float:
     sessions = sum(calendar.closes_at(day) < end for day in calendar.days(first, end.date()))
     mean: float = sum(night["usd"] for night in nights) / len(nights)
     return mean * sessions
+
+
+def spent_on(store: Store, run: Run) -> tuple[float, float]:
+    """Dollars spent on a run, and by the workspace in that calendar month up to the run.
+
+    What later runs spend is left out, so that a day's report reads the same whenever it is made.
+    """
+    calls = store.database.rows(
+        "SELECT cost_usd, requested_at FROM llm_calls WHERE account = :account",
+        account=f"{run.market} {run.date}",
+    )
+    until = max([run.started_at, *(call["requested_at"] for call in calls)])
+    month = store.database.value(
+        """SELECT total(cost_usd) FROM llm_calls WHERE requested_at BETWEEN :start AND :until
+           AND (requested_at < :until OR (market = :market AND date <= :day))""",
+        start=datetime(until.year, until.month, 1, tzinfo=UTC),
+        until=until,
+        market=run.market,
+        day=run.date,
+    )
+    return math.fsum(call["cost_usd"] for call in calls), month
+
+
+def of_night(store: Store, market: str, day: date) -> list[dict[str, Any]]:
+    """A day's model requests, summed by role and model, and then over all."""
+    sums = """count(*) AS requests, sum(input_tokens) AS input_tokens,
+              sum(cache_read_tokens) AS cache_read_tokens, sum(output_tokens) AS output_tokens,
+              sum(searches) AS searches, round(total(cost_usd), 4) AS cost_usd
+              FROM llm_calls WHERE account = :account"""
+    query = f"SELECT role, model, {sums} GROUP BY role, model UNION ALL SELECT 'all', '', {sums}"
+    return list(map(dict, store.database.rows(query, account=f"{market} {day}")))

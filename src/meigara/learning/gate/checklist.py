@@ -18,6 +18,15 @@ from meigara.settings.markets import MarketId, Weights
 
 
 @dataclass(frozen=True)
+class Check:
+    """One claim about a day, and whether the store bears it out."""
+
+    name: str
+    passed: bool
+    detail: str
+
+
+@dataclass(frozen=True)
 class Line:
     """A line of the checklist. `wait` means that it is too early to tell."""
 

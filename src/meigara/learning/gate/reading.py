@@ -1,12 +1,14 @@
 """Gathering the gate's checklist from the store. It only reads."""
 
 import math
+from collections.abc import Callable
 from datetime import date
 
 import polars as pl
 
 from meigara.learning import records
 from meigara.learning.gate import checklist
+from meigara.learning.gate.checklist import Check
 from meigara.learning.ic import daily_ic
 from meigara.learning.periods import by_day
 from meigara.learning.scorecard.reading import (
@@ -22,13 +24,16 @@ from meigara.learning.scorecard.reading import (
 from meigara.learning.shadow import RANKED_TOTAL
 from meigara.learning.steps import learner_on, with_outcomes
 from meigara.learning.tables import LEARNING_HORIZON
-from meigara.night.verify import Check, verify_day
 from meigara.rotation.tables import TIERS
 from meigara.settings.evaluator import Track
 from meigara.storage.access import MarketContext
 
 
-def read_gate(context: MarketContext, track: Track | None = None) -> checklist.Gate:
+def read_gate(
+    context: MarketContext,
+    verify_day: Callable[[MarketContext, date], list[Check]],
+    track: Track | None = None,
+) -> checklist.Gate:
     """The checklist as of the latest completed day.
 
     Unless a track is named it is the configured one's, or the other's while only that has a

@@ -19,7 +19,7 @@ from meigara.render.wording import ENGLISH, Wording
 from meigara.rotation.tables import QUEUE
 from meigara.settings.markets import MARKET_IDS, MarketId
 from meigara.sources.market_data import has_prices
-from meigara.storage import future_times, runs
+from meigara.storage import runs
 from meigara.storage.access import MarketContext
 from meigara.storage.backups import backup
 from meigara.storage.backups.folder import completed_runs
@@ -118,17 +118,17 @@ class Status:
 
 def read_status(workspace: Workspace, store: Store) -> Status:
     """The state of each market that has a source or prices, and of what they share."""
-    desks = [
+    contexts = [
         MarketContext(workspace, store, market)
         for market in map(workspace.market, MARKET_IDS)
         if market.settings.source != "files" or has_prices(store, market.id)
     ]
-    markets = tuple(map(_market_status, desks))
+    markets = tuple(map(_market_status, contexts))
     budget, unsent = _budget(workspace, store), _unsent(store)
     last_backup = _last_backup(workspace, store)
     problems = [*_shared_problems(workspace, markets, budget, last_backup), *_undelivered(unsent)]
-    problems += _clock_problems(desks)
-    for context, market in zip(desks, markets, strict=True):
+    problems += _clock_problems(contexts)
+    for context, market in zip(contexts, markets, strict=True):
         problems += [*_run_problems(context, market), *_evaluation_problems(context, market)]
     is_serving = processes.served_api(workspace) is not None
     return Status(markets, is_serving, budget, unsent, last_backup, tuple(problems))
@@ -205,11 +205,11 @@ def _shared_problems(
         yield Problem("no_backup")
 
 
-def _clock_problems(desks: list[MarketContext]) -> Iterator[Problem]:
-    if desks and (behind := wrong_clock.behind(desks[0])):
+def _clock_problems(contexts: list[MarketContext]) -> Iterator[Problem]:
+    if contexts and (behind := wrong_clock.behind(contexts[0])):
         yield Problem("clock_behind", behind.figures)
         return
-    found = (future_times.latest(context.store, context.market, clock.now()) for context in desks)
+    found = map(wrong_clock.furthest_ahead, contexts)
     if furthest := max(filter(None, found), default=None):
         yield Problem("future_times", {"furthest": furthest})
 

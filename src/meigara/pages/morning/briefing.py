@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
+from meigara.evaluation.costs.spending import spent_on
 from meigara.learning import records
 from meigara.learning.headline import Headline
 from meigara.pages.company.cards import Card, read_card
@@ -15,7 +16,7 @@ from meigara.pages.ranking import FailedFilter, Ranking, Stock, read_ranking
 from meigara.pages.stored_day import StoredDay
 from meigara.rotation.relations.page import Relations, relations_of
 from meigara.signals.readings import Reading
-from meigara.storage import reports, runs
+from meigara.storage import runs
 from meigara.storage.runs import Note
 
 _TOP_FIGURES = 20
@@ -162,9 +163,7 @@ def read_briefing(today: StoredDay) -> Briefing:
         notable_results=_notable(disclosures, ranking, settings.rotation.events.min_revision),
         unlisted=[code for code in today.watched if code not in ranking.by_code],
         delisted=_delisted(today, ranking),
-        spending=RunSpending(
-            *reports.spent(store, today.run), settings.evaluator.budget.monthly_usd
-        ),
+        spending=RunSpending(*spent_on(store, today.run), settings.evaluator.budget.monthly_usd),
         headline=records.headline(store, market, today.run.track, today.day, settings),
     )
 

@@ -6,6 +6,7 @@ from datetime import date
 from meigara import clock
 from meigara.rotation.relations.graph import USER, Graph, Relation
 from meigara.settings.rotation import RelationSettings
+from meigara.storage.access import MarketContext
 from meigara.storage.store import Store
 
 _COLUMNS = ("code", "kind", "name", "target", "confidence", "source")
@@ -61,3 +62,9 @@ def graph(store: Store, market: str, track: str, day: date, settings: RelationSe
         (Relation(**row, confidence=0, source=USER) for row in verdicts),
         settings.min_confidence,
     )
+
+
+def graph_on(context: MarketContext, day: date) -> Graph:
+    """The graph at the end of `day`."""
+    settings = context.settings.rotation.relations
+    return graph(context.store, context.market.id, context.track, day, settings)

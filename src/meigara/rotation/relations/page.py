@@ -10,8 +10,8 @@ from rich.table import Table
 
 from meigara.market.exchange import Market
 from meigara.market.history import listed_on
-from meigara.pages.stored_day import display_names
 from meigara.render.escaping import plain
+from meigara.render.names import display_names
 from meigara.render.wording import Wording
 from meigara.rotation.relations import links
 from meigara.rotation.relations.graph import Graph, Kind, Relation

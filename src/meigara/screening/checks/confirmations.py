@@ -22,3 +22,12 @@ def remove(store: Store, market: str, code: str, day: date) -> bool:
             code=code,
         )
     )
+
+
+def forget(store: Store, market: str, code: str | None) -> None:
+    """Take back every confirmation of a market, or of one of its stocks."""
+    store.database.execute(
+        "DELETE FROM confirmations WHERE market = :market AND code = coalesce(:code, code)",
+        market=market,
+        code=code,
+    )

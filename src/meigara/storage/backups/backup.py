@@ -1,12 +1,12 @@
 """Taking and restoring a workspace's backups."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
+from typing import TypeVar
 
 from meigara import private
 from meigara.errors import InputError, StoreError
-from meigara.evaluation.costs import spending_copy
 from meigara.storage import identity, parquet, reports
 from meigara.storage.backups import repairing, restoring
 from meigara.storage.backups.archive import Archive, Reason, read_archive
@@ -19,6 +19,7 @@ from meigara.workspace import Workspace
 
 # Names the folder outside the workspace that the last backup went to.
 _LAST_FOLDER_FILE = ".meigara.backups"
+_Carried = TypeVar("_Carried")
 
 
 def back_up(workspace: Workspace, store: Store, *, only_if_missing: bool) -> Path | None:
@@ -126,8 +127,16 @@ def _has_tables(path: Path) -> bool:
         return stored_version(database) > 0
 
 
-def restore(workspace: Workspace, path: Path) -> restoring.Restored:
-    """Replace the workspace's store with an archive's. It may be damaged, or gone."""
+def restore(
+    workspace: Workspace,
+    path: Path,
+    carry_over: Callable[[Store, Path | None], _Carried],
+    settle: Callable[[Store], None],
+) -> restoring.Restored[_Carried]:
+    """Replace the workspace's store with an archive's. It may be damaged, or gone.
+
+    `carry_over` is as in `restoring.restore`. `settle` is given the store once it is in place.
+    """
     try:
         archive = read_archive(path)
     except OSError as error:
@@ -136,10 +145,10 @@ def restore(workspace: Workspace, path: Path) -> restoring.Restored:
         raise InputError(f"Cannot read {path}: {error.strerror}. {mend}.") from None
     with workspace.lock("restore"):
         folders = [BackupFolder(path.parent), folder_of(workspace)]
-        restored = restoring.restore(archive, workspace.data_dir, folders)
+        restored = restoring.restore(archive, workspace, folders, carry_over)
         identity.forget(workspace.home)
         with Store(workspace.data_dir, writable=True) as store:
-            spending_copy.reconcile(store)
+            settle(store)
             identity.remember(workspace.home, store.database.path, with_checksum=True)
         return restored
 

@@ -8,24 +8,22 @@ the user's own files too.
 import hashlib
 import os
 import shutil
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
-from typing import Any
+from typing import Any, Generic, TypeVar
 
 from meigara import clock, private
-from meigara.assistant.stored import after_restore
 from meigara.errors import InputError, StoreError
-from meigara.notify import outbox
 from meigara.storage import parquet, reports
 from meigara.storage.backups.archive import PROMPTS, Archive, DamagedArchiveError
 from meigara.storage.backups.folder import BackupFolder, copy_durably
 from meigara.storage.database import Database
 from meigara.storage.schema import stored_version
 from meigara.storage.store import DATABASE_FILE, Store
+from meigara.workspace import Workspace
 
 _STAGING = ".restoring"
 _SET_ASIDE = "set-aside"
@@ -37,30 +35,36 @@ _ENTRIES = (
     parquet.FOLDER,
     reports.FOLDER,
 )
-# What tells one model request from another across stores, whose ids may clash.
-_REQUEST = "account, code, role, requested_at"
+_Carried = TypeVar("_Carried")
 
 
 @dataclass(frozen=True)
-class Restored:
+class Restored(Generic[_Carried]):
     """What a restore did.
 
-    `carried_usd` is the spending since the backup that the present store knew of, or None where
-    none could be read. `prompts` are the files that were added to the workspace's own.
+    `carried` is what `carry_over` returned. `prompts` are the files that were added to the
+    workspace's own.
     """
 
     archive: Archive
     set_aside: Path | None
-    carried_usd: float | None
+    carried: _Carried
     prompts: list[Path]
 
 
-def restore(archive: Archive, root: Path, folders: Sequence[BackupFolder]) -> Restored:
-    """Replace the store in `root`, under the workspace's lock. On any error it is left as it was.
+def restore(
+    archive: Archive,
+    workspace: Workspace,
+    folders: Sequence[BackupFolder],
+    carry_over: Callable[[Store, Path | None], _Carried],
+) -> Restored[_Carried]:
+    """Replace the workspace's store, under its lock. On any error it is left as it was.
 
     Parquet files come from the first of `folders` with a sound copy, else from the present store.
+    Before the swap, `carry_over` is given the migrated store and the present database, if any.
     """
     archive.check()
+    root = workspace.data_dir
     sources = _parquet_sources(archive, root, folders)
     staging, was_missing = root / _STAGING, not root.exists()
     present, is_half_moved = _present_database(root), was_interrupted(root)
@@ -72,7 +76,10 @@ def restore(archive: Archive, root: Path, folders: Sequence[BackupFolder]) -> Re
         _check_database(archive, staging)
         for relative, source in sources.items():
             copy_durably(source, staging / relative)
-        carried = _bring_up_to_date(staging, present)
+        with Store(staging, writable=True, own_settings=workspace.own_settings) as store:
+            carried = carry_over(store, present)
+        with (staging / DATABASE_FILE).open("rb+") as file:
+            os.fsync(file.fileno())
         prompts = list(_add_prompts(staging, root.parent))
         return Restored(archive, _swap(staging, root), carried, prompts)
     except OSError as error:
@@ -150,42 +157,7 @@ def _check_database(archive: Archive, staging: Path) -> None:
         raise DamagedArchiveError(archive.path, "its database is not what the manifest describes")
 
 
-def _bring_up_to_date(staging: Path, present: Path | None) -> float | None:
-    """Migrate the restored store, and tell it what was paid and sent after its backup."""
-    with Store(staging, writable=True) as store:
-        carried = _carry_over(present, store.database) if present else None
-        after_restore(store, present)
-        with store.database.transaction():
-            for message in outbox.due(store):
-                outbox.withdraw(store, message, "not sent after a restore")
-    with (staging / DATABASE_FILE).open("rb+") as file:
-        os.fsync(file.fileno())
-    return carried
-
-
-def _carry_over(path: Path, restored: Database) -> float | None:
-    """Copy over later requests and messages. Returns their cost, or None if they cannot be read."""
-    known = Counter(map(tuple, restored.rows(f"SELECT {_REQUEST} FROM llm_calls")))
-    later = []
-    try:
-        with closing(Database(path, writable=False)) as present:
-            for number, *request in present.rows(
-                f"SELECT id, {_REQUEST} FROM llm_calls ORDER BY 1"
-            ):
-                known[tuple(request)] -= 1
-                if known[tuple(request)] < 0:
-                    later.append(number)
-            calls = _portable(present, restored, "llm_calls", later)
-            sent = present.rows("SELECT id FROM notifications WHERE status IN ('sent', 'unknown')")
-            messages = _portable(present, restored, "notifications", [row["id"] for row in sent])
-    except StoreError:
-        return None
-    restored.insert("llm_calls", calls, "INSERT OR IGNORE")
-    restored.insert("notifications", messages, "REPLACE")
-    return float(sum(call["cost_usd"] for call in calls))
-
-
-def _portable(
+def portable_rows(
     source: Database, target: Database, table: str, ids: list[int]
 ) -> list[dict[str, Any]]:
     """Rows as stored, without their ids, in the columns that both formats have."""

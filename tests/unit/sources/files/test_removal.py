@@ -4,6 +4,7 @@ import pytest
 from tests.support.files import BARS, PERIODS, Importer, jpx_list
 from tests.support.live import serving
 
+from meigara.cli.restoring import restore_archive
 from meigara.sources import taking_back
 from meigara.storage.backups import backup
 from meigara.workspace import Workspace
@@ -43,7 +44,7 @@ def test_an_undo_puts_all_three_tables_back(files, meigara):
     )
     assert everything(files) == before
     assert "undone already" in meigara("import", "--undo", "--yes").err
-    backup.restore(files.workspace, backup.last_good_backup(files.workspace).path)
+    restore_archive(files.workspace, backup.last_good_backup(files.workspace).path)
     assert everything(files) == wrong
 
 
