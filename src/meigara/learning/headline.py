@@ -1,6 +1,7 @@
 """The scorecard in one line, for the morning report."""
 
 from dataclasses import dataclass
+from datetime import date
 
 from meigara.learning.periods import Estimate
 
@@ -10,7 +11,11 @@ HEADLINE_DAYS = 500
 
 @dataclass(frozen=True)
 class Headline:
-    """The latest matured days' 20-day IC: of the total that ranked, and of `quant_score`."""
+    """The latest matured days' 20-day IC: of the total that ranked, and of `quant_score`.
+
+    `scoring_changed_on` is the latest change of scoring since the first of those days.
+    """
 
     ic: Estimate
     quant_ic: Estimate
+    scoring_changed_on: date | None = None

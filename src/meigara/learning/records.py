@@ -1,17 +1,20 @@
 """Which days have matured, the learned weights, and the evaluations that a day could know."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from datetime import date
-from typing import Literal
+from itertools import chain
+from typing import Literal, get_args
 
 import polars as pl
 
 from meigara import clock
+from meigara.learning.breaks import Break, scoring_breaks
 from meigara.learning.fixed_share import Learner, Lesson
 from meigara.learning.headline import HEADLINE_DAYS, Headline
 from meigara.learning.periods import Sampling
 from meigara.learning.tables import LEARNING_HORIZON, PARTS
 from meigara.market.exchange import Market
+from meigara.screening import run_settings
 from meigara.settings import Settings
 from meigara.settings.markets import MarketId, Weights
 from meigara.storage.store import Store
@@ -137,7 +140,21 @@ def headline(store: Store, market: MarketId, track: str, day: date, settings: Se
         store.database.rows(f"{query} ORDER BY date DESC LIMIT {HEADLINE_DAYS}", **asked)
         for query in queries
     )
-    return Headline(*(sampling.estimate({row[0]: row[1] for row in rows}) for rows in latest))
+    ics, quant_ics = ({row[0]: row[1] for row in rows} for rows in latest)
+    changes = changes_of_scoring(store, market, min(ics | quant_ics, default=day), day)
+    changed_on = changes[-1].day if changes else None
+    return Headline(sampling.estimate(ics), sampling.estimate(quant_ics), changed_on)
+
+
+def changes_of_scoring(
+    store: Store, market: str, first: date, last: date, reviewed: Collection[date] = ()
+) -> list[Break]:
+    """The breaks within a range, in the quant scores or in the totals, oldest first."""
+    found = (
+        scoring_breaks(run_settings.history(store, market, subject, first, last), reviewed)
+        for subject in get_args(run_settings.Subject)
+    )
+    return sorted(dict.fromkeys(chain(*found)), key=lambda each: each.day)
 
 
 def spent_usd(store: Store, market: str) -> float:

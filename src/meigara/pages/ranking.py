@@ -16,6 +16,7 @@ from meigara.screening.filters import HardFilter, hard_filters
 from meigara.settings.evaluator import Track
 from meigara.settings.markets import MarketId, Weights
 from meigara.settings.report import Language
+from meigara.settings.screening import PILLARS
 
 PARTS = ("business", "value", "momentum")
 
@@ -118,6 +119,7 @@ class Ranking:
     """A day's stocks: the ranked ones, then the others that pass, then the rest by quant score.
 
     Where a model has ranked nothing yet, `rules_until` is the last day that `rules` ranked.
+    `redefined` names the parts of the total that the day compared with scored in another way.
     """
 
     market: MarketId
@@ -129,6 +131,7 @@ class Ranking:
     weights_before: Weights | None
     stocks: list[Stock]
     rules_until: date | None = None
+    redefined: tuple[str, ...] = ()
 
     @cached_property
     def by_code(self) -> dict[str, Stock]:
@@ -153,7 +156,7 @@ def read_ranking(today: StoredDay, since: StoredDay | None = None) -> Ranking:
     before = since or today.previous
     if before and before.run.track != today.run.track:
         before = None  # tracks never mix
-    filters = hard_filters(today.market.settings.filters)
+    filters = hard_filters(today.scored_by.filters)
     waits = _waits(today.queue)
     rows = _with_changes(_standings(today), today, before)
     fields = [name for name in Stock.__slots__ if name in rows.columns]
@@ -184,7 +187,15 @@ def read_ranking(today: StoredDay, since: StoredDay | None = None) -> Ranking:
         weights_before=before.run.weights if before else None,
         stocks=stocks,
         rules_until=on_rules[-1].date if on_rules else None,
+        redefined=_redefined(today, before) if before else (),
     )
+
+
+def _redefined(today: StoredDay, before: StoredDay) -> tuple[str, ...]:
+    if not (today.run.ranked_by and before.run.ranked_by):
+        return ()
+    now, then = today.totals_scored_by, before.totals_scored_by
+    return tuple(part for part in PARTS if part in PILLARS and not now.scores_alike(then, part))
 
 
 def _standings(today: StoredDay) -> pl.DataFrame:
@@ -237,7 +248,7 @@ def _points(part: str, day: StoredDay | None, suffix: str = "") -> pl.Expr:
 
 
 def _failed_filters(row: dict[str, Any], filters: list[HardFilter]) -> list[FailedFilter]:
-    """The filters that a row fails. Limits may have changed since, so its stored reason leads.
+    """The filters that a row fails. Assumed limits may be wrong, so its stored reason leads.
 
     One fault leaves other figures unknown, as a halt does the price. Those are no further reasons.
     """

@@ -17,6 +17,8 @@ from meigara.rotation import selections
 from meigara.rotation.relations import links
 from meigara.rotation.relations.graph import Graph
 from meigara.rotation.tables import EVENTS, QUEUE, TIERS
+from meigara.screening import run_settings
+from meigara.screening.scored_by import ScoredBy
 from meigara.screening.tables import QUANT_SCORES
 from meigara.settings import Settings
 from meigara.settings.evaluator import Track
@@ -31,7 +33,7 @@ from meigara.storage.store import Store
 class StoredDay:
     """A day that is completed, or being completed. Each table is read once, when first needed.
 
-    The track is the one that ranked the day, whatever is configured now.
+    The track and `scored_by` are those of the day's run, whatever is configured now.
     """
 
     store: Store
@@ -80,6 +82,15 @@ class StoredDay:
     @cached_property
     def scores(self) -> pl.DataFrame:
         return self.store.daily.read(QUANT_SCORES, self.market.id, self.day)
+
+    @cached_property
+    def scored_by(self) -> ScoredBy:
+        return run_settings.of_day(self.store, self.market.id, self.day)
+
+    @cached_property
+    def totals_scored_by(self) -> ScoredBy:
+        """What the parts of a ranked day's totals were scored by. A rescore does not change it."""
+        return run_settings.of_day(self.store, self.market.id, self.day, "totals")
 
     @cached_property
     def tiers(self) -> pl.DataFrame:

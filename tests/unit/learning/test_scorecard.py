@@ -7,7 +7,7 @@ import pytest
 from tests.support.learning import NOW, Study
 from tests.support.no_skill import CALENDAR_DAYS, WORKSPACE
 
-from meigara.learning import rankings
+from meigara.learning import rankings, records
 from meigara.learning.breaks import Break
 from meigara.learning.gate import checklist
 from meigara.learning.gate.reading import read_gate
@@ -18,6 +18,8 @@ from meigara.learning.scorecard.reading import read_scorecard
 from meigara.learning.scorecard.text import gate_advice, gate_line
 from meigara.night.verify import verify_day
 from meigara.render.wording import Wording, catalogue
+from meigara.screening.run_settings import record_scoring
+from meigara.screening.tables import QUANT_SCORES
 from meigara.storage.access import writing
 from meigara.workspace import Workspace
 
@@ -215,3 +217,32 @@ def test_both_languages_have_every_sentence():
         return {key for key in catalogue(language) if key.startswith(("scorecard.", "gate."))}
 
     assert keys("en") == keys("ja")
+
+
+def test_unlike_scores_are_measured_apart_and_the_answer_says_so(home, store):
+    study = Study(home, store, stocks=40, days=30)
+    study.evaluate_all()
+    study.run(*study.days)
+    record_scoring(study.context, study.days[:7], is_ranked=True)
+    changed = Workspace.load(home, {"screening": {"min_peers": 3}, "learning": {"min_periods": 2}})
+    context = replace(study.context, workspace=changed)
+    record_scoring(context, study.days[7:], is_ranked=True)
+    # From the change on, the quant score is exactly wrong.
+    later = store.daily.read(QUANT_SCORES, "jp", study.days[7], study.days[-1])
+    store.daily.stage(
+        QUANT_SCORES, "jp", study.days[7:], later.with_columns(-pl.col("quant_score"))
+    )
+
+    card = read_scorecard(context, horizon=5)
+    assert [(x.first_day, x.last_day, x.ic.mean, x.ic.days) for x in card.quant.stretches] == [
+        (study.days[0], study.days[6], 1, 7),
+        (study.days[7], study.days[-1], -1, 18),
+    ]
+    assert [(x.day, x.changes) for x in card.market_breaks] == [(study.days[7], ("min_peers",))]
+    assert [each.ic.days for each in card.tracks[0].stretches] == [7, 18]
+
+    answer = Layout(card, Wording("en", "JPY")).answers()[1].text
+    pooled, latest = answer.split(f"The scoring changed on {study.days[7]}")
+    assert ("−0.440" in pooled, "−1.000" in latest) == (True, True)
+    headline = records.headline(store, "jp", "rules", study.days[-1], changed.settings)
+    assert headline.scoring_changed_on == study.days[7]

@@ -13,6 +13,7 @@ from meigara.learning.ic import daily_ic
 from meigara.learning.periods import by_day
 from meigara.learning.scorecard.reading import (
     breaks_in_outcomes,
+    breaks_in_scoring,
     breaks_in_universe,
     breaks_in_versions,
     completed_days,
@@ -48,6 +49,7 @@ def read_gate(
     first = shadow["date"][0] if shadow.height else days[-1]
     breaks = breaks_in_universe(context, passing_stocks(context, [first, days[-1]]))
     breaks += breaks_in_versions(context, shadow) + breaks_in_outcomes(context)
+    breaks += breaks_in_scoring(context, first)
     checks = [
         *verify_day(context, days[-1]),
         _shadow_equals_tiers(context, track, shadow, days[-1]),

@@ -76,12 +76,22 @@ class Fee:
 
 
 @dataclass(frozen=True)
+class Stretch:
+    """A ranking's IC over consecutive days that were scored alike."""
+
+    first_day: date
+    last_day: date
+    ic: Estimate
+
+
+@dataclass(frozen=True)
 class QuantCard:
     """The quant layer, measured on every stock that passed the filters."""
 
     ics: tuple[SeriesIC, ...]
     contest: Contest
     quintiles: tuple[Estimate, ...]
+    stretches: tuple[Stretch, ...]
 
 
 @dataclass(frozen=True)
@@ -99,6 +109,7 @@ class TrackCard:
     learned_gain: Estimate
     tiers: tuple[Estimate, ...]
     quintiles: tuple[Estimate, ...]
+    stretches: tuple[Stretch, ...]
     learner: Learner
     weights: dict[str, dict[date, float]]
     breaks: tuple[Break, ...]
@@ -138,10 +149,11 @@ class Scorecard:
     quant: QuantCard
     tracks: tuple[TrackCard, ...]
     coverage: tuple[OutcomeCounts, ...]
+    scoring_breaks: tuple[Break, ...]
     universe_breaks: tuple[Break, ...]
     outcome_breaks: tuple[Break, ...]
 
     @property
     def market_breaks(self) -> tuple[Break, ...]:
         """The breaks that bear on every track."""
-        return self.universe_breaks + self.outcome_breaks
+        return self.scoring_breaks + self.universe_breaks + self.outcome_breaks

@@ -1,7 +1,7 @@
 """What the scorecard says and in which order, for the terminal and the page alike."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import get_args
 
 from meigara.learning.breaks import Break
@@ -13,6 +13,7 @@ from meigara.learning.scorecard.figures import (
     Scorecard,
     SeriesIC,
     SeriesKind,
+    Stretch,
     TopStocks,
     TrackCard,
 )
@@ -84,13 +85,18 @@ class Layout:
     def answers(self) -> list[HeadlineAnswer]:
         """First whether the ranking is any good, which without evaluations is the quant score's."""
         quant, tracks = self.card.quant.contest.rankings[0], self.card.tracks
+        stretches = self.card.quant.stretches
         if not tracks:
-            return [self._lead("quant", quant)]
-        answers = [self._lead(tracks[0].track, tracks[0].as_ranked)]
-        answers.append(self._answer("quant", quant.ic))
+            return [self._with_latest(self._lead("quant", quant), "quant", stretches)]
+        lead = self._lead(tracks[0].track, tracks[0].as_ranked)
+        answers = [
+            self._with_latest(lead, "total", tracks[0].stretches),
+            self._with_latest(self._answer("quant", quant.ic), "quant", stretches),
+        ]
         for card in tracks:
             if card is not tracks[0]:
-                answers.append(self._answer("total", card.as_ranked.ic, card.track))
+                answer = self._answer("total", card.as_ranked.ic, card.track)
+                answers.append(self._with_latest(answer, "total", card.stretches))
             answers.append(self._answer("learned", card.learned_gain, card.track))
             if card.fee:
                 answers.append(self._fee_answer(card.fee))
@@ -119,6 +125,19 @@ class Layout:
     def _answer(self, key: str, estimate: Estimate, track: str = "rules") -> HeadlineAnswer:
         question = self._say(f"question.{key}", track=self._say(f"track.{track}"))
         return HeadlineAnswer(question, estimate.verdict, claim(key, estimate, self.words))
+
+    def _with_latest(
+        self, answer: HeadlineAnswer, key: str, stretches: Sequence[Stretch]
+    ) -> HeadlineAnswer:
+        """An answer that rests on days scored otherwise says so, and what the latest scoring shows."""
+        if answer.verdict == "too_early" or not any(each.ic.days for each in stretches[:-1]):
+            return answer
+        text = self.words.joined(
+            answer.text,
+            self._say("scoring.pooled", day=stretches[-1].first_day),
+            self._say("scoring.since", claim=claim(key, stretches[-1].ic, self.words)),
+        )
+        return replace(answer, text=text)
 
     def _fee_answer(self, fee: Fee) -> HeadlineAnswer:
         text = self.words.joined(
@@ -154,6 +173,7 @@ class Layout:
             self._say(f"track.{card.track}"),
             [self._say(f"about.{card.track}"), state],
             [
+                *self._stretches(card.stretches),
                 self._ics(card.ics),
                 self._contest(card.contest),
                 self._groups("tier", card.tiers, card.contest),
@@ -187,6 +207,7 @@ class Layout:
             self._say("section.quant"),
             [self._say("about.quant")],
             [
+                *self._stretches(quant.stretches),
                 self._ics(quant.ics),
                 self._contest(quant.contest),
                 self._groups("quintile", quant.quintiles, quant.contest),
@@ -275,6 +296,11 @@ class Layout:
         ]
         return Table(self._say(f"table.{kind}"), self._heads("mean interval periods"), rows)
 
+    def _stretches(self, stretches: Sequence[Stretch]) -> list[Table]:
+        named = {self._say("range", low=x.first_day, high=x.last_day): x.ic for x in stretches}
+        table = replace(self._estimates("stretches", named, "ic"), note=self._say("scoring.note"))
+        return [table] if len(stretches) > 1 else []
+
     def _weights(self, card: TrackCard) -> list[Table]:
         """The path in five steps, the latest update among them."""
         days = list(card.weights["business"])
@@ -297,8 +323,11 @@ class Layout:
         return line_chart(self._say("chart.cumulative"), lines, marks, "g")
 
     def _break(self, found: Break) -> str:
+        changes = self.words.listed(*(self._say(f"scoring.{name}") for name in found.changes))
+        figures = {"day": found.day, "before": found.before, "after": found.after}
         return self.words.joined(
-            self._say(f"break.{found.kind}", day=found.day, before=found.before, after=found.after),
+            self._say(f"break.{found.kind}", changes=changes, **figures),
+            self._say("scoring.assumed") if found.is_assumed else None,
             self._say("break.reviewed" if found.is_reviewed else "break.unreviewed"),
         )
 

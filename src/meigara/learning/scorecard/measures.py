@@ -1,15 +1,24 @@
 """From rows with outcomes to the scorecard's figures."""
 
 from collections.abc import Mapping, Sequence
+from bisect import bisect_right
 from dataclasses import dataclass
-from itertools import accumulate
+from datetime import date
+from itertools import accumulate, groupby
 
 import polars as pl
 
 from meigara.learning import rankings
 from meigara.learning.ic import daily_ic
 from meigara.learning.periods import Estimate, Sampling, by_day, gap, mean
-from meigara.learning.scorecard.figures import Contest, Fee, SeriesIC, SeriesKind, TopStocks
+from meigara.learning.scorecard.figures import (
+    Contest,
+    Fee,
+    SeriesIC,
+    SeriesKind,
+    Stretch,
+    TopStocks,
+)
 from meigara.settings.learning import LearningSettings
 
 
@@ -63,6 +72,19 @@ class Measures:
         """The mean excess return of each quintile of `score`, or of groups with other `ends`."""
         returns = rankings.group_returns(self._measurable(rows), score, ends)
         return tuple(map(self.sampling.estimate, returns))
+
+    def stretches(
+        self, rows: pl.DataFrame, score: str, days: Sequence[date], changes: Sequence[date]
+    ) -> tuple[Stretch, ...]:
+        """The IC of `score` over the scored `days`, which are cut before each of `changes`."""
+        ics = by_day(self.daily_ic(rows, [score]), "ic")
+        parts = (list(part) for _, part in groupby(days, lambda day: bisect_right(changes, day)))
+        return tuple(
+            Stretch(
+                part[0], part[-1], self.sampling.estimate({d: ics[d] for d in part if d in ics})
+            )
+            for part in parts
+        )
 
     def gain(self, rows: pl.DataFrame, score: str, rival: str) -> Estimate:
         """One score's IC less its rival's."""

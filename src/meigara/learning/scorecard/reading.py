@@ -7,7 +7,7 @@ import polars as pl
 
 from meigara.errors import InputError
 from meigara.learning import records
-from meigara.learning.breaks import Break, universe_breaks, version_breaks
+from meigara.learning.breaks import Break, scoring_breaks, universe_breaks, version_breaks
 from meigara.learning.periods import Sampling, by_day
 from meigara.learning.scorecard.figures import (
     OutcomeCounts,
@@ -20,6 +20,7 @@ from meigara.learning.scorecard.measures import Measures
 from meigara.learning.shadow import RANKED_TOTAL
 from meigara.learning.steps import TRACKS, learner_on, with_outcomes
 from meigara.learning.tables import HORIZONS, LEARNING_HORIZON, OUTCOMES, PARTS, SHADOW_SCORES
+from meigara.screening import run_settings
 from meigara.screening.tables import QUANT_SCORES
 from meigara.settings.evaluator import Track
 from meigara.settings.markets import MARKET_IDS, MarketId
@@ -58,6 +59,7 @@ def read_scorecard(context: MarketContext, horizon: int = LEARNING_HORIZON) -> S
         quant=_quant_card(context, days, with_outcomes(context, passing, horizon), measures),
         tracks=tuple(tracks),
         coverage=tuple(_coverage(context, each) for each in HORIZONS),
+        scoring_breaks=tuple(breaks_in_scoring(context, days[0])),
         universe_breaks=tuple(breaks_in_universe(context, passing)),
         outcome_breaks=tuple(breaks_in_outcomes(context)),
     )
@@ -111,6 +113,13 @@ def breaks_in_universe(context: MarketContext, passing: pl.DataFrame) -> list[Br
     return universe_breaks(passing, context.settings.learning.universe_break, _reviewed(context))
 
 
+def breaks_in_scoring(context: MarketContext, first: date) -> list[Break]:
+    """The days after `first` on which the metrics, their weights or the formulas changed."""
+    return records.changes_of_scoring(
+        context.store, context.market.id, first, date.max, _reviewed(context)
+    )
+
+
 def breaks_in_versions(context: MarketContext, shadow: pl.DataFrame) -> list[Break]:
     """The days on which another model or prompt version began to score."""
     return version_breaks(shadow, _reviewed(context))
@@ -130,6 +139,11 @@ def _reviewed(context: MarketContext) -> tuple[date, ...]:
     return context.settings.learning.reviewed_breaks[context.market.id]
 
 
+def _days_of_change(context: MarketContext, subject: run_settings.Subject) -> list[date]:
+    history = run_settings.history(context.store, context.market.id, subject)
+    return [found.day for found in scoring_breaks(history, reviewed=())]
+
+
 def _quant_card(
     context: MarketContext, days: Sequence[date], matured: pl.DataFrame, measures: Measures
 ) -> QuantCard:
@@ -143,6 +157,9 @@ def _quant_card(
         ics=measures.ic_table(pl.concat(ics), series, matured.height),
         contest=measures.contest(matured, ["quant_score"]),
         quintiles=measures.groups(matured, "quant_score"),
+        stretches=measures.stretches(
+            matured, "quant_score", days, _days_of_change(context, "scores")
+        ),
     )
 
 
@@ -179,6 +196,7 @@ def _track_card(context: MarketContext, track: Track, day: date, measures: Measu
     )
     updates = records.updates(store, market, track).with_columns(date="applied_on")
     ics = measures.daily_ic(rows, list(_SHADOW_SERIES))
+    days = shadow["date"].unique().sort().to_list()
     return TrackCard(
         track=track,
         as_ranked=measures.contest(rows, ["total"]).rankings[0],
@@ -187,6 +205,7 @@ def _track_card(context: MarketContext, track: Track, day: date, measures: Measu
         learned_gain=measures.gain(rows, "total_learned", "total_fixed"),
         tiers=measures.groups(rows, "total", context.settings.rotation.tier_ends),
         quintiles=measures.groups(rows, "total"),
+        stretches=measures.stretches(rows, "total", days, _days_of_change(context, "totals")),
         learner=learner_on(context, track, day),
         weights={part: by_day(updates, part) for part in PARTS},
         breaks=tuple(breaks_in_versions(context, shadow)),

@@ -49,8 +49,11 @@ def headline_text(headline: Headline, words: Wording) -> str:
     if ic.verdict == "too_early" and headline.quant_ic.verdict != "too_early":
         ic = headline.quant_ic
         claims += [words("scorecard.meanwhile"), claim("quant", ic, words)]
-    has_verdict = ic.verdict != "too_early"
-    return words.joined(*claims, words("scorecard.covers", days=ic.days) if has_verdict else None)
+    if ic.verdict != "too_early":
+        claims.append(words("scorecard.covers", days=ic.days))
+        if headline.scoring_changed_on:
+            claims.append(words("scorecard.scoring.pooled", day=headline.scoring_changed_on))
+    return words.joined(*claims)
 
 
 def weights_text(weights: Weights, words: Wording) -> str:

@@ -62,12 +62,14 @@ class Explanation:
 
     `drivers` is by part of the total, and `had_selection` is false where nobody at all was chosen.
     `evaluation_before` is the one in force on the day compared with, however many came since.
+    `has_unknown_settings` says that the day's settings are assumed, and its scores do not fit them.
     """
 
     ranking: Ranking
     stock: Stock
     sector_size: int
     pillars: list[Pillar]
+    has_unknown_settings: bool
     drivers: dict[str, Driver]
     passings: Passings | None
     choice: Choice | None
@@ -96,7 +98,8 @@ def read_explanation(
         stock=stock,
         sector_size=_sector(today, code).height,
         pillars=pillars,
-        drivers=_drivers(pillars, _pillars(before, code)) if before and stock.move else {},
+        has_unknown_settings=today.scored_by.is_assumed and not today.scored_by.fits(today.scores),
+        drivers=_drivers(pillars, today, before, code) if before and stock.move else {},
         passings=_passings(stock, ranking),
         choice=choices.get(code),
         had_selection=bool(choices),
@@ -118,7 +121,7 @@ def _sector(today: StoredDay, code: str) -> pl.DataFrame:
 
 
 def _pillars(today: StoredDay, code: str) -> list[Pillar]:
-    settings, sector = today.settings.screening, _sector(today, code)
+    settings, sector = today.scored_by, _sector(today, code)
     own = next(today.scores.filter(code=code).iter_rows(named=True), {})
 
     def metric(name: str) -> ScoredMetric:
@@ -128,28 +131,33 @@ def _pillars(today: StoredDay, code: str) -> list[Pillar]:
         score = own.get(f"{name}_score")
         return ScoredMetric(name, own.get(name), median, is_thin, score, lower_is_better)
 
-    known = {name: each for name, each in settings.metrics.items() if name in sector.columns}
     return [
         Pillar(
             pillar,
-            getattr(settings.weights, pillar),
+            settings.weights[pillar],
             own.get(f"{pillar}_score"),
-            [metric(name) for name in known if known[name].pillar == pillar],
+            [metric(name) for name in settings.metrics_of(pillar)],
         )
         for pillar in PILLARS
     ]
 
 
-def _drivers(pillars: list[Pillar], earlier: list[Pillar]) -> dict[str, Driver]:
+def _drivers(
+    pillars: list[Pillar], today: StoredDay, before: StoredDay, code: str
+) -> dict[str, Driver]:
+    """No metric is blamed for a part that the two days, or a rescore of one, scored differently."""
     drivers = {}
-    for now, then in zip(pillars, earlier, strict=True):
+    others = (today.totals_scored_by, before.scored_by, before.totals_scored_by)
+    for now, then in zip(pillars, _pillars(before, code), strict=True):
         if now.name not in PARTS or now.score is None or then.score is None:
+            continue
+        if not all(today.scored_by.scores_alike(other, now.name) for other in others):
             continue
         # A metric with no score is left out of the mean, which is to stand at the pillar's score.
         pushes = {
             Driver(new, old, now.score, then.score): (now.score - then.score)
             * (_score_or(new, now.score) - _score_or(old, then.score))
-            for new, old in zip(now.metrics, then.metrics, strict=True)
+            for new, old in zip(sorted(now.metrics), sorted(then.metrics), strict=True)
             if new.score != old.score
         }
         if pushes:

@@ -36,6 +36,8 @@ def standing(explained: Explanation, words: Wording) -> list[str]:
             words("explain.valuation", cap=stock.market_cap, per=stock.per, pbr=stock.pbr),
         )
     )
+    if explained.has_unknown_settings:
+        said.append(words("explain.unknown_settings"))
     return said
 
 
@@ -49,6 +51,7 @@ def movement(explained: Explanation, words: Wording) -> list[str]:
     if stock.move:
         if ranking.weights != ranking.weights_before:
             said.append(words("ranking.weights_changed"))
+        said.append(overview.scoring_change(ranking, words))
         if explained.card and explained.evaluation_before:
             said.append(_rescored(explained.card.evaluation, explained.evaluation_before, words))
         said += [

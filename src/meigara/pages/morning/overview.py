@@ -49,6 +49,8 @@ def notices(briefing: Briefing, words: Wording) -> list[Notice]:
             if note.kind != "left_out"  # just said, by cause
         ),
     ]
+    if changed := scoring_change(briefing.ranking, words):
+        found.append(Notice(changed, True))
     if briefing.unlisted:
         found.append(Notice(words("stock.not_listed", codes=briefing.unlisted), False))
     return sorted(found, key=lambda notice: not notice.is_warning)
@@ -103,7 +105,14 @@ def ranking_legend(ranking: Ranking, words: Wording, *, with_moves: bool = True)
         formula,
         words("ranking.moves", day=ranking.compared_with),
         words("ranking.weights_changed") if ranking.weights != ranking.weights_before else "",
+        scoring_change(ranking, words),
     )
+
+
+def scoring_change(ranking: Ranking, words: Wording) -> str:
+    """That the moves span a change in how some parts of the total are scored, if they do."""
+    parts = words.listed(*(words(f"pillar.{part}").lower() for part in ranking.redefined))
+    return words("redefined.parts", parts=parts, day=ranking.compared_with) if parts else ""
 
 
 def results_count(disclosures: dict[str, Disclosure], words: Wording) -> str:
