@@ -117,6 +117,10 @@ PRICE_FIELDS = (
     # needs. It is on the same scale as `split_ratio`.
     Field("price_factor", "Price factor", "株価調整倍率", "multiple", "bar", sign="positive"),
     Field("adjusted_on", "Adjusted on", "調整基準日", "date"),
+    # Cash per share on its ex-date, on that day's share basis. It is 0 on a day known to have
+    # none, and null where the source gives no ex-dates.
+    Field("dividend", "Dividend", "配当落ち額", "per_share", "bar", "dividends 配当 配当金",
+          sign="not_negative"),
 )
 
 STATEMENT_FIELDS = (
@@ -128,15 +132,33 @@ STATEMENT_FIELDS = (
     Field("disclosure_id", "Disclosure ID", "開示番号", "text"),
 
     Field("sales", "Sales", "売上高", "money", "flow", "revenue revenues net_sales 売上収益 売上"),
+    Field("gross_profit", "Gross profit", "売上総利益", "money", "flow", "粗利益"),
     Field("operating_profit", "Operating profit", "営業利益", "money", "flow", "operating_income"),
+    # In the US, pretax income from continuing operations.
+    Field("ordinary_profit", "Ordinary profit", "経常利益", "money", "flow",
+          "ordinary_income pretax_income"),
     Field("net_income", "Net income", "純利益", "money", "flow",
           "net_profit 当期純利益 親会社株主に帰属する当期純利益"),
     Field("operating_cash_flow", "Operating cash flow", "営業CF", "money", "flow",
           "営業キャッシュフロー 営業活動によるキャッシュフロー"),
+    Field("investing_cash_flow", "Investing cash flow", "投資CF", "money", "flow",
+          "投資キャッシュフロー 投資活動によるキャッシュフロー"),
+    Field("depreciation", "Depreciation", "減価償却費", "money", "flow",
+          "depreciation_and_amortization"),
+    Field("interest_expense", "Interest expense", "支払利息", "money", "flow"),
+    Field("capex", "Capital spending", "設備投資", "money", "flow",
+          "capital_expenditure capital_expenditures 設備投資額", sign="not_negative"),
+    Field("buybacks", "Buybacks", "自社株買い", "money", "flow",
+          "share_repurchases 自己株式の取得", sign="not_negative"),
 
     Field("total_assets", "Total assets", "総資産", "money", "balance", "資産合計",
           sign="not_negative"),
     Field("equity", "Equity", "自己資本", "money", "balance", "純資産"),
+    Field("cash", "Cash", "現金同等物", "money", "balance",
+          "cash_and_equivalents cash_and_cash_equivalents 現金及び現金同等物 現金等",
+          sign="not_negative"),
+    Field("debt", "Debt", "有利子負債", "money", "balance", "total_debt interest_bearing_debt",
+          sign="not_negative"),
     Field("shares_outstanding", "Shares outstanding", "発行済株式数", "shares", "balance", "株式数",
           sign="not_negative"),
 
@@ -150,8 +172,12 @@ STATEMENT_FIELDS = (
     Field("forecast_sales", "Forecast sales", "予想売上高", "money", "forecast"),
     Field("forecast_operating_profit", "Forecast operating profit", "予想営業利益", "money",
           "forecast"),
+    Field("forecast_ordinary_profit", "Forecast ordinary profit", "予想経常利益", "money",
+          "forecast"),
     Field("forecast_net_income", "Forecast net income", "予想純利益", "money", "forecast",
           "予想当期純利益"),
+    Field("forecast_dividend_per_share", "Forecast dividend per share", "予想1株配当", "per_share",
+          "forecast", "予想配当 予想1株当たり配当金", sign="not_negative"),
 )
 # fmt: on
 

@@ -129,7 +129,7 @@ class Layout:
     def _with_latest(
         self, answer: HeadlineAnswer, key: str, stretches: Sequence[Stretch]
     ) -> HeadlineAnswer:
-        """An answer that rests on days scored otherwise says so, and what the latest scoring shows."""
+        """An answer that rests on days scored otherwise says so, and what the latest shows."""
         if answer.verdict == "too_early" or not any(each.ic.days for each in stretches[:-1]):
             return answer
         text = self.words.joined(

@@ -1,7 +1,7 @@
 """From rows with outcomes to the scorecard's figures."""
 
-from collections.abc import Mapping, Sequence
 from bisect import bisect_right
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
 from itertools import accumulate, groupby
