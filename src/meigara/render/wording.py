@@ -56,9 +56,6 @@ class Wording:
 ENGLISH = Wording("en", "USD")
 
 
-ENGLISH = Wording("en", "USD")
-
-
 @cache
 def catalogue(language: Language) -> dict[str, str]:
     """Every template of a language, by dotted key."""

@@ -89,8 +89,8 @@ def _show_page(asked: Screen, workspace: Workspace, store: Store) -> None:
         last = own[-1] if own else None
         notes = runs.notes(store, last.market, last.date) if last else []
         cause = next((note for note in notes if last and note.message == last.cause), None)
-        place = {"home": workspace.home, "market": context.market.id}
-        screen.html("start", **place, steps=steps, run=last, cause=cause)
+        place = context.market.id
+        screen.html("start", home=workspace.home, market=place, steps=steps, run=last, cause=cause)
     elif page in _OF_ALL_DAYS:
         _OF_ALL_DAYS[page](screen, context)
     else:
