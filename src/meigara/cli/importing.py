@@ -53,7 +53,7 @@ def import_(
     undo: Annotated[bool, typer.Option("--undo", help="Take back the latest import.")] = False,
     yes: Yes = False,
 ) -> None:
-    """Load listings, prices and statements. Files are CSV, Excel, Parquet or JSON."""
+    """Load listings, prices, statements and indexes. Files are CSV, Excel, Parquet or JSON."""
     from meigara.sources.files.limits import reserve_only_what_is_used
 
     reserve_only_what_is_used()
@@ -144,7 +144,8 @@ def _undo(workspace: Workspace, market: MarketName | None, yes: bool) -> None:
 
 def _what_goes(rows: Affected) -> str:
     restored = f", {rows.restored:,} put back as before" if rows.restored else ""
-    stocks = f"{rows.stocks:,} stock{'s' * (rows.stocks > 1)}"
+    one, many = ("index", "indexes") if rows.table == "indexes" else ("stock", "stocks")
+    stocks = f"{rows.stocks:,} {many if rows.stocks > 1 else one}"
     span = f", {rows.first} to {rows.last}" if rows.first else ""
     return f"- {rows.table}: {rows.removed:,} removed{restored} ({stocks}{span})"
 

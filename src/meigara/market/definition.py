@@ -38,5 +38,6 @@ class MarketDefinition:
     labels: Mapping[Language, str]
     exchange: Exchange
     currency: Currency
+    index: str  # its broad stock index, as the table `indexes` names it
     codes: CodeRules
     encodings: tuple[str, ...]  # in which its users' files may be

@@ -26,3 +26,7 @@ class Market:
     @property
     def currency(self) -> str:
         return MARKETS[self.id].currency.code
+
+    @property
+    def index(self) -> str:
+        return MARKETS[self.id].index

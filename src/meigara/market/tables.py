@@ -1,11 +1,11 @@
-"""The three tables that every source yields."""
+"""The tables that the sources yield."""
 
 from dataclasses import dataclass
 from functools import cached_property
 
 import polars as pl
 
-from meigara.market.fields import LISTING_FIELDS, PRICE_FIELDS, STATEMENT_FIELDS, Field
+from meigara.market.fields import FIELDS, LISTING_FIELDS, PRICE_FIELDS, STATEMENT_FIELDS, Field
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,6 +21,11 @@ class SourceTable:
     @cached_property
     def schema(self) -> pl.Schema:
         return pl.Schema({field.name: field.dtype for field in self.fields})
+
+    @property
+    def subject(self) -> str:
+        """The column that says what a row is about: a stock's `code`, or an `index`."""
+        return self.key[0]
 
     def names(self, *kinds: str) -> tuple[str, ...]:
         """The names of its fields of these kinds."""
@@ -52,8 +57,8 @@ class SourceTable:
         return rows.join(others, self.key, "anti", nulls_equal=True, maintain_order="left")
 
     def in_order(self, rows: pl.DataFrame) -> pl.DataFrame:
-        """The rows by code and date, and otherwise as given."""
-        return rows.sort("code", self.dated_by or "valid_from", maintain_order=True)
+        """The rows by subject and date, and otherwise as given."""
+        return rows.sort(self.subject, self.dated_by or "valid_from", maintain_order=True)
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,8 +105,23 @@ STATEMENTS = SourceTable(
     dated_by="disclosed_on",
 )
 
+# The levels of stock indexes, without dividends, and of exchange rates.
+INDEXES = SourceTable(
+    name="indexes",
+    fields=(
+        Field("index", "Index", "指数", "text"),
+        FIELDS["date"],
+        FIELDS["close"],
+        FIELDS["open"],
+    ),
+    required=("index", "date", "close"),
+    key=("index", "date"),
+    dated_by="date",
+)
+USDJPY = "USDJPY"  # yen to the dollar
+
 FLOW_ITEMS = STATEMENTS.names("flow")
 BALANCE_ITEMS = STATEMENTS.names("balance")
 FORECAST_ITEMS = STATEMENTS.names("forecast")
 
-SOURCE_TABLES = {table.name: table for table in (LISTINGS, PRICES, STATEMENTS)}
+SOURCE_TABLES = {table.name: table for table in (LISTINGS, PRICES, STATEMENTS, INDEXES)}

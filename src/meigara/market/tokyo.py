@@ -38,6 +38,7 @@ TOKYO = MarketDefinition(
         price_digits=lambda yen: f"{yen:,.1f}".removesuffix(".0"),
         spellings=("¥", "jpy", "yen", "円"),
     ),
+    index="TOPIX",
     codes=CodeRules(
         examples="7203 or 130A",
         stored_form=_stored_form,

@@ -32,6 +32,7 @@ US = MarketDefinition(
         price_digits=lambda dollars: f"{dollars:,.2f}",
         spellings=("$", "us$", "usd", "dollars", "ドル", "米ドル"),
     ),
+    index="SP500",
     codes=CodeRules(
         examples="AAPL or BRK-B",
         stored_form=_stored_form,

@@ -1,4 +1,4 @@
-"""Writing listings, prices and statements. They are read through `as_of.AsOf` alone.
+"""Writing the source tables. They are read through `as_of.AsOf` alone.
 
 Beside each table lies what an undo needs: for each key that the market's latest import changed,
 the rows that stood there before. Whatever writes or removes such a key later takes it off that

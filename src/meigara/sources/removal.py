@@ -97,7 +97,7 @@ def affected_by_forget(store: Store, market: str, code: str | None) -> list[Affe
     found = []
     for table in SOURCE_TABLES.values():
         rows = _scan(store, Partition(table.name, market), table).with_columns(was_stored=False)
-        found.append(_affected(table, rows.filter(code=code) if code else rows))
+        found.append(_affected(table, rows.filter(_is_of(table, code))))
     return [each for each in found if each.removed]
 
 
@@ -128,7 +128,7 @@ def _affected(table: SourceTable, rows: pl.LazyFrame) -> Affected:
     counts = rows.select(
         removed=(~pl.col("was_stored")).sum(),
         restored=pl.col("was_stored").sum(),
-        stocks=pl.col("code").n_unique(),
+        stocks=pl.col(table.subject).n_unique(),
         first=day.min(),
         last=day.max(),
     )
@@ -148,6 +148,9 @@ def _remove(
     days = (
         day for file in store.files.listed(partition) for day in (file.first_date, file.last_date)
     )
-    change(
-        store, partition, table, days, lambda rows: rows.remove(code=code) if code else rows.clear()
-    )
+    change(store, partition, table, days, lambda rows: rows.remove(_is_of(table, code)))
+
+
+def _is_of(table: SourceTable, code: str | None) -> pl.Expr:
+    """Whether a row is of the stock. Without a code, every row is."""
+    return pl.col("code") == code if code and "code" in table.schema else pl.lit(not code)

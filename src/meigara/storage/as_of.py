@@ -8,7 +8,7 @@ import polars as pl
 
 from meigara.market.exchange import Market
 from meigara.market.history import STATEMENT_YEARS, MarketHistory, by_code, listed_on
-from meigara.market.tables import LISTINGS, PRICES, STATEMENTS, SourceTable
+from meigara.market.tables import INDEXES, LISTINGS, PRICES, STATEMENTS, SourceTable
 from meigara.storage.parquet import Partition
 from meigara.storage.store import Store
 
@@ -71,6 +71,19 @@ class AsOf:
         # Ids that are plain numbers go by value, so that 9 comes before 10.
         by_value = pl.when(disclosure.str.contains(r"^\d+$")).then(disclosure.str.len_bytes())
         return rows.sort("code", "disclosed_on", by_value, disclosure, maintain_order=True)
+
+    def indexes(self, names: Collection[str] | None = None, first: date = date.min) -> pl.DataFrame:
+        """`index, date, close, open` from `first` on, by index and date.
+
+        An index is found in any market's data. Where two have the same day, this market's wins.
+        """
+        files, own = self.store.files, self._partition(INDEXES)
+        partitions = sorted(files.partitions(INDEXES.name), key=lambda partition: partition == own)
+        listed = (file for each in partitions for file in files.listed(each, first, self.day))
+        rows = files.scan(listed, INDEXES.schema).filter(pl.col("date").is_between(first, self.day))
+        if names is not None:
+            rows = rows.filter(pl.col("index").is_in(list(names)))
+        return INDEXES.in_order(rows.collect().unique(INDEXES.key, keep="last"))
 
     def confirmed(self) -> pl.DataFrame:
         """`code, date` of the suspect closes that the user has accepted."""

@@ -9,6 +9,7 @@ from meigara.market.filling import FLAGS, flagged
 from meigara.market.tables import STATEMENTS, SourceTable
 from meigara.sources.files.findings import FilesRead, Options, Part, some_of
 from meigara.sources.files.headers import known_columns, table_of
+from meigara.sources.files.indexes import read_indexes
 from meigara.sources.files.layouts import read_table
 from meigara.sources.files.opening import SUFFIXES, NotATableError, UserFile
 from meigara.sources.files.services import ServiceFiles, jquants_columns
@@ -52,7 +53,7 @@ def _read_grid(
     sheets = read_sheets(file, _header_rating)
     for sheet in sheets:
         try:
-            if not services.read_sheet(sheet):
+            if not (services.read_sheet(sheet) or read_indexes(file, sheet, options, findings)):
                 read_table(file, sheet, options, findings)
         except NotATableError as stranger:
             strangers.append(stranger)
@@ -68,7 +69,8 @@ def _header_rating(cells: Sequence[str]) -> int:
 
 
 def _check_code_option(options: Options, findings: FilesRead) -> None:
-    if options.code and not any(options.code in part.rows["code"] for part in findings.parts):
+    subjects = (part.rows[part.table.subject] for part in findings.parts)
+    if options.code and not any(options.code in each for each in subjects):
         raise InputError(
             f"No row is of {options.code}. Use --code only for a file that names no stock."
         )
