@@ -124,7 +124,8 @@ def market_home(scratch: Path, stocks: int = STOCKS, days: int = DAYS) -> Path:
                 )
                 code = pl.col("code") + (f"-{seed}" if seed else "")
                 for table, rows in market.tables().items():
-                    upsert(store, "jp", table, rows.with_columns(code))
+                    if table.subject == "code":
+                        upsert(store, "jp", table, rows.with_columns(code))
     return home
 
 

@@ -55,7 +55,8 @@ def test_with_your_own_files_and_going_live(meigara, home, monkeypatch):
     invented = invent(stocks=30, days=124)
     renamed = pl.col("code").replace(invented.listings["code"][0], "7203")
     for table, rows in invented.tables().items():
-        rows.with_columns(renamed).write_csv(f"my-data/{table.name}.csv")
+        if table.subject == "code":
+            rows.with_columns(renamed).write_csv(f"my-data/{table.name}.csv")
 
     ran = None
     for words in commands_under("## With your own files") + commands_under("## Going live"):

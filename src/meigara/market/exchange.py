@@ -30,3 +30,8 @@ class Market:
     @property
     def index(self) -> str:
         return MARKETS[self.id].index
+
+    @property
+    def lot_size(self) -> int:
+        """Shares in the usual trading unit."""
+        return self.settings.lot_size

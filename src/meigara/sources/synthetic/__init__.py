@@ -7,10 +7,11 @@ import numpy as np
 import polars as pl
 
 from meigara.market.exchange import Market
-from meigara.market.tables import LISTINGS, PRICES, STATEMENTS, SourceTable
+from meigara.market.tables import INDEXES, LISTINGS, PRICES, SOURCE_TABLES, STATEMENTS, SourceTable
 from meigara.sources.synthetic.accounts import keep_books
 from meigara.sources.synthetic.companies import found_companies
 from meigara.sources.synthetic.disclosures import disclose
+from meigara.sources.synthetic.indexes import yen_rate
 from meigara.sources.synthetic.names import MOST_STOCKS
 from meigara.sources.synthetic.trading import trade
 
@@ -19,15 +20,16 @@ _STOCKS_PER_SECTOR = 12
 
 @dataclass(frozen=True)
 class SyntheticMarket:
-    """The three tables of the import format, and the trading days that the prices cover."""
+    """The tables of the import format, and the trading days that the prices cover."""
 
     listings: pl.DataFrame
     prices: pl.DataFrame
     statements: pl.DataFrame
+    indexes: pl.DataFrame
     days: list[date]
 
     def tables(self) -> dict[SourceTable, pl.DataFrame]:
-        return {LISTINGS: self.listings, PRICES: self.prices, STATEMENTS: self.statements}
+        return {table: getattr(self, table.name) for table in SOURCE_TABLES.values()}
 
 
 def synthetic_market(
@@ -44,6 +46,8 @@ def synthetic_market(
 
     Statements begin over three years before the first bar. From 20 stocks on, there is always a
     loss maker, an illiquid stock, a halt, a new listing and a delisting, and from 70 days a split.
+    One stock in fifty has a one-off gain. Dividends come on top of the price's moves: it does not
+    fall on an ex-date.
 
     Parameters
     ----------
@@ -52,7 +56,7 @@ def synthetic_market(
     value_signal
         The extra log return a year for each standard deviation of cheapness, which is judged
         daily from the disclosed equity and profit. With 0.5, `value_score` has a 20-day IC near
-        0.2. With 0, log returns are symmetric noise that nothing known beforehand predicts.
+        0.2. With 0, the price's log returns are symmetric noise that nothing known predicts.
     """
     if not 1 <= stocks <= MOST_STOCKS or days < 1:
         raise ValueError(f"a synthetic market has 1 to {MOST_STOCKS} stocks and at least a day")
@@ -63,11 +67,12 @@ def synthetic_market(
     sectors = sectors or max(1, stocks // _STOCKS_PER_SECTOR)
     companies = found_companies(random, market.id, stocks, sectors, span)
     books = keep_books(random, market, companies, span)
-    prices = trade(random, market.id, companies, books, span, value_signal)
+    prices, index = trade(random, market, companies, books, span, value_signal)
     statements = disclose(random, market, companies, books, final)
     return SyntheticMarket(
         LISTINGS.conform(companies.listings),
         PRICES.conform(prices),
         STATEMENTS.conform(statements),
+        INDEXES.in_order(pl.concat([index, yen_rate(seed, span, last)])),
         span,
     )

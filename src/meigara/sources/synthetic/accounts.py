@@ -47,6 +47,11 @@ class Books:
     split_on: Dates
 
 
+def shares_on(companies: Companies, books: Books, days: Dates) -> Floats:
+    """Each company's shares on `days`, a matrix with a column per company or one for all."""
+    return books.shares * np.where(days >= books.split_on, companies.split_ratio, 1)
+
+
 def keep_books(
     random: np.random.Generator, market: Market, companies: Companies, days: list[date]
 ) -> Books:

@@ -25,6 +25,10 @@ class Conventions:
     year_end_odds: tuple[float, float, float, float]  # by calendar quarter
     reporting_unit: float
     gives_forecasts: bool
+    interest_rate: float
+    gains_are_ordinary: bool  # whether `ordinary_profit` includes one-off gains
+    quarters_per_dividend: int
+    ex_date_lag: int  # days from the end of the last quarter that a dividend is for
 
 
 CONVENTIONS = {
@@ -41,6 +45,10 @@ CONVENTIONS = {
         year_end_odds=(0.72, 0.07, 0.06, 0.15),
         reporting_unit=1e6,
         gives_forecasts=True,
+        interest_rate=0.012,
+        gains_are_ordinary=False,
+        quarters_per_dividend=2,
+        ex_date_lag=-3,
     ),
     "us": Conventions(
         identities=names.us_identities,
@@ -55,5 +63,9 @@ CONVENTIONS = {
         year_end_odds=(0.08, 0.10, 0.10, 0.72),
         reporting_unit=1e3,
         gives_forecasts=False,
+        interest_rate=0.045,
+        gains_are_ordinary=True,
+        quarters_per_dividend=1,
+        ex_date_lag=52,
     ),
 }

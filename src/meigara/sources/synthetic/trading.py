@@ -5,9 +5,11 @@ from datetime import date
 import numpy as np
 import polars as pl
 
-from meigara.sources.synthetic.accounts import Books, trailing_year
-from meigara.sources.synthetic.companies import Companies, Flags, Floats, Ints
-from meigara.sources.synthetic.conventions import CONVENTIONS
+from meigara.market.exchange import Market
+from meigara.sources.synthetic.accounts import Books, shares_on, trailing_year
+from meigara.sources.synthetic.companies import Companies, Dates, Flags, Floats, Ints
+from meigara.sources.synthetic.conventions import CONVENTIONS, Conventions
+from meigara.sources.synthetic.indexes import stock_index
 
 _DAYS_A_YEAR = 250
 _NEWS_ODDS = 0.002
@@ -17,13 +19,13 @@ _LARGEST_MOVE = 0.25
 
 def trade(
     random: np.random.Generator,
-    market: str,
+    market: Market,
     companies: Companies,
     books: Books,
     days: list[date],
     value_signal: float,
-) -> pl.DataFrame:
-    """Bars as traded, by code and date. A day without a trade has no prices and no volume."""
+) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """Bars as traded, by code and date, and their index. A day without a trade has no prices."""
     dates = np.array(days, "datetime64[D]")
     shape, day = (len(days), len(companies)), np.arange(len(days))[:, None]
     latest = np.stack([np.searchsorted(own, dates, "right") - 1 for own in books.disclosed_on.T], 1)
@@ -33,7 +35,7 @@ def trade(
         moves = _reward_cheapness(moves, books, latest, value_signal)
     split = np.where(day >= companies.split_day, companies.split_ratio, 1.0)
     close = books.opening_price * np.exp(np.cumsum(moves, axis=0)) / split
-    usual = CONVENTIONS[market]
+    usual = CONVENTIONS[market.id]
     prices = _bars(random, close, moves, usual.price_decimals)
     traded = _has_trade(random, companies, shape)
     volume = traded * _volume(random, usual.turnover * books.shares * split, companies, news)
@@ -41,16 +43,32 @@ def trade(
         "volume": volume,
         "traded_value": np.round(volume * (prices["open"] + prices["close"]) / 2),
         "split_ratio": np.where(day == companies.split_day, companies.split_ratio, 1.0),
+        "dividend": _dividends(usual, companies, books, dates),
     }
     by_code = companies.listings["code"].arg_sort().to_numpy()
     listed = (day >= companies.first_day) & (day < companies.end_day)
     place, row = np.nonzero(listed.T[by_code])
     company = by_code[place]
-    return pl.DataFrame(
+    cells = row * len(companies) + company
+    bars = pl.DataFrame(
         {"code": companies.listings["code"].gather(company), "date": dates[row]}
-        | {name: values[row, company] for name, values in columns.items()},
+        | {name: values.take(cells) for name, values in columns.items()},
         nan_to_null=True,
     )
+    shares = books.shares * split
+    return bars, stock_index(market.index, days, prices["open"], prices["close"], shares, listed)
+
+
+def _dividends(usual: Conventions, companies: Companies, books: Books, dates: Dates) -> Floats:
+    """Cash per share on each ex-date, for the quarters since the last one, and 0 on other days."""
+    every, ex_dates = usual.quarters_per_dividend, books.ends + usual.ex_date_lag
+    owed = sum(np.roll(books.dividends, back, axis=0) for back in range(every))
+    is_due = (books.fiscal_quarter + 1) % every == 0
+    per_share = owed * is_due / shares_on(companies, books, ex_dates[:, None])
+    inside = (ex_dates >= dates[0]) & (ex_dates <= dates[-1])
+    paid = np.zeros((len(dates), len(companies)))
+    paid[np.searchsorted(dates, ex_dates[inside])] = per_share[inside].round(2)
+    return paid
 
 
 def _noise(random: np.random.Generator, companies: Companies, shape: tuple[int, int]) -> Floats:
