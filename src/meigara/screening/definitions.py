@@ -1,6 +1,7 @@
 """The expressions that metrics are built from."""
 
 import math
+import re
 from dataclasses import dataclass
 
 import polars as pl
@@ -9,6 +10,10 @@ YEAR_DAYS = 250
 # Figures nearer than this share of their size are equal on paper, and differ by rounding alone.
 NOISE = 1e-12
 UNTIL = ":"
+REVISION_DAYS = 60
+# A flow that `twelve_months` and `year_before` take, though no source gives it.
+CORE = "core_net_income"
+_FINANCE = re.compile("銀行|保険|証券|金融|bank|insur|financ|securities", re.IGNORECASE)
 _ANNUALISED = math.sqrt(252)
 _UNITS = 2.0**64
 
@@ -27,10 +32,28 @@ class Window:
     needs: int | None = None
 
 
+def is_financial(sector: str | None) -> bool:
+    """Whether a sector is of banks, insurers, brokers or lenders, whose stock in trade is money."""
+    return bool(_FINANCE.search(sector or ""))
+
+
+def with_is_financial(rows: pl.DataFrame) -> pl.DataFrame:
+    """Add `is_financial` of each row's `sector`."""
+    sectors = [sector for sector in rows["sector"].unique() if is_financial(sector)]
+    return rows.with_columns(is_financial=pl.col("sector").is_in(sectors).fill_null(False))
+
+
 def window_sum(values: pl.Expr, days: int) -> pl.Expr:
     """The sum of the last `days` values, null being 0. It is added up exactly, in integers."""
     units = (values * _UNITS).cast(pl.Int128, strict=False).fill_null(0)
     return units.rolling_sum(days).cast(pl.Float64) / _UNITS
+
+
+def exact_total(values: pl.Series, starts: pl.Series, stops: pl.Series) -> pl.Series:
+    """The sum of `values[start:stop]` for each pair, added up as in `window_sum`."""
+    units = (values * _UNITS).cast(pl.Int128, strict=False).fill_null(0)
+    running = pl.Series([0], dtype=pl.Int128).append(units.cum_sum())
+    return (running[stops] - running[starts]).cast(pl.Float64) / _UNITS
 
 
 def ratio(numerator: pl.Expr | str, divisor: pl.Expr | str) -> pl.Expr:
@@ -57,6 +80,16 @@ def twelve_months(flow: str, *items: str) -> pl.Expr:
 def year_before(flow: str) -> pl.Expr:
     """A flow over the twelve months before those of `<flow>_ttm`."""
     return pl.col(f"{flow}_year_before")
+
+
+def for_a_year(forecast: pl.Expr | str) -> pl.Expr:
+    """A forecast, unless a change of fiscal year makes it one for fewer or more months."""
+    return pl.when(~pl.col("is_odd_year")).then(_column(forecast))
+
+
+def revision(forecast: str) -> pl.Expr:
+    """A forecast's `growth` since `REVISION_DAYS` ago, or since it was first given if later."""
+    return growth(forecast, f"{forecast}_before")
 
 
 def price_return(start: int, end: int = 0) -> Window:

@@ -11,10 +11,11 @@ import polars as pl
 
 from meigara.market.calendar import TradingCalendar
 from meigara.market.history import MarketHistory, listed_on
-from meigara.screening.definitions import YEAR_DAYS, Window
+from meigara.screening.definitions import YEAR_DAYS, Window, with_is_financial
+from meigara.screening.dividends import dividends_paid
 from meigara.screening.fundamentals import with_fundamentals
 from meigara.screening.metrics import INPUTS, METRICS, WINDOWS
-from meigara.screening.splits import PER_SHARE_FORECASTS, with_bases
+from meigara.screening.splits import PER_SHARE_FORECASTS, forecast_dividend, with_bases
 from meigara.screening.tables import FEATURE_COLUMNS
 
 CARRY_DAYS = 5
@@ -31,9 +32,11 @@ def features(history: MarketHistory, bars: pl.DataFrame, days: Sequence[date]) -
         .join(history.unknown_basis, ["code", "adjusted_on"], how="left", maintain_order="left")
     )
     rows = with_bases(with_fundamentals(rows, history), history.splits)
+    rows = with_is_financial(rows).with_columns(dividends_paid=dividends_paid(rows, history))
     figures = _on_days_basis(rows.lazy()).with_columns(
         pl.col("has_suspect_price").fill_null(False),
         statement_age_days=(pl.col("date") - pl.col("reported_on")).dt.total_days(),
+        invests_by_capex=history.market.id == "us",
     )
     for name, metric in METRICS.items():  # one by one, since each may read those before it
         if not isinstance(metric.expression, Window):
@@ -99,10 +102,11 @@ def _on_days_basis(rows: pl.LazyFrame) -> pl.LazyFrame:
     """Put the close, share count and amounts per share on the day's basis, where it is known."""
     is_known = (pl.col("date") >= pl.col("until")).fill_null(True)
     basis = pl.when(is_known).then("share_basis")
-    return rows.with_columns(
+    return rows.with_columns(forecast_dividend()).with_columns(
         pl.col("close").fill_null(pl.col("price") / pl.col("price_basis")),
         pl.col("history_days").clip(upper_bound=YEAR_DAYS),
         *(pl.col(name) / basis for name in PER_SHARE_FORECASTS if name in INPUTS),
         shares_outstanding=pl.col("original_shares") * basis,
         dividend_per_share=pl.col("original_dividend") / basis,
+        dividends_paid=pl.col("dividends_paid") / basis,
     )

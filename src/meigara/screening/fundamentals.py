@@ -3,6 +3,7 @@
 1. Every such day gets its own *view*: the disclosures up to it, in the order in which they apply.
 2. A view yields the latest balances, dividend and forecasts, and the end of each flow.
 3. `statements.Flows` finds the twelve months to those ends, and the twelve before.
+4. Core net income is net income without its one-off gains, over each of those spans.
 
 Beyond each flow's twelve months and each balance, only what a metric reads is computed.
 """
@@ -13,18 +14,26 @@ import polars as pl
 
 from meigara.market.history import MarketHistory
 from meigara.market.tables import BALANCE_ITEMS, FLOW_ITEMS, FORECAST_ITEMS
-from meigara.screening.definitions import UNTIL
+from meigara.screening.core_profit import capped, outlying_quarters
+from meigara.screening.definitions import CORE, REVISION_DAYS, UNTIL
+from meigara.screening.forecasts import first_forecast, standing_forecasts
 from meigara.screening.metrics import INPUTS
+from meigara.screening.progress import progress_gaps
 from meigara.screening.splits import on_original_basis
-from meigara.screening.statements import IS_FULL_YEAR, ITEM_LIFE, REPORTS_ACTUALS, YEAR, Flows
+from meigara.screening.statements import (
+    IS_FULL_YEAR,
+    ITEM_LIFE,
+    QUARTER,
+    REPORTS_ACTUALS,
+    YEAR,
+    Flows,
+)
 
 # Statements say nothing once their latest period ended this long ago. That keeps all that a day
 # can depend on within the years of statements that a `MarketHistory` holds.
 STATEMENT_LIFE = pl.duration(days=730)
-# An item's life, then two years and three quarters for the pieces of the year before.
-_REACH = pl.duration(days=400 + 1020)
-# A 52-week year may end some days before the date that its forecast named.
-_YEAR_END_SLACK = pl.duration(days=14)
+# Two years of quarters, the eight before those, and a year for an item that lags.
+_REACH = pl.duration(days=5 * 364)
 
 # Each figure that is taken as last given, and its column on the original share basis.
 _LATEST = {name: name for name in BALANCE_ITEMS} | {
@@ -34,20 +43,13 @@ _LATEST = {name: name for name in BALANCE_ITEMS} | {
 _DATED = {name: name for name in FLOW_ITEMS} | {
     name: column for name, column in _LATEST.items() if f"{name}_end" in INPUTS
 }
-_FORECASTS = [
-    name
-    for name in FORECAST_ITEMS
-    if name == "forecast_net_income" or not INPUTS.isdisjoint((name, f"{name}_end"))
-]
-_READ = (
-    *("disclosed_on", "period_start", "period_end", *FLOW_ITEMS, *_LATEST.values()),
-    *("forecast_year_end", *_FORECASTS),
-)
-_FORECAST_END = pl.col("forecast_net_income_end")
+_REVISED = [name for name in FORECAST_ITEMS if f"{name}_before" in INPUTS]
+_READ = ("disclosed_on", "period_start", "period_end", *FLOW_ITEMS, *_LATEST.values())
+_FORECAST_END = pl.col("forecast_year_end")
 # A change of fiscal year makes a forecast for fewer or more months, which is not growth.
-_FORECAST_BASE_END = pl.when(
-    (_FORECAST_END - pl.col("last_year_end")).dt.total_days().is_between(*YEAR)
-).then("last_year_end")
+_FORECAST_DAYS = (_FORECAST_END - pl.col("last_year_end")).dt.total_days()
+_FOLLOWS_LAST_YEAR = _FORECAST_DAYS.is_between(*YEAR)
+_IS_ODD_YEAR = (~_FOLLOWS_LAST_YEAR & (2 * YEAR[0] > _FORECAST_DAYS)).fill_null(False)
 # Each twelve-month figure: its flow, and the end of its months.
 _TRAILING = {f"{flow}_ttm": (flow, pl.col(f"{flow}_end")) for flow in FLOW_ITEMS} | {
     name: (flow, pl.min_horizontal(f"{item}_end" for item in items))
@@ -56,16 +58,23 @@ _TRAILING = {f"{flow}_ttm": (flow, pl.col(f"{flow}_end")) for flow in FLOW_ITEMS
     if items
 }
 _YEAR_BEFORE = {
-    f"{flow}_year_before": (flow, pl.col(f"{flow}_ttm_start") - pl.duration(days=1))
-    for flow in FLOW_ITEMS
+    f"{flow}_year_before": (flow, pl.col(f"{ttm}_ttm_start") - pl.duration(days=1))
+    for flow, ttm in ({flow: flow for flow in FLOW_ITEMS} | {CORE: "net_income"}).items()
     if f"{flow}_year_before" in INPUTS
 }
+_CORE_ENDS = {name: end for name, (flow, end) in (_TRAILING | _YEAR_BEFORE).items() if flow == CORE}
 
 
 def with_fundamentals(rows: pl.DataFrame, history: MarketHistory) -> pl.DataFrame:
     """Add to rows sorted by code and date the figures that were known on each date."""
     first, last = rows.select(first=pl.min("date"), last=pl.max("date")).row(0)
-    figures = _figures(history, first or history.last, last or history.last)
+    statements = on_original_basis(history.statements, history.splits).filter(
+        pl.col("disclosed_on") <= (last or history.last)
+    )
+    forecasts = standing_forecasts(statements, (*FORECAST_ITEMS, "forecast_basis")).with_columns(
+        first_forecast(item).alias(f"{item}_first") for item in _REVISED
+    )
+    figures = _figures(statements, forecasts, first or history.last)
     views = rows.select("code", "date").join_asof(
         figures.select("code", "known_on", "period_end", "view"),
         left_on="date",
@@ -75,14 +84,35 @@ def with_fundamentals(rows: pl.DataFrame, history: MarketHistory) -> pl.DataFram
     )
     is_alive = pl.col("period_end") >= pl.col("date") - STATEMENT_LIFE
     view = views.select(pl.when(is_alive).then("view")).to_series()
-    return rows.hstack(figures.select(pl.exclude("code").gather(view)))
+    # An unsound figure comes as NaN, so that no older one stands in for it.
+    figures = figures.drop("code", "^.*_(start|ordinary)$").fill_nan(None)
+    rows = rows.hstack(figures.select(pl.all().gather(view)))
+    return _with_earlier_forecasts(rows, forecasts, history)
 
 
-def _figures(history: MarketHistory, first: date, last: date) -> pl.DataFrame:
-    """A row for each view that holds on some day of the range, in the order of their numbers."""
-    statements = on_original_basis(history.statements, history.splits).filter(
-        pl.col("disclosed_on") <= last
+def _with_earlier_forecasts(
+    rows: pl.DataFrame, forecasts: pl.DataFrame, history: MarketHistory
+) -> pl.DataFrame:
+    """Add `<forecast>_before`: the same year's, `REVISION_DAYS` ago or else as first given."""
+    calendar = history.market.calendar
+    earlier = {day: calendar.shift(day, -REVISION_DAYS) for day in rows["date"].unique()}
+    then = rows.select(
+        "code", disclosed_on=pl.col("date").replace_strict(earlier, return_dtype=pl.Date)
+    ).join_asof(
+        forecasts.select("code", "disclosed_on", _FORECAST_END, *_REVISED),
+        on="disclosed_on",
+        by="code",
+        check_sortedness=False,
     )
+    is_same_year = then["forecast_year_end"] == rows["forecast_year_end"]
+    return rows.with_columns(
+        pl.coalesce(pl.when(is_same_year).then(then[item]), f"{item}_first").alias(f"{item}_before")
+        for item in _REVISED
+    )
+
+
+def _figures(statements: pl.DataFrame, forecasts: pl.DataFrame, first: date) -> pl.DataFrame:
+    """A row for each view that holds on `first` or later, in the order of their numbers."""
     statements = statements.with_columns(pl.when(REPORTS_ACTUALS).then("period_end"))
     views = _views(statements.with_row_index("order"), first)
     rows = views.select("view", "latest_end", order="rows").explode("order")
@@ -90,15 +120,22 @@ def _figures(history: MarketHistory, first: date, last: date) -> pl.DataFrame:
     reported = rows.filter(pl.col("period_end") >= pl.col("latest_end") - _REACH).sort(
         "view", "period_end", "order"
     )
-    figures = views.drop("rows")
-    for item in _FORECASTS:
-        figures = figures.join(_forecast(rows, item), "view", how="left")
-    figures = figures.join(_latest(reported, figures), "view", how="left").sort("view")
-    figures = figures.with_columns(forecast_base_end=_FORECAST_BASE_END)
-    flows = Flows(_periods(reported))
+    forecasts = forecasts.drop("latest_end").rename({"disclosed_on": "known_on"})
+    figures = views.drop("rows").join(forecasts, ["code", "known_on"])
+    flows, ends = Flows(_periods(reported)), reported.select("view", "period_end").unique()
+    for part in (
+        _latest(reported, figures),
+        _net_cash(reported),
+        progress_gaps(figures, ends, flows, _series),
+    ):
+        figures = figures.join(part, "view", how="left")
+    figures = figures.sort("view").with_columns(
+        forecast_base_end=pl.when(_FOLLOWS_LAST_YEAR).then("last_year_end"),
+        is_odd_year=_IS_ODD_YEAR,
+    )
     for asked in (_TRAILING, _YEAR_BEFORE):
         figures = _with_twelve_months(figures, flows, asked)
-    return figures.rename({"latest_end": "period_end"})
+    return _without_one_offs(figures, ends, flows).rename({"latest_end": "period_end"})
 
 
 def _views(statements: pl.DataFrame, first: date) -> pl.DataFrame:
@@ -119,22 +156,6 @@ def _views(statements: pl.DataFrame, first: date) -> pl.DataFrame:
             rows=pl.int_ranges("first_row", row + 1, dtype=pl.get_index_type()),
         )
         .with_row_index("view")
-    )
-
-
-def _forecast(rows: pl.DataFrame, item: str) -> pl.DataFrame:
-    """The newest forecast for a year not yet reported; of one day's, that for the nearest year."""
-    year_end = pl.col("forecast_year_end")
-    return (
-        rows.select("view", "order", "disclosed_on", "latest_end", year_end, item)
-        .filter(
-            pl.col(item).is_not_null(),
-            pl.col("disclosed_on") >= pl.col("latest_end") - ITEM_LIFE,
-            year_end > pl.col("latest_end") + _YEAR_END_SLACK,
-        )
-        .sort("disclosed_on", year_end, "order", descending=[False, True, False])
-        .unique("view", keep="last")
-        .select("view", item, year_end.alias(f"{item}_end"))
     )
 
 
@@ -160,6 +181,19 @@ def _latest(reported: pl.DataFrame, forecasts: pl.DataFrame) -> pl.DataFrame:
     )
 
 
+def _net_cash(reported: pl.DataFrame) -> pl.DataFrame:
+    """Cash less debt, at the latest end of a period that gives both."""
+    return (
+        reported.select("view", "period_end", "latest_end", "cash", "debt")
+        .filter(pl.col("period_end") >= pl.col("latest_end") - ITEM_LIFE)
+        .group_by("view", "period_end", maintain_order=True)
+        .agg(pl.col("cash", "debt").last(ignore_nulls=True))
+        .select("view", net_cash=pl.col("cash") - pl.col("debt"))
+        .drop_nulls()
+        .unique("view", keep="last")
+    )
+
+
 def _series(item: str) -> pl.Expr:
     return (pl.col("view") * len(FLOW_ITEMS) + FLOW_ITEMS.index(item)).alias("series")
 
@@ -177,9 +211,35 @@ def _periods(reported: pl.DataFrame) -> pl.DataFrame:
 def _with_twelve_months(
     figures: pl.DataFrame, flows: Flows, asked: dict[str, tuple[str, pl.Expr]]
 ) -> pl.DataFrame:
+    # Core net income starts as net income, with the ordinary profit to the same end beside it.
+    core = {name: end for name, (flow, end) in asked.items() if flow == CORE}
+    asked = asked | {name: ("net_income", end) for name, end in core.items()}
+    asked |= {f"{name}_ordinary": ("ordinary_profit", end) for name, end in core.items()}
     ends = pl.concat(figures.select(_series(item), period_end=end) for item, end in asked.values())
     found = flows.over(ends, YEAR)
     for index, name in enumerate(asked):
         part = found.slice(index * figures.height, figures.height)
         figures = figures.hstack(part.rename({"amount": name, "period_start": f"{name}_start"}))
+    return figures
+
+
+def _without_one_offs(figures: pl.DataFrame, ends: pl.DataFrame, flows: Flows) -> pl.DataFrame:
+    """Cap each core figure by ordinary profit, or else take out its outlying quarters' excess."""
+    is_uncapped = pl.any_horizontal(
+        pl.col(name).is_not_null() & pl.col(f"{name}_ordinary").is_null() for name in _CORE_ENDS
+    )
+    ends = ends.join(figures.filter(is_uncapped), "view", how="semi")
+    quarters = ends.with_columns(
+        flows.over(ends.with_columns(_series(item)), QUARTER)["amount"].alias(item)
+        for item in ("sales", "net_income")
+    )
+    outlying = outlying_quarters(quarters, "view").select("view", "period_end", "one_off")
+    outlying = outlying.join(figures, "view").sort("view", "period_end")
+    for name, end in _CORE_ENDS.items():
+        within = outlying.filter(pl.col("period_end").is_between(f"{name}_start", end))
+        one_offs = within.group_by("view").agg(pl.sum("one_off"))
+        one_off = pl.zeros(figures.height, eager=True).scatter(*one_offs)
+        net, ordinary = pl.col(name), pl.col(f"{name}_ordinary")
+        core = pl.when(ordinary.is_null()).then(net - one_off).otherwise(capped(net, ordinary))
+        figures = figures.with_columns(core.alias(name))
     return figures

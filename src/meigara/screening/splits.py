@@ -13,6 +13,7 @@ from meigara.market.tables import FORECAST_ITEMS
 from meigara.screening.statements import IS_FULL_YEAR, ITEM_LIFE
 
 PER_SHARE_FORECASTS = [name for name in FORECAST_ITEMS if FIELDS[name].unit == "per_share"]
+_FORECAST_DIVIDEND = "forecast_dividend_per_share"
 # A split that takes effect the day after a period ends goes ex a few days before that end.
 _SETTLEMENT = pl.duration(days=7)
 
@@ -37,14 +38,16 @@ def on_original_basis(statements: pl.DataFrame, splits: pl.DataFrame) -> pl.Data
     nothing to go by, a dividend is taken to predate the splits from that last week on, and a share
     count is unknown if a split followed the period's end.
 
-    A forecast per share is converted in place, from the basis of the day of its disclosure.
+    A forecast per share is converted in place, from the basis of the day of its disclosure, or of
+    its year's last week if that is earlier. `forecast_basis` is that basis, where a dividend is.
     """
     steps = bases(splits.filter(pl.col("split_ratio") != 1))
     end, disclosed = pl.col("period_end"), pl.col("disclosed_on")
     rows = statements.with_row_index("row").with_columns(stock=pl.col("code").rle_id())
-    at_start, near_end, at_end, at_disclosure = (
+    forecast_day = pl.min_horizontal(disclosed, pl.col("forecast_year_end") - _SETTLEMENT)
+    at_start, near_end, at_end, at_disclosure, at_forecast = (
         _bases_on(rows.select("code", date=day), steps)["share_basis"]
-        for day in (pl.col("period_start"), end - _SETTLEMENT, end, disclosed)
+        for day in (pl.col("period_start"), end - _SETTLEMENT, end, disclosed, forecast_day)
     )
     count = pl.when(pl.col("shares_outstanding") > 0).then("shares_outstanding")
     shares = _settled(
@@ -75,8 +78,23 @@ def on_original_basis(statements: pl.DataFrame, splits: pl.DataFrame) -> pl.Data
         steps,
         pl.col("figure") * pl.col("share_basis"),
     )
-    forecasts = (pl.col(name) * at_disclosure for name in PER_SHARE_FORECASTS)
-    return rows.with_columns(*forecasts, original_dividend=dividends).drop("row", "stock")
+    return rows.with_columns(
+        pl.col(PER_SHARE_FORECASTS) * at_forecast,
+        forecast_basis=pl.when(pl.col(_FORECAST_DIVIDEND).is_not_null()).then(at_forecast),
+        original_dividend=dividends,
+    ).drop("row", "stock")
+
+
+def forecast_dividend() -> pl.Expr:
+    """The forecast dividend per original share, on a day that has `share_basis`.
+
+    A company that has announced a split may forecast on the basis after it. Once the split has
+    come, the reading nearest to the last full year's dividend is taken.
+    """
+    as_then, last = pl.col(_FORECAST_DIVIDEND), pl.col("original_dividend")
+    as_now = as_then * (pl.col("share_basis") / pl.col("forecast_basis"))
+    is_nearer = (as_now / last).log().abs() < (as_then / last).log().abs()
+    return pl.when(last > 0, is_nearer).then(as_now).otherwise(as_then).alias(_FORECAST_DIVIDEND)
 
 
 def bases(splits: pl.DataFrame) -> pl.DataFrame:

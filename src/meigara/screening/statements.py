@@ -7,6 +7,7 @@ and subtracting each that is crossed forwards. Four single quarters are one such
 half years, 52-week years and a change of fiscal year, and finds nothing where a piece is missing.
 """
 
+from collections.abc import Sequence
 from datetime import date
 
 import numpy as np
@@ -35,7 +36,7 @@ _LONGEST_WALK = 7
 _DATES = 1 << 24
 
 
-def _dated_key(owner: pl.Expr, day: pl.Expr) -> pl.Expr:
+def dated_key(owner: pl.Expr, day: pl.Expr) -> pl.Expr:
     """An integer and a date as one sortable integer, which is much the faster to look up."""
     return owner.cast(pl.Int64) * _DATES + day.cast(pl.Int64) + _DATES // 2
 
@@ -78,8 +79,8 @@ class Flows:
     def __init__(self, periods: pl.DataFrame) -> None:
         series = pl.col("series")
         known = periods.filter(pl.col("amount").is_not_null(), PERIOD_DAYS > 0).select(
-            start=_dated_key(series, pl.col("period_start")),
-            stop=_dated_key(series, _after("period_end")),
+            start=dated_key(series, pl.col("period_start")),
+            stop=dated_key(series, _after("period_end")),
             amount="amount",
         )
         start, stop, amount = (column.to_numpy() for column in known)
@@ -94,7 +95,7 @@ class Flows:
 
         The shortest walk counts, and of several the one to the latest start.
         """
-        key = _dated_key(pl.col("series"), _after("period_end")).fill_null(-1)
+        key = dated_key(pl.col("series"), _after("period_end")).fill_null(-1)
         origins, answer = np.unique(asked.select(key).to_series().to_numpy(), return_inverse=True)
         lengths, totals = np.zeros(len(origins), np.int64), np.full(len(origins), np.nan)
         walk, at, amount = np.arange(len(origins)), origins, np.zeros(len(origins))
@@ -134,11 +135,13 @@ def _after(day: str) -> pl.Expr:
     return pl.col(day).cast(pl.Int64) + 1
 
 
-def flows_to_every_end(periods: pl.DataFrame, span: tuple[int, int]) -> pl.DataFrame:
-    """Each flow over the `span` days to every end among `corrected` periods."""
+def flows_to_every_end(
+    periods: pl.DataFrame, span: tuple[int, int], items: Sequence[str] = FLOW_ITEMS
+) -> pl.DataFrame:
+    """Each of `items` over the `span` days to every end among `corrected` periods."""
     periods = periods.with_columns(series=pl.col("code").rle_id())
     ends = periods.select("code", "series", "period_end").unique(maintain_order=True)
-    flows = {item: Flows(periods.with_columns(amount=item)).over(ends, span) for item in FLOW_ITEMS}
+    flows = {item: Flows(periods.with_columns(amount=item)).over(ends, span) for item in items}
     return ends.select(
         "code",
         pl.coalesce(flow["period_start"] for flow in flows.values()),

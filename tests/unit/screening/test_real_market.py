@@ -12,8 +12,8 @@ from meigara.sources.market_data import upsert
 def test_the_known_answers_of_the_tokyo_sample(market, store, real_data):
     folder = real_data / "jp"
     upsert(store, "jp", PRICES, pl.read_parquet(folder / "prices.parquet"))
-    for table in (LISTINGS, STATEMENTS):
-        path = folder / f"{table.name}.csv"
+    for table, where in ((LISTINGS, folder), (STATEMENTS, real_data / "jp-wide")):
+        path = where / f"{table.name}.csv"
         upsert(store, "jp", table, pl.read_csv(path, infer_schema=False).pipe(_typed, table))
     readme = (real_data / "README.md").read_text(encoding="utf-8")
     cases = re.findall(r"^\| (\w+) as of ([\d-]{10})(.*)$", readme, re.MULTILINE)
