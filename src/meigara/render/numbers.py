@@ -47,6 +47,12 @@ class Numbers:
         """A model's bill, which is in dollars in every market."""
         return Numbers(self.language, "USD").price(amount)
 
+    def figure(self, value: float | None) -> str:
+        """A number of no known kind, to four significant figures, and in full from 1,000 on."""
+        if value is None or abs(value) >= 1000:
+            return self.count(value)
+        return with_sign(f"{value:.4g}")
+
     def count(self, value: float | None) -> str:
         return _fixed(value, 0)
 
@@ -89,9 +95,15 @@ class Numbers:
         return f"{weekday} {day}"
 
     def _in_currency(self, amount: float, digits: str) -> str:
-        # The sign goes next to the digits. Before ¥ or $, a browser may leave it on the line above.
-        sign = MINUS if amount < 0 else ""
-        return CURRENCIES[self.currency].patterns[self.language].format(sign + digits)
+        sign = MINUS if amount < 0 and digits.strip("0.") else ""
+        return sign + CURRENCIES[self.currency].patterns[self.language].format(digits)
+
+
+def with_sign(figure: str) -> str:
+    """A formatted number with a true minus, and with no sign where it has rounded to zero."""
+    if figure.startswith(("+", "-")) and not figure.strip("+-0.,%"):
+        return figure[1:]
+    return MINUS + figure[1:] if figure.startswith("-") else figure
 
 
 def round_to_sum(parts: Sequence[float]) -> list[float]:

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from meigara.market.exchange import MARKETS
-from meigara.render.numbers import MISSING, Numbers
+from meigara.render.numbers import MISSING, Numbers, with_sign
 from meigara.settings.report import Language
 
 
@@ -38,6 +38,10 @@ class Wording:
 
     def __contains__(self, key: str) -> bool:
         return key in catalogue(self.language)
+
+    def figure(self, value: object, spec: str) -> str:
+        """One value, in a format that a template could name."""
+        return format(_Figure(value, self.numbers), spec)
 
     def label(self, group: str, name: str | None) -> str:
         """The translation of a stored name, or the name itself where there is none."""
@@ -96,4 +100,8 @@ class _Figure:
         if isinstance(self.value, list):
             return ", ".join(map(str, self.value))
         named = getattr(self.numbers, spec, None)
-        return str(named(self.value)) if named else format(self.value, spec)
+        if named:
+            return str(named(self.value))
+        if spec and isinstance(self.value, float | int):
+            return with_sign(format(self.value, spec))
+        return format(self.value, spec)

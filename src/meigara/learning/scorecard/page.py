@@ -14,7 +14,7 @@ from meigara.learning.scorecard.figures import Scorecard
 from meigara.learning.scorecard.layout import HeadlineAnswer, Layout, Table
 from meigara.learning.scorecard.text import gate_advice, gate_line
 from meigara.render.escaping import plain
-from meigara.render.html import render_page
+from meigara.render.templated import render_page
 from meigara.render.wording import Wording
 
 _STYLES = {"pass": "green", "positive": "green", "fail": "red", "negative": "red", "wait": "yellow"}

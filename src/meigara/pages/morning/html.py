@@ -12,8 +12,8 @@ from meigara.pages.morning.briefing import Briefing
 from meigara.pages.ranking import Stock
 from meigara.pages.tables import Cell, Table, ranking_table, results_table, selection_table
 from meigara.render.escaping import plain
-from meigara.render.html import render_page
 from meigara.render.numbers import MINUS
+from meigara.render.templated import render_page
 from meigara.render.wording import Wording
 
 _WATCHED_SHOWN = 18

@@ -1,0 +1,56 @@
+"""Showing a command's pages in the format asked for."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import typer
+
+from meigara.cli.common import console
+from meigara.errors import InputError
+
+if TYPE_CHECKING:
+    from meigara.render.page import Page
+
+
+def show(pages: Page | Sequence[Page], form: str = "text", out: Path | None = None) -> None:
+    """Print a page, or one for each market, as text, CSV or JSON. `out` takes the last two."""
+    from meigara.render.data import as_csv, as_frame, as_json
+    from meigara.render.terminal import print_page
+
+    each = pages if isinstance(pages, Sequence) else [pages]
+    if form == "text":
+        for at, page in enumerate(each):
+            typer.echo(nl=at > 0)
+            print_page(console(), page)
+        return
+    if form == "csv":
+        content = as_csv(*each)
+    else:
+        content = f"{as_json(*each, is_array=each is pages)}\n".encode()
+    if out is None:
+        return typer.echo(content, nl=False)
+    try:
+        out.expanduser().write_bytes(content)
+    except OSError as error:
+        mend = "Close it in Excel, or name another file"
+        mend = mend if out.expanduser().parent.is_dir() else "Make its folder first"
+        raise InputError(f"Could not write {out}: {error.strerror}. {mend}.") from error
+    typer.echo(f"Wrote {as_frame(each).height:,} rows to {out}.")
+
+
+def save(page: Page, path: Path) -> Path:
+    """Write a page as one HTML file, in a folder that is made if need be."""
+    from meigara.render.html import as_html
+
+    path = path.expanduser().resolve()
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(as_html(page), encoding="utf-8")
+    except OSError as error:
+        raise InputError(
+            f"Could not write {path}: {error.strerror}. Name another folder with --out."
+        ) from error
+    return path
