@@ -7,6 +7,7 @@ from meigara.storage.access import reading
 RESULTS = {
     "quant_scores": "*",
     "events": "*",
+    "news": "*",
     "queue": "*",
     "selections": "*",
     "evaluations": "* EXCLUDE (received_at)",

@@ -5,16 +5,21 @@ Figures stand in named sections, so that a claim can cite one as `section.field`
     trailing       the day's statement features, over the last twelve months
     12M_2025-03    a reported period, by its length and last month
     forecast       the company's own, for a year not yet reported
+
+Where a source gives single quarters alone, they are also added up into years.
 """
 
 import datetime as dt
 import math
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from meigara.market.fields import FIELDS
 from meigara.market.tables import STATEMENTS
+from meigara.rotation.results.findings import LINES, PROFITS
+from meigara.screening.definitions import is_financial
 from meigara.screening.metrics import METRICS
 
 Figures = dict[str, float]
@@ -30,11 +35,11 @@ TRAILING_FEATURES = (
     *(name for name, metric in METRICS.items() if not metric.uses_price),
 )
 _REPORTED = _for_model("flow", "balance", "payout")
+_FLOWS, _BALANCES = _for_model("flow"), _for_model("balance")
 _FORECAST = [name.removeprefix("forecast_") for name in _for_model("forecast")]
 _YEARS_SHOWN = 5
 _INTERIMS_SHOWN = 5
 _DAYS_A_MONTH = 30.44
-_YEAR = "12M_"
 
 # A period's last month, counted from year 0, and its length in months.
 _Period = tuple[int, int]
@@ -56,11 +61,22 @@ class Dossier:
     name_en: str | None = None
     splits: dict[str, float] = field(default_factory=dict)
     previous_evaluation: dict[str, Any] | None = None
+    latest_news: list[str] = field(default_factory=list)
+
+    @property
+    def is_financial(self) -> bool:
+        return is_financial(self.sector)
+
+    @property
+    def periods(self) -> list[tuple[int, Figures]]:
+        """Each reported period's length in months and its figures, oldest first."""
+        named = ((name.partition("M_"), figures) for name, figures in self.figures.items())
+        return [(int(months), figures) for (months, is_period, _), figures in named if is_period]
 
     @property
     def years(self) -> list[Figures]:
         """The full years, oldest first."""
-        return [figures for name, figures in self.figures.items() if name.startswith(_YEAR)]
+        return [figures for months, figures in self.periods if months == 12]
 
     @property
     def fields(self) -> Figures:
@@ -79,22 +95,30 @@ def is_ratio(name: str) -> bool:
 
 
 def compile_dossier(
-    market: str, currency: str, day: dt.date, stock: Row, statements: Sequence[Row]
+    market: str,
+    currency: str,
+    day: dt.date,
+    stock: Row,
+    statements: Sequence[Row],
+    changes: Sequence[Row] = (),
+    cores: Sequence[Row] = (),
 ) -> Dossier:
     """Build the package from a stock's row of `quant_scores` and its disclosures up to `day`.
 
     Disclosures come in the order in which they apply: a later one corrects the fields it fills.
+    `changes` and `cores` are the stock's rows of `forecast_changes` and `core_profits`.
     """
     periods = _reported_periods(statements)
-    year_end, forecast = _open_forecast(statements, periods)
-    first_forecasts = _first_forecasts(statements)
+    periods = _summed_years(periods) | periods
+    year_end, forecast = _open_forecast(changes, periods)
+    of_years = _beside_the_years(changes, cores)
     sections = {"trailing": _known({name: stock.get(name) for name in TRAILING_FEATURES})}
     for month, length in _shown(periods):
         figures = _with_ratios(
             periods[month, length], periods.get((month - 12, length), {}), length
         )
-        if length == 12 and month in first_forecasts:
-            figures["first_forecast_net_income"] = first_forecasts[month]
+        if length == 12:
+            figures |= of_years.get(month, {})
         sections[f"{length}M_{month // 12}-{month % 12 + 1:02}"] = _known(figures)
     sections["forecast"] = _known(forecast)
     return Dossier(
@@ -136,6 +160,22 @@ def _reported_periods(statements: Iterable[Row]) -> dict[_Period, Figures]:
     return periods
 
 
+def _summed_years(periods: Mapping[_Period, Figures]) -> dict[_Period, Figures]:
+    """Years made of four single quarters, with the balances of the last.
+
+    They end in the month in which a reported year does, or else as late in the calendar as can be.
+    """
+    years: dict[_Period, Figures] = {}
+    for month in (month for month, length in periods if length == 3):
+        quarters = [periods.get((month - back, 3), {}) for back in (0, 3, 6, 9)]
+        whole = [item for item in _FLOWS if all(item in quarter for quarter in quarters)]
+        if flows := {item: sum(quarter[item] for quarter in quarters) for item in whole}:
+            years[month, 12] = flows | {n: x for n, x in quarters[0].items() if n in _BALANCES}
+    reported = [month % 12 for month, length in sorted(periods) if length == 12]
+    last_month = reported[-1] if reported else max((month % 12 for month, _ in years), default=0)
+    return {period: figures for period, figures in years.items() if period[0] % 12 == last_month}
+
+
 def _shown(periods: Iterable[_Period]) -> list[_Period]:
     ordered = sorted(periods)
     years = [period for period in ordered if period[1] == 12]
@@ -154,32 +194,39 @@ def _with_ratios(now: Figures, year_before: Figures, length: int) -> dict[str, f
     }
 
 
-def _first_forecasts(statements: Sequence[Row]) -> dict[int, float]:
-    """The net income first forecast for each year, if that was half a year or more ahead."""
-    return {
-        _month(row["forecast_year_end"]): row["forecast_net_income"]
-        for row in reversed(statements)
-        if row["forecast_year_end"]
-        and row["forecast_net_income"] is not None
-        and (row["forecast_year_end"] - row["disclosed_on"]).days >= 180
-    }
+def _beside_the_years(changes: Sequence[Row], cores: Sequence[Row]) -> dict[int, Figures]:
+    """By each year's last month: its core profit where that is lower, and what was forecast.
+
+    The first forecast of net income counts if it came half a year or more ahead.
+    """
+    years: dict[int, Figures] = defaultdict(dict)
+    for row in cores:
+        if row["core"] < row["net_income"]:
+            years[_month(row["period_end"])]["core_net_income"] = row["core"]
+    for row in (row for row in changes if row["subject"] in PROFITS):
+        year = years[_month(row["period_end"])]
+        year[f"last_forecast_{row['subject']}"] = row["new"]
+        is_early = (row["period_end"] - row["disclosed_on"]).days >= 180
+        if row["subject"] == "net_income" and is_early:
+            year.setdefault("first_forecast_net_income", row["new"])
+    return years
 
 
 def _open_forecast(
-    statements: Sequence[Row], periods: Iterable[_Period]
+    changes: Sequence[Row], periods: Iterable[_Period]
 ) -> tuple[dt.date | None, Figures]:
-    """The latest forecast for the nearest year that ends after every reported period."""
+    """The standing forecast for a year not yet reported, and each line before its last change.
+
+    An earlier dividend is left out, since it may be on another share basis.
+    """
     reported = max((month for month, _ in periods), default=0)
-    ends = {row["forecast_year_end"] for row in statements} - {None}
-    year_end = min((end for end in ends if _month(end) > reported), default=None)
-    forecast = {
-        item: row[f"forecast_{item}"]
-        for row in statements
-        if year_end and row["forecast_year_end"] == year_end
-        for item in _FORECAST
-        if row[f"forecast_{item}"] is not None
-    }
-    return year_end if forecast else None, forecast
+    latest = max(changes, key=lambda row: row["disclosed_on"], default=None)
+    if latest is None or _month(latest["period_end"]) <= reported:
+        return None, {}
+    lines = {row["subject"]: row for row in changes if row["period_end"] == latest["period_end"]}
+    forecast = {item: lines[item]["new"] for item in _FORECAST if item in lines}
+    before = {f"previous_{item}": lines[item]["old"] for item in LINES if item in lines}
+    return latest["period_end"], forecast | before
 
 
 def _known(figures: Mapping[str, float | None]) -> Figures:

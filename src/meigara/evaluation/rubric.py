@@ -2,7 +2,7 @@
 
 import math
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from functools import cache
 from importlib.resources import files
 
@@ -12,6 +12,8 @@ from meigara.settings.section import SettingsTable
 
 CATEGORIES = ("moat", "growth", "profitability", "financial_strength", "management")
 DEDUCTION = "risk_deduction"
+# Each measure of a category: the figure that earns nothing, and the one that earns everything.
+Scales = dict[str, tuple[float, float]]
 
 
 class Anchor(SettingsTable):
@@ -38,13 +40,28 @@ class Deduction(SettingsTable):
     above: float = math.inf
 
 
+class Kind(SettingsTable):
+    """The scales that replace the usual ones for a kind of company, and deductions it is spared."""
+
+    scales: dict[str, Scales]
+    spared: tuple[str, ...] = ()
+
+
 class Rules(SettingsTable):
     """How the `rules` backend turns statement figures into the rubric's scores."""
 
     version: str
-    financial_sectors: str
-    scales: dict[str, dict[str, tuple[float, float]]]
+    scales: dict[str, Scales]
     deductions: dict[str, Deduction]
+    kinds: dict[str, Kind]
+
+    def suited_to(self, kinds: Collection[str]) -> "Rules":
+        """The scales and deductions for a company of these kinds."""
+        own = [kind for name, kind in self.kinds.items() if name in kinds]
+        scales = self.scales | {name: each for kind in own for name, each in kind.scales.items()}
+        spared = {name for kind in own for name in kind.spared}
+        deductions = {name: each for name, each in self.deductions.items() if name not in spared}
+        return self.model_copy(update={"scales": scales, "deductions": deductions})
 
 
 class Rubric(SettingsTable):

@@ -12,6 +12,7 @@ from meigara.evaluation.dossier import Dossier
 from meigara.evaluation.results import Assessment, Evaluation
 from meigara.evaluation.rubric import business_score, rubric
 from meigara.evaluation.rules import scoring
+from meigara.evaluation.rules.measures import measure
 from meigara.render.wording import Wording
 from meigara.rotation import selections
 from meigara.settings.evaluator import Track
@@ -54,7 +55,7 @@ class Verdicts:
 
     def by_rules(self, dossier: Dossier) -> None:
         """Score a stock by `rules`, and store that."""
-        measures = scoring.measure(dossier)
+        measures = measure(dossier)
         if not measures:
             self.nothing_to_go_on(dossier.code)
             return

@@ -2,12 +2,17 @@
 
 from meigara.evaluation.results import Claim
 from meigara.pages.company.cards import Card
-from meigara.pages.disclosures import PROFITS, Comparison, Disclosure
 from meigara.pages.morning.briefing import Briefing, Choice
 from meigara.pages.ranking import FailedFilter, Ranking, Stock, Wait
 from meigara.render.numbers import MISSING
 from meigara.render.wording import Wording
 from meigara.rotation.relations.page import Relations
+from meigara.rotation.results.wording import change_of as change_of
+from meigara.rotation.results.wording import disclosed as disclosed
+from meigara.rotation.results.wording import gravest_first
+from meigara.rotation.results.wording import headline as headline
+from meigara.rotation.results.wording import period as period
+from meigara.rotation.results.wording import worded as worded
 
 # Their stored English names the model, the file or the program.
 _CAUSES_WITH_PARTICULARS = ("bad_key", "no_cli", "no_price", "no_prompt")
@@ -114,7 +119,7 @@ def news(stock: Stock, briefing: Briefing, words: Wording) -> list[str]:
         tier_change(stock, words),
         absence(stock, words) if stock.passed_before and not stock.passes else "",
         words("stock.passes_again") if stock.passes and stock.passed_before is False else "",
-        *(disclosed(briefing.disclosures[code], words) if code in briefing.disclosures else []),
+        *(gravest_first(briefing.disclosures[code], words) if code in briefing.disclosures else []),
         words("stock.price_move", change=change)
         if (change := briefing.price_moves.get(code))
         else "",
@@ -124,50 +129,6 @@ def news(stock: Stock, briefing: Briefing, words: Wording) -> list[str]:
         rank_change(stock, words) if has_moved else "",
     ]
     return list(filter(None, said))
-
-
-def disclosed(disclosure: Disclosure, words: Wording) -> list[str]:
-    """A sentence each for the revision, the quarter, the progress and next year's forecast."""
-    said = []
-    for item in disclosure.telling_revisions:
-        new, old = pair = disclosure.revisions[item]
-        figures = {"item": words(f"item.{item}"), "change": change_of(pair, words)}
-        said.append(
-            words(f"results.{'raised' if new > old else 'cut'}", new=new, old=old, **figures)
-        )
-    if disclosure.period_end:
-        growth = _changes(disclosure.growth, words)
-        key = "results.growth" if growth else "results.reported"
-        said.append(words(key, period=period(disclosure, words), figures=growth))
-    if progress := disclosure.progress:
-        key = "results.progress" if progress.usual is None else "results.progress_usual"
-        key = "results.progress_loss" if progress.done < 0 else key
-        item = words(f"item.{progress.item}")
-        said.append(words(key, item=item, done=progress.done, usual=progress.usual))
-    if disclosure.guidance:
-        said.append(words("results.guidance", figures=_changes(disclosure.guidance, words)))
-    return said
-
-
-def period(disclosure: Disclosure, words: Wording) -> str:
-    """The quarter that was reported."""
-    if disclosure.quarter:
-        return words("results.quarter", quarter=disclosure.quarter)
-    return str(disclosure.period_end or MISSING)
-
-
-def change_of(comparison: Comparison | None, words: Wording) -> str:
-    """A percentage, or words where a loss would make one mislead."""
-    if comparison is None:
-        return MISSING
-    new, old = comparison
-    if new == old or (old > 0 and new >= 0):
-        return words.numbers.change(comparison.change)
-    if new > 0:
-        return words("results.to_profit")
-    if old >= 0:
-        return words("results.to_loss")
-    return words("results.loss_narrower" if new > old else "results.loss_wider")
 
 
 def reason(choice: Choice, words: Wording) -> str:
@@ -264,7 +225,7 @@ def _ripple(briefing: Briefing, code: str, words: Wording) -> str:
     if rival is None:
         return ""
     if rival.code in briefing.disclosures:
-        what = disclosed(briefing.disclosures[rival.code], words)[0]
+        what = headline(briefing.disclosures[rival.code], words)[0]
     else:
         change = briefing.price_moves.get(rival.code)
         what = words("stock.price_move", change=change) if change else ""
@@ -275,15 +236,3 @@ def _evaluated(card: Card, words: Wording) -> str:
     key = "stock.evaluated_again" if card.previous else "stock.evaluated"
     evaluation = card.evaluation
     return words(key, grade=evaluation.grade, score=evaluation.business_score, change=card.change)
-
-
-def _changes(comparisons: dict[str, Comparison], words: Wording) -> str:
-    """Sales, and the first profit that the company gives."""
-    items = ["sales", *[item for item in PROFITS if item in comparisons][:1]]
-    return words.listed(
-        *(
-            words("results.figure", item=words(f"item.{item}"), change=change_of(pair, words))
-            for item in items
-            if (pair := comparisons.get(item))
-        )
-    )

@@ -135,21 +135,17 @@ def _progress(disclosure: Disclosure, words: Wording) -> Cell:
 
 
 def _forecast(disclosure: Disclosure, words: Wording) -> Cell:
-    if item := disclosure.revised_item:
-        asides = (
-            words(
-                "results.revised",
-                item=words(f"column.{each}"),
-                **disclosure.revisions[each]._asdict(),
-            )
-            for each in disclosure.telling_revisions
-        )
-        return _compared(disclosure.revisions[item], words.listed(*asides), words)
+    """The main change of forecast, or else the new year's, with every finding beside it."""
+    said = words.joined(*(sentences.worded(each, words) for each in disclosure.findings))
+    if main := disclosure.main_change:
+        if main.comparison:
+            return _compared(main.comparison, said, words)
+        return Cell(words("results.at_a_loss_forecast"), said, disclosure.revision)
     for item in ("operating_profit", "net_income", "sales"):
         if guided := disclosure.guidance.get(item):
             aside = words("results.next_year", item=words(f"item.{item}"))
-            return _compared(guided, aside, words)
-    return _BLANK
+            return _compared(guided, words.joined(aside, said and f"/ {said}"), words)
+    return Cell(MISSING, said) if said else _BLANK
 
 
 def _compared(comparison: Comparison, aside: str, words: Wording) -> Cell:

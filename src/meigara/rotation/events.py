@@ -6,7 +6,7 @@ from datetime import date
 import polars as pl
 
 from meigara.market.calendar import TradingCalendar
-from meigara.market.tables import FLOW_ITEMS
+from meigara.rotation.results.findings import PROFITS, RESULTS
 from meigara.rotation.tables import EVENT_COLUMNS
 from meigara.settings.rotation import EventSettings
 
@@ -18,6 +18,7 @@ _YEAR = pl.duration(days=365)
 
 
 def find_events(
+    news: pl.DataFrame,
     statements: pl.DataFrame,
     bars: pl.DataFrame,
     days: Sequence[date],
@@ -26,16 +27,11 @@ def find_events(
 ) -> pl.DataFrame:
     """The events of consecutive trading `days`, as `EVENT_COLUMNS`.
 
-    Each is judged from data up to its own date. A disclosure on a closed day belongs to the next
-    trading day.
+    Each is judged from data up to its own date. `news` is that among `statements`, dated by the
+    night that tells it.
     """
-    eve = calendar.shift(days[0], -1)
-    trading_days = pl.lit(pl.Series(days))
-    disclosures = (
-        pl.concat([_results(statements, eve), _revisions(statements, settings.min_revision)])
-        .filter(pl.col("date").is_between(eve, days[-1], closed="right"))
-        .with_columns(date=trading_days.gather(trading_days.search_sorted(pl.col("date"))))
-    )
+    news = news.filter(pl.col("date").is_between(days[0], days[-1]))
+    disclosures = pl.concat([_results(news, statements), _revisions(news, settings.min_revision)])
     recent = bars.filter(pl.col("date") >= calendar.shift(days[0], -_USUAL_VALUE_DAYS))
     moves = _price_moves(recent, settings).filter(pl.col("date").is_between(days[0], days[-1]))
     events = pl.concat([disclosures, moves]).with_columns(origin=None)
@@ -47,25 +43,19 @@ def _change(new: pl.Expr, old: pl.Expr) -> pl.Expr:
     return pl.when(old != 0).then((new - old) / old.abs()).round(10)
 
 
-def _results(statements: pl.DataFrame, after: date) -> pl.DataFrame:
-    """Disclosures that reach a later period than any before, with net income's change on the year.
+def _results(news: pl.DataFrame, statements: pl.DataFrame) -> pl.DataFrame:
+    """New results, with net income's change on the year.
 
-    A correction of a known period is no event. Where one disclosure gives both a quarter and the
-    year to date, the longest period that has a comparison counts.
+    Where one disclosure gives both a quarter and the year to date, the longest period that has a
+    comparison counts.
     """
     end, start, disclosed = pl.col("period_end"), pl.col("period_start"), pl.col("disclosed_on")
-    reports = statements.filter(
-        end.is_not_null(), pl.any_horizontal(pl.col(FLOW_ITEMS).is_not_null())
-    ).select("code", disclosed, start, end, "net_income", order=pl.int_range(pl.len()))
-    firsts = (
-        reports.group_by("code", disclosed)
-        .agg(end.max())
-        .sort("code", disclosed)
-        .filter(end > end.cum_max().shift(fill_value=date.min).over("code"), disclosed > after)
-    )
-    profits = reports.drop_nulls("net_income")
+    results = news.filter(subject=RESULTS)
+    profits = statements.select(
+        "code", disclosed, start, end, "net_income", order=pl.int_range(pl.len())
+    ).drop_nulls("net_income")
     changes = (
-        profits.join(firsts, ["code", "disclosed_on", "period_end"], how="semi")
+        profits.join(results, ["code", "disclosed_on", "period_end"], how="semi")
         .join(profits, "code", suffix="_old")
         .filter(
             pl.col("disclosed_on_old") <= disclosed,
@@ -76,36 +66,23 @@ def _results(statements: pl.DataFrame, after: date) -> pl.DataFrame:
         .group_by("code", disclosed)
         .agg(change=_change(pl.col("net_income"), pl.col("net_income_old")).first())
     )
-    return firsts.join(changes, ["code", "disclosed_on"], how="left").select(
-        date=disclosed, code="code", kind=pl.lit("results"), change="change"
+    return results.join(changes, ["code", "disclosed_on"], how="left").select(
+        "date", "code", kind=pl.lit("results"), change="change"
     )
 
 
-def _revisions(statements: pl.DataFrame, least: float) -> pl.DataFrame:
-    """Days on which a year's forecast of net income, or else of operating profit, moved enough."""
-    profits = ("forecast_net_income", "forecast_operating_profit")
-    year = ("code", "forecast_year_end")
-    standing = (
-        statements.filter(pl.any_horizontal(pl.col(profits).is_not_null()))
-        .group_by(*year, "disclosed_on", maintain_order=True)
-        .agg(pl.col(profits).drop_nulls().last())
-    )
+def _revisions(news: pl.DataFrame, least: float) -> pl.DataFrame:
+    """Days on which a profit forecast moved enough. Of several, the largest in money sizes it.
 
-    def is_revised(new: pl.Expr, old: pl.Expr) -> pl.Expr:
-        # A forecast that leaves zero has no percentage, but is news all the same.
-        return (_change(new, old).abs() >= least) | ((old == 0) & (new != 0))
-
-    pairs = [(pl.col(name), pl.col(name).forward_fill().shift().over(year)) for name in profits]
+    A forecast that leaves zero, or is first given as a loss, has no percentage but counts.
+    """
+    new, old = pl.col("new"), pl.col("old")
+    is_large = (_change(new, old).abs() >= least) | (old == 0) | (old.is_null() & (new < 0))
     return (
-        standing.select(
-            date="disclosed_on",
-            code="code",
-            kind=pl.lit("revision"),
-            change=pl.coalesce(pl.when(is_revised(*pair)).then(_change(*pair)) for pair in pairs),
-            is_revised=pl.any_horizontal(is_revised(*pair) for pair in pairs),
-        )
-        .filter("is_revised")
-        .drop("is_revised")
+        news.filter(pl.col("subject").is_in(PROFITS), new.is_not_null(), is_large)
+        .sort(old.is_null(), -(new - old).abs(), "subject")
+        .unique(["code", "disclosed_on"], keep="first")
+        .select("date", "code", kind=pl.lit("revision"), change=_change(new, old))
     )
 
 

@@ -19,8 +19,9 @@ from meigara.rotation.events import find_events
 from meigara.rotation.queue import Standing, line_up
 from meigara.rotation.relations.links import graph_on
 from meigara.rotation.relations.ripples import ripples
+from meigara.rotation.results.news import LATE_DAYS, find_news, told_on
 from meigara.rotation.selection import choose
-from meigara.rotation.tables import EVENTS, QUEUE, TIERS
+from meigara.rotation.tables import EVENTS, NEWS, QUEUE, TIERS
 from meigara.rotation.tiers import assign_tiers
 from meigara.screening.tables import QUANT_SCORES
 from meigara.settings.markets import Weights
@@ -30,16 +31,19 @@ from meigara.storage.access import MarketContext
 if TYPE_CHECKING:
     from meigara.screening.steps import MarketData
 
+_DISCLOSED = ("results", "revision")
+
 
 def gather_events(context: MarketContext, data: MarketData, days: Sequence[date]) -> pl.DataFrame:
     """Stage the events of `days`, and return them with the earlier ones that may be pending.
 
-    Those are found afresh rather than read back, so a disclosure that arrived late still counts.
+    Those are found afresh rather than read back, so the first night has them too.
     """
     calendar = context.market.calendar
     window = calendar.days(_pending_since(context, days[0]), days[-1])
     settings = context.settings.rotation.events
-    events = find_events(data.history.statements, data.bars, window, calendar, settings)
+    news = _gather_news(context, data.history.statements, days)
+    events = find_events(news, data.history.statements, data.bars, window, calendar, settings)
     cap = context.settings.rotation.relations.ripples_per_day
     events = pl.concat(
         [events, ripples(events, graph_on(context, calendar.shift(days[0], -1)), cap)]
@@ -112,6 +116,25 @@ def rank(
     )
     store.daily.stage(TIERS, market, [day], tiers.with_columns(date=day), track)
     runs.record_ranking(store, market, day, track, ranked_by, weights)
+
+
+def _gather_news(
+    context: MarketContext, statements: pl.DataFrame, days: Sequence[date]
+) -> pl.DataFrame:
+    """Stage the news that `days` tell, and return it with that of the days before them."""
+    calendar, daily, market = context.market.calendar, context.store.daily, context.market.id
+    eve, recent = calendar.shift(days[0], -1), calendar.shift(days[0], -LATE_DAYS)
+    first = min(recent, _pending_since(context, days[0]))
+    found = find_news(statements, calendar.days(first, days[-1]), calendar.shift(first, -1))
+    told = daily.read(NEWS, market, first, eve)
+    # Nights from before news was recorded have told theirs too, as their events show.
+    events = daily.read(EVENTS, market, first, eve).filter(pl.col("kind").is_in(_DISCLOSED))
+    unrecorded = max(set(events["date"]) - set(told["date"]), default=date.min)
+    nights = (run.date for run in runs.between(context.store, market, recent, eve) if run.ranked_by)
+    since = min((night for night in nights if night > unrecorded), default=days[0])
+    news = told_on(found, days, told, since)
+    daily.stage(NEWS, market, days, news)
+    return news
 
 
 def _pending_since(context: MarketContext, day: date) -> date:

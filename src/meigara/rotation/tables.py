@@ -4,7 +4,7 @@ import polars as pl
 
 from meigara.market.tables import DailyTable
 
-# `date` is the first trading day on or after the news. `kind` is results, revision, price_move or
+# `date` is the first night that knew of the news. `kind` is results, revision, price_move or
 # ripple. `change` is the signed change in profit, forecast or price, and null where there is
 # nothing to compare with. `origin` is the company whose news a ripple comes from.
 EVENT_COLUMNS = pl.Schema(
@@ -50,7 +50,22 @@ TIER_COLUMNS = pl.Schema(
     }
 )
 
+# What each night has told, so that nothing is told twice. `subject` is `results`, or a forecast
+# line that went from `old` to `new`. `period_end` ends the period reported, or the year forecast.
+NEWS_COLUMNS = pl.Schema(
+    {
+        "date": pl.Date(),
+        "code": pl.String(),
+        "disclosed_on": pl.Date(),
+        "subject": pl.String(),
+        "period_end": pl.Date(),
+        "old": pl.Float64(),
+        "new": pl.Float64(),
+    }
+)
+
 _TRACK = {"date": pl.Date(), "track": pl.String()}
 EVENTS = DailyTable("events", EVENT_COLUMNS)
+NEWS = DailyTable("news", NEWS_COLUMNS)
 QUEUE = DailyTable("queue", pl.Schema(_TRACK | QUEUE_COLUMNS), parted_by="track")
 TIERS = DailyTable("tiers", pl.Schema(_TRACK | TIER_COLUMNS), parted_by="track")

@@ -2,15 +2,21 @@
 
 from dataclasses import replace
 from datetime import date
+from itertools import pairwise
 
+import polars as pl
 import pytest
 from tests.support.model_rig import DAY
 
 from meigara.evaluation import dossiers
 from meigara.evaluation.dossier import Dossier, compile_dossier
 from meigara.evaluation.rules import scoring
+from meigara.evaluation.rules.measures import measure
 from meigara.market.tables import STATEMENTS
 from meigara.render.wording import Wording
+from meigara.rotation.results.news import forecast_changes
+
+ENGLISH = Wording("en", "JPY")
 
 
 def disclosed(on, start=None, end=None, year_end=None, **items):
@@ -20,11 +26,21 @@ def disclosed(on, start=None, end=None, year_end=None, **items):
         strict=True,
     )
     dated = {name: date.fromisoformat(day) for name, day in days if day}
-    return dict.fromkeys(STATEMENTS.schema) | dated | items
+    return dict.fromkeys(STATEMENTS.schema) | {"code": "1234"} | dated | items
 
 
 def company(sector="機械", **trailing):
     return Dossier("jp", "1234", "架空工業", sector, DAY, "JPY", {"trailing": trailing})
+
+
+def with_years(dossier, *years):
+    named = {f"12M_{2021 + index}-12": year for index, year in enumerate(years)}
+    return replace(dossier, figures=dossier.figures | named)
+
+
+def year(net_income, equity, **more):
+    sheet = {"total_assets": 1000, "equity": equity, "equity_ratio": equity / 1000}
+    return {"net_income": net_income} | sheet | more
 
 
 def test_the_package_applies_corrections_and_shows_only_an_open_forecast():
@@ -39,13 +55,27 @@ def test_the_package_applies_corrections_and_shows_only_an_open_forecast():
     ]
     stock = {"code": "1234", "roe": 0.125, "close": 500, "accruals": float("nan")}
 
-    assert compile_dossier("jp", "JPY", DAY, stock, statements).figures == {
+    changes = forecast_changes(pl.DataFrame(statements, STATEMENTS.schema)).to_dicts()
+
+    assert compile_dossier("jp", "JPY", DAY, stock, statements, changes).figures == {
         "trailing": {"roe": 0.125},
         "12M_2024-03": {"sales": 100},
         "12M_2025-03": {"sales": 120, "net_income": 10, "equity": 80, "roe": 0.125}
-        | {"sales_growth": 0.2, "first_forecast_net_income": 8},
-        "forecast": {"sales": 130, "net_income": 6},
+        | {"sales_growth": 0.2, "first_forecast_net_income": 8, "last_forecast_net_income": 9},
+        "forecast": {"sales": 130, "net_income": 6, "previous_net_income": 12},
     }
+
+
+def test_single_quarters_are_summed_into_years_unless_one_is_missing():
+    starts = pl.date_range(date(2022, 4, 1), date(2025, 4, 1), "3mo", eager=True)
+    quarters = [
+        disclosed(str(after), str(start), str(after - date.resolution), sales=n, equity=10 * n)
+        for n, (start, after) in enumerate(pairwise(starts))
+        if start != date(2023, 7, 1)
+    ]
+    figures = compile_dossier("us", "USD", DAY, {"code": "A"}, quarters).figures
+    years = {name: each for name, each in figures.items() if name.startswith("12M")}
+    assert years == {"12M_2024-12": {"sales": 7 + 8 + 9 + 10, "equity": 100}}
 
 
 def test_the_package_holds_nothing_disclosed_after_its_day(rig):
@@ -66,28 +96,61 @@ def test_the_package_recalls_the_last_evaluation_before_its_day(rig):
     assert [(later["date"], later["moat"])] == rig.sql("SELECT date, moat FROM evaluations")
 
 
-def test_a_category_is_its_points_times_the_mean_credit_or_half_with_no_figures():
-    measures = scoring.measure(company(roe=0.09, operating_margin=0.30, sales_growth=-0.2))
+def test_a_measure_that_is_not_known_takes_its_middle_and_says_so():
+    told = scoring.assess(measure(company(accruals=-0.1, sales_growth=-0.2)), ENGLISH)
 
-    assert scoring.score(measures) == {
+    assert told.scores == {
         "moat": 13,  # half of 25, rounded up
-        "growth": 0,
-        "profitability": 15,  # 20 x (0.5 + 1) / 2
+        "growth": 8,  # 20 x (0 + 3 x 0.5) / 4
+        "profitability": 13,  # 20 x (1 + 2 x 0.5) / 3
         "financial_strength": 8,
         "management": 10,
         "risk_deduction": 3,
     }
+    assert told.grounds.justifications["profitability"] == (
+        "accruals −10.0%; not known, so half marks: core ROE, operating margin"
+    )
+    assert told.summary.endswith("Not judged: moat, financial strength, management.")
 
 
-@pytest.mark.parametrize(("sector", "deducted"), [("機械", 4), ("銀行業", 0), ("Finance", 0)])
-def test_a_lender_is_not_marked_down_for_leverage(sector, deducted):
-    measures = scoring.measure(company(sector, roe=0.08, equity_ratio=0.05))
-    assert scoring.score(measures)["risk_deduction"] == deducted
+def test_a_poor_cash_flow_does_not_lapse_when_twelve_months_are_not_known():
+    measures = measure(with_years(company(), year(300, 700, operating_cash_flow=60)))
+    assert (measures["accruals"], measures["cash_flow_to_liabilities"]) == (0.24, 0.2)
+    assert scoring.score(measures)["risk_deduction"] == 3
+
+
+@pytest.mark.parametrize(("equity", "strength"), [(20, 6), (60, 9), (100, 13)])
+def test_a_bank_is_judged_by_the_capital_that_banks_have(equity, strength):
+    # Its ROE is always 7.75%, three quarters of the way up that scale.
+    years = [year(equity * 0.0775, equity, sales=20)] * 3
+    scores = scoring.score(
+        measure(with_years(company("銀行業", equity_ratio=equity / 1000), *years))
+    )
+    assert (scores["financial_strength"], scores["risk_deduction"]) == (strength, 0)
+
+
+@pytest.mark.parametrize(
+    ("profits", "deducted"), [((150, 140, 160, 150), 0), ((150, -20, 160, 150), 4), ((9,) * 4, 4)]
+)
+def test_negative_equity_is_distress_unless_the_company_earns_well_and_steadily(profits, deducted):
+    dossier = company(equity_ratio=-0.5, core_net_income_ttm=profits[-1])
+    told = scoring.assess(measure(with_years(dossier, *(year(p, -500) for p in profits))), ENGLISH)
+    assert told.scores["risk_deduction"] == deducted
+    assert told.grounds.justifications["profitability"].startswith(f"ROA {profits[-1] / 10}%")
+
+
+def test_a_one_off_gain_earns_nothing_and_is_named():
+    core = {"core_net_income_ttm": 40, "core_roe": 0.08, "core_forecast_growth": 0.0}
+    plain = with_years(company(net_income_ttm=40, **core), year(40, 500), year(40, 500))
+    lucky = company(net_income_ttm=100, roe=0.2, forecast_growth=1.5, **core)
+    lucky = with_years(lucky, year(40, 500), year(100, 500, core_net_income=40))
+    told = scoring.assess(measure(lucky), ENGLISH)
+    assert (told.scores, told.catalysts) == (scoring.score(measure(plain)), [])
+    assert told.risks[0].startswith("About 60% of the last twelve months' net income is one-off")
 
 
 def test_a_write_down_earns_nothing_for_being_less_than_the_cash_flow():
-    measures = scoring.measure(company(net_income_ttm=-50, operating_margin=-0.1, accruals=-0.2))
-    assert scoring.score(measures)["profitability"] == 0
+    assert "accruals" not in measure(company(net_income_ttm=-50, core_roe=-0.1, accruals=-0.2))
 
 
 def test_with_no_figures_there_is_no_score():
@@ -99,14 +162,14 @@ def test_with_no_figures_there_is_no_score():
     [
         (
             "en",
-            "From statements alone: ROE 9.0%, sales growth -20.0%.",
+            "From statements alone: core ROE 9.0%, sales growth −20.0%.",
             "Sales have fallen sharply.",
         ),
-        ("ja", "財務数値のみの評価：ROE 9.0%、増収率 -20.0%。", "大幅な減収。"),
+        ("ja", "財務数値のみの評価：実質ROE 9.0%、増収率 −20.0%。", "大幅な減収。"),
     ],
 )
 def test_it_says_what_it_is_in_the_reports_language(language, summary, risk):
-    measures = scoring.measure(company(roe=0.09, sales_growth=-0.2))
+    measures = measure(company(core_roe=0.09, sales_growth=-0.2))
     assessment = scoring.assess(measures, Wording(language, "JPY"))
     assert assessment.summary.startswith(summary)
     assert (assessment.risks, assessment.confidence) == ([risk], "low")

@@ -6,6 +6,7 @@ from tests.support.rotation import CALENDAR, SETTINGS, TODAY, ago
 
 from meigara.market.tables import STATEMENTS
 from meigara.rotation.events import find_events
+from meigara.rotation.results.news import find_news
 
 DAYS = CALENDAR.days(ago(9), TODAY)
 YEAR_END = date(2027, 3, 31)
@@ -24,7 +25,9 @@ def events(disclosures=(), closes=(), values=(), stretches=None):
         {"code": str, "date": pl.Date, "adj_close": float, "traded_value": float, "stretch": int},
     )
     statements = pl.DataFrame(rows, STATEMENTS.schema)
-    found = find_events(statements, bars, DAYS, CALENDAR, SETTINGS.events)
+    found = find_events(
+        find_news(statements, DAYS, ago(10)), statements, bars, DAYS, CALENDAR, SETTINGS.events
+    )
     return found.select("date", "kind", "change").rows()
 
 
@@ -69,6 +72,8 @@ def test_news_outside_the_days_is_left_out():
         (forecast(0), forecast(30), [None]),
         (forecast(100, 200), forecast(101, 260), [0.3]),
         (forecast(100), forecast(None, 200), []),
+        (forecast(100, 900), forecast(50, 720), [-0.2]),
+        (forecast(None, 200), forecast(-50, 200), [None]),
         (forecast(100), forecast(200, year_end=date(2028, 3, 31)), []),
     ],
 )

@@ -1,49 +1,73 @@
 """What the `rules` backend says."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 
 from meigara.evaluation.dossier import Figures
-from meigara.evaluation.rubric import CATEGORIES, rubric
+from meigara.evaluation.rubric import rubric
+from meigara.evaluation.rules.measures import kinds_of, rules_for
 from meigara.render.wording import Wording
 
 _HEADLINE = ("roe", "operating_margin", "sales_growth", "equity_ratio")
 _NOTABLE_FORECAST_GROWTH = 0.1
 
 
-def listing(measures: Figures, names: Iterable[str], words: Wording) -> str:
-    """The known ones of some measures, as `ROE 12.3%, operating margin 8.0%`."""
-    known = (
-        f"{words.label('rules.measure', name)} {measures[name]:.1%}"
-        for name in names
-        if name in measures
-    )
-    return words.listed(*known) or words("rules.unknown")
+def justification(measures: Figures, names: Collection[str], words: Wording) -> str:
+    """A category's known measures with their figures, then those that are not known."""
+    figures = _listing(measures, names, words)
+    missing = [words.label("rules.measure", name) for name in names if name not in measures]
+    if not missing:
+        return figures
+    unknown = words("rules.unknown", names=words.listed(*missing))
+    return words("rules.partly_known", figures=figures, unknown=unknown) if figures else unknown
 
 
 def summary(measures: Figures, scores: Mapping[str, int], words: Wording) -> str:
-    """The main figures, and the best and worst of the categories that have any."""
+    """The main figures, the best and worst of the categories that have any, and what is unknown."""
+    scales = rules_for(measures).scales
+    asked = list(dict.fromkeys(name for category in scales.values() for name in category))
+    known = [name for name in asked if name in measures]
     credits = {
         name: scores[name] / rubric().categories[name].points
-        for name in CATEGORIES
-        if not measures.keys().isdisjoint(rubric().rules.scales[name])
+        for name in scales
+        if not measures.keys().isdisjoint(scales[name])
     }
-    names = list(measures)[:3] if measures.keys().isdisjoint(_HEADLINE) else _HEADLINE
-    text = words("rules.headline", figures=listing(measures, names, words))
-    if len(set(credits.values())) < 2:
-        return text
-    best, worst = (
-        words.label("rules.category", pick(credits, key=credits.__getitem__)) for pick in (max, min)
-    )
-    return words.joined(text, words("rules.contrast", best=best, worst=worst))
+    shown = [name for name in _HEADLINE if name in known] or known[:3]
+    said = [words("rules.headline", figures=_listing(measures, shown, words))] if shown else []
+    if len(set(credits.values())) > 1:
+        best, worst = (
+            words.label("rules.category", pick(credits, key=credits.__getitem__))
+            for pick in (max, min)
+        )
+        said.append(words("rules.contrast", best=best, worst=worst))
+    said += [words(f"rules.kind.{kind}") for kind in kinds_of(measures)[-1:]]
+    if len(known) < len(asked):
+        said.append(words("rules.gaps", unknown=len(asked) - len(known), count=len(asked)))
+    if unjudged := [words.label("rules.category", name) for name in scales if name not in credits]:
+        said.append(words("rules.unjudged", names=words.listed(*unjudged)))
+    return words.joined(*said)
 
 
 def catalysts(measures: Figures, words: Wording) -> list[str]:
-    """A clearly higher profit forecast: the only catalyst that figures can show."""
+    """A clearly higher forecast of core profit: the only catalyst that figures can show."""
     rise = measures.get("forecast_growth", 0)
     is_notable = rise >= _NOTABLE_FORECAST_GROWTH
     return [words("rules.rising_forecast", rise=rise)] if is_notable else []
 
 
-def risks(deductions: Iterable[str], words: Wording) -> list[str]:
-    """A sentence for each deduction that was made."""
-    return [words.label("rules.risk", name) for name in deductions]
+def risks(measures: Figures, deductions: Iterable[str], words: Wording) -> list[str]:
+    """A sentence for each deduction that was made, and one for profit that is largely one-off."""
+    said = [words.label("rules.risk", name) for name in deductions]
+    if "one_off_share" in measures:
+        said.append(words("rules.one_off", share=measures["one_off_share"]))
+    return said
+
+
+def _listing(measures: Figures, names: Iterable[str], words: Wording) -> str:
+    """The known ones of some measures, as `core ROE 12.3%, operating margin 8.0%`."""
+    return words.listed(
+        *(
+            f"{words.label('rules.measure', name)} {words.numbers.percent(measures[name])}"
+            for name in names
+            if name in measures
+        )
+    )

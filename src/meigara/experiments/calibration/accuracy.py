@@ -106,10 +106,16 @@ def _case(given: dict[str, Any], day: date) -> InventedCompany:
 
 
 def _trailing(before: dict[str, Any], last: dict[str, Any]) -> dict[str, float | None]:
+    roe = share(last["net_income"], last["equity"])
+    profit_growth = growth(last["net_income"], before["net_income"])
+    # The cases have no one-off gains, so all their profit is core.
     return {f"{item}_ttm": last[item] for item in FLOW_ITEMS} | {
-        "roe": share(last["net_income"], last["equity"]),
+        "core_net_income_ttm": last["net_income"],
+        "roe": roe,
+        "core_roe": roe,
         "operating_margin": share(last["operating_profit"], last["sales"]),
         "equity_ratio": share(last["equity"], last["total_assets"]),
         "sales_growth": growth(last["sales"], before["sales"]),
-        "profit_growth": growth(last["net_income"], before["net_income"]),
+        "profit_growth": profit_growth,
+        "core_profit_growth": profit_growth,
     }

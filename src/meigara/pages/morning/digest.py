@@ -103,7 +103,7 @@ def render_shared_digest(briefing: Briefing, words: Wording) -> str:
         ),
         *("", overview.results_count(disclosures, words)),
         *(
-            _start(stock, words) + sentences.disclosed(disclosures[stock.code], words)[0]
+            _start(stock, words) + words.joined(*sentences.headline(disclosures[stock.code], words))
             for stock in revised[:_MOST_SHARED]
         ),
         *("", words("report.not_advice")),
@@ -150,7 +150,7 @@ def _placing(stock: Stock, words: Wording) -> str:
 def _results(briefing: Briefing, words: Wording) -> list[_Item]:
     stocks = (briefing.ranking.by_code[code] for code in briefing.notable_results)
     return [
-        _item(stock, sentences.disclosed(briefing.disclosures[stock.code], words)[:1], words)
+        _item(stock, sentences.headline(briefing.disclosures[stock.code], words), words)
         for stock in stocks
         if not stock.is_watched
     ]

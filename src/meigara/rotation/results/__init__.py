@@ -1,0 +1,1 @@
+"""Results and forecasts, read as an analyst would: what changed, and by how much."""
