@@ -12,15 +12,18 @@ from meigara.screening.metrics import METRICS
 from meigara.screening.tables import COLUMNS
 
 # `lot_size` is the market's, and is added to the rows before a formula is computed.
+# fmt: off
 DERIVED = {
-    Column("lot_price", "Price of a lot", "最低購入額", "money"): pl.col("close")
-    * pl.col("lot_size"),
-    Column("per", "Trailing PER", "実績PER", "multiple"): ratio(pl.lit(1), "earnings_yield"),
-    Column("forecast_per", "Forecast PER", "予想PER", "multiple"): ratio(
-        pl.lit(1), "forecast_earnings_yield"
-    ),
-    Column("pbr", "PBR", "PBR", "multiple"): ratio(pl.lit(1), "book_to_price"),
+    Column("lot_price", "Price of a lot", "最低購入額", "money"):
+        pl.col("close") * pl.col("lot_size"),
+    Column("per", "Trailing PER", "実績PER", "multiple"):
+        ratio(pl.lit(1), "earnings_yield"),
+    Column("forecast_per", "Forecast PER", "予想PER", "multiple"):
+        ratio(pl.lit(1), "forecast_earnings_yield"),
+    Column("pbr", "PBR", "PBR", "multiple"):
+        ratio(pl.lit(1), "book_to_price"),
 }
+# fmt: on
 # Only a day with a stored night has these.
 OF_A_NIGHT = (
     Column("total", "Total", "総合", "score"),

@@ -17,7 +17,7 @@ from meigara.storage.access import MarketContext
 # Given the first and last day, `date, code, total, tier, business_score` of the stored nights.
 Nights = Callable[[date, date], pl.DataFrame]
 
-_OF_A_NIGHT = {column.name: pl.Float64() for column in names.OF_A_NIGHT}
+_OF_A_NIGHT = [column.name for column in names.OF_A_NIGHT]
 # Computing scores holds every feature of these days in memory.
 _DAYS_AT_A_TIME = 125
 
@@ -43,13 +43,11 @@ def formula_values(
 
     read = list(dict.fromkeys((*columns_read(formulas.values()), *columns)))
     rows = _scores(context, needed, [name for name in read if name not in _OF_A_NIGHT])
-    if nights and _OF_A_NIGHT.keys() & read:
+    if nights and {*_OF_A_NIGHT} & {*read}:
         ranked = nights(needed[0], needed[-1]).select("date", "code", *_OF_A_NIGHT)
         rows = rows.join(ranked, ["date", "code"], how="left", maintain_order="left")
     else:
-        rows = rows.with_columns(
-            pl.lit(None, kind).alias(name) for name, kind in _OF_A_NIGHT.items()
-        )
+        rows = rows.with_columns(pl.lit(None, pl.Float64).alias(name) for name in _OF_A_NIGHT)
 
     rows = rows.with_columns(
         day_number=pl.lit(pl.Series(span)).search_sorted(pl.col("date")).cast(pl.Int32),
