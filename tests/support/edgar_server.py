@@ -13,6 +13,7 @@ THROTTLED = Answer(403, "<html><title>SEC.gov | Request Rate Threshold Exceeded<
 UNDECLARED = Answer(403, "<html>Your Request Originates from an Undeclared Automated Tool</html>")
 NO_FILE = Answer(403, "<Error><Code>AccessDenied</Code><Message>Access Denied</Message></Error>")
 COVER = "EntityCommonStockSharesOutstanding"
+FLOAT = "EntityPublicFloat"
 AVERAGE = "WeightedAverageNumberOfSharesOutstandingBasic"
 
 
@@ -26,11 +27,13 @@ class Company:
     tickers: list
     sic: str = "3571"
     exchange: str = "Nasdaq"
+    name: str = ""
     filings: list = field(default_factory=list)
 
-    def file(self, filed, form, *facts, arrives=None):
+    def file(self, filed, form, *facts, arrives=None, sender=None):
         """Each fact is `(tag, (start, end) or end, value)`. They are served from `arrives`."""
-        accession = f"{self.cik:010d}-{str(filed)[2:4]}-{len(self.filings):06d}"
+        serial = f"{self.cik % 1000:03d}{len(self.filings):03d}"
+        accession = f"{sender or self.cik:010d}-{str(filed)[2:4]}-{serial}"
         self.filings.append((str(filed), form, accession, facts, str(arrives or filed)))
         return self
 
@@ -38,7 +41,7 @@ class Company:
         filings = sorted((filing for filing in self.filings if filing[0] <= today), reverse=True)
         columns = ("filingDate", "form", "accessionNumber")
         recent = {name: [filing[n] for filing in filings] for n, name in enumerate(columns)}
-        name = f"Invented {self.cik} Inc."
+        name = self.name or f"Invented {self.cik} Inc."
         about = {"cik": f"{self.cik:010d}", "name": name, "sic": self.sic, "tickers": self.tickers}
         return about | {"filings": {"recent": recent, "files": []}}
 
@@ -52,7 +55,7 @@ class Company:
                 filing = {"accn": accession, "form": form, "filed": filed}
                 labels = {"fy": int(filed[:4]) - 1, "fp": "FY"}
                 unit = "USD/shares" if "PerShare" in tag else "shares" if "Shares" in tag else "USD"
-                concepts = taxonomies.setdefault("dei" if tag == COVER else "us-gaap", {})
+                concepts = taxonomies.setdefault("dei" if tag in (COVER, FLOAT) else "us-gaap", {})
                 units = concepts.setdefault(tag, {"label": tag, "units": {}})["units"]
                 units.setdefault(unit, []).append(dates | {"val": value} | filing | labels)
         return {"cik": self.cik, "entityName": "Invented", "facts": taxonomies}

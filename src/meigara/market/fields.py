@@ -162,6 +162,12 @@ STATEMENT_FIELDS = (
     Field("shares_outstanding", "Shares outstanding", "発行済株式数", "shares", "balance", "株式数",
           sign="not_negative"),
 
+    # The worth of the shares that outsiders hold, as a US annual report gives it. It alone ties a
+    # share count to a price, and so shows a count of something other than what is traded.
+    Field("public_float", "Public float", "浮動株時価総額", "money", sign="not_negative",
+          for_model=False),
+    Field("public_float_on", "Public float on", "浮動株時価総額の基準日", "date", for_model=False),
+
     Field("dividend_per_share", "Dividend per share", "1株配当", "per_share", "payout",
           "1株当たり配当金 一株配当", sign="not_negative"),
     # Unlike a dividend per share it has no share basis, so it settles which basis an issuer used

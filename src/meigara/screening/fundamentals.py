@@ -2,7 +2,8 @@
 
 1. Every such day gets its own *view*: the disclosures up to it, in the order in which they apply.
 2. A view yields the latest balances, dividend and forecasts, and the end of each flow.
-3. `statements.Flows` finds the twelve months to those ends, and the twelve before.
+3. `statements.Flows` finds the twelve months to those ends, and the twelve before, from the
+   periods that no recast has outdated.
 4. Core net income is net income without its one-off gains, over each of those spans.
 
 Beyond each flow's twelve months and each balance, only what a metric reads is computed.
@@ -19,6 +20,7 @@ from meigara.screening.definitions import CORE, REVISION_DAYS, UNTIL
 from meigara.screening.forecasts import first_forecast, standing_forecasts
 from meigara.screening.metrics import INPUTS
 from meigara.screening.progress import progress_gaps
+from meigara.screening.recasts import on_latest_basis, recasts
 from meigara.screening.splits import on_original_basis
 from meigara.screening.statements import (
     IS_FULL_YEAR,
@@ -133,8 +135,11 @@ def _figures(statements: pl.DataFrame, forecasts: pl.DataFrame, first: date) -> 
         forecast_base_end=pl.when(_FOLLOWS_LAST_YEAR).then("last_year_end"),
         is_odd_year=_IS_ODD_YEAR,
     )
+    recast, comparable = recasts(statements), flows
+    if recast.height:
+        comparable = Flows(_periods(on_latest_basis(reported, views, recast)))
     for asked in (_TRAILING, _YEAR_BEFORE):
-        figures = _with_twelve_months(figures, flows, asked)
+        figures = _with_twelve_months(figures, comparable, asked)
     return _without_one_offs(figures, ends, flows).rename({"latest_end": "period_end"})
 
 

@@ -10,9 +10,8 @@ import httpx
 
 from meigara.errors import InputError, SourceError
 from meigara.settings.sources import SecSettings
-from meigara.sources.converted import Converted
 from meigara.sources.sec import convert
-from meigara.sources.sec.facts import REPORT_FORMS, CompanyFacts, accessions
+from meigara.sources.sec.facts import REPORT_FORMS, CompanyFacts, Filing
 from meigara.sources.service import Answer, Pace, Response, Service, ThrottledError
 from meigara.workspace import Workspace
 
@@ -44,12 +43,12 @@ class Edgar:
         url = f"{self._settings.data_url}/submissions/CIK{cik:010d}.json"
         return self._get(url, lambda reply: convert.Submissions.model_validate_json(reply.body))
 
-    def statements(self, cik: int, code: str) -> tuple[Converted, set[str]] | None:
-        """A filer's statements, and the accession numbers of the reports that they come from."""
+    def facts(self, cik: int) -> tuple[list[Filing], str] | None:
+        """A filer's reports with their figures, and the reason to give if they yield nothing."""
 
-        def read(reply: Response) -> tuple[Converted, set[str]]:
+        def read(reply: Response) -> tuple[list[Filing], str]:
             company = CompanyFacts.model_validate_json(reply.body)
-            return convert.statements(company, code), accessions(company)
+            return company.filings(), convert.why_no_statements(company)
 
         return self._get(
             f"{self._settings.data_url}/api/xbrl/companyfacts/CIK{cik:010d}.json", read

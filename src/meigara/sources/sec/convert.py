@@ -11,16 +11,20 @@ from typing import Any, Literal
 import polars as pl
 from pydantic import BaseModel, Field, TypeAdapter
 
-from meigara.market.tables import LISTINGS, STATEMENTS
+from meigara.market.tables import LISTINGS
 from meigara.sources.converted import Converted
-from meigara.sources.sec.facts import REPORT_FORMS, CompanyFacts, statement_rows
+from meigara.sources.sec.facts import REPORT_FORMS, CompanyFacts
+from meigara.sources.sec.rows import statement_rows
 from meigara.sources.sec.sectors import sector_of
 
 _EXCHANGES = ("NYSE", "Nasdaq", "CBOE")
 _FOREIGN_FORMS = ("20-F", "40-F")
 _NO_BUSINESS = {"6770": "a blank-check company", "6221": "a commodity fund"}
-# Preferred shares (-PC), warrants (-WT, -WS), units (-UN) and rights (-RI) fail this.
-_COMMON_TICKER = re.compile(r"[A-Z]{1,6}(-[A-OQS-TVX-Z])?")
+# Preferred shares (-PC), warrants (-WT, -WS), units (-UN) and rights (-RI) fail this. So do
+# Nasdaq's fifth letters for those, for bonds (G, H, I) and for depositary receipts (Y).
+_COMMON_TICKER = re.compile(r"(?![A-Z]{4}[GHIMNOPRUWY]$)[A-Z]{1,6}(-[A-OQS-TVX-Z])?")
+_RECEIPT_FORMS = ("F-6", "F-6EF", "F-6 POS", "F-6/A")
+_NO_REPORTS = "no 10-K or 10-Q filed"
 
 
 class Ticker(BaseModel):
@@ -56,6 +60,7 @@ class Submissions(BaseModel):
     name: str
     sic: str | None = None
     tickers: list[str | None] = []
+    incorporated_in: str | None = Field(None, alias="stateOfIncorporation")
     filings: _Filings
 
     def filed(self, *forms: str) -> list[tuple[date, str]]:
@@ -74,7 +79,18 @@ class Submissions(BaseModel):
         reports, foreign = self.filed(*REPORT_FORMS), self.filed(*_FOREIGN_FORMS)
         if foreign and foreign[-1:] > reports[-1:]:
             return "a foreign filer (20-F or 40-F)"
-        return _NO_BUSINESS.get(self.sic or "", None if reports else "no 10-K or 10-Q filed")
+        if self.filed(*_RECEIPT_FORMS) and not self.is_domestic:
+            return "a depositary receipt, which stands for an unknown number of shares"
+        return _NO_BUSINESS.get(self.sic or "", None if reports else _NO_REPORTS)
+
+    @property
+    def is_domestic(self) -> bool:
+        """Whether it is incorporated in a US state. EDGAR's codes for other places have a digit."""
+        return (self.incorporated_in or "").isalpha()
+
+    @property
+    def only_lacks_reports(self) -> bool:
+        return self.exclusion == _NO_REPORTS
 
 
 def kind_of(document: object) -> Literal["facts", "submissions", "tickers"] | None:
@@ -127,15 +143,18 @@ def listings(submissions: Mapping[str, Any]) -> Converted:
     return Converted(LISTINGS.conform(pl.DataFrame([row])), {})
 
 
-def statements(companyfacts: Mapping[str, Any] | CompanyFacts, code: str) -> Converted:
+def statements(companyfacts: Mapping[str, Any], code: str) -> Converted:
     """A filer's statements under `code`. Where it has none, `left_out` counts the filer."""
     company = CompanyFacts.model_validate(companyfacts)
-    rows = STATEMENTS.conform(statement_rows(company).with_columns(code=pl.lit(code)))
-    if rows.height:
-        return Converted(rows, {})
+    rows = statement_rows(company.filings(), code)
+    return Converted(rows, {} if rows.height else {why_no_statements(company): 1})
+
+
+def why_no_statements(company: CompanyFacts) -> str:
+    """The reason to give for a filer whose facts yield no row."""
     if "ifrs-full" in company.facts:
-        return Converted(rows, {"an IFRS filer, whose statements are not read": 1})
-    return Converted(rows, {"no US GAAP results in dollars in a 10-K or 10-Q": 1})
+        return "an IFRS filer, whose statements are not read"
+    return "no US GAAP results in dollars in a 10-K or 10-Q"
 
 
 def _common_code(ticker: str | None) -> str | None:

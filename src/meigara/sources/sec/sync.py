@@ -3,10 +3,12 @@
 1. The list of tickers gives the filers on an exchange.
 2. The daily indexes name those that filed a report since the last sync.
 3. Those, new ones, and any not looked at for a month are asked for their submissions.
-4. Facts are fetched where that shows a report that the store lacks.
+4. Facts are fetched where that shows a report that the store lacks, or where an older
+   conversion made the stored rows.
+5. A filer that is new to a ticker either continues its former holder, or starts a new listing.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import date, timedelta
 
 import holidays
@@ -16,13 +18,18 @@ from meigara import clock
 from meigara.errors import SourceError
 from meigara.market.tables import LISTINGS, STATEMENTS
 from meigara.sources.job import SyncJob
+from meigara.sources.market_data import change
+from meigara.sources.sec import succession
 from meigara.sources.sec.client import Edgar, connect
 from meigara.sources.sec.convert import Submissions
-from meigara.sources.sec.facts import REPORT_FORMS
+from meigara.sources.sec.facts import REPORT_FORMS, Filing
+from meigara.sources.sec.rows import CONVERSION, statement_rows
+from meigara.sources.sec.shares import is_privately_held
 from meigara.sources.versions import new_versions
 from meigara.sources.yahoo import client as yahoo
 from meigara.sources.yahoo.sync import sync_prices
 from meigara.storage import runs
+from meigara.storage.parquet import Partition
 
 BATCH_FILERS = 300
 _DAY = timedelta(days=1)
@@ -32,6 +39,9 @@ _INDEX_MAY_BE_LATE_FOR = timedelta(days=4)
 # A year's growth in twelve-month figures rests on reports from up to three years before.
 _REPORTS_BEFORE_PRICES = timedelta(days=3 * 365)
 _ORIGINAL_FORMS = tuple(form for form in REPORT_FORMS if not form.endswith("/A"))
+# A proxy statement, a share offering or a spin-off: the public holds common shares.
+_PUBLIC_FORMS = ("DEF 14A", "424B4", "10-12B")
+_NO_COMMON = "only its notes or preferred shares are listed"
 
 
 @dataclass(frozen=True)
@@ -39,7 +49,9 @@ class Filer:
     """What is remembered of a filer.
 
     `last_report` is its newest report when facts were last fetched. `awaited_since` is the filing
-    date of a report whose facts had not arrived then.
+    date of a report whose facts had not arrived then. `predecessors` are the CIKs that the company
+    had before, oldest first. `listed_on` is the day on which it got a ticker that had been another
+    company's, and `former_codes` are its own earlier tickers, with the day each was last seen.
     """
 
     code: str
@@ -50,14 +62,35 @@ class Filer:
     last_report: str | None = None
     awaited_since: date | None = None
     has_filed: bool = False
+    conversion: int = 1
+    predecessors: tuple[int, ...] = ()
+    listed_on: date | None = None
+    former_codes: dict[str, date] = field(default_factory=dict)
 
     def is_due(self, today: date) -> bool:
         is_awaited = today - (self.awaited_since or date.min) <= _ASK_NIGHTLY_FOR
         wait = _DAY if is_awaited else _LOOK_AGAIN_AFTER
-        return self.has_filed or today - self.checked_on >= wait
+        return self.has_filed or self.is_outdated or today - self.checked_on >= wait
+
+    @property
+    def is_outdated(self) -> bool:
+        return self.conversion < CONVERSION
+
+    def last_seen_as(self, code: str) -> date | None:
+        """When it last had statements under a ticker, if ever."""
+        is_current = code == self.code and self.last_report
+        return self.checked_on if is_current else self.former_codes.get(code)
 
 
-_Visit = tuple[Filer, pl.DataFrame]
+@dataclass(frozen=True)
+class _Visit:
+    """A filer as now known, and all the `rows` that the reports named in `accessions` yield."""
+
+    filer: Filer
+    rows: pl.DataFrame = field(default_factory=STATEMENTS.empty)
+    accessions: frozenset[str] = frozenset()
+
+
 CLIENTS = (connect, yahoo.connect)
 
 
@@ -73,6 +106,14 @@ class _Loader:
         self.marks = job.marks("sec.filer", Filer)
         self.filers = {int(cik): filer for cik, filer in self.marks.read().items()}
         self.codes = self._codes()
+        completed = runs.latest_completed(job.store, job.market.id) or date.min
+        # Changes of the list count from this day, and so leave completed days alone.
+        self.day = max(job.market.calendar.latest_closed(clock.now()), completed + _DAY)
+        self.holders: dict[str, list[tuple[date, int]]] = {}
+        for cik, filer in self.filers.items():
+            for code in (filer.code, *filer.former_codes):
+                if last_seen := filer.last_seen_as(code):
+                    self.holders.setdefault(code, []).append((last_seen, cik))
 
     def load(self) -> list[str]:
         """Store statements and listings, and return the codes of the universe."""
@@ -80,13 +121,15 @@ class _Loader:
         self.job.work_around_failures(
             "SEC filers", self._due(), self._visit, self._commit, BATCH_FILERS
         )
-        current = [self.filers[cik] for cik in self.codes if cik in self.filers]
-        universe = [filer for filer in current if not filer.exclusion]
+        current = [self.filers[cik] for cik in sorted(self.codes) if cik in self.filers]
+        # While the SEC lists a ticker twice, it is the newer filer's.
+        by_code = {filer.code: filer for filer in current if not filer.exclusion}
+        universe = list(by_code.values())
         for reason in (filer.exclusion for filer in current if filer.exclusion):
             self.job.leave_out(LISTINGS, {reason: 1})
         self._save_listings(universe)
         self._note_pending(universe)
-        return sorted({filer.code for filer in universe})
+        return sorted(by_code)
 
     def _codes(self) -> dict[int, str]:
         """Each filer's ticker. One with several classes keeps the ticker that it has."""
@@ -95,9 +138,12 @@ class _Loader:
             raise SourceError("The SEC's list of tickers is missing or short. Try again later.")
         sizes.write({"count": len(tickers)})
         held = {cik: filer.code for cik, filer in self.filers.items()}
-        return {
-            cik: held[cik] if held.get(cik) in codes else codes[0] for cik, codes in tickers.items()
-        }
+        succeeded = {(cik, f.code) for f in self.filers.values() for cik in f.predecessors}
+        chosen = (
+            (cik, held[cik] if held.get(cik) in codes else codes[0])
+            for cik, codes in tickers.items()
+        )
+        return dict(pair for pair in chosen if pair not in succeeded)
 
     def _due(self) -> list[int]:
         return [
@@ -125,7 +171,9 @@ class _Loader:
             self.job.notes.append(runs.Note.of("filing_index_missing", {"day": day}, "info"))
             return self.today - day > _INDEX_MAY_BE_LATE_FOR
         behind = (
-            cik for cik in self.filers.keys() & (ciks or ()) if self.filers[cik].checked_on <= day
+            cik
+            for cik, filer in self.filers.items()
+            if filer.checked_on <= day and {cik, *filer.predecessors} & (ciks or set())
         )
         self._remember({cik: replace(self.filers[cik], has_filed=True) for cik in behind})
         return True
@@ -135,31 +183,126 @@ class _Loader:
         found = self.edgar.submissions(cik)
         if found is None:
             raise SourceError(f"The SEC has no submissions for CIK {cik}. Try again later.")
+        filer = self._described(code, found, known)
+        is_settled = known and known.code == code and known.last_report and not known.is_outdated
+        if not is_settled and (not found.exclusion or found.only_lacks_reports):
+            filer = self._placed(filer, found)
+        if found.exclusion and not (filer.predecessors and found.only_lacks_reports):
+            return _Visit(replace(filer, exclusion=found.exclusion))
         last_report = next((accession for _, accession in found.filed(*REPORT_FORMS)[-1:]), None)
-        filer = Filer(code, found.name, found.sector, found.exclusion, self.today)
-        if filer.exclusion:
-            return filer, STATEMENTS.empty()
-        filer = replace(filer, last_report=last_report)
-        is_same = known and known.code == code and known.last_report == last_report
-        if known and is_same and not known.awaited_since:
-            return filer, STATEMENTS.empty()
-        return self._with_facts(filer, found)
+        if known and is_settled and known.last_report == last_report and not known.awaited_since:
+            stays_out = known.exclusion == _NO_COMMON and not found.filed(*_PUBLIC_FORMS)
+            return _Visit(replace(filer, exclusion=_NO_COMMON if stays_out else None))
+        return self._with_facts(replace(filer, last_report=last_report), found)
+
+    def _described(self, code: str, found: Submissions, known: Filer | None) -> Filer:
+        """The filer by its submissions, with what is remembered of its past."""
+        filer = Filer(code, found.name, found.sector, None, self.today, conversion=CONVERSION)
+        if known is None:
+            return filer
+        filer = replace(filer, predecessors=known.predecessors, former_codes=known.former_codes)
+        if known.code == code:
+            sector = found.sector if found.sic else known.sector
+            return replace(
+                filer, sector=sector, last_report=known.last_report, listed_on=known.listed_on
+            )
+        left = {known.code: known.checked_on} if known.last_report else {}
+        return replace(filer, former_codes=known.former_codes | left)
+
+    def _placed(self, filer: Filer, found: Submissions) -> Filer:
+        """Settle whether the filer continues its ticker's former holder, or is a new listing."""
+        if filer.predecessors or filer.listed_on:
+            return filer
+        others = [each for each in self.holders.get(filer.code, []) if each[1] != found.cik]
+        if not others:
+            return self._with_unseen_predecessor(filer, found)
+        last_seen, cik = max(others)
+        former = self.filers[cik]
+        if filer.last_report and self.codes.get(cik) == filer.code:
+            return filer  # both have held the ticker side by side
+        if succession.takes_over(found, former.name, last_seen) or (
+            not found.exclusion
+            and succession.repeats_figures(self._filings(found.cik), self._filings(cik))
+        ):
+            sector = found.sector if found.sic else former.sector
+            predecessors = (*former.predecessors, cik)
+            return replace(
+                filer, sector=sector, predecessors=predecessors, listed_on=former.listed_on
+            )
+        if found.exclusion:
+            return filer
+        versions = self.job.stored.listings().filter(code=filer.code, name=filer.name)
+        since = (day for day in versions["valid_from"] if day and day > last_seen)
+        return replace(filer, listed_on=min(since, default=self.day))
+
+    def _with_unseen_predecessor(self, filer: Filer, found: Submissions) -> Filer:
+        """Look for a predecessor that had left the list of tickers before the first sync."""
+        for cik in succession.possible_predecessors(found):
+            other = self.edgar.submissions(cik)
+            if other and not other.exclusion and succession.is_namesake(found, other, filer.code):
+                sector = found.sector if found.sic else other.sector
+                return replace(filer, sector=sector, predecessors=(cik,))
+        return filer
+
+    def _filings(self, cik: int) -> list[Filing]:
+        facts = self.edgar.facts(cik)
+        return facts[0] if facts else []
 
     def _with_facts(self, filer: Filer, submissions: Submissions) -> _Visit:
-        rows, arrived = STATEMENTS.empty(), set[str]()
-        if facts := self.edgar.statements(submissions.cik, filer.code):
-            converted, arrived = facts
-            self.job.leave_out(STATEMENTS, converted.left_out)
-            rows = converted.rows
+        filings, why_none = self.edgar.facts(submissions.cik) or ([], None)
+        for cik in reversed(filer.predecessors):
+            filings = succession.continued(self._filings(cik), filings)
+        rows = statement_rows(filings, filer.code)
+        if why_none and rows.is_empty():
+            self.job.leave_out(STATEMENTS, {why_none: 1})
+        if is_privately_held(filings) and not submissions.filed(*_PUBLIC_FORMS):
+            filer = replace(filer, exclusion=_NO_COMMON)
         # An amendment often has no figures at all, so none is waited for.
         newest = submissions.filed(*_ORIGINAL_FORMS)[-1:]
+        arrived = {filing.accession for filing in filings if filing.flows or filing.balances}
         awaited = next((filed for filed, accession in newest if accession not in arrived), None)
-        recent = rows.filter(pl.col("disclosed_on") >= self.job.start - _REPORTS_BEFORE_PRICES)
-        return replace(filer, awaited_since=awaited), recent
+        return _Visit(replace(filer, awaited_since=awaited), rows, frozenset(arrived))
 
     def _commit(self, visits: dict[int, _Visit]) -> None:
-        self.job.save(STATEMENTS, (rows for _, rows in visits.values()))
-        self._remember({cik: filer for cik, (filer, _) in visits.items()})
+        fetched = [visit for visit in visits.values() if visit.accessions]
+        if fetched:
+            self._replace_statements(fetched)
+        self._remember({cik: visit.filer for cik, visit in visits.items()})
+
+    def _replace_statements(self, visits: list[_Visit]) -> None:
+        """Store the visits' rows, and remove those of the same reports that are no longer made.
+
+        Reports from before the history are left out, unless they are stored already.
+        """
+        job, disclosed = self.job, pl.col("disclosed_on")
+        read = pl.DataFrame(
+            [(visit.filer.code, each) for visit in visits for each in visit.accessions],
+            ["code", "accession"],
+            orient="row",
+        )
+        stored = (
+            job.stored.statements(read["code"].unique().to_list())
+            .with_columns(accession=pl.col("disclosure_id").str.split(" ").list.last())
+            .join(read, read.columns, how="semi")
+        )
+        oldest = dict(stored.group_by("code").agg(disclosed.min()).iter_rows())
+
+        def kept(visit: _Visit) -> pl.DataFrame:
+            filer = visit.filer
+            since = min(job.start - _REPORTS_BEFORE_PRICES, oldest.get(filer.code, date.max))
+            rows = visit.rows.filter(disclosed >= since)
+            return succession.from_listing_day(rows, filer.listed_on) if filer.listed_on else rows
+
+        rows = pl.concat(map(kept, visits))
+        stale = STATEMENTS.without(stored, rows)
+        change(
+            job.store,
+            Partition(STATEMENTS.name, job.market.id),
+            STATEMENTS,
+            stale["disclosed_on"].unique(),
+            lambda month: STATEMENTS.without(STATEMENTS.conform(month), stale),
+        )
+        job.save(STATEMENTS, [rows.unique(maintain_order=True)])
 
     def _remember(self, filers: dict[int, Filer]) -> None:
         self.marks.write({str(cik): filer for cik, filer in filers.items()})
@@ -170,14 +313,22 @@ class _Loader:
         if not universe:
             raise SourceError("No company on the SEC's list could be read. Try again later.")
         job, stored = self.job, self.job.stored.listings()
-        completed = runs.latest_completed(job.store, job.market.id) or date.min
-        day = max(job.market.calendar.latest_closed(clock.now()), completed + _DAY)
-        rows = [{"code": f.code, "name": f.name, "sector": f.sector} for f in universe]
-        snapshot = LISTINGS.conform(pl.DataFrame(rows)).unique("code", keep="first")
-        job.save(LISTINGS, [new_versions(stored, snapshot, day) if stored.height else snapshot])
+        snapshot = LISTINGS.conform(
+            pl.DataFrame([{"code": f.code, "name": f.name, "sector": f.sector} for f in universe])
+        )
+        if stored.is_empty():
+            job.save(LISTINGS, [snapshot])
+            return
+        listed_on = {filer.code: filer.listed_on for filer in universe if filer.listed_on}
+        given = pl.col("code").replace_strict(listed_on, default=None, return_dtype=pl.Date)
         # Versions dated by a clock that ran ahead must not bring back an old list on their day.
-        for later in stored.filter(pl.col("valid_from") > day)["valid_from"].unique().sort():
-            job.save(LISTINGS, [new_versions(job.stored.listings(), snapshot, later)])
+        later = stored.filter(pl.col("valid_from") > self.day)["valid_from"].unique().sort()
+        for day in (self.day, *later):
+            job.save(LISTINGS, [new_versions(job.stored.listings(), snapshot, day)])
+        unmarked = job.stored.listings().filter(
+            pl.col("valid_from") >= given, pl.col("listed_on").is_null()
+        )
+        job.save(LISTINGS, [unmarked.with_columns(listed_on=given)])
 
     def _note_pending(self, universe: list[Filer]) -> None:
         since = self.today - _ASK_NIGHTLY_FOR
