@@ -14,6 +14,7 @@ from meigara.market.tables import FLOW_ITEMS
 _OF_FIGURE = 0.03
 _OF_SALES = 0.005
 _PERIOD = ("code", "period_start", "period_end")
+_RECASTS = pl.Schema({"code": pl.String(), "item": pl.String(), "recast_on": pl.Date()})
 
 
 def recasts(statements: pl.DataFrame) -> pl.DataFrame:
@@ -32,6 +33,8 @@ def recasts(statements: pl.DataFrame) -> pl.DataFrame:
         .with_columns(is_comparative=end < end.filter("is_new").max().over(report))
         .filter((pl.col("is_comparative") & ~pl.col("is_new")).any().over(_PERIOD))
     )
+    if rows.is_empty():
+        return pl.DataFrame(schema=_RECASTS)
     amount, before = pl.col("amount"), pl.col("before")
     least = pl.max_horizontal(
         _OF_FIGURE * amount.abs(), _OF_FIGURE * before.abs(), _OF_SALES * pl.col("size")
@@ -58,8 +61,22 @@ def recasts(statements: pl.DataFrame) -> pl.DataFrame:
         if given_on >= latest.get((code, item), date.min) and given_on < day:
             latest[code, item] = day
             found.append((code, item, day))
-    schema = {"code": pl.String, "item": pl.String, "recast_on": pl.Date}
-    return pl.DataFrame(found, schema, orient="row")
+    return pl.DataFrame(found, _RECASTS, orient="row")
+
+
+def with_recast_bases(statements: pl.DataFrame) -> pl.DataFrame:
+    """Add `<item>_basis` for each flow that was ever recast: how often, by a row that gives it."""
+    for (item,), days in recasts(statements).group_by("item", maintain_order=True):
+        counts = statements.select("code", "disclosed_on").join_asof(
+            days.with_columns(basis=pl.cum_count("recast_on").over("code")),
+            left_on="disclosed_on",
+            right_on="recast_on",
+            by="code",
+            check_sortedness=False,
+        )
+        basis = pl.when(pl.col(item).is_not_null()).then(counts["basis"])
+        statements = statements.with_columns(basis.alias(f"{item}_basis"))
+    return statements
 
 
 def on_latest_basis(rows: pl.DataFrame, views: pl.DataFrame, found: pl.DataFrame) -> pl.DataFrame:

@@ -15,6 +15,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from meigara.market.tables import FLOW_ITEMS, STATEMENTS
+from meigara.screening.recasts import with_recast_bases
 
 # Calendar days, both limits included. Years run to 52 or 53 weeks, quarters to 12 to 17.
 YEAR = (357, 378)
@@ -34,6 +35,7 @@ Integers = NDArray[np.int64]
 # Three single quarters, last year, and its first three quarters.
 _LONGEST_WALK = 7
 _DATES = 1 << 24
+_MOST_RECASTS = 1 << 8
 
 
 def dated_key(owner: pl.Expr, day: pl.Expr) -> pl.Expr:
@@ -45,16 +47,19 @@ def corrected(statements: pl.DataFrame, day: date = date.max) -> pl.DataFrame:
     """One row for each period as it was known on `day`, by code and period.
 
     A later disclosure replaces the fields that it fills. `first_disclosed_on` and `disclosed_on`
-    are the period's first and latest disclosures. Forecast revisions are left out.
+    are the period's first and latest disclosures. Forecast revisions are left out. A flow that
+    some company has recast gets an `<item>_basis`.
     """
     disclosed = pl.col("disclosed_on")
+    reports = statements.filter(disclosed <= day, REPORTS_ACTUALS)
     return (
-        statements.filter(disclosed <= day, REPORTS_ACTUALS)
+        with_recast_bases(reports)
         .group_by("code", "period_start", "period_end")
         .agg(
             disclosed.first().alias("first_disclosed_on"),
             disclosed.last(),
             pl.col(ACTUALS).last(ignore_nulls=True),
+            pl.col(f"^({'|'.join(FLOW_ITEMS)})_basis$").max(),
         )
         .sort("code", "period_end", "period_start")
     )
@@ -138,10 +143,22 @@ def _after(day: str) -> pl.Expr:
 def flows_to_every_end(
     periods: pl.DataFrame, span: tuple[int, int], items: Sequence[str] = FLOW_ITEMS
 ) -> pl.DataFrame:
-    """Each of `items` over the `span` days to every end among `corrected` periods."""
+    """Each of `items` over the `span` days to every end among `corrected` periods.
+
+    Only periods of one basis are added up: the latest on which the end was given.
+    """
     periods = periods.with_columns(series=pl.col("code").rle_id())
     ends = periods.select("code", "series", "period_end").unique(maintain_order=True)
-    flows = {item: Flows(periods.with_columns(amount=item)).over(ends, span) for item in items}
+
+    def to_every_end(item: str) -> pl.DataFrame:
+        known, asked = periods.with_columns(amount=item), ends
+        if f"{item}_basis" in periods:
+            series = pl.col("series") * _MOST_RECASTS + pl.col(f"{item}_basis").fill_null(0)
+            known = known.with_columns(series=series)
+            asked = known.group_by("code", "period_end", maintain_order=True).agg(pl.max("series"))
+        return Flows(known).over(asked, span)
+
+    flows = {item: to_every_end(item) for item in items}
     return ends.select(
         "code",
         pl.coalesce(flow["period_start"] for flow in flows.values()),

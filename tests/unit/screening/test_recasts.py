@@ -7,6 +7,7 @@ from tests.support.edgar_server import Company, year
 from tests.support.screening import Screened
 
 from meigara.market.tables import STATEMENTS
+from meigara.screening.statements import single_quarters
 from meigara.sources.market_data import upsert
 from meigara.sources.sec import convert
 
@@ -63,3 +64,10 @@ def test_a_correction_on_its_own_is_no_recast(company, on_days):
     company.file("2025-05-06", "10-Q", *results(first_quarter(2025), 999, 20))
     company.file("2025-05-20", "10-Q/A", *results(first_quarter(2025), 210, 20))
     assert on_days("2025-05-21") == [(810, 80, None)]
+
+
+def test_a_fourth_quarter_is_not_a_recast_year_less_the_original_nine_months(company):
+    company.file("2025-11-06", "10-Q", *results(("2025-01-01", "2025-09-30"), 600, 60))
+    company.file("2026-02-20", "10-K", *results(year(2024), 400, 80), *results(year(2025), 440, 90))
+    quarters = single_quarters(convert.statements(company.facts(), "ZZA").rows)
+    assert quarters.select("sales", "net_income").rows()[::3] == [(200, 20), (None, 30)]

@@ -73,6 +73,13 @@ def test_a_later_filing_that_repeats_a_part_restates_nothing(company, form, firs
     assert column(company, "sales") == [800, 210][: 1 + len(own)]
 
 
+def test_a_quarter_that_a_note_dates_as_the_half_year_restates_nothing(company):
+    half, second = ("2024-01-01", "2024-06-30"), ("2024-04-01", "2024-06-30")
+    company.file("2024-08-06", "10-Q", ("Revenues", half, 410), ("Revenues", second, 220))
+    company.file("2025-02-20", "10-K", ("Revenues", half, 220), ("Revenues", Y24, 900))
+    assert column(company, "sales") == [410, 220, 900]
+
+
 def test_a_line_known_as_a_part_is_no_revenue_until_it_is_of_revenues_size(company):
     annual(company, {"Revenues": 800, CONTRACT: 8})
     company.file("2025-05-06", "10-Q", *over(Q1, {CONTRACT: 2, CASH_FLOW: 1}))

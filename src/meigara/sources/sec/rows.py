@@ -130,14 +130,21 @@ class _Reader:
         return figures
 
     def _sound(self, period: Period, figures: _Figures, own: _Figures) -> _Figures:
-        """Leave out what is read in a lesser way than before.
+        """Leave out what is read in a lesser way than before, or is another period's figure.
 
         A way that the filing's `own` period shares is no lesser: the company has changed its tags.
         """
         known = self.figures.get(period, {})
+        # A note's table of quarters may date the second as the half year.
+        others = [
+            each for at, each in self.figures.items() if at.end == period.end and at != period
+        ]
 
         def is_sound(name: str, now: _Figure) -> bool:
             before, usual = known.get(name, now), own.get(name)
+            is_changed = name in FLOW_ITEMS and now.amount not in (before.amount, 0)
+            if is_changed and any(each.get(name) == now for each in others):
+                return False
             if usual and (usual.line, usual.place) == (now.line, now.place):
                 return True
             if now.line != before.line:
