@@ -1,5 +1,8 @@
-"""J-Quants V2 on loopback: its key, plan window, rate limit, pages and hours of publication."""
+"""J-Quants V2 on loopback: its key, plan window, rate limit, pages, bulk files and hours."""
 
+import csv
+import gzip
+import io
 from collections import defaultdict
 from datetime import date, datetime, time, timedelta
 
@@ -10,7 +13,20 @@ from meigara.market.tokyo import TOKYO
 
 KEY = "jq-invented-key-5d1c"
 CALENDAR = TradingCalendar(TOKYO.exchange)
-_PUBLISHED = {"/v2/equities/bars/daily": time(16, 30), "/v2/fins/summary": time(18)}
+_PLANS = ("free", "light", "standard", "premium")
+_TOPIX = "/indices/bars/daily/topix"
+_LOWEST_PLAN = {
+    **dict.fromkeys(("/equities/master", "/equities/bars/daily", "/fins/summary"), "free"),
+    **dict.fromkeys(("/bulk/list", "/bulk/get", "/fins/earnings-date", _TOPIX), "light"),
+    "/fins/dividend": "premium",
+}
+_FIRST_COLUMNS = {
+    "/equities/master": ("Date", "Code", "CoName", "S33Nm"),
+    "/equities/bars/daily": ("Date", "Code", "C", "Vo", "AdjFactor"),
+    "/fins/summary": ("DiscDate", "Code", "DocType"),
+    "/fins/earnings-date": ("PubDate", "SchDate", "FQName", "Code"),
+    "/fins/dividend": ("PubDate", "Code", "DivRate", "RecDate", "ExDate"),
+}
 _FIGURES = "Sales OP OdP NP CFO TA Eq ShEq ShOutFY TrShFY DivAnn DivTotalAnn FDivAnn NxFDivAnn"
 _FORECASTS = "FSales FOP FNP NxFSales NxFOP NxFNp FNCSales FNCOP FNCNP NxtFYEn"
 
@@ -47,6 +63,8 @@ class JQuantsServer(LoopbackService):
         super().__init__()
         self.first, self.delay_days, self.per_minute, self.page_size = first, 0, 60, 1000
         self.listings, self.bars, self.summaries = [], defaultdict(list), defaultdict(list)
+        self.plan, self.others = "light", defaultdict(lambda: defaultdict(list))
+        self.was_overrun, self._counted, self._links = False, [], set()
 
     def list(self, row, first=date.min, last=date.max):
         self.listings.append((row, first, last))
@@ -62,6 +80,20 @@ class JQuantsServer(LoopbackService):
         row = summary_row(*arguments, **fields)
         self.summaries[row["DiscDate"]].append(row)
 
+    def topix(self, day, close):
+        self.others[_TOPIX][str(day)] = [{"Date": str(day), "O": close, "C": close}]
+
+    def schedule(self, code, day, due, quarter="1Q"):
+        row = {"PubDate": day, "SchDate": due, "FQName": quarter, "FYE": "0331", "Code": code}
+        self.others["/fins/earnings-date"][day].append(row)
+
+    def declare(self, code, day, amount, ex_date, **fields):
+        """A notice of a dividend whose record date is the trading day after `ex_date`."""
+        record = CALENDAR.shift(date.fromisoformat(ex_date), 1)
+        row = {"PubDate": day, "PubTime": "15:30", "Code": code, "StatCode": "1", "DivRate": amount}
+        row |= {"RecDate": str(record), "ExDate": ex_date}
+        self.others["/fins/dividend"][day].append(row | fields)
+
     def serve(self, market):
         """Offer a synthetic market."""
         for row in market.listings.iter_rows(named=True):
@@ -76,6 +108,8 @@ class JQuantsServer(LoopbackService):
             fields["AdjFactor"] = 1 / row["split_ratio"]
             bar = bar_row(row["code"] + "0", row["date"], row["close"], **fields)
             self.bars[bar["Date"]].append(bar)
+        for day, close in market.indexes.filter(index="TOPIX").select("date", "close").rows():
+            self.topix(day, close)
         for row in market.statements.drop_nulls("period_end").iter_rows(named=True):
             quarters = round((row["period_end"] - row["period_start"]).days / 91)
             self.disclose(
@@ -86,6 +120,7 @@ class JQuantsServer(LoopbackService):
                 CurPerSt=row["period_start"],
                 Sales=row["sales"],
                 OP=row["operating_profit"],
+                OdP=row["ordinary_profit"],
                 NP=row["net_income"],
                 TA=row["total_assets"],
                 Eq=row["equity"],
@@ -93,32 +128,89 @@ class JQuantsServer(LoopbackService):
             )
 
     def answer(self, request):
+        if request.path.startswith("/files/"):
+            return self._download(request)
         if request.headers.get("x-api-key") != KEY:
             return Answer(403, {"message": "The incoming api key is invalid or expired."})
-        if request.path not in ("/v2/equities/master", *_PUBLISHED):
+        path = request.path.removeprefix("/v2")
+        if path not in _LOWEST_PLAN:
             return Answer(403, {"message": "The requested endpoint does not exist."})
-        before = self.requests[-self.per_minute - 1 : -self.per_minute]
-        if before and request.at - before[0].at < timedelta(minutes=1):
+        self._counted.append(request.at)
+        before = self._counted[-self.per_minute - 1 : -self.per_minute]
+        if before and request.at - before[0] < timedelta(minutes=1):
             self.was_overrun = True
             return Answer(429)
-        day, today = date.fromisoformat(request.query["date"]), CALENDAR.local_date(request.at)
+        needs = (_LOWEST_PLAN[each] for each in (path, request.query.get("endpoint", path)))
+        if max(map(_PLANS.index, needs)) > _PLANS.index(self.plan):
+            return Answer(403, {"message": "This API is not available on your subscription."})
+        if path == "/bulk/list":
+            return Answer(200, {"data": self._files(request)})
+        if path == "/bulk/get":
+            signature = str(len(self.requests))
+            self._links.add(signature)
+            return Answer(200, {"url": f"{self.url}/files/{request.query['key']}?sig={signature}"})
+        return self._page(path, request)
+
+    def _page(self, path, request):
+        query, today = request.query, CALENDAR.local_date(request.at)
+        first, day = (date.fromisoformat(query.get("date") or query[end]) for end in ("from", "to"))
         last = today - timedelta(days=self.delay_days) if self.delay_days else None
-        if not self.first <= day <= (last or date.max):
+        if not self.first <= first <= day <= (last or date.max):
             covers = f"Your subscription covers the following dates: {self.first} ~ {last or ''}."
             return Answer(400, {"message": f"{covers} If you want more data, please check"})
-        rows, start = self._rows(request, day), int(request.query.get("pagination_key", 0))
+        rows = self._rows(path, request.at, _days(first, day))
+        start = int(query.get("pagination_key", 0))
         end = start + self.page_size
         more = {"pagination_key": str(end)} if end < len(rows) else {}
         return Answer(200, {"data": rows[start:end]} | more)
 
-    was_overrun = False
+    def _files(self, request):
+        """A file for each past month, and one for each day of this one."""
+        folder, today = request.query["endpoint"][1:], CALENDAR.local_date(request.at)
+        name, keys = folder.replace("/", "_"), {}
+        for day in _days(self.first, today):
+            if day < today.replace(day=1):
+                keys[f"{folder}/historical/{day.year}/{name}_{day:%Y%m}.csv.gz"] = None
+            else:
+                keys[f"{folder}/live/{name}_{day:%Y%m%d}.csv.gz"] = None
+        return [{"Key": key, "Size": 1, "LastModified": request.at} for key in keys]
 
-    def _rows(self, request, day):
-        if request.path not in _PUBLISHED:
+    def _download(self, request):
+        """A link serves once."""
+        if request.query.get("sig") not in self._links:
+            return Answer(403, "<Error><Code>AccessDenied</Code></Error>")
+        self._links.remove(request.query["sig"])
+        path = request.path.removeprefix("/files").split("/historical")[0]
+        first = datetime.strptime(request.path[-13:-7] + "+0900", "%Y%m%z").date()
+        days = [day for day in _days(first, first + timedelta(30)) if day.month == first.month]
+        days = [day for day in days if day >= self.first]
+        if path == "/equities/master":
+            days = filter(CALENDAR.is_open, days)
+        return Answer(200, csv_file(self._rows(path, request.at, days), _FIRST_COLUMNS[path]))
+
+    def _rows(self, path, now, days):
+        return [row for day in days for row in self._of_day(path, now, day)]
+
+    def _of_day(self, path, now, day):
+        if path == "/equities/master":
             day = day if CALENDAR.is_open(day) else CALENDAR.shift(day, 1)
             return [row | {"Date": day} for row, a, b in self.listings if a <= day <= b]
-        if request.at < datetime.combine(day, _PUBLISHED[request.path], TOKYO.exchange.zone):
+        published = time(16, 30) if "bars" in path else time(18)
+        if now < datetime.combine(day, published, TOKYO.exchange.zone):
             return []
-        if "bars" in request.path:
-            return self.bars[str(day)]
-        return sorted(self.summaries[str(day)], key=lambda row: row["DiscNo"])
+        if path == "/fins/summary":
+            return sorted(self.summaries[str(day)], key=lambda row: row["DiscNo"])
+        return (self.bars if path == "/equities/bars/daily" else self.others[path])[str(day)]
+
+
+def csv_file(rows, columns=()):
+    """The rows as a bulk file."""
+    text = io.StringIO()
+    writer = csv.DictWriter(text, dict.fromkeys([*columns, *(key for row in rows for key in row)]))
+    writer.writeheader()
+    writer.writerows(rows)
+    return gzip.compress(text.getvalue().encode(), 1)
+
+
+def _days(first, last):
+    return [first + timedelta(n) for n in range((last - first).days + 1)]

@@ -39,6 +39,7 @@ class Live:
     yahoo: YahooServer
 
     def configure(self, plan="light", key=KEY, contact=CONTACT, more=""):
+        self.jquants.plan = plan
         self.home.mkdir(exist_ok=True)
         (self.home / ".env").write_text(f"JQUANTS_API_KEY={key}\n", "utf-8")
         settings = f"""

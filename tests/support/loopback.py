@@ -95,8 +95,9 @@ class _Handler(BaseHTTPRequestHandler):
                 time.sleep(0.05)
                 self.wfile.write(b" ")
             return
-        text = answer.body if isinstance(answer.body, str) else json.dumps(answer.body, default=str)
-        body, sent = text.encode(), dict(answer.headers)
+        body, sent = answer.body, dict(answer.headers)
+        if not isinstance(body, bytes):
+            body = (body if isinstance(body, str) else json.dumps(body, default=str)).encode()
         if "gzip" in headers.get("accept-encoding", ""):
             body, sent["Content-Encoding"] = gzip.compress(body, 1), "gzip"
         self.send_response(answer.status)

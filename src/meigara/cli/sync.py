@@ -61,7 +61,8 @@ def sync(
 def _account(job: SyncJob) -> Iterator[str]:
     latest = job.stored.latest_priced_day()
     reach = f"prices reach {latest}" if latest else "there are no prices yet"
-    added = (f"{job.added[table]:,} {table}" for table in ("listings", "prices", "statements"))
+    tables = dict.fromkeys(("listings", "prices", "statements", *+job.added))
+    added = (f"{job.added[table]:,} {table}" for table in tables)
     yield f"{job.market.id}: {reach}. Added {', '.join(added)}."
     if job.until < job.start:
         yield f"  History begins on {job.start}. For earlier days, raise sources.history_years."

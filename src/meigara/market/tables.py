@@ -120,8 +120,27 @@ INDEXES = SourceTable(
 )
 USDJPY = "USDJPY"  # yen to the dollar
 
+# What companies have said is coming: an `event` is `results`, or the ex-date of a `dividend`. A
+# later row of the same `period` supersedes it. `due_on` is null when undecided or called off.
+ANNOUNCEMENTS = SourceTable(
+    name="announcements",
+    fields=(
+        FIELDS["code"],
+        Field("announced_on", "Announced on", "公表日", "date"),
+        Field("event", "Event", "種類", "text"),
+        Field("period", "Period", "対象期", "text"),
+        Field("due_on", "Due on", "予定日", "date"),
+        FIELDS["dividend"],
+    ),
+    required=("code", "announced_on", "event", "period"),
+    key=("code", "announced_on", "event", "period"),
+    dated_by="announced_on",
+)
+
 FLOW_ITEMS = STATEMENTS.names("flow")
 BALANCE_ITEMS = STATEMENTS.names("balance")
 FORECAST_ITEMS = STATEMENTS.names("forecast")
 
-SOURCE_TABLES = {table.name: table for table in (LISTINGS, PRICES, STATEMENTS, INDEXES)}
+SOURCE_TABLES = {
+    table.name: table for table in (LISTINGS, PRICES, STATEMENTS, INDEXES, ANNOUNCEMENTS)
+}

@@ -61,9 +61,11 @@ class SyncJob:
     def marks(self, kind: str, shape: type[Mark]) -> Marks[Mark]:
         return Marks(self.store, self.market.id, kind, shape)
 
-    def save(self, table: SourceTable, frames: Iterable[pl.DataFrame]) -> None:
-        """Store rows, replacing those with the same key."""
-        rows = pl.concat([table.empty(), *frames])
+    def save(
+        self, table: SourceTable, frames: Iterable[pl.DataFrame], lacking: Iterable[str] = ()
+    ) -> None:
+        """Store rows, replacing those with the same key but for the columns that are `lacking`."""
+        rows = pl.concat([table.empty(), *frames]).drop(lacking)
         if rows.height:
             self.added[table.name] += upsert(self.store, self.market.id, table, rows).added
 

@@ -112,11 +112,12 @@ class Service:
         self, url: str, read: Callable[[Response], Answer], query: Mapping[str, str] | None = None
     ) -> Answer:
         """What `read` makes of the reply. A `ValueError` from it marks the reply as garbled."""
-        return with_retries(partial(self._attempt, url, read, query))
+        return with_retries(partial(self.attempt, url, read, query))
 
-    def _attempt(
-        self, url: str, read: Callable[[Response], Answer], query: Mapping[str, str] | None
+    def attempt(
+        self, url: str, read: Callable[[Response], Answer], query: Mapping[str, str] | None = None
     ) -> Answer:
+        """One try of `get`."""
         self.pace.wait()
         try:
             reply = in_time(self.name, partial(self._fetch, url, query))

@@ -8,7 +8,7 @@ import polars as pl
 
 from meigara.market.exchange import Market
 from meigara.market.history import STATEMENT_YEARS, MarketHistory, by_code, listed_on
-from meigara.market.tables import INDEXES, LISTINGS, PRICES, STATEMENTS, SourceTable
+from meigara.market.tables import ANNOUNCEMENTS, INDEXES, LISTINGS, PRICES, STATEMENTS, SourceTable
 from meigara.storage.parquet import Partition
 from meigara.storage.store import Store
 
@@ -84,6 +84,16 @@ class AsOf:
         if names is not None:
             rows = rows.filter(pl.col("index").is_in(list(names)))
         return INDEXES.in_order(rows.collect().unique(INDEXES.key, keep="last"))
+
+    def announcements(self, first: date = date.min) -> pl.DataFrame:
+        """The notices of results and dividends given from `first` on, by code and date."""
+        return ANNOUNCEMENTS.in_order(self._scan(ANNOUNCEMENTS, first, self.day).collect())
+
+    def upcoming(self) -> pl.DataFrame:
+        """The latest notice of each event that is due after the day, soonest first."""
+        notices = self.announcements(date(max(self.day.year - 2, 1), 1, 1))
+        latest = notices.unique(["code", "event", "period"], keep="last")
+        return latest.filter(pl.col("due_on") > self.day).sort("due_on", "code", "event", "period")
 
     def confirmed(self) -> pl.DataFrame:
         """`code, date` of the suspect closes that the user has accepted."""

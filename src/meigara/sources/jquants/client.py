@@ -1,24 +1,41 @@
 """The J-Quants API: its key, pace, pages and refusals."""
 
+import gzip
+import io
 import re
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from datetime import date
-from typing import Any
+from functools import partial
+from typing import Any, TypeVar
 
 import httpx
 import polars as pl
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from meigara.errors import InputError, MeigaraError, SourceError
-from meigara.settings.sources import JQuantsSettings, Plan
+from meigara.settings.sources import BaseUrl, JQuantsSettings, Plan
 from meigara.sources.jquants.convert import as_frame
-from meigara.sources.service import Pace, Response, Service, ThrottledError, quoted
+from meigara.sources.service import (
+    Pace,
+    PassingError,
+    Response,
+    Service,
+    ThrottledError,
+    quoted,
+    with_retries,
+)
 from meigara.workspace import Workspace
+
+Reply = TypeVar("Reply", bound=BaseModel)
 
 KEY_NAME = "JQUANTS_API_KEY"
 MAX_PAGES = 200
 MAX_ROWS = 100_000
+MAX_FILE_BYTES = 200 * 2**20  # unpacked; a month's list of stocks has about 20 MB
+_DOWNLOADS_PER_MINUTE = 600
 _REQUESTS_PER_MINUTE: dict[Plan, int] = {"free": 5, "light": 60, "standard": 120, "premium": 500}
 _SUMMARIES_PER_MINUTE = 60  # on every plan
 # A 429 names no time. Three such pauses outlast the five-minute block for gross overuse.
@@ -31,6 +48,34 @@ _MENDS = {
     "endpoint does not exist": "Check sources.jquants.base_url, which ends in /v2.",
     "v2に移行": "Check sources.jquants.base_url, which ends in /v2.",
 }
+_MENDS_OF_ACCOUNT = (_MENDS["api key"], _MENDS["no active subscription"])
+
+
+@dataclass(frozen=True)
+class Endpoint:
+    """A path, and the columns without which its rows are of no use. The first is their date."""
+
+    path: str
+    needed: tuple[str, ...]
+    has_every_day: bool = False  # whether each trading day must have rows
+
+    @property
+    def dated_by(self) -> str:
+        return self.needed[0]
+
+
+MASTER = Endpoint("/equities/master", ("Date", "Code", "CoName", "S33Nm"), has_every_day=True)
+BARS = Endpoint(
+    "/equities/bars/daily", ("Date", "Code", "C", "Vo", "AdjFactor"), has_every_day=True
+)
+SUMMARIES = Endpoint("/fins/summary", ("DiscDate", "Code", "DocType"))
+EARNINGS_DATES = Endpoint("/fins/earnings-date", ("PubDate", "Code", "SchDate", "FQName"))
+DIVIDENDS = Endpoint("/fins/dividend", ("PubDate", "Code", "ExDate", "DivRate", "RecDate"))
+_TOPIX = Endpoint("/indices/bars/daily/topix", ("Date", "C"))
+
+
+class NotInPlanError(InputError):
+    """An endpoint was refused, though the key is good."""
 
 
 class OutsidePlanError(SourceError):
@@ -53,52 +98,80 @@ class _Refusal(BaseModel):
     message: str
 
 
-class JQuants:
-    """One day of an endpoint at a time: all of its pages, or an error."""
+class _BulkList(BaseModel):
+    class File(BaseModel):
+        key: str = Field(alias="Key")
 
-    def __init__(self, service: Service, settings: JQuantsSettings) -> None:
-        self._service, self._settings = service, settings
+    data: list[File]
+
+
+class _BulkLink(BaseModel):
+    url: BaseUrl
+
+
+class JQuants:
+    """An endpoint's rows for a day, a range or a bulk file: all of them, or an error.
+
+    `files` carries no key, since the bulk files lie with another host.
+    """
+
+    def __init__(self, service: Service, files: Service, settings: JQuantsSettings) -> None:
+        self._service, self._files, self._settings = service, files, settings
         self._summary_pace = Pace(settings.requests_per_minute or _SUMMARIES_PER_MINUTE)
 
-    def master(self, day: date) -> pl.DataFrame:
-        return self._rows("/equities/master", day, ("Date", "CoName", "S33Nm"))
+    def day(self, endpoint: Endpoint, day: date) -> pl.DataFrame:
+        return self._rows(endpoint, {"date": day.isoformat()})
 
-    def bars(self, day: date) -> pl.DataFrame:
-        return self._rows("/equities/bars/daily", day, ("Date", "C", "Vo", "AdjFactor"))
+    def topix(self, first: date, last: date) -> pl.DataFrame:
+        return self._rows(_TOPIX, {"from": first.isoformat(), "to": last.isoformat()})
 
-    def summaries(self, day: date) -> pl.DataFrame:
-        return self._rows("/fins/summary", day, ("DiscDate", "DocType"), self._summary_pace)
+    def bulk_keys(self, endpoint: Endpoint) -> list[str]:
+        """The names of the endpoint's files that the plan covers."""
+        url, read = self._settings.base_url + "/bulk/list", partial(self._read, _BulkList)
+        return [file.key for file in self._service.get(url, read, {"endpoint": endpoint.path}).data]
 
-    def _rows(
-        self, path: str, day: date, needed: tuple[str, ...], pace: Pace | None = None
-    ) -> pl.DataFrame:
-        rows = as_frame(self._records(path, day, pace))
-        absent = [name for name in ("Code", *needed) if name not in rows.columns]
-        if rows.height and absent:
-            raise SourceError(f"J-Quants no longer sends {absent[0]} in {path}. Upgrade Meigara.")
-        return rows.unique(maintain_order=True) if rows.height else rows
+    def bulk_file(self, endpoint: Endpoint, key: str) -> pl.DataFrame:
+        """A file's rows, as text. A link soon expires, so each try asks for a new one."""
+        url, read = self._settings.base_url + "/bulk/get", partial(self._read, _BulkLink)
 
-    def _records(self, path: str, day: date, pace: Pace | None) -> list[dict[str, Any]]:
+        def attempt() -> pl.DataFrame:
+            return self._files.attempt(
+                self._service.attempt(url, read, {"key": key}).url, _unpacked
+            )
+
+        return _checked(endpoint, with_retries(attempt))
+
+    def _rows(self, endpoint: Endpoint, asked: dict[str, str]) -> pl.DataFrame:
+        rows = as_frame(self._records(endpoint, asked))
+        return _checked(endpoint, rows) if rows.height else rows
+
+    def _records(self, endpoint: Endpoint, asked: dict[str, str]) -> list[dict[str, Any]]:
         records: list[dict[str, Any]] = []
-        query = {"date": day.isoformat()}
+        query = dict(asked)
         for _ in range(MAX_PAGES):
-            if pace:
-                pace.wait()
-            page = self._service.get(self._settings.base_url + path, self._page, query)
+            if endpoint is SUMMARIES:
+                self._summary_pace.wait()
+            page = self._service.get(self._settings.base_url + endpoint.path, self._page, query)
             records += page.data
             if not page.pagination_key:
                 return records
             if page.pagination_key == query.get("pagination_key") or len(records) > MAX_ROWS:
                 break
             query["pagination_key"] = page.pagination_key
-        raise SourceError(f"J-Quants' pages of {path} for {day} never end. Try again later.")
+        raise SourceError(
+            f"J-Quants' pages of {endpoint.path} for {' to '.join(asked.values())} never end. "
+            "Try again later."
+        )
 
     def _page(self, reply: Response) -> _Page:
         if reply.status == 210:  # the vendor's own status for "no data"
             return _Page(data=[])
+        return self._read(_Page, reply)
+
+    def _read(self, shape: type[Reply], reply: Response) -> Reply:
         if reply.status != 200:
             raise self._refusal(reply)
-        return _Page.model_validate_json(reply.body)
+        return shape.model_validate_json(reply.body)
 
     def _refusal(self, reply: Response) -> MeigaraError:
         if reply.status == 429:
@@ -115,8 +188,29 @@ class JQuants:
         said = f"J-Quants refused with status {reply.status} ({quoted(message) or 'no message'})."
         mend = next((mend for sign, mend in _MENDS.items() if sign in message.lower()), None)
         if mend or reply.status in (401, 403):
-            return InputError(f"{said} {mend or 'Check your key and plan in its dashboard.'}")
+            kind = InputError if mend in _MENDS_OF_ACCOUNT else NotInPlanError
+            return kind(f"{said} {mend or 'Check your key and plan in its dashboard.'}")
         return SourceError(f"{said} Try again later.")
+
+
+def _checked(endpoint: Endpoint, rows: pl.DataFrame) -> pl.DataFrame:
+    if absent := [name for name in endpoint.needed if name not in rows.columns]:
+        raise SourceError(
+            f"J-Quants no longer sends {absent[0]} in {endpoint.path}. Upgrade Meigara."
+        )
+    return rows.unique(maintain_order=True)
+
+
+def _unpacked(reply: Response) -> pl.DataFrame:
+    if reply.status != 200:
+        raise PassingError(f"The download was refused with status {reply.status}.")
+    try:
+        text = gzip.GzipFile(fileobj=io.BytesIO(reply.body)).read(MAX_FILE_BYTES + 1)
+        if len(text) > MAX_FILE_BYTES:
+            raise SourceError(f"The file has over {MAX_FILE_BYTES / 2**20:.0f} MB.")
+        return pl.read_csv(text, infer_schema=False)
+    except (OSError, EOFError, zlib.error, pl.exceptions.PolarsError):
+        raise PassingError("The file is damaged.") from None
 
 
 @contextmanager
@@ -127,5 +221,9 @@ def connect(workspace: Workspace) -> Iterator[JQuants]:
         fault = "has a space or a full-width character in it" if key else "is not set"
         raise InputError(f"{KEY_NAME} {fault}. {_MENDS['api key']}")
     pace = Pace(settings.requests_per_minute or _REQUESTS_PER_MINUTE[settings.plan])
-    with httpx.Client(headers={"x-api-key": key}) as client:
-        yield JQuants(Service("J-Quants", client, pace, workspace.redact), settings)
+    new_client = partial(httpx.Client, verify=httpx.create_ssl_context())
+    with new_client(headers={"x-api-key": key}) as client, new_client() as keyless:
+        files = Service(
+            "The host of the files", keyless, Pace(_DOWNLOADS_PER_MINUTE), workspace.redact
+        )
+        yield JQuants(Service("J-Quants", client, pace, workspace.redact), files, settings)

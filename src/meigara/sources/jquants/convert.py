@@ -1,4 +1,4 @@
-"""J-Quants rows, from the API or its CSV files, as listings, prices and statements.
+"""J-Quants rows, from the API or its CSV files, as rows of the source tables.
 
 Each converter takes a frame under the vendor's column names. An absent column, a null and an empty
 text all mean "not given".
@@ -9,28 +9,36 @@ from typing import Any
 
 import polars as pl
 
-from meigara.market.tables import LISTINGS, PRICES, STATEMENTS, SourceTable
+from meigara.market.tables import ANNOUNCEMENTS, INDEXES, LISTINGS, PRICES, STATEMENTS, SourceTable
+from meigara.market.tokyo import TOKYO
 from meigara.sources.converted import Converted, sift
+from meigara.sources.jquants import dividends
 
 _BAR = {"open": "O", "high": "H", "low": "L", "close": "C", "volume": "Vo"}
 _ACTUALS = {
     "sales": "Sales",
     "operating_profit": "OP",
+    "ordinary_profit": "OdP",
     "net_income": "NP",
     "operating_cash_flow": "CFO",
+    "investing_cash_flow": "CFI",
     "total_assets": "TA",
+    "cash": "CashEq",
 }
 # For this year and then the next: the group's forecast, and the parent company's.
 _FORECASTS = {
     "forecast_sales": (("FSales", "FNCSales"), ("NxFSales", "NxFNCSales")),
     "forecast_operating_profit": (("FOP", "FNCOP"), ("NxFOP", "NxFNCOP")),
+    "forecast_ordinary_profit": (("FOdP", "FNCOdP"), ("NxFOdP", "NxFNCOdP")),
     "forecast_net_income": (("FNP", "FNCNP"), ("NxFNp", "NxFNCNP")),
+    "forecast_dividend_per_share": (("FDivAnn",), ("NxFDivAnn",)),
 }
 _YEAR_ENDS = ("CurFYEn", "NxtFYEn")
 STATEMENT_NUMBERS = (
     *_ACTUALS.values(),
     *("ShEq", "Eq", "ShOutFY", "TrShFY", "DivAnn", "DivTotalAnn"),
     *(name for years in _FORECASTS.values() for names in years for name in names),
+    *(name for names in dividends.PARTS for name in names),
 )
 # Each optional column, and those of the vendor's that can give it.
 GIVEN_BY = {
@@ -46,12 +54,13 @@ GIVEN_BY = {
     "dividend_per_share": ["DivAnn"],
     "dividend_total": ["DivTotalAnn"],
     "forecast_year_end": [*_YEAR_ENDS],
-    **{name: [group for group, _ in years] for name, years in _FORECASTS.items()},
+    **{name: [group for group, *_ in years] for name, years in _FORECASTS.items()},
 }
 _STATEMENT_TYPES = r"^(FY|[1-5]Q|OtherPeriod)FinancialStatements_"
 _REVISION_TYPES = ("EarnForecastRevision", "DividendForecastRevision")
 _DOMESTIC_STOCK = "011"
 _RIGHTS_ISSUE = 3
+_DELETION = "3"
 _OTHER_SEGMENTS = ("0105", "0109")  # TOKYO PRO Market; funds and the like
 _CENTRAL_BANKS = ("8301", "8421")  # certificates that the vendor files under the Standard market
 
@@ -132,12 +141,14 @@ def prices(bars: pl.DataFrame) -> Converted:
     return Converted(PRICES.conform(renamed), kept.left_out)
 
 
-def statements(summary: pl.DataFrame, earlier: pl.DataFrame | None = None) -> Converted:
+def statements(
+    summary: pl.DataFrame, earlier: pl.DataFrame | None = None, splits: pl.DataFrame | None = None
+) -> Converted:
     """Results and forecast revisions, with ids that sort by the time of disclosure.
 
     Parent-only results count unless consolidated ones for the period are out, and parent-only
     forecasts only for a company whose latest results were parent-only. `earlier` holds the
-    `scopes` of disclosures from before `summary`.
+    `scopes` of disclosures from before `summary`. `splits` put forecast dividends on one basis.
     """
     rows, faults = _read_summary(summary)
     known = pl.concat(
@@ -148,6 +159,8 @@ def statements(summary: pl.DataFrame, earlier: pl.DataFrame | None = None) -> Co
     ) & (pl.col("consolidated_on") <= pl.col("disclosed_on"))
     kept = sift(_with_scope(rows, known), faults)
     documents = kept.rows.sort("code", "disclosed_on", "disclosure_id", maintain_order=True)
+    if splits is not None:
+        documents = documents.with_columns(dividends.yearly_forecast(documents, splits))
     return Converted(STATEMENTS.conform(_figures(documents)), kept.left_out)
 
 
@@ -155,6 +168,45 @@ def scopes(summary: pl.DataFrame) -> pl.DataFrame:
     """For each disclosure of results, whether it was consolidated."""
     rows = sift(*_read_summary(summary)).rows
     return rows.filter("is_results").select(SCOPES.names()).unique(maintain_order=True)
+
+
+def topix(bars: pl.DataFrame) -> pl.DataFrame:
+    """The index's days that have a close, in order."""
+    rows, _ = _read(bars, dates=("Date",), numbers=("O", "C"))
+    renamed = rows.select(index=pl.lit(TOKYO.index), date="Date", close="C", open="O")
+    known = renamed.filter(pl.col("date").is_not_null(), pl.col("close") > 0)
+    return INDEXES.in_order(known.unique("date", keep="last"))
+
+
+def results_dates(notices: pl.DataFrame) -> Converted:
+    """The days that companies have named for their results. `period` is `1Q` to `3Q`, or `FY`."""
+    rows, faults = _read(notices, texts=("FQName",), dates=("PubDate", "SchDate"))
+    return _announcements(rows.with_columns(period="FQName", due_on="SchDate"), "results", faults)
+
+
+def dividend_notices(notices: pl.DataFrame) -> Converted:
+    """Dividends as forecast or decided. `period` is the month of the record date, as `2025-03`."""
+    rows, faults = _read(
+        notices,
+        texts=("PubTime", "RefNo", "StatCode"),
+        dates=("PubDate", "RecDate", "ExDate"),
+        numbers=("DivRate",),
+    )
+    stands = pl.col("StatCode").ne_missing(_DELETION)
+    # A notice that is deleted and issued anew at the same minute stands.
+    rows = rows.sort(pl.col("PubTime").str.pad_start(8, "0"), stands, "RefNo").with_columns(
+        period=pl.col("RecDate").dt.strftime("%Y-%m"),
+        due_on=pl.when(stands).then("ExDate"),
+        dividend=pl.when(stands).then("DivRate"),
+    )
+    return _announcements(rows, "dividend", faults)
+
+
+def _announcements(rows: pl.DataFrame, event: str, faults: dict[str, pl.Expr]) -> Converted:
+    faults["no date or period"] = pl.any_horizontal(pl.col("PubDate", "period").is_null())
+    kept = sift(rows.with_columns(announced_on="PubDate", event=pl.lit(event)), faults)
+    latest = kept.rows.unique(ANNOUNCEMENTS.key, keep="last", maintain_order=True)
+    return Converted(ANNOUNCEMENTS.conform(latest), kept.left_out)
 
 
 def _read_summary(summary: pl.DataFrame) -> tuple[pl.DataFrame, dict[str, pl.Expr]]:
@@ -230,9 +282,9 @@ def _figures(documents: pl.DataFrame) -> pl.DataFrame:
 
 def _forecast(years_ahead: int) -> pl.Expr:
     figures = (
-        pl.coalesce(group, pl.when("is_parent_only").then(parent)).alias(name)
+        pl.coalesce(group, *map(pl.when("is_parent_only").then, parent)).alias(name)
         for name, years in _FORECASTS.items()
-        for group, parent in [years[years_ahead]]
+        for group, *parent in [years[years_ahead]]
     )
     return pl.struct(*figures, forecast_year_end=_YEAR_ENDS[years_ahead])
 
@@ -254,7 +306,8 @@ def _read(
     )
     typed = {name: _date(pl.col(name)) for name in dates}
     typed |= {name: _number(pl.col(name)) for name in numbers}
-    unreadable = (pl.col(name).is_not_null() & value.is_null() for name, value in typed.items())
+    # A dash stands for what is undecided.
+    unreadable = ((pl.col(name) != "-") & value.is_null() for name, value in typed.items())
     code = pl.col("Code").str.to_uppercase()
     rows = given.with_columns(
         **typed, code=code.str.head(4), is_unreadable=pl.any_horizontal(unreadable)

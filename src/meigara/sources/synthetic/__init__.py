@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from meigara.market.exchange import Market
-from meigara.market.tables import INDEXES, LISTINGS, PRICES, SOURCE_TABLES, STATEMENTS, SourceTable
+from meigara.market.tables import INDEXES, LISTINGS, PRICES, STATEMENTS, SourceTable
 from meigara.sources.synthetic.accounts import keep_books
 from meigara.sources.synthetic.companies import found_companies
 from meigara.sources.synthetic.disclosures import disclose
@@ -29,7 +29,8 @@ class SyntheticMarket:
     days: list[date]
 
     def tables(self) -> dict[SourceTable, pl.DataFrame]:
-        return {table: getattr(self, table.name) for table in SOURCE_TABLES.values()}
+        tables = (LISTINGS, PRICES, STATEMENTS, INDEXES)
+        return {table: getattr(self, table.name) for table in tables}
 
 
 def synthetic_market(

@@ -19,7 +19,7 @@ def detailed_lines(
     """
 
     def share(low: float, high: float) -> Floats:
-        return random.uniform(low, high, books.sales.shape[1])
+        return random.uniform(low, high, (books.sales.shape[1],))
 
     def wobble(spread: float) -> Floats:
         return random.uniform(1 - spread, 1 + spread, books.sales.shape)
