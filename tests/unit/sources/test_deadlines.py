@@ -7,7 +7,7 @@ from meigara.sources import service
 
 @pytest.mark.parametrize(
     ("market", "server", "path"),
-    [("jp", "jquants", "bars"), ("us", "edgar", "tickers"), ("us", "yahoo", "chart")],
+    [("jp", "jquants", "daily?date"), ("us", "edgar", "tickers"), ("us", "yahoo", "chart")],
 )
 def test_a_reply_that_trickles_in_is_given_up(live, monkeypatch, market, server, path):
     live.add_us("ZZA")
