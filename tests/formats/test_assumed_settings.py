@@ -35,7 +35,8 @@ def test_its_days_get_the_released_defaults_under_the_workspaces_own(
     meigara, home, monkeypatch, from_backup
 ):
     later = copy.deepcopy(settings.defaults())
-    later["screening"] |= {"min_peers": 3, "metrics": {"equity": {"pillar": "quality"}}}
+    metrics = {name: {"pillar": "quality"} for name in ("equity", "core_roe")}
+    later["screening"] |= {"min_peers": 3, "metrics": metrics}
     later["screening"]["weights"] |= {"value": 0.1, "quality": 0.45}
     later["markets"]["jp"]["filters"]["min_market_cap"] = 1
     monkeypatch.setattr(settings, "defaults", lambda: later)

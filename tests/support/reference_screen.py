@@ -83,10 +83,53 @@ def trailing(statements, item, day):
     return pieces[0][0] + periods[start, end] - pieces[1][0] if all(pieces) else None
 
 
+def core_net_income(statements, day):
+    """For a company with no outlying quarter."""
+    net, ordinary = (trailing(statements, item, day) for item in ("net_income", "ordinary_profit"))
+    if net is None or ordinary is None:
+        return net
+    return min(net, ordinary if ordinary < 0 else 0.8 * ordinary)
+
+
+PILLARS = {
+    "value": "core_earnings_yield core_forecast_yield book_to_price cash_flow_yield dividend_yield",
+    "quality": "core_roe operating_margin equity_ratio accruals",
+    "growth": "sales_growth core_profit_growth core_forecast_growth",
+    "momentum": "return_60 return_120 momentum_12_1 drawdown",
+    "stability": "volatility_60",
+}
+FINANCE = ("銀行業", "保険業", "証券、商品先物取引業", "その他金融業", "Financials")
+
+
+def scores(row, rows):
+    """Each default metric's score and each pillar of one of a day's `rows`."""
+    found = {}
+    for pillar, metrics in PILLARS.items():
+        parts = []
+        for metric in metrics.split():
+            sign = -1 if metric in ("accruals", "volatility_60") else 1
+            score = found[f"{metric}_score"] = metric_score(row, rows, metric, sign)
+            having = sum(other[metric] is not None for other in rows)
+            if suits(row, metric) and having >= len(rows) / 2:
+                parts.append(50 if score is None else score)
+        found[f"{pillar}_score"] = fmean(parts or [50])
+    return found
+
+
+def suits(row, metric):
+    return metric not in ("cash_flow_yield", "accruals") or row["sector"] not in FINANCE
+
+
+def is_scored(row, metric):
+    if row[metric] is None or not suits(row, metric):
+        return False
+    return metric != "book_to_price" or row[metric] > 0
+
+
 def metric_score(row, rows, metric, sign):
-    if row[metric] is None:
+    if not is_scored(row, metric):
         return None
-    valued = [other for other in rows if other[metric] is not None]
+    valued = [other for other in rows if is_scored(other, metric)]
     sector = [other for other in valued if other["sector"] == row["sector"]]
     peers = [other[metric] for other in (sector if len(sector) >= 8 else valued)]
     centre = median(peers)

@@ -266,6 +266,7 @@ def _row(stock: Stock, words: Wording) -> Json:
 def _pillar(pillar: Pillar) -> Json:
     metrics = {
         each.name: {"value": each.value, "peer_median": each.median, "score": each.score}
+        | {"state": each.state, "in_pillar": each.part}
         for each in pillar.metrics
     }
     return {"weight": pillar.weight, "score": pillar.score, "metrics": metrics}

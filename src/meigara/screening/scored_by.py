@@ -10,7 +10,7 @@ from meigara.settings.markets import Filters, MarketSettings, SuspectPrices
 from meigara.settings.screening import MetricSettings, ScreeningSettings
 
 # Raise it whenever the same data and settings would give other scores. That records a break.
-METHOD_VERSION = 1
+METHOD_VERSION = 2
 
 _TOLERANCE = 1e-6
 

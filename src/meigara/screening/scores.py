@@ -14,8 +14,9 @@ import polars as pl
 from numpy.typing import NDArray
 
 from meigara.errors import InputError
-from meigara.screening.definitions import NOISE
+from meigara.screening.definitions import NOISE, with_is_financial
 from meigara.screening.filters import fail_reason
+from meigara.screening.pillars import NEUTRAL, is_common, scorable, suits
 from meigara.screening.tables import FEATURE_COLUMNS, SCORE_COLUMNS
 from meigara.settings.markets import Filters
 from meigara.settings.screening import PILLARS, ScreeningSettings
@@ -27,7 +28,6 @@ Integers = NDArray[np.int64]
 _MAD_SCALE, _MEAN_DEVIATION_SCALE = 1.4826, 1.2533
 # So few that a metric's matrices stay in the processor's cache.
 _ROWS_AT_A_TIME = 60_000
-NEUTRAL = 50.0
 _MAX_Z = 3
 # Scores that are equal on paper must tie.
 _DECIMALS = 10
@@ -46,19 +46,27 @@ def require_known_metrics(settings: ScreeningSettings) -> None:
 def scores(features: pl.DataFrame, settings: ScreeningSettings, limits: Filters) -> pl.DataFrame:
     """`SCORE_COLUMNS` for `features`, which must be sorted by date and code.
 
-    A metric scores `50 + z x 50/3`, a pillar is the mean of its scored metrics or 50 with none,
-    and `quant_score` is the pillars' weighted sum. A stock that fails a filter keeps its scores.
+    1. A metric scores `50 + z x 50/3`, among the companies that it suits.
+    2. A pillar is the mean over its metrics that suit the company and that half of the day's
+       stocks have, or 50 with none. One that has no score counts as 50.
+    3. `quant_score` is the pillars' weighted sum. A stock that fails a filter keeps its scores.
     """
     require_known_metrics(settings)
     metrics = {name: metric for name, metric in settings.metrics.items() if metric.pillar != "none"}
-    z = robust_z(features, list(metrics), settings.min_peers)
+    features = with_is_financial(features)
+    values = features.select("date", "sector", *map(scorable, metrics))
+    z = robust_z(values, list(metrics), settings.min_peers)
     scored = features.with_columns(
         _score(pl.lit(-z[name] if metric.lower_is_better else z[name])).alias(f"{name}_score")
         for name, metric in metrics.items()
-    ).with_columns(
-        _pillar([name for name in metrics if metrics[name].pillar == pillar]).alias(
-            f"{pillar}_score"
-        )
+    )
+    common = features.group_by("date", maintain_order=True).agg(map(is_common, metrics))
+    common = common[features["date"].rle_id()]
+    counts = features.select((suits(name) & common[name]).alias(name) for name in metrics)
+    scored = scored.with_columns(
+        _pillar(
+            scored, counts.select(name for name in metrics if metrics[name].pillar == pillar)
+        ).alias(f"{pillar}_score")
         for pillar in PILLARS
     )
     weighted = (pl.col(f"{pillar}_score") * weight for pillar, weight in settings.weights)
@@ -67,18 +75,22 @@ def scores(features: pl.DataFrame, settings: ScreeningSettings, limits: Filters)
     ).with_columns(
         hard_pass=pl.col("fail_reason").is_null().cast(pl.Int8), percentile=_percentile()
     )
-    return pl.concat([pl.DataFrame(schema=SCORE_COLUMNS), ranked], how="diagonal")
+    return pl.concat(
+        [pl.DataFrame(schema=SCORE_COLUMNS), ranked.drop("is_financial")], how="diagonal"
+    )
 
 
 def _score(z: pl.Expr) -> pl.Expr:
     return NEUTRAL + z.clip(-_MAX_Z, _MAX_Z) * (NEUTRAL / _MAX_Z)
 
 
-def _pillar(metrics: Sequence[str]) -> pl.Expr:
-    parts = [pl.col(f"{metric}_score") for metric in metrics]
-    total = reduce(add, (part.fill_null(0.0) for part in parts), pl.lit(0.0))
-    count = reduce(add, (part.is_not_null().cast(pl.Int32) for part in parts), pl.lit(0))
-    return pl.when(count > 0).then(total / count).otherwise(NEUTRAL)
+def _pillar(scored: pl.DataFrame, counts: pl.DataFrame) -> pl.Series:
+    """The mean score of the metrics that `counts` marks. Polars divides a constant inexactly."""
+    total, count = np.zeros((2, scored.height))
+    for marks in counts:
+        total += scored[f"{marks.name}_score"].fill_null(NEUTRAL).to_numpy() * marks.to_numpy()
+        count += marks.to_numpy()
+    return pl.Series(np.divide(total, count, out=np.full_like(total, NEUTRAL), where=count > 0))
 
 
 def _percentile() -> pl.Expr:

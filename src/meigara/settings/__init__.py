@@ -29,7 +29,7 @@ from meigara.settings.notify import NotifySettings, Target
 from meigara.settings.report import ReportSettings
 from meigara.settings.rotation import RotationSettings
 from meigara.settings.schedule import ScheduleSettings
-from meigara.settings.screening import ScreeningSettings
+from meigara.settings.screening import ScreeningSettings, default_metrics
 from meigara.settings.signals import SignalStages
 from meigara.settings.sources import SourceSettings
 from meigara.settings.variables import Variable, checked_variables, not_json
@@ -113,12 +113,19 @@ def load_settings(home: Path, overrides: Mapping[str, Any] | None = None) -> Set
     # A folder of that name is someone's virtual environment.
     variables = checked_variables(home, "" if secrets.is_dir() else _read_text(secrets), names)
     try:
-        return _layered(Settings, overrides or {}, secrets, in_file, defaults())
+        written = _layered(_AsWritten, overrides or {}, secrets, in_file)
+        return _layered(Settings, overrides or {}, secrets, in_file, _defaults_under(written))
     except ValidationError as error:
         faults = (_describe(fault, names, variables) for fault in error.errors())
         raise InputError(" ".join(faults)) from None
     except SettingsError:
         raise InputError(not_json(variables)) from None
+
+
+def _defaults_under(written: _AsWritten) -> dict[str, Any]:
+    screening = defaults()["screening"]
+    metrics = default_metrics(screening["metrics"], written.screening.get("metrics"))
+    return defaults() | {"screening": screening | {"metrics": metrics}}
 
 
 def own_settings(home: Path, settings: Settings, overrides: Mapping[str, Any]) -> dict[str, Any]:

@@ -1,7 +1,8 @@
 """Settings for features and scores."""
 
 import math
-from typing import Literal, Self
+from collections.abc import Mapping
+from typing import Any, Literal, Self
 
 from pydantic import PositiveInt, model_validator
 
@@ -40,3 +41,20 @@ class ScreeningSettings(SettingsTable):
     min_peers: PositiveInt
     weights: PillarWeights
     metrics: dict[str, MetricSettings]
+
+
+_NAMESAKES = ("earnings_yield", "roe", "profit_growth", "forecast_growth")
+
+
+def default_metrics(shipped: Mapping[str, Any], written: object) -> dict[str, Any]:
+    """The default metrics of a workspace that has `written` this `[screening.metrics]`.
+
+    One that names `roe` has it in the place of `core_roe`, so that a quantity is scored once, or
+    not at all if it was switched off. So with each of the core metrics' namesakes.
+    """
+    metrics, named = dict(shipped), written if isinstance(written, dict) else {}
+    for name in _NAMESAKES:
+        if name in named:
+            core = f"core_{name}"
+            metrics[name] = metrics[core] if core in named else metrics.pop(core)
+    return metrics

@@ -78,16 +78,20 @@ def test_who_crossed_a_stock_accounts_for_its_change_of_rank(mornings, day):
 
 def test_a_metric_stands_beside_its_sectors_median_or_else_the_markets(mornings, day):
     pillars = read_explanation(day(13), THIN).pillars
-    roe = next(metric for pillar in pillars for metric in pillar.metrics if metric.name == "roe")
-    query = "SELECT median(roe) FROM quant_scores WHERE day(date) = 13"
+    roe = next(
+        metric for pillar in pillars for metric in pillar.metrics if metric.name == "core_roe"
+    )
+    query = "SELECT median(core_roe) FROM quant_scores WHERE day(date) = 13"
     ((median,),) = rows(mornings.workspace, f"{query} AND sector = '電気機器'")
     # Twelve months to September: 0.7 x (24 + 50 - 20) over equity of 300.
     assert (roe.value, roe.median) == pytest.approx((0.126, median))
 
-    screening = day(13).settings.screening.model_copy(update={"min_peers": 40})
-    strict = replace(day(13), settings=day(13).settings.model_copy(update={"screening": screening}))
+    strict = day(13)
+    vars(strict)["scored_by"] = strict.scored_by.model_copy(update={"min_peers": 40})
     pillars = read_explanation(strict, THIN).pillars
-    roe = next(metric for pillar in pillars for metric in pillar.metrics if metric.name == "roe")
+    roe = next(
+        metric for pillar in pillars for metric in pillar.metrics if metric.name == "core_roe"
+    )
     assert roe.is_market_median
     assert [(pytest.approx(roe.median),)] == rows(mornings.workspace, query)
 

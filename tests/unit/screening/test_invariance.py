@@ -13,7 +13,6 @@ from tests.support.screening import DAY, Screened
 
 from meigara.market.tables import FLOW_ITEMS, PRICES, STATEMENTS
 from meigara.screening.checks import confirmations
-from meigara.screening.metrics import RATIOS
 from meigara.sources.market_data import upsert
 from meigara.storage.access import writing
 from meigara.workspace import Workspace
@@ -101,10 +100,11 @@ def test_statements_and_scores_match_the_reference_after_random_corrections(mark
             for item in FLOW_ITEMS:
                 expected = reference.trailing(statements.get(row["code"], []), item, day)
                 assert row[f"{item}_ttm"] == approx(expected)
-            for metric in RATIOS:
-                sign = -1 if metric in ("accruals", "volatility_60") else 1
-                expected = reference.metric_score(row, rows, metric, sign)
-                assert row[f"{metric}_score"] == approx(expected, abs=1e-9)
+            assert row["core_net_income_ttm"] == approx(
+                reference.core_net_income(statements.get(row["code"], []), day)
+            )
+            expected = reference.scores(row, rows)
+            assert {name: row[name] for name in expected} == approx(expected, abs=1e-9)
 
 
 def test_a_market_with_listings_alone_has_rows_that_fail(market):

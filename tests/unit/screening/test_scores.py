@@ -75,18 +75,25 @@ def test_a_sector_with_under_8_values_is_compared_with_the_market():
 
 
 def test_scores_are_clipped_flipped_averaged_and_weighted(home):
-    stocks = [{"roe": x, "accruals": x, "equity_ratio": x} for x in (1, 2, 3, 4, 1000)]
+    stocks = [{"core_roe": x, "accruals": x, "equity_ratio": x} for x in (1, 2, 3, 4, 1000)]
     rows = scored(home, *stocks)
-    assert rows["roe_score"][3] == approx(50 + 50 / 3 / 1.4826)
+    assert rows["core_roe_score"][3] == approx(50 + 50 / 3 / 1.4826)
     best = rows.row(4, named=True)
-    assert (best["roe_score"], best["accruals_score"], best["value_score"]) == (100, 0, 50)
+    assert (best["core_roe_score"], best["accruals_score"], best["value_score"]) == (100, 0, 50)
     assert best["operating_margin_score"] is None
     assert best["quant_score"] == approx(0.25 * 200 / 3 + 0.75 * 50)
     assert rows.schema == SCORE_COLUMNS
 
 
 def test_percentiles_count_only_those_that_pass_and_ties_go_to_the_lower_code(home):
-    rows = scored(home, {"roe": 1}, {"roe": 2}, {"roe": 2}, {"roe": 9, "close": 99}, {"roe": 0})
+    rows = scored(
+        home,
+        {"core_roe": 1},
+        {"core_roe": 2},
+        {"core_roe": 2},
+        {"core_roe": 9, "close": 99},
+        {"core_roe": 0},
+    )
     assert rows["percentile"].to_list() == [50, 100, 75, None, 25]
     assert rows["hard_pass"].to_list() == [1, 1, 1, 0, 1]
     assert rows["quant_score"].arg_max() == 3
@@ -124,10 +131,10 @@ def test_one_line_of_config_adds_or_removes_a_metric(home):
         "market_cap": {"pillar": "stability", "lower_is_better": True},
         "roe": {"pillar": "none"},
     }
-    stocks = [{"market_cap": x * 1e10, "roe": x} for x in (1, 2, 3)]
+    stocks = [{"market_cap": x * 1e10, "roe": x, "core_roe": x} for x in (1, 2, 3)]
     small = scored(home, *stocks, metrics=metrics).row(0, named=True)
     assert small["stability_score"] == small["market_cap_score"] == approx(50 + 50 / 3 / 1.4826)
-    assert (small["roe_score"], small["quality_score"]) == (None, 50)
+    assert (small["core_roe_score"], small["quality_score"]) == (None, 50)
 
 
 def test_an_unknown_metric_is_refused_with_the_known_ones(home):
@@ -138,3 +145,45 @@ def test_an_unknown_metric_is_refused_with_the_known_ones(home):
 def test_pillar_weights_must_sum_to_one(home):
     with pytest.raises(InputError, match="sum to 1"):
         scored(home, {}, weights={"value": 0.5})
+
+
+def test_an_unknown_metric_counts_as_50_once_half_the_market_has_it(home):
+    cheap = [{"book_to_price": x} for x in (1000, 1, 2, 3)]
+    assert scored(home, *cheap[:3], cheap[3] | {"dividend_yield": 1})["value_score"][0] == 100
+    paying = [stock | {"dividend_yield": 1} for stock in cheap[2:]]
+    assert scored(home, *cheap[:2], *paying)["value_score"][0] == 75
+
+
+def test_a_banks_cash_flow_is_neither_scored_nor_a_peer(home):
+    bank = {"sector": "銀行業", "cash_flow_yield": 9, "accruals": -9, "book_to_price": 1000}
+    others = [{"cash_flow_yield": x, "book_to_price": x} for x in (1, 2, 3)]
+    rows = scored(home, bank, *others)
+    assert rows["cash_flow_yield_score", "accruals_score", "value_score"].row(0) == (
+        None,
+        None,
+        100,
+    )
+    assert rows["cash_flow_yield_score"][2] == 50
+
+
+def test_negative_book_value_is_no_sign_of_a_high_price(home):
+    rows = scored(home, *({"book_to_price": x} for x in (-5, 0, 1, 2, 3)))
+    assert rows["book_to_price_score"].to_list()[:4:3] == [None, 50]
+    assert rows["value_score"].to_list()[:2] == [50, 50]
+
+
+@pytest.mark.parametrize(
+    ("written", "expected"),
+    [
+        ("", {"core_roe": "quality"}),
+        ('roe.pillar = "value"', {"roe": "value"}),
+        ("roe.lower_is_better = true", {"roe": "quality"}),
+        ('roe.pillar = "none"', {"roe": "none"}),
+        ('roe.pillar = "none"\ncore_roe.pillar = "growth"', {"roe": "none", "core_roe": "growth"}),
+    ],
+)
+def test_a_namesake_in_the_settings_stands_in_for_its_core_metric(home, written, expected):
+    home.mkdir(exist_ok=True)
+    (home / "meigara.toml").write_text(f"[screening.metrics]\n{written}", encoding="utf-8")
+    metrics = Workspace.load(home).settings.screening.metrics
+    assert {name: metrics[name].pillar for name in metrics if "roe" in name} == expected

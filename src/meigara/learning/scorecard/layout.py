@@ -19,6 +19,7 @@ from meigara.learning.scorecard.figures import (
 )
 from meigara.learning.scorecard.text import Unit, claim, figure, interval, weights_text
 from meigara.render.wording import Wording
+from meigara.screening import shown
 from meigara.signals import signal_named
 
 _COLOURS = {
@@ -345,7 +346,7 @@ class Layout:
             return signal_named(signal).wording[self.words.language][column]
         if (key := f"scorecard.{names}.{series}") in self.words:
             return self.words(key)
-        return self.words.label("feature", series.removesuffix("_score"))
+        return shown.label(series.removesuffix("_score"), self.words)
 
     def _say(self, key: str, /, **figures: object) -> str:
         return self.words(f"scorecard.{key}", **figures)

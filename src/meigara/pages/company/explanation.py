@@ -1,7 +1,7 @@
 """Read model: why one stock stands where it does."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import polars as pl
 
@@ -14,6 +14,8 @@ from meigara.pages.morning.briefing import Choice, read_choices
 from meigara.pages.ranking import PARTS, Ranking, Stock, read_ranking
 from meigara.pages.stored_day import StoredDay
 from meigara.rotation.relations.page import Relations, relations_of
+from meigara.screening.pillars import NEUTRAL, Part, part_in_pillar, peers
+from meigara.screening.shown import State, state_of
 from meigara.settings.screening import PILLARS
 from meigara.signals.readings import Reading
 
@@ -27,6 +29,8 @@ class ScoredMetric(NamedTuple):
     is_market_median: bool
     score: float | None
     lower_is_better: bool
+    state: State
+    part: Part
 
 
 class Pillar(NamedTuple):
@@ -60,6 +64,7 @@ class Passings(NamedTuple):
 class Explanation:
     """One stock on one day.
 
+    `row` is its row of `quant_scores`.
     `drivers` is by part of the total, and `had_selection` is false where nobody at all was chosen.
     `evaluation_before` is the one in force on the day compared with, however many came since.
     `has_unknown_settings` says that the day's settings are assumed, and its scores do not fit them.
@@ -67,6 +72,7 @@ class Explanation:
 
     ranking: Ranking
     stock: Stock
+    row: dict[str, Any]
     sector_size: int
     pillars: list[Pillar]
     has_unknown_settings: bool
@@ -96,6 +102,7 @@ def read_explanation(
     return Explanation(
         ranking=ranking,
         stock=stock,
+        row=_row(today, code),
         sector_size=_sector(today, code).height,
         pillars=pillars,
         has_unknown_settings=today.scored_by.is_assumed and not today.scored_by.fits(today.scores),
@@ -120,16 +127,29 @@ def _sector(today: StoredDay, code: str) -> pl.DataFrame:
     return today.scores.join(today.scores.filter(code=code), "sector", how="semi")
 
 
+def _row(today: StoredDay, code: str) -> dict[str, Any]:
+    return next(today.scores.filter(code=code).iter_rows(named=True), {})
+
+
 def _pillars(today: StoredDay, code: str) -> list[Pillar]:
-    settings, sector = today.scored_by, _sector(today, code)
-    own = next(today.scores.filter(code=code).iter_rows(named=True), {})
+    settings, own = today.scored_by, _row(today, code)
 
     def metric(name: str) -> ScoredMetric:
-        is_thin = sector[name].count() < settings.min_peers
-        median = (today.scores if is_thin else sector).select(pl.median(name)).item()
-        lower_is_better = settings.metrics[name].lower_is_better
-        score = own.get(f"{name}_score")
-        return ScoredMetric(name, own.get(name), median, is_thin, score, lower_is_better)
+        market = peers(today.scores, name, settings.method)
+        sector = market.filter(pl.col("sector") == pl.lit(own.get("sector"), pl.String))
+        is_thin = sector.height < settings.min_peers
+        part = part_in_pillar(today.scores, code, name, settings.method)
+        median = (market if is_thin else sector).select(pl.median(name)).item()
+        return ScoredMetric(
+            name,
+            own.get(name),
+            None if part == "unsuited" else median,
+            is_thin and part != "unsuited",
+            own.get(f"{name}_score"),
+            settings.metrics[name].lower_is_better,
+            state_of(name, own),
+            part,
+        )
 
     return [
         Pillar(
@@ -153,12 +173,12 @@ def _drivers(
             continue
         if not all(today.scored_by.scores_alike(other, now.name) for other in others):
             continue
-        # A metric with no score is left out of the mean, which is to stand at the pillar's score.
+        # To be left out of the mean is to stand at the pillar's score.
         pushes = {
             Driver(new, old, now.score, then.score): (now.score - then.score)
             * (_score_or(new, now.score) - _score_or(old, then.score))
             for new, old in zip(sorted(now.metrics), sorted(then.metrics), strict=True)
-            if new.score != old.score
+            if _score_or(new, -1) != _score_or(old, -1)
         }
         if pushes:
             drivers[now.name] = max(pushes, key=pushes.__getitem__)
@@ -166,7 +186,9 @@ def _drivers(
 
 
 def _score_or(metric: ScoredMetric, otherwise: float) -> float:
-    return otherwise if metric.score is None else metric.score
+    if metric.part == "scored" and metric.score is not None:
+        return metric.score
+    return NEUTRAL if metric.part == "neutral" else otherwise
 
 
 def _passings(stock: Stock, ranking: Ranking) -> Passings | None:

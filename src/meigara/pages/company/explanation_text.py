@@ -5,6 +5,7 @@ from meigara.pages import sentences
 from meigara.pages.company.explanation import Driver, Explanation, ScoredMetric
 from meigara.pages.morning import overview
 from meigara.render.wording import Wording
+from meigara.screening import shown
 
 # A part that moved the total by less needs no reason.
 _LEAST_POINTS = 0.1
@@ -30,12 +31,11 @@ def standing(explained: Explanation, words: Wording) -> list[str]:
         quant = {"score": stock.quant_score, "rank": stock.quant_rank}
         place = words("stock.quant_rank", count=len(ranking.passing), **quant) if stock.rank else ""
         said.append(words.joined(words("explain.passes"), place))
-    said.append(
-        words.joined(
-            sentences.cost(stock, words),
-            words("explain.valuation", cap=stock.market_cap, per=stock.per, pbr=stock.pbr),
-        )
-    )
+    valuation = shown.valuation(explained.row, words, ranking.market)
+    figures = words.listed(*(f"{label} {figure.text}" for label, figure in valuation))
+    said.append(words.joined(sentences.cost(stock, words), words("explain.valuation", all=figures)))
+    if any(figure.state == "not_meaningful" for _, figure in valuation):
+        said.append(words("figure.legend"))
     if explained.has_unknown_settings:
         said.append(words("explain.unknown_settings"))
     return said
@@ -85,21 +85,16 @@ def review(explained: Explanation, words: Wording) -> list[str]:
     return said
 
 
-def metric_value(name: str, value: float | None, words: Wording) -> str:
-    """A metric's value. All are percentages but book to price."""
-    numbers = words.numbers
-    return numbers.multiple(value) if name == "book_to_price" else numbers.percent(value)
-
-
 def metric_row(metric: ScoredMetric, words: Wording) -> list[str]:
     """The metric's name, its value, its peers' median (starred if the market's) and its score."""
-    name = words.label("feature", metric.name)
+    name = shown.label(metric.name, words)
+    is_scored = metric.part == "scored"
     is_starred = metric.is_market_median and metric.median is not None
     return [
         words("explain.lower_is_better", metric=name) if metric.lower_is_better else name,
-        metric_value(metric.name, metric.value, words),
-        "*" * is_starred + metric_value(metric.name, metric.median, words),
-        words.numbers.score(metric.score),
+        shown.text(metric.name, metric.value, metric.state, words),
+        "*" * is_starred + shown.formatted(metric.name, metric.median, words),
+        words.numbers.score(metric.score) if is_scored else words(f"in_pillar.{metric.part}"),
     ]
 
 
@@ -123,8 +118,8 @@ def _driver(part: str, driver: Driver, words: Wording) -> str:
     return words(
         "explain.driver",
         part=words(f"pillar.{part}"),
-        metric=words.label("feature", now.name),
+        metric=shown.label(now.name, words),
         now=driver.pillar_score,
         before=driver.pillar_score_before,
-        **{key: metric_value(now.name, value, words) for key, value in figures.items()},
+        **{key: shown.formatted(now.name, value, words) for key, value in figures.items()},
     )
