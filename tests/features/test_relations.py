@@ -32,7 +32,10 @@ def workspace(home, claude):
 
 
 def forecast(workspace, code, day, profit):
-    row = {"code": code, "disclosed_on": day, "forecast_year_end": date(2028, 3, 31)}
+    ((year_end,),) = rows(
+        workspace, f"SELECT max(forecast_year_end) FROM statements WHERE code = '{code}'"
+    )
+    row = {"code": code, "disclosed_on": day, "forecast_year_end": year_end}
     with writing(workspace, "test") as store:
         revision = pl.DataFrame([row | {"forecast_net_income": profit}])
         upsert(store, "jp", STATEMENTS, STATEMENTS.conform(revision))

@@ -26,7 +26,7 @@ RELEASED = {
     "researcher/v1.md": "3e652357d41b",
     "scorer/v1.md": "be7c0b8276c4",
     "rubric-v1": "1adf9aebd7fd",
-    "rules-v1": "805cd15e393b",
+    "rules-v2": "26c84a0dd908",
 }
 
 

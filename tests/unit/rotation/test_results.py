@@ -164,7 +164,7 @@ def test_every_changed_line_is_told_the_largest_in_money_first():
     after = third_quarter(**forecast(sales=990e9, operating_profit=10e9, net_income=-10e9))
     assert said(before, after) == [
         "Cut its operating profit forecast, ¥80.0B → ¥10.0B (−87.5%).",
-        "Cut its net income forecast to a loss, ¥50.0B → ¥−10.0B.",
+        "Cut its net income forecast to a loss, ¥50.0B → −¥10.0B.",
         "Cut its sales forecast, ¥1.00T → ¥990B (−1.0%).",
     ]
 
@@ -211,13 +211,13 @@ def test_a_full_year_is_set_against_the_last_forecast_before_its_day():
 @pytest.mark.parametrize(
     ("new", "ratio", "told"),
     [
-        (120, None, "Raised its dividend forecast, ¥100 → ¥120 a share."),
-        (80, None, "Cut its dividend forecast, ¥100 → ¥80 a share."),
+        (120, None, "Raised its dividend forecast from ¥100 to ¥120 a share."),
+        (80, None, "Cut its dividend forecast from ¥100 to ¥80 a share."),
         (0, None, "Cut its dividend forecast to nothing, from ¥100 a share."),
         (50, 2.0, None),
         (34, 3.0, None),
-        (60, 2.0, "Raised its dividend forecast, ¥50 → ¥60 a share."),
-        (40, 2.0, "Cut its dividend forecast, ¥50 → ¥40 a share."),
+        (60, 2.0, "Raised its dividend forecast from ¥50 to ¥60 a share."),
+        (40, 2.0, "Cut its dividend forecast from ¥50 to ¥40 a share."),
         (1000, 0.1, None),
         (50, None, "Its dividend forecast went from ¥100 to ¥50 a share: a cut, unless it allows"),
     ],
@@ -246,6 +246,10 @@ def test_a_years_first_dividend_forecast_follows_last_years_and_the_declared_one
 
 def test_profit_far_above_ordinary_profit_is_one_off():
     assert findings(opening(net_income=20e9, ordinary_profit=10e9)) == [OneOff(20e9, 8e9)]
+    (told,) = news(
+        STATEMENTS.empty(), opening(net_income=20e9, ordinary_profit=10e9), after=date(2025, 5, 1)
+    )
+    assert "about 14 times core profit" in wording.core_multiple(told, 112e9, ENGLISH)
     assert findings(opening(net_income=10e9, ordinary_profit=10e9)) == []
     windfall = stated("2025-11-17", **forecast(net_income=20e9))
     assert said(opening(**forecast(net_income=7e9, ordinary_profit=10e9)), windfall)[-1] == (

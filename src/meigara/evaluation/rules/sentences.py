@@ -50,7 +50,8 @@ def summary(measures: Figures, scores: Mapping[str, int], words: Wording) -> str
 def catalysts(measures: Figures, words: Wording) -> list[str]:
     """A clearly higher forecast of core profit: the only catalyst that figures can show."""
     rise = measures.get("forecast_growth", 0)
-    is_notable = rise >= _NOTABLE_FORECAST_GROWTH
+    # Beside a one-off gain core profit is only an estimate, and so is its rise.
+    is_notable = rise >= _NOTABLE_FORECAST_GROWTH and "one_off_share" not in measures
     return [words("rules.rising_forecast", rise=rise)] if is_notable else []
 
 

@@ -5,6 +5,7 @@ from meigara.pages import sentences
 from meigara.pages.company.explanation import Driver, Explanation, ScoredMetric
 from meigara.pages.morning import overview
 from meigara.render.wording import Wording
+from meigara.rotation.results.wording import core_multiple
 from meigara.screening import shown
 
 # A part that moved the total by less needs no reason.
@@ -36,6 +37,8 @@ def standing(explained: Explanation, words: Wording) -> list[str]:
     said.append(words.joined(sentences.cost(stock, words), words("explain.valuation", all=figures)))
     if any(figure.state == "not_meaningful" for _, figure in valuation):
         said.append(words("figure.legend"))
+    if on_core := core_multiple(explained.disclosure, stock.market_cap, words):
+        said.append(on_core)
     if explained.has_unknown_settings:
         said.append(words("explain.unknown_settings"))
     return said

@@ -9,9 +9,11 @@ from typing import NamedTuple
 
 # A company rounds when it restates a dividend for a split: 100 over three becomes 33 or 34.
 _ROUNDING = 0.025
+# Sites that adjust dividends for splits leave noise in the last digit.
+_SAME = 0.002
 _USUAL_SPLITS = (2, 3, 4, 5, 10)
 # It often raises the dividend a little with the same announcement.
-_RISE_WITH_SPLIT = 1.15
+_RISE_WITH_SPLIT = 1.25
 
 
 class Dividend(NamedTuple):
@@ -28,14 +30,14 @@ def restated(old: Dividend, new: float, day: date, splits: Mapping[date, float])
     between allow, the one nearest to the new figure is taken.
     """
     ratios = [splits[on] for on in sorted(splits, reverse=True) if old.since < on <= day]
-    if not ratios or not old.amount:
-        return old.amount
+    if not old.amount:
+        return 0.0
     readings = [old.amount / ratio for ratio in accumulate(ratios, mul, initial=1.0)]
     if not new:
         return readings[-1]
     nearest = min(readings, key=lambda reading: abs(math.log(reading / new)))
-    is_rounded = nearest != old.amount and math.isclose(nearest, new, rel_tol=_ROUNDING)
-    return new if is_rounded else nearest
+    slack = _SAME if nearest == old.amount else _ROUNDING
+    return new if math.isclose(nearest, new, rel_tol=slack) else nearest
 
 
 def is_like_a_split(old: float, new: float) -> bool:

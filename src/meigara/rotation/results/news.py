@@ -8,8 +8,8 @@ from datetime import date
 
 import polars as pl
 
-from meigara.market.tables import FLOW_ITEMS
-from meigara.rotation.results.findings import DIVIDEND, LINES, RESULTS
+from meigara.market.tables import FLOW_ITEMS, FORECAST_ITEMS
+from meigara.rotation.results.findings import RESULTS
 from meigara.rotation.tables import NEWS_COLUMNS
 from meigara.screening.forecasts import standing_forecasts
 
@@ -43,9 +43,9 @@ def forecast_changes(statements: pl.DataFrame) -> pl.DataFrame:
 
     `old` is null where none stood, and `new` where new results left the line blank.
     """
-    items, year = (*LINES, DIVIDEND), pl.col("period_end")
+    items, year = [name.removeprefix("forecast_") for name in FORECAST_ITEMS], pl.col("period_end")
     standing = (
-        standing_forecasts(statements, [f"forecast_{item}" for item in items])
+        standing_forecasts(statements)
         .lazy()
         # Results with no forecast at all name no year, and leave the open one blank.
         .with_columns(period_end=pl.col("forecast_year_end").forward_fill().over("code"))

@@ -14,10 +14,11 @@ def core_profits(periods: pl.DataFrame) -> pl.DataFrame:
     """
     key, net, ordinary = ("code", "period_end"), pl.col("net_income"), pl.col("ordinary_profit")
     years = flows_to_every_end(periods, YEAR, ("net_income", "ordinary_profit"))
+    uncapped = years.filter(net.is_not_null(), ordinary.is_null())
+    periods = periods.filter(pl.col("code").is_in(uncapped["code"].implode()))
     outlying = outlying_quarters(flows_to_every_end(periods, QUARTER, ("sales", "net_income")))
     gains = (
-        years.filter(ordinary.is_null())
-        .join(outlying.select("code", "one_off", quarter_end="period_end"), "code")
+        uncapped.join(outlying.select("code", "one_off", quarter_end="period_end"), "code")
         .filter(pl.col("quarter_end").is_between("period_start", "period_end"))
         .sort("one_off")
         .group_by(key)

@@ -50,8 +50,8 @@ def headline(disclosure: Disclosure, words: Wording) -> list[str]:
     grave = [each for each in disclosure.findings if each.kind in _GRAVE and each != main]
     # Of a grave kind, net income is the line that owners feel.
     grave.sort(key=lambda f: (_GRAVE.index(f.kind), getattr(f, "item", "") != "net_income"))
-    chosen = [worded(each, words) for each in (main, *grave[:1]) if each]
-    return chosen or disclosed(disclosure, words)[:1]
+    chosen = [worded(each, words) for each in (main, *grave) if each]
+    return chosen[:2] or disclosed(disclosure, words)[:1]
 
 
 def gravest_first(disclosure: Disclosure, words: Wording) -> list[str]:
@@ -87,6 +87,16 @@ def worded(finding: Finding, words: Wording) -> str:
             return _dividend(finding, words)
         case OneOff():
             return _one_off(finding, words)
+
+
+def core_multiple(disclosure: Disclosure | None, market_cap: float | None, words: Wording) -> str:
+    """What the price is on core profit, where one-off gains flatter the usual multiple."""
+    findings = disclosure.findings if disclosure else ()
+    gain = next((f for f in findings if isinstance(f, OneOff) and not f.is_forecast), None)
+    if gain is None or not market_cap:
+        return ""
+    key = "finding.one_off.multiple" if gain.core > 0 else "finding.one_off.no_multiple"
+    return words(key, multiple=market_cap / gain.core if gain.core > 0 else None)
 
 
 def period(disclosure: Disclosure, words: Wording) -> str:
