@@ -11,7 +11,7 @@ from pydantic import (
     field_validator,
 )
 
-from meigara.settings.section import SettingsTable
+from meigara.settings.section import Choice, SettingsTable
 
 # Each but "rules" is a module of `evaluation/backends/`.
 BACKENDS = ("anthropic", "claude-cli", "rules")
@@ -72,7 +72,7 @@ class Price(SettingsTable):
 class EvaluatorSettings(SettingsTable):
     """The `[evaluator]` table."""
 
-    backend: str
+    backend: Choice
     mode: Literal["roles", "one-agent"]
     concurrency: int = Field(ge=1, le=64)
     retries: int = Field(ge=0, le=10)

@@ -6,7 +6,7 @@ from typing import Literal, Self, get_args
 
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveInt, model_validator
 
-from meigara.settings.section import Fraction, SettingsTable
+from meigara.settings.section import Choice, Fraction, SettingsTable
 
 MarketId = Literal["jp", "us"]
 MARKET_IDS: tuple[MarketId, ...] = get_args(MarketId)
@@ -63,7 +63,7 @@ class Weights(SettingsTable):
 class MarketSettings(SettingsTable):
     """One market's source, limits and weights."""
 
-    source: str
+    source: Choice
     closed_days: tuple[date, ...]
     lot_size: PositiveInt
     min_coverage: Fraction

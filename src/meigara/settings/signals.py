@@ -2,7 +2,9 @@
 
 from typing import Annotated, Literal, get_args
 
-from pydantic import AfterValidator
+from pydantic import AfterValidator, BeforeValidator
+
+from meigara.settings.section import folded
 
 Stage = Literal["off", "stored", "verified", "shown", "shadow"]
 # Each is a module of `signals/`.
@@ -20,4 +22,6 @@ def _for_every_signal(stages: dict[str, Stage]) -> dict[str, Stage]:
     return {name: stages.get(name, "stored") for name in SIGNAL_NAMES}
 
 
-SignalStages = Annotated[dict[str, Stage], AfterValidator(_for_every_signal)]
+SignalStages = Annotated[
+    dict[str, Annotated[Stage, BeforeValidator(folded)]], AfterValidator(_for_every_signal)
+]
