@@ -6,6 +6,7 @@ from datetime import date
 
 import polars as pl
 
+from meigara.market import trades
 from meigara.market.exchange import Market
 from meigara.market.history import STATEMENT_YEARS, MarketHistory, by_code, listed_on
 from meigara.market.tables import ANNOUNCEMENTS, INDEXES, LISTINGS, PRICES, STATEMENTS, SourceTable
@@ -52,11 +53,24 @@ class AsOf:
         )
 
     def prices(self, first: date = date.min, codes: Collection[str] | None = None) -> pl.DataFrame:
-        """Bars as traded from `first` on, by code and date."""
-        bars = _of(self._scan(PRICES, first, self.day), codes).collect()
+        """Bars as traded from `first` on, by code and date. A day of no trade has no prices."""
+        bars = self._bars(first, self.day, codes)
+        idle = bars.filter(trades.HAS_NO_VOLUME)["code"].unique()
+        if idle.is_empty():
+            return bars
+        since = max(first, date.min + trades.LONGEST_GAP) - trades.LONGEST_GAP
+        earlier = self._bars(since, first, idle).filter(pl.col("date") < first)
+        return trades.without_repeated_closes(bars, earlier)
+
+    def _bars(self, first: date, last: date, codes: Collection[str] | None) -> pl.DataFrame:
+        bars = _of(self._scan(PRICES, first, last), codes).collect()
         if bars["adjusted_on"].is_not_null().any():
             bars = _as_traded(bars, self._splits(first, date.max))
         return by_code(bars)
+
+    def stored_prices(self, codes: Collection[str]) -> pl.DataFrame:
+        """Bars as they are stored, adjusted ones included, for an import to join others to."""
+        return _of(self._scan(PRICES, last=self.day), codes).collect()
 
     def splits(self) -> pl.DataFrame:
         """`code, date, split_ratio, price_factor` wherever either is not 1."""
@@ -109,6 +123,7 @@ class AsOf:
         """`code, adjusted_on, until` for bars among `prices` adjusted for splits that we lack.
 
         `until` is the last statement up to `adjusted_on`, or that day itself if there is none.
+        Splits count as known if one is stored, and no price factor has followed it.
         """
         key, adjusted_on = ["code", "adjusted_on"], pl.col("adjusted_on")
         adjusted = (
@@ -119,8 +134,11 @@ class AsOf:
         )
         if adjusted.is_empty():
             return adjusted.with_columns(until=adjusted_on)
-        known = adjusted.join(self._splits(date.min, date.max), "code").filter(
-            pl.col("date") <= adjusted_on
+        known = (
+            adjusted.join(self._splits(date.min, date.max), "code", maintain_order="right")
+            .filter(pl.col("date") <= adjusted_on)
+            .unique(key, keep="last")
+            .filter(price_factor=1)
         )
         disclosed = pl.col("disclosed_on")
         reports = self._scan(STATEMENTS).filter(pl.col("period_end").is_not_null())
