@@ -5,7 +5,9 @@ A workspace reaches it through `sources.yahoo.base_url`.
 
 import math
 from collections import defaultdict
-from datetime import date, timedelta
+from datetime import date, datetime, time, timedelta
+from urllib.parse import unquote
+from zoneinfo import ZoneInfo
 
 from tests.support.loopback import Answer, LoopbackService
 
@@ -15,12 +17,26 @@ from meigara.market.us import US
 CALENDAR = TradingCalendar(US.exchange)
 _RANGES = {"1d": 1, "1mo": 28, "3mo": 89, "1y": 365, "2y": 730, "5y": 1826, "10y": 3652}
 _NOT_FOUND = {"code": "Not Found", "description": "No data found, symbol may be delisted"}
+_INDEX_DAYS = {"^GSPC": ("America/New_York", time(9, 30)), "JPY=X": ("Europe/London", time.min)}
+
+
+def _symbol(request):
+    return unquote(request.path.rsplit("/", 1)[1])
 
 
 class YahooServer(LoopbackService):
     def __init__(self):
         super().__init__()
         self.closes, self.splits = defaultdict(dict), defaultdict(dict)
+        self.dividends = defaultdict(dict)  # as paid
+        self.levels = {
+            "^GSPC": 6000.0,
+            "JPY=X": 150.0,
+        }  # on each weekday, plus its day of the month
+
+    def asked(self, part):
+        """The requests about stocks. `requests` has those for the indexes too."""
+        return [each for each in super().asked(part) if _symbol(each) not in _INDEX_DAYS]
 
     def trade(self, code, first, last, close, split=None):
         """A close as traded on each trading day of a range, the first being `split`'s ex-date.
@@ -41,10 +57,12 @@ class YahooServer(LoopbackService):
     def answer(self, request):
         if "/v8/finance/chart/" not in request.path:
             return Answer(200, "crumb" if "getcrumb" in request.path else "")
-        code = request.path.rsplit("/", 1)[1]
-        if code not in self.closes:
+        code = _symbol(request)
+        if code not in self.closes and code not in self.levels:
             return Answer(404, {"chart": {"result": None, "error": _NOT_FOUND}})
         since = CALENDAR.local_date(request.at) - timedelta(days=_RANGES[request.query["range"]])
+        if code in self.levels:
+            return self._index(code, since, request.at)
         # A session under way already has a bar.
         opens = {day: CALENDAR.opens_at(day) for day in sorted(self.closes[code]) if day >= since}
         stamps = {day: int(at.timestamp()) for day, at in opens.items() if at <= request.at}
@@ -72,5 +90,32 @@ class YahooServer(LoopbackService):
         }
         if not stamps:
             chart = {"meta": chart["meta"], "indicators": {"quote": [{}], "adjclose": [{}]}}
-        chart |= {"events": {"splits": events}} if events else {}
+        paid = {
+            stamp: {"date": stamp, "amount": self.dividends[code][day] / factor}
+            for (day, stamp), factor in zip(stamps.items(), factors, strict=True)
+            if day in self.dividends[code]
+        }
+        events = {kind: each for kind, each in (("splits", events), ("dividends", paid)) if each}
+        chart |= {"events": events} if events else {}
+        return Answer(200, {"chart": {"result": [chart], "error": None}})
+
+    def _index(self, symbol, since, now):
+        zone, opening = _INDEX_DAYS[symbol]
+        days = (
+            now.date() - timedelta(n) for n in range(min((now.date() - since).days, 40), -2, -1)
+        )
+        opens = (datetime.combine(day, opening, ZoneInfo(zone)) for day in days)
+        opens = [at for at in opens if at.weekday() < 5 and at <= now]
+        closes = [self.levels[symbol] + at.day for at in opens]
+        quote = dict.fromkeys(("open", "high", "low", "close"), closes)
+        chart = {
+            "meta": {
+                "currency": "USD",
+                "instrumentType": "INDEX",
+                "exchangeTimezoneName": zone,
+                "validRanges": list(_RANGES),
+            },
+            "timestamp": [int(at.timestamp()) for at in opens],
+            "indicators": {"quote": [quote | {"volume": [0] * len(opens)}]},
+        }
         return Answer(200, {"chart": {"result": [chart], "error": None}})

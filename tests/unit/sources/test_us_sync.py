@@ -186,7 +186,7 @@ def test_one_corrected_close_is_taken_in_at_once(live):
     ],
 )
 def test_yahoos_adjustment_is_undone_as_often_as_it_was_applied(before, split, expected):
-    rows = [(date(2025, 7, 28), *[before] * 5, 0.0), (date(2025, 7, 29), *[102.0] * 5, split)]
+    rows = [(date(2025, 7, 28), *[before] * 5, 0, 0), (date(2025, 7, 29), *[102.0] * 5, split, 0)]
     bars = prices(pl.DataFrame(rows, CHART, orient="row"), "ZZA")
     assert (bars["close"][0], bars["split_ratio"][1], bars["price_factor"][1]) == expected
 

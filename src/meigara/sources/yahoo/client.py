@@ -18,11 +18,11 @@ _THROTTLED_SECONDS = 300
 _SILENCE_SECONDS = 30
 # Each period that Yahoo takes, with the calendar days that it surely reaches back.
 _PERIODS = {"1mo": 27, "3mo": 88, "1y": 364, "2y": 729, "5y": 1825, "10y": 3650}
-_COLUMNS = ("Open", "High", "Low", "Close", "Volume", "Stock Splits")
+_COLUMNS = ("Open", "High", "Low", "Close", "Volume", "Stock Splits", "Dividends")
 
 
 class Yahoo:
-    """Daily charts of US stocks."""
+    """Daily charts of US stocks, indexes and exchange rates."""
 
     def __init__(self, pace: Pace, session: Any) -> None:
         self._pace, self._session = pace, session

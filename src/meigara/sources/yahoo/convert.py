@@ -1,24 +1,29 @@
-"""Yahoo's bars, which are always adjusted for splits up to today, as they were traded."""
+"""Yahoo's bars, which are always adjusted for splits up to today, as they were traded.
+
+These rules serve a sync and an imported file alike.
+"""
 
 import polars as pl
 
-from meigara.market.tables import PRICES
+from meigara.market.tables import INDEXES, PRICES
 
 CHART = pl.Schema(
     {"date": pl.Date()}
-    | dict.fromkeys(("open", "high", "low", "close", "volume", "split"), pl.Float64())
+    | dict.fromkeys(("open", "high", "low", "close", "volume", "split", "dividend"), pl.Float64())
 )
 _SIGNIFICANT_DIGITS = 6  # Yahoo's prices have single precision
 _LARGEST_SPLIT_DENOMINATOR = 20
 _SAME_JUMP = 0.15
+_PER_SHARE = pl.col("open", "high", "low", "close", "dividend")
 
 
 def prices(chart: pl.DataFrame, code: str) -> pl.DataFrame:
-    """Bars as traded: `price × every later split`, and volume divided by the same.
+    """Bars as traded: prices and dividends times every later split, and volume over the same.
 
-    `chart` must reach to today, and has a `split` of 0 on a day without one. Yahoo books a spin-off
-    as a split too, so a ratio between 1 and 2 that is no simple fraction becomes a `price_factor`.
-    A bar without a close is one that Yahoo has yet to fill in, and is kept only for its split.
+    `chart` must reach to today, and has a `split` and a `dividend` of 0 on a day without one. Yahoo
+    books a spin-off as a split too, so a ratio between 1 and 2 that is no simple fraction becomes
+    a `price_factor`. Of two bars for one day the later counts. A bar without a close is one that
+    Yahoo has yet to fill in, and is kept only for its split or dividend.
     """
     ratio = pl.col("ratio")
     later = pl.col("applied").cum_prod(reverse=True).shift(-1, fill_value=1.0)
@@ -28,19 +33,33 @@ def prices(chart: pl.DataFrame, code: str) -> pl.DataFrame:
     bars = (
         chart.fill_nan(None)
         .sort("date", maintain_order=True)
-        .with_columns(split=pl.col("split").max().over("date"))
+        .with_columns(pl.col("split", "dividend").max().over("date"))
         .unique("date", keep="last", maintain_order=True)
         .with_columns(ratio=pl.when(pl.col("split") > 0).then("split").otherwise(1.0))
         .with_columns(applied=ratio.pow(_times_applied()))
         .with_columns(
-            (pl.col("open", "high", "low", "close") * later).round_sig_figs(_SIGNIFICANT_DIGITS),
+            (_PER_SHARE * later).round_sig_figs(_SIGNIFICANT_DIGITS),
             (pl.col("volume") / later).round(),
             code=pl.lit(code),
             split_ratio=pl.when(is_spin_off).then(1.0).otherwise(ratio),
             price_factor=pl.when(is_spin_off).then(ratio),
         )
     )
-    return PRICES.conform(bars.filter((pl.col("close") > 0) | (ratio != 1)))
+    return PRICES.conform(
+        bars.filter((pl.col("close") > 0) | (ratio != 1) | (pl.col("dividend") > 0))
+    )
+
+
+def levels(chart: pl.DataFrame, index: str) -> pl.DataFrame:
+    """An index's opens and closes, by date. Of two closes for one day the later counts."""
+    figures = pl.col("open", "close")
+    rows = (
+        chart.fill_nan(None)
+        .filter(pl.col("close") > 0)
+        .unique("date", keep="last", maintain_order=True)
+        .with_columns(pl.when(figures > 0).then(figures.round(3)), index=pl.lit(index))
+    )
+    return INDEXES.conform(rows).sort("date")
 
 
 def _times_applied() -> pl.Expr:

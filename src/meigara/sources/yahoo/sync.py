@@ -1,7 +1,7 @@
 """Prices, one stock after another. A night fetches a month of each, which takes in corrections."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date, timedelta
 from statistics import median
 
@@ -13,6 +13,7 @@ from meigara.market.tables import PRICES
 from meigara.sources.job import SyncJob
 from meigara.sources.yahoo import convert
 from meigara.sources.yahoo.client import Yahoo
+from meigara.sources.yahoo.indexes import sync_indexes
 from meigara.storage.runs import Note
 
 BATCH_STOCKS = 400
@@ -26,10 +27,14 @@ _STOCKS_TO_TRY = 25  # before a day that none of them has counts as not publishe
 
 @dataclass(frozen=True)
 class Symbol:
-    """A stock's last few stored closes, and the last day for which Yahoo did not know it."""
+    """A stock's last few stored closes, and the last day for which Yahoo did not know it.
+
+    Until `has_dividends`, its whole history is fetched.
+    """
 
     closes: dict[date, float] = field(default_factory=dict)
     unknown_on: date | None = None
+    has_dividends: bool = False
 
     @property
     def last_day(self) -> date:
@@ -50,7 +55,7 @@ class _NothingNewError(Exception):
 
 
 def sync_prices(job: SyncJob, yahoo: Yahoo, codes: Sequence[str]) -> None:
-    """Fetch each stock's finished bars, those furthest behind first.
+    """Fetch each stock's finished bars, those furthest behind first, and then the indexes.
 
     Failures are a note while `min_coverage` of the stocks did not fail, and an error past that.
     """
@@ -77,6 +82,7 @@ def sync_prices(job: SyncJob, yahoo: Yahoo, codes: Sequence[str]) -> None:
     wanted = min(job.market.calendar.shift(job.until, 0), loader.closed)
     if sum(loader[code].last_day >= wanted for code in codes) < enough <= loaded:
         job.note_unpublished("Yahoo", wanted)
+    sync_indexes(job, yahoo, loader.first, loader.last)
 
 
 class _Loader:
@@ -86,6 +92,8 @@ class _Loader:
         finished = self.calendar.latest_closed(clock.now() - _SETTLING_TIME)
         self.last = self.calendar.shift(min(job.until, finished), 0)
         self.first = min(job.start, job.stored.first_price_day() or date.max)
+        listed = job.stored.listings().drop_nulls("listed_on").sort("listed_on")
+        self.listed_on: dict[str, date] = dict(listed.select("code", "listed_on").iter_rows())
         self.marks = job.marks("yahoo.symbol", Symbol)
         self.symbols = self.marks.read()
         self.answered: set[str] = set()
@@ -97,26 +105,33 @@ class _Loader:
 
     def is_due(self, code: str) -> bool:
         symbol = self[code]
-        return max(symbol.last_day, symbol.unknown_on or date.min) < self.last
+        is_behind = symbol.last_day < self.last or not symbol.has_dividends
+        return is_behind and (symbol.unknown_on or date.min) < self.last
 
     def fetch(self, code: str) -> _Update | None:
         """A stock's new mark and bars, or None while its old prices have moved unexplained."""
         if not self.is_published and self.lacking_only_last >= _STOCKS_TO_TRY:
             raise _NothingNewError
         symbol = self[code]
-        bars = self._bars(code, symbol.last_day - _LEAST_OVERLAP if symbol.closes else self.first)
+        is_loaded = symbol.closes and symbol.has_dividends
+        since = symbol.last_day - _LEAST_OVERLAP if symbol.closes else self.first
+        bars = self._bars(code, since if is_loaded else self.first)
         if bars is not None and symbol.is_restated_in(bars):
             # Yahoo may adjust the past a day or two before it names the split.
             splits = bars.filter(pl.any_horizontal(pl.col("split_ratio", "price_factor") != 1))
+            splits = splits if is_loaded else splits.filter(pl.col("date") >= since)
             waited = self.calendar.days_between(symbol.last_day, self.last)
             if splits.is_empty() and waited <= _DAYS_TO_AWAIT_A_SPLIT:
                 return None
             bars = self._bars(code, self.first)
         if bars is None:
-            return Symbol(symbol.closes, self.last), PRICES.empty()
-        bars = bars.filter(pl.col("date").is_between(self.first, self.last))
+            return replace(symbol, unknown_on=self.last), PRICES.empty()
+        # Before a listing, the stored bars of its ticker are another company's.
+        first = max(self.first, self.listed_on.get(code, date.min))
+        bars = bars.filter(pl.col("date").is_between(first, self.last))
         newest = bars.filter(pl.col("close") > 0).select("date", "close").tail(_CLOSES_REMEMBERED)
         updated = Symbol(dict(newest.iter_rows())) if newest.height else symbol
+        updated = replace(updated, has_dividends=True)
         self.is_published |= updated.last_day == self.last
         self.lacking_only_last += symbol.last_day == self.calendar.shift(self.last, -1)
         return updated, bars

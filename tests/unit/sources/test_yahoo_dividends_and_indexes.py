@@ -1,0 +1,55 @@
+from datetime import date
+
+from pytest import approx
+from tests.support.live import kinds
+
+from meigara.storage.access import writing
+from meigara.workspace import Workspace
+
+EX_DATE = date(2025, 6, 10)
+
+
+def dividends(live):
+    return dict(live.stored("us", "prices").select("date", "dividend").iter_rows())
+
+
+def closes(live, index):
+    return dict(live.stored("us", "indexes").filter(index=index)[["date", "close"]].iter_rows())
+
+
+def test_a_dividend_is_on_its_own_days_share_basis_and_other_days_have_none(live):
+    live.add_us("ZZA")
+    live.yahoo.trade("ZZA", "2025-07-15", "2025-09-30", 100.0, split=4)
+    live.yahoo.dividends["ZZA"] = {EX_DATE: 2.0, date(2025, 7, 22): 0.6}
+    live.sync("us", "2025-07-28")
+    paid = {day: amount for day, amount in dividends(live).items() if amount != 0}
+    assert paid == approx({EX_DATE: 2.0, date(2025, 7, 22): 0.6})
+
+
+def test_a_workspace_from_before_dividends_fetches_their_history_once(live):
+    live.add_us("ZZA")
+    live.sync("us", "2025-07-28")
+    with writing(Workspace.load(live.home), "test") as store:
+        store.database.execute(
+            "UPDATE sync_marks SET value = json_remove(value, '$.has_dividends') "
+            "WHERE kind = 'yahoo.symbol'"
+        )
+    live.yahoo.dividends["ZZA"] = {EX_DATE: 2.0}
+    live.sync("us")
+    assert dividends(live)[EX_DATE] == 2
+    live.sync("us", "2025-07-29")
+    assert live.yahoo.asked("chart")[-1].query["range"] == "1mo"
+
+
+def test_the_index_and_the_yen_have_only_finished_days_and_a_failure_is_a_note(live):
+    live.add_us("ZZA")
+    live.set_time("2025-07-29T17:00-04:00")  # it is still the 29th in London
+    live.sync("us")
+    assert max(closes(live, "SP500").items()) == (date(2025, 7, 29), 6029)
+    assert max(closes(live, "USDJPY").items()) == (date(2025, 7, 28), 178)
+    asked = len(live.yahoo.requests)
+    live.sync("us")
+    assert len(live.yahoo.requests) == asked
+    del live.yahoo.levels["^GSPC"]
+    assert kinds(live.sync("us", "2025-07-30")) == ["index_missing"]
+    assert max(closes(live, "USDJPY").items()) == (date(2025, 7, 30), 180)
