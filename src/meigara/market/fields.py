@@ -144,18 +144,21 @@ STATEMENT_FIELDS = (
     Field("investing_cash_flow", "Investing cash flow", "投資CF", "money", "flow",
           "投資キャッシュフロー 投資活動によるキャッシュフロー"),
     Field("depreciation", "Depreciation", "減価償却費", "money", "flow",
-          "depreciation_and_amortization"),
+          "depreciation_and_amortization depreciation_&_amortization 減価償却費及び償却費"),
     Field("interest_expense", "Interest expense", "支払利息", "money", "flow"),
     Field("capex", "Capital spending", "設備投資", "money", "flow",
-          "capital_expenditure capital_expenditures 設備投資額", sign="not_negative"),
+          "capital_expenditure capital_expenditures 設備投資額 資本的支出 "
+          "有形固定資産の取得による支出", sign="not_negative"),
     Field("buybacks", "Buybacks", "自社株買い", "money", "flow",
-          "share_repurchases 自己株式の取得", sign="not_negative"),
+          "share_repurchases stock_repurchases repurchase_of_capital_stock 自己株式の取得 "
+          "自己株式の取得による支出", sign="not_negative"),
 
     Field("total_assets", "Total assets", "総資産", "money", "balance", "資産合計",
           sign="not_negative"),
     Field("equity", "Equity", "自己資本", "money", "balance", "純資産"),
     Field("cash", "Cash", "現金同等物", "money", "balance",
-          "cash_and_equivalents cash_and_cash_equivalents 現金及び現金同等物 現金等",
+          "cash_and_equivalents cash_and_cash_equivalents 現金及び現金同等物 現金等 "
+          "現金及び現金同等物の期末残高",
           sign="not_negative"),
     Field("debt", "Debt", "有利子負債", "money", "balance", "total_debt interest_bearing_debt",
           sign="not_negative"),
@@ -183,7 +186,8 @@ STATEMENT_FIELDS = (
     Field("forecast_net_income", "Forecast net income", "予想純利益", "money", "forecast",
           "予想当期純利益"),
     Field("forecast_dividend_per_share", "Forecast dividend per share", "予想1株配当", "per_share",
-          "forecast", "予想配当 予想1株当たり配当金", sign="not_negative"),
+          "forecast", "forecast_dividend 予想配当 予想1株当たり配当金",
+          sign="not_negative"),
 )
 # fmt: on
 

@@ -21,6 +21,7 @@ from meigara.sources.files.batch import joined, read_files
 from meigara.sources.files.cells import DateOrder
 from meigara.sources.files.findings import FilesRead, Options, some_of
 from meigara.sources.files.opening import find_files
+from meigara.sources.files.overlaps import with_site_bars
 from meigara.sources.files.snapshots import implied_listings, relisted
 from meigara.sources.market_data import Upserted, upsert
 from meigara.storage.access import writing
@@ -73,7 +74,8 @@ def import_files(
     options = Options(market, last_close, stored_code(code, market_id), date_order, is_adjusted)
     with progress("Reading", len(files)) as advance:
         findings = read_files(files, options, advance)
-    rows = {table: joined(table, findings) for table in SOURCE_TABLES.values()}
+    plain = [part for part in findings.parts if not part.is_from_site]
+    rows = {table: joined(table, plain, findings) for table in SOURCE_TABLES.values()}
     _check_anything_read(findings)
     try:
         stored = _store(workspace, market_id, rows, findings, agreed=[])
@@ -108,19 +110,19 @@ def _store(
         implied = implied_listings(listings, known, findings)
         _check_delistings(known, implied, listings, agreed)
         _note_superseded(listings, known, findings)
+        bars = with_site_bars(rows[PRICES], rows[STATEMENTS], everything, findings)
+        rows = rows | {LISTINGS: listings, PRICES: bars}
         number = removal.next_import_number(store)
         upsert(store, market_id, LISTINGS, implied, number)
         stored = {
             table.name: upsert(store, market_id, table, frame, number)
-            for table, frame in (rows | {LISTINGS: listings}).items()
+            for table, frame in rows.items()
             if frame.height
         }
         labels = list(dict.fromkeys(part.label for part in findings.parts))
         removal.add_import(store, market_id, number, some_of(labels))
         _note_unlisted(everything.listings(), rows, findings)
         _note_bars(everything, rows[PRICES], findings)
-        if PRICES.name in stored:
-            _note_restated(rows[PRICES], stored[PRICES.name], findings)
         if stored.keys() & {LISTINGS.name, PRICES.name}:
             _note_coverage(everything, findings)
     return stored
@@ -202,18 +204,10 @@ def _note_bars(everything: AsOf, bars: pl.DataFrame, findings: FilesRead) -> Non
         [str(day) for day in days if not everything.market.calendar.is_open(day)],
     )
     findings.note(
-        "The prices of {} are split-adjusted, but their splits are not known. Returns are right; "
-        "market cap and yields stay empty before the last statement up to the file's last date.",
+        "The prices of {} are split-adjusted, but their splits are not known. Market cap and "
+        "yields stay empty before the last statement up to the file's last date.",
         everything.unknown_basis(bars)["code"],
     )
-
-
-def _note_restated(bars: pl.DataFrame, stored: Upserted, findings: FilesRead) -> None:
-    if stored.changed and bars["adjusted_on"].is_not_null().any():
-        findings.note(
-            "Adjusted prices have changed stored ones. If a split lies between the two downloads, "
-            "import the stock's whole history, or its older prices stay on the old basis."
-        )
 
 
 def _note_coverage(everything: AsOf, findings: FilesRead) -> None:

@@ -2,10 +2,10 @@
 
 1. `opening` finds the files, and gets at their bytes within `limits`.
 2. `sheets` finds each grid and its header, and `headers` says which column a header means.
-3. `cells` reads codes, dates and numbers, and `checks` refuses what could be misread.
-4. `layouts` makes rows of a table, with `site_prices` and `bars` for prices. `services` does the
-   same for the files of J-Quants and the SEC.
-5. `batch` does all that for a whole import, and joins the rows.
-
-`holdings` reads a watchlist instead.
+3. `remarks` sets aside rows that are no data, `cells` reads codes, dates and numbers,
+   `conventions` settles signs and blanks, and `checks` refuses what could be misread.
+4. `layouts` makes rows of a table, with `site_prices`, `bars` and `adjustments` for prices.
+   `services` does the same for the files of J-Quants and the SEC.
+5. `batch` does all that for a whole import, and joins the rows. `overlaps` joins a site's bars to
+   the stored ones.
 """

@@ -2,12 +2,14 @@
 
 from calendar import FRIDAY, MONDAY, SATURDAY, SUNDAY
 from collections import Counter
-from datetime import timedelta
+from collections.abc import Iterator
+from datetime import date, timedelta
 
 import polars as pl
 
 from meigara.errors import InputError
 from meigara.market.tables import PRICES
+from meigara.sources.files import adjustments
 from meigara.sources.files.findings import FilesRead, Options
 from meigara.sources.files.sheets import Sheet
 
@@ -24,10 +26,10 @@ def finished(bars: pl.DataFrame, options: Options, findings: FilesRead) -> pl.Da
     return findings.without(PRICES, bars, "dated after the market's last close", is_unfinished)
 
 
-def with_basis(
-    sheet: Sheet, bars: pl.DataFrame, is_one_stock: bool, options: Options
-) -> pl.DataFrame:
-    """Mark adjusted bars with `adjusted_on`, the file's last date.
+def take_bars(
+    sheet: Sheet, bars: pl.DataFrame, is_one_stock: bool, options: Options, findings: FilesRead
+) -> None:
+    """Take a sheet's bars as traded where that can be done, and else with `adjusted_on`.
 
     Unless the user says otherwise, a file is adjusted when it has a site's own columns, or when
     it is of one stock and has no `split_ratio`. A file with `adjusted_on` speaks for itself.
@@ -40,19 +42,27 @@ def with_basis(
     if is_from_site:
         _check_daily(sheet, days)
     _check_weekdays(sheet, days)
-    if "stock_splits" in bars:
-        bars = bars.with_columns(split_ratio=pl.col("stock_splits").replace(0, 1))
     is_adjusted = is_from_site if options.is_adjusted is None else options.is_adjusted
     if not is_adjusted or "adjusted_on" in bars:
-        return bars
+        if "stock_splits" in bars:
+            bars = bars.with_columns(split_ratio=pl.col("stock_splits").replace(0, 1))
+        return findings.take(PRICES, finished(bars, options, findings), sheet.label)
+    last_day = max(days.filter(days <= options.last_close), default=options.last_close)
+    # An unfinished bar is left out last, since its split has been applied to all the others.
+    undone = list(_undone(bars, last_day, options.last_close))
+    lost = bars.height - sum(rows.height for rows in undone)
+    findings.leave_out(PRICES, "without a close, or repeated", lost)
+    for rows in undone:
+        findings.take(PRICES, finished(rows, options, findings), sheet.label, is_from_site=True)
+
+
+def _undone(bars: pl.DataFrame, last_day: date, today: date) -> Iterator[pl.DataFrame]:
     if "split_adjusted_close" in bars:
-        # Yahoo Japan prints prices as traded, beside the one adjusted close.
-        adjusted, close = pl.col("split_adjusted_close"), pl.col("close")
-        factor = pl.when(adjusted > 0, close > 0).then(adjusted / close).otherwise(1)
-        bars = bars.with_columns(
-            pl.col("open", "high", "low", "close") * factor, pl.col("volume") / factor
-        )
-    return bars.with_columns(adjusted_on=pl.col("date").max())
+        yield from map(adjustments.from_yahoo_japan, bars.partition_by("code"))
+    elif "adj_close" in bars or "stock_splits" in bars:
+        yield from (adjustments.from_yahoo(s, last_day, today) for s in bars.partition_by("code"))
+    else:
+        yield bars.with_columns(adjusted_on=last_day)
 
 
 def _check_daily(sheet: Sheet, days: pl.Series) -> None:

@@ -1,12 +1,14 @@
 """Reading all the files of one import, and joining their rows into one frame a table."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 
 import polars as pl
 
 from meigara.errors import InputError
 from meigara.market.filling import FLAGS, flagged
 from meigara.market.tables import STATEMENTS, SourceTable
+from meigara.sources.files.checks import check_dated
 from meigara.sources.files.findings import FilesRead, Options, Part, some_of
 from meigara.sources.files.headers import known_columns, table_of
 from meigara.sources.files.indexes import read_indexes
@@ -50,7 +52,7 @@ def _read_grid(
     file: UserFile, services: ServiceFiles, options: Options, findings: FilesRead
 ) -> None:
     strangers = []
-    sheets = read_sheets(file, _header_rating)
+    sheets = read_sheets(file, _header_rating, partial(_check_header, file))
     for sheet in sheets:
         try:
             if not (services.read_sheet(sheet) or read_indexes(file, sheet, options, findings)):
@@ -68,6 +70,11 @@ def _header_rating(cells: Sequence[str]) -> int:
     return max(len(known_columns(cells)), len(jquants_columns(cells)))
 
 
+def _check_header(file: UserFile, label: str, headers: Sequence[str]) -> None:
+    if not jquants_columns(headers):
+        check_dated(file, label, headers)
+
+
 def _check_code_option(options: Options, findings: FilesRead) -> None:
     subjects = (part.rows[part.table.subject] for part in findings.parts)
     if options.code and not any(options.code in each for each in subjects):
@@ -81,14 +88,14 @@ def _check_code_option(options: Options, findings: FilesRead) -> None:
         )
 
 
-def joined(table: SourceTable, findings: FilesRead) -> pl.DataFrame:
-    """All the rows found for a table, each once.
+def joined(table: SourceTable, parts: Sequence[Part], findings: FilesRead) -> pl.DataFrame:
+    """All the rows that the parts have for a table, each once.
 
     Listings or bars with one key are merged, and must agree wherever both have a value.
     Statements with one key are all kept unless equal, since a later one is a correction.
     A key lacks a column only if every file that gives the key does.
     """
-    parts = [part for part in findings.parts if part.table is table]
+    parts = [part for part in parts if part.table is table]
     if not parts:
         return flagged(table, table.empty())
     rows = pl.concat(part.rows.with_columns(pl.lit(n).alias(_PART)) for n, part in enumerate(parts))
@@ -111,7 +118,7 @@ def _merged(table: SourceTable, repeated: pl.DataFrame, parts: Sequence[Part]) -
     values = pl.exclude(*table.key, "^lacks_.*$").drop_nulls().first()
     merged = groups.agg(values, FLAGS.all()).select(repeated.columns)
     paired = repeated.join(merged, table.key, nulls_equal=True, suffix="_1", maintain_order="left")
-    # Two downloads of one stock end on different days, yet agree unless a split lies between.
+    # Two files of adjusted bars may end on different days, and yet agree.
     for column in (name for name in table.schema if name not in (*table.key, "adjusted_on")):
         for row in paired.filter(pl.col(column) != pl.col(f"{column}_1")).head(1).to_dicts():
             key = " on ".join(str(row[name]) for name in table.key if row[name])

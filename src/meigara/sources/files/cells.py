@@ -2,19 +2,22 @@
 
 import re
 from dataclasses import dataclass, field
-from datetime import date
+from datetime import date, time
 from typing import Literal
 
 import polars as pl
 
 from meigara.market.codes import normalise_code
 from meigara.market.exchange import MARKETS, Market
+from meigara.sources.files.headers import unit_of
 from meigara.sources.files.sheets import ROW, Sheet, shown
 
 DateOrder = Literal["ymd", "mdy", "dmy"]
 
 _FIRST_DAY, _LAST_DAY = date(1870, 1, 1), date(2099, 12, 31)
-_NOTHING = r"(?i)^(?:[-‐‑–—―−ー/]*|#?n/?a|<na>|nan|nat|null|none|\\n)$"
+_FAILED_FORMULA = r"#(?:N/A|DIV/0!|VALUE!|REF!|NAME\?|NUM!|NULL!|SPILL!|CALC!|ERROR!)|Err:\d{3}"
+_NOTHING = rf"(?i)^(?:[-‐‑–—―−ー/]*|#?n/?a|<na>|nan|nat|null|none|\\n|{_FAILED_FORMULA})$"
+_SUFFIX_MULTIPLES = {"K": 1e3, "M": 1e6, "B": 1e9}
 _UNPRINTED = r"\x1b\[[\d;]*m|\p{Cf}"
 _EXCEL_DAY_ZERO = date(1899, 12, 30)
 _YEAR_BEFORE_ERA = {"令和|R": 2018, "平成|H": 1988, "昭和|S": 1925}
@@ -56,6 +59,7 @@ class CellReader:
             .str.replace_all(r"[\p{Cc}\u00a0\u2028\u2029]+", " ")
             .str.normalize("NFC")
             .str.strip_chars()
+            .str.replace(f"^(?:{_FAILED_FORMULA})$", "")
             .replace("", None)
         )
 
@@ -175,6 +179,10 @@ class CellReader:
         if not is_odd.any():
             return numbers
         odd, places = _signed(texts.filter(is_odd)), is_odd.arg_true()
+        multiple = odd.str.extract(r"\d ?([KMB])$").replace_strict(_SUFFIX_MULTIPLES, default=None)
+        # Under a header that gives a multiple too, it is unclear whether both are meant.
+        if (unit_of(self.sheet.headers[position]) or 1) == 1:
+            odd = odd.str.replace(r"(\d) ?[KMB]$", "$1")
         if has_decimal_comma:
             style, digits = _DECIMAL_COMMA, odd.str.replace_all("[. ']", "").str.replace(",", ".")
         else:
@@ -187,7 +195,7 @@ class CellReader:
             f"is not a number. Write it as {'1234,5' if has_decimal_comma else '1234.5'}, "
             "or leave the cell empty.",
         )
-        return numbers.scatter(places, read)
+        return numbers.scatter(places, (read * multiple).round(2).fill_null(read))
 
 
 def _signed(texts: pl.Series) -> pl.Series:
@@ -217,7 +225,9 @@ def _date_readings(texts: pl.Series, zone: str) -> pl.DataFrame:
         .str.replace_all(r"[-/.,年月日\s−‐ー]+", "-")
         .str.strip_chars("-")
     )
-    plain = pl.coalesce(_exchange_date(pl.col("written"), zone), _serial(), _by(_PLAIN_DATES))
+    plain = pl.coalesce(
+        _exchange_date(pl.col("written"), zone), _unix_date(zone), _serial(), _by(_PLAIN_DATES)
+    )
     return (
         texts.to_frame("text")
         .with_columns(written=written)
@@ -239,6 +249,14 @@ def _serial() -> pl.Expr:
     """A day as Excel counts it, which shows once a cell has lost its format."""
     days = pl.col("dashed").str.extract(r"^([2-7]\d{4})$").cast(int)
     return pl.lit(_EXCEL_DAY_ZERO) + pl.duration(days=days)
+
+
+def _unix_date(zone: str) -> pl.Expr:
+    """The date at the exchange of Unix seconds or milliseconds. Midnight in UTC is just a date."""
+    seconds = pl.col("dashed").str.extract(r"^([3-9]\d{8}|1\d{9})(?:000)?$").cast(int)
+    moment = pl.from_epoch(seconds).dt.replace_time_zone("UTC")
+    local = moment.dt.convert_time_zone(zone).dt.date()
+    return pl.when(moment.dt.time() == time.min).then(moment.dt.date()).otherwise(local)
 
 
 def _exchange_date(written: pl.Expr, zone: str) -> pl.Expr:

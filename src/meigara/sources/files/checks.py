@@ -1,7 +1,7 @@
 """What makes a sheet unfit to import. Each check raises an error that names the place and mend."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import polars as pl
 
@@ -9,7 +9,9 @@ from meigara.errors import InputError
 from meigara.market.fields import FIELDS
 from meigara.market.tables import LISTINGS, PRICES, STATEMENTS, SourceTable
 from meigara.sources.files.cells import CellReader
-from meigara.sources.files.headers import unit_of
+from meigara.sources.files.conventions import OUTFLOWS
+from meigara.sources.files.headers import known_columns, table_of, unit_of
+from meigara.sources.files.opening import NotATableError, UserFile
 from meigara.sources.files.sheets import ROW, Sheet, shown
 
 _AMOUNTS = tuple(name for name, field in FIELDS.items() if field.unit == "money")
@@ -26,6 +28,19 @@ _SIGNS = {name: field.sign for name, field in FIELDS.items()}
 _SIGNS |= {"stock_splits": "not_negative", "adjustment_factor": "positive"}
 _NEVER_NEGATIVE = [name for name, sign in _SIGNS.items() if sign == "not_negative"]
 _ALWAYS_POSITIVE = [name for name, sign in _SIGNS.items() if sign == "positive"]
+
+
+def check_dated(file: UserFile, label: str, headers: Sequence[str]) -> None:
+    """Statements say when they were disclosed. No other fault matters in a file that does not."""
+    columns = known_columns(headers)
+    table = table_of(columns, file.path.name)
+    has_figures = not columns.isdisjoint(STATEMENTS.names("flow", "balance", "payout"))
+    if table in (None, STATEMENTS) and has_figures and "disclosed_on" not in columns:
+        raise (InputError if table else NotATableError)(
+            f"{label} has no column disclosed_on (開示日). Without the day of each disclosure, its "
+            "figures would be used before anyone could know them. Add that column, with "
+            "period_start and period_end, or take statements from J-Quants or the SEC."
+        )
 
 
 def check_columns(sheet: Sheet, table: SourceTable, positions: Mapping[str, int]) -> None:
@@ -73,6 +88,11 @@ def check_values(
         *(
             (name, pl.col(name).is_null(), "is empty. Fill it in, or delete the row.")
             for name in _NEVER_EMPTY[table]
+        ),
+        *(
+            (name, pl.col(name) < 0, "is negative, unlike others of its stock. Give all one sign.")
+            for name in OUTFLOWS
+            if name in _NEVER_NEGATIVE
         ),
         *((name, pl.col(name) < 0, "is negative. Correct it.") for name in _NEVER_NEGATIVE),
         *(

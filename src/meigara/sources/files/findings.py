@@ -32,13 +32,15 @@ class Options:
 class Part:
     """The rows that one sheet or response gave, each with its flags and its `ROW` there.
 
-    A snapshot is a list of the stocks listed on one day, which is its rows' `valid_from`.
+    A snapshot is a list of the stocks listed on one day, which is its rows' `valid_from`. Bars
+    from a site may be on another share basis than those that are stored.
     """
 
     table: SourceTable
     rows: pl.DataFrame
     label: str
     is_snapshot: bool = False
+    is_from_site: bool = False
 
 
 @dataclass
@@ -68,6 +70,7 @@ class FilesRead:
         *,
         lacking: Collection[str] = (),
         is_snapshot: bool = False,
+        is_from_site: bool = False,
     ) -> None:
         """Keep rows for storing. `lacking` are columns that they have and their file has not."""
         if rows.is_empty():
@@ -77,7 +80,7 @@ class FilesRead:
         check_extent("This import", self._row_count, self._cell_count)
         numbers = rows.get_column(ROW, default=None)
         numbered = flagged(table, rows, lacking).with_columns(pl.lit(numbers, pl.UInt32).alias(ROW))
-        self.parts.append(Part(table, numbered, label, is_snapshot))
+        self.parts.append(Part(table, numbered, label, is_snapshot, is_from_site))
 
     def leave_out(self, table: SourceTable, reason: str, count: int) -> None:
         """Count rows that are not taken."""

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -16,6 +16,12 @@ _HINTS = {
     "split_adjusted_close": "調整後終値 終値調整値",
     "stock_splits": "",
     "adjustment_factor": "調整係数",
+}
+# Words that mean a column only beside an open, a high and a low, and where nothing else does.
+_LOOSE_NAMES = {
+    "close": "(price|last|株価|現在値)(円|jpy|usd)?",
+    "date": "time|日時",
+    "code": "sc",
 }
 _MULTIPLES = {
     **dict.fromkeys(("千", "thousand", "000"), 1e3),
@@ -44,10 +50,10 @@ _NAMES |= {name: headers.split() for name, headers in _HINTS.items()}
 _COLUMNS = {
     header_key(name): column for column, names in _NAMES.items() for name in (column, *names)
 }
-_HEADING = re.compile(
-    rf"({'|'.join(_COLUMNS)})(?:単位|in)?"
-    rf"((?:{_UNITS})?(?:({'|'.join(_MULTIPLES)})s?)?(?:of)?(?:{_UNITS})?)"
+_UNIT = re.compile(
+    rf"(?:単位|in)?((?:{_UNITS})?(?:({'|'.join(_MULTIPLES)})s?)?(?:of|per)?(?:{_UNITS}|share)?)"
 )
+_HEADING = re.compile(rf"({'|'.join(_COLUMNS)})({_UNIT.pattern})")
 
 
 @dataclass(frozen=True)
@@ -61,11 +67,18 @@ class Heading:
 @lru_cache(4096)
 def read_heading(header: str) -> Heading | None:
     """What a header means, as `売上高（百万円）` means sales in millions. None if unknown."""
-    found = _HEADING.fullmatch(header_key(re.sub("[$＄¥￥]", "円", header)))
-    if not found:
-        return None
-    name, unit, multiple = found.groups()
-    return Heading(_COLUMNS[name], _MULTIPLES.get(multiple, 1.0) if unit else None)
+    found = _HEADING.fullmatch(_unit_key(header))
+    return Heading(_COLUMNS[found[1]], read_unit(found[2])) if found else None
+
+
+def read_unit(text: str) -> float | None:
+    """The multiple of a unit, such as `百万円` or `USD`. None if the text is no unit."""
+    found = _UNIT.fullmatch(_unit_key(text))
+    return _MULTIPLES.get(found[2], 1.0) if found and found[1] else None
+
+
+def _unit_key(text: str) -> str:
+    return header_key(re.sub("[$＄¥￥]", "円", text))
 
 
 def unit_of(header: str) -> float | None:
@@ -74,9 +87,21 @@ def unit_of(header: str) -> float | None:
     return heading.unit if heading else None
 
 
-def known_columns(headers: Iterable[str]) -> set[str]:
+def columns_at(headers: Sequence[str]) -> dict[int, str]:
+    """The column that each known header of a row names, by its position."""
+    headings = enumerate(map(read_heading, headers))
+    columns = {at: heading.column for at, heading in headings if heading}
+    if {"open", "high", "low"} <= {*columns.values()}:
+        for at, key in enumerate(map(_unit_key, headers)):
+            for column, names in _LOOSE_NAMES.items():
+                if re.fullmatch(names, key) and column not in columns.values():
+                    columns[at] = column
+    return columns
+
+
+def known_columns(headers: Sequence[str]) -> set[str]:
     """The columns that a row of headers names."""
-    return {heading.column for heading in map(read_heading, headers) if heading}
+    return set(columns_at(headers).values())
 
 
 def table_of(columns: Collection[str], file_name: str) -> SourceTable | None:

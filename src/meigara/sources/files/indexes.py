@@ -6,9 +6,9 @@ from meigara.errors import InputError
 from meigara.market.tables import INDEXES
 from meigara.sources.files.cells import CellReader
 from meigara.sources.files.findings import FilesRead, Options
-from meigara.sources.files.headers import header_key, read_heading
-from meigara.sources.files.layouts import without_remarks
+from meigara.sources.files.headers import columns_at, header_key
 from meigara.sources.files.opening import UserFile
+from meigara.sources.files.remarks import without_remarks
 from meigara.sources.files.sheets import ROW, Sheet
 
 _NAME_HEADERS = ("index", "indexname", "指数", "指数名")
@@ -46,14 +46,18 @@ def read_indexes(file: UserFile, sheet: Sheet, options: Options, findings: Files
 
 def _positions(sheet: Sheet) -> dict[str, int]:
     positions: dict[str, int] = {}
+    columns = columns_at(sheet.headers)
     for at, header in enumerate(sheet.headers):
-        if heading := read_heading(header):
-            positions.setdefault(heading.column, at)
-        elif header_key(header) in _NAME_HEADERS:
-            # pandas calls its row numbers `index` too.
-            if sheet.cells[str(at)].cast(pl.String).str.contains(r"^\D").any():
-                positions.setdefault("index", at)
+        if at in columns:
+            positions.setdefault(columns[at], at)
+        elif header_key(header) in _NAME_HEADERS and _has_names(sheet.cells[str(at)]):
+            positions.setdefault("index", at)
     return positions
+
+
+def _has_names(cells: pl.Series) -> bool:
+    """Pandas calls its row numbers `index` too."""
+    return cells.cast(pl.String).str.contains(r"^\D").any()
 
 
 def _read_columns(reader: CellReader, positions: dict[str, int], named: str | None) -> pl.DataFrame:

@@ -1,7 +1,6 @@
 """From a sheet to rows of listings, prices or statements."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import polars as pl
 
@@ -15,13 +14,13 @@ from meigara.market.tables import (
     STATEMENTS,
     SourceTable,
 )
-from meigara.sources.files import bars, checks, site_prices
+from meigara.sources.files import bars, checks, conventions, remarks, site_prices
 from meigara.sources.files.cells import CellReader
 from meigara.sources.files.findings import FilesRead, Options
 from meigara.sources.files.headers import (
+    columns_at,
     header_key,
     known_columns,
-    read_heading,
     table_of,
     unit_of,
 )
@@ -44,7 +43,6 @@ _NOT_COMPANIES = {
 }
 # Nearly every listed company has more in sales or assets than this, in yen or in dollars.
 _SMALL_AMOUNT = 1e7
-_SUMS = ["合計", "総計", "小計", "計", "Total", "Totals", "Grand Total", "Sum"]
 
 
 def read_table(file: UserFile, sheet: Sheet, options: Options, findings: FilesRead) -> None:
@@ -56,38 +54,42 @@ def read_table(file: UserFile, sheet: Sheet, options: Options, findings: FilesRe
 def _read_rows(
     file: UserFile, sheet: Sheet, ticker: str | None, options: Options, findings: FilesRead
 ) -> None:
-    table = _table_of(file, sheet)
+    table, sheet = _table_of(file, sheet), remarks.with_unit_row(sheet)
     kinds = dict(table.schema) | _HINTS[table]
     positions = _positions(sheet, kinds, findings)
     checks.check_columns(sheet, table, positions)
-    sheet = without_remarks(sheet, table, findings)
+    sheet = remarks.without_remarks(sheet, table, findings)
+    if table is PRICES:
+        sheet = remarks.only_bars(sheet, positions, findings)
     checks.check_units(sheet, positions)
     reader = CellReader(sheet, options.market, options.date_order)
     checks.check_short_rows(sheet, table, positions)
     rows = _read_columns(reader, positions, kinds)
+    rows = conventions.as_stored(rows, sheet.label, findings)
     checks.check_values(reader, table, positions, rows)
     findings.note_rounding(reader)
     if rows.is_empty():
         findings.note("No rows stand under the header of {}.", [sheet.label])
         return
+    is_one_stock = "code" not in positions
+    if is_one_stock:
+        code = site_prices.code_of(file, ticker, rows["date"], options, findings)
+        rows = rows.with_columns(code=pl.lit(code))
     if table is LISTINGS:
         rows = _listings(rows, findings)
     elif table is STATEMENTS:
         _note_statements(sheet, rows, findings)
-    else:
-        is_one_stock = "code" not in positions
-        if is_one_stock:
-            code = site_prices.code_of(file, ticker, rows["date"], options, findings)
-            rows = rows.with_columns(code=pl.lit(code))
-        rows = bars.with_basis(sheet, bars.finished(rows, options, findings), is_one_stock, options)
     others = [code for code in rows["code"].unique() if is_class_share(code, options.market.id)]
     rows = findings.without(table, rows, "preferred or class shares", pl.col("code").is_in(others))
+    if table is PRICES:
+        return bars.take_bars(sheet, rows, is_one_stock, options, findings)
     lacking = ["disclosure_id"] if reader.has_rounded_ids else []
     is_snapshot = {"segment", "date"} <= {*positions}
     findings.take(table, rows, sheet.label, lacking=lacking, is_snapshot=is_snapshot)
 
 
 def _table_of(file: UserFile, sheet: Sheet) -> SourceTable:
+    checks.check_dated(file, sheet.label, sheet.headers)
     columns = known_columns(sheet.headers)
     if len(columns) > 1 and (table := table_of(columns, file.path.name)):
         return table
@@ -100,11 +102,10 @@ def _table_of(file: UserFile, sheet: Sheet) -> SourceTable:
 def _positions(sheet: Sheet, kinds: dict[str, pl.DataType], findings: FilesRead) -> dict[str, int]:
     """Where each column stands. Of two headers for one column, the column's own name wins."""
     found: dict[str, list[int]] = {}
-    unused = []
+    columns, unused = columns_at(sheet.headers), []
     for position, header in enumerate(sheet.headers):
-        heading = read_heading(header)
-        if heading and heading.column in kinds:
-            found.setdefault(heading.column, []).append(position)
+        if columns.get(position) in kinds:
+            found.setdefault(columns[position], []).append(position)
         elif header.strip():
             unused.append(shown(header))
     if "segment" not in found:  # JPX's other columns are no surprise
@@ -118,22 +119,6 @@ def _positions(sheet: Sheet, kinds: dict[str, pl.DataType], findings: FilesRead)
                 both = " and ".join(shown(sheet.headers[at]) for at in (positions[column], rival))
                 raise InputError(f"{sheet.label}: columns {both} both give {column}. Delete one.")
     return positions
-
-
-def without_remarks(sheet: Sheet, table: SourceTable, findings: FilesRead) -> Sheet:
-    """Move footnotes, totals, and the headers of files joined end to end, to the margin."""
-    first = pl.coalesce(pl.lit(None, pl.String), pl.col(pl.String))
-    is_alone = pl.sum_horizontal(pl.exclude(ROW).is_not_null()) == 1
-    is_prose = first.str.contains(r"^[#※*`]|[\p{Han}\p{Hiragana}]{2}|\pL{2}[\s:]")
-    texts = [name for name, kind in sheet.cells.schema.items() if kind == pl.String]
-    is_header = pl.all_horizontal(
-        len(texts) == len(sheet.headers),
-        *(pl.col(name).fill_null("") == sheet.headers[int(name)] for name in texts[1:]),
-    )
-    is_remark = (is_alone & is_prose) | first.is_in(_SUMS) | is_header
-    cells = findings.without(table, sheet.cells, "notes, totals or repeated headers", is_remark)
-    remarks = sheet.cells.filter(is_remark).select(first.fill_null("")).rows()
-    return replace(sheet, cells=cells, margin=[*sheet.margin, *remarks])
 
 
 def _read_columns(

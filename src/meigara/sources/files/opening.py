@@ -69,12 +69,14 @@ class UserFile:
         return content.getvalue()
 
     def text(self, content: bytes) -> str:
-        """The content as text, in UTF-8 if it can be, else in the likeliest encoding."""
-        # The library's usual threshold takes company names in full-width letters for noise.
-        matches = charset_normalizer.from_bytes(
-            content, cp_isolation=list(MARKETS[self.market].encodings), threshold=math.inf
-        )
-        match = max(matches, key=lambda each: each.encoding == "utf_8", default=None)
+        """The content as text, in the likeliest of the market's encodings."""
+        encodings = list(MARKETS[self.market].encodings)
+        # The library takes full-width names and △ for noise. So it is told to refuse none, and to
+        # rate next to none unless it must rule out Windows-1252, which reads nearly any bytes.
+        steps, size = (5, 512) if "cp1252" in encodings else (1, 4)
+        match = charset_normalizer.from_bytes(
+            content, steps, size, threshold=math.inf, cp_isolation=encodings
+        ).best()
         if match is None:
             raise InputError(
                 f"{self.path} is cut off, or is not text in UTF-8 or Shift-JIS. "

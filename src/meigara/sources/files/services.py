@@ -14,8 +14,8 @@ from meigara.sources.files.bars import finished
 from meigara.sources.files.cells import CellReader
 from meigara.sources.files.findings import FilesRead, Options
 from meigara.sources.files.headers import header_key
-from meigara.sources.files.layouts import without_remarks
 from meigara.sources.files.opening import NotATableError, UserFile, damaged
+from meigara.sources.files.remarks import without_remarks
 from meigara.sources.files.sheets import Sheet, sheet_of, shown
 from meigara.sources.jquants import convert as jquants
 from meigara.sources.sec import convert as sec
@@ -24,37 +24,11 @@ from meigara.sources.sec.sectors import sector_of
 _RECORDS_AT_ONCE = 20_000
 _JQUANTS_TEXTS = "Code CoName CoNameEn S33Nm Mkt ProdCat DiscTime DiscNo DocType CurPerType"
 _JQUANTS_DATES = "Date DiscDate CurPerSt CurPerEn CurFYEn NxtFYEn"
-_JQUANTS_NUMBERS = (
-    "O H L C Vo Va AdjO AdjH AdjL AdjC AdjVo AdjFactor ExRT "
-    "Sales OP NP CFO TA Eq ShEq ShOutFY TrShFY DivAnn DivTotalAnn "
-    "FSales FOP FNP FNCSales FNCOP FNCNP NxFSales NxFOP NxFNp NxFNCSales NxFNCOP NxFNCNP"
-)
+_JQUANTS_BARS = "O H L C Vo Va AdjO AdjH AdjL AdjC AdjVo AdjFactor ExRT"
+_JQUANTS_NUMBERS = " ".join((_JQUANTS_BARS, *jquants.STATEMENT_NUMBERS))
 _JQUANTS_NAMES = {
     header_key(name): name
     for name in f"{_JQUANTS_TEXTS} {_JQUANTS_DATES} {_JQUANTS_NUMBERS}".split()
-}
-
-
-# Each optional column, and those of J-Quants' that can give it.
-_JQUANTS_SOURCES = {
-    "name_en": "CoNameEn",
-    "valid_from": "Date",
-    "traded_value": "Va",
-    **dict.fromkeys(("split_ratio", "price_factor"), "AdjFactor"),
-    "disclosure_id": "DiscTime DiscNo",
-    "sales": "Sales",
-    "operating_profit": "OP",
-    "net_income": "NP",
-    "operating_cash_flow": "CFO",
-    "total_assets": "TA",
-    "equity": "ShEq Eq",
-    "shares_outstanding": "ShOutFY",
-    "dividend_per_share": "DivAnn",
-    "dividend_total": "DivTotalAnn",
-    "forecast_year_end": "CurFYEn NxtFYEn",
-    "forecast_sales": "FSales NxFSales",
-    "forecast_operating_profit": "FOP NxFOP",
-    "forecast_net_income": "FNP NxFNp",
 }
 
 
@@ -203,9 +177,7 @@ class ServiceFiles:
     def _take(
         self, table: SourceTable, converted: Converted, label: str, headers: Collection[str]
     ) -> None:
-        given = {
-            name for name, theirs in _JQUANTS_SOURCES.items() if {*theirs.split()} & {*headers}
-        }
+        given = {name for name, theirs in jquants.GIVEN_BY.items() if {*theirs} & {*headers}}
         lacking, is_snapshot = {*table.optional} - given, table is LISTINGS
         self.findings.take(table, converted.rows, label, lacking=lacking, is_snapshot=is_snapshot)
         for reason, count in converted.left_out.items():

@@ -29,6 +29,8 @@ _ZIP_FAULTS = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueErro
 
 # Rates a row of cells as a header. The best row wins, and of equals the first.
 HeaderRating = Callable[[Sequence[str]], int]
+# Raises for a label and a header that make the rows below not worth reading.
+HeaderCheck = Callable[[str, Sequence[str]], None]
 
 
 @dataclass(frozen=True)
@@ -60,7 +62,7 @@ def shown(value: object) -> str:
     return repr(text if len(text) <= _LONGEST_SHOWN else text[:_LONGEST_SHOWN] + "…")
 
 
-def read_sheets(file: UserFile, rate: HeaderRating) -> list[Sheet]:
+def read_sheets(file: UserFile, rate: HeaderRating, check: HeaderCheck) -> list[Sheet]:
     """The sheets of a file. Its content, not its name, says which format it has."""
     content = file.content()
     if content.startswith(b"PAR1") or file.suffix == ".parquet":
@@ -68,7 +70,7 @@ def read_sheets(file: UserFile, rate: HeaderRating) -> list[Sheet]:
     if is_workbook(content):
         return list(_workbook_sheets(file, content, rate))
     content = file.text(content).encode()
-    return [_text_sheet(file, content, rate)]
+    return [_text_sheet(file, content, rate, check)]
 
 
 def sheet_of(label: str, frame: pl.DataFrame) -> Sheet:
@@ -149,7 +151,7 @@ def _column_number(letters: bytes) -> int:
     return number
 
 
-def _text_sheet(file: UserFile, text: bytes, rate: HeaderRating) -> Sheet:
+def _text_sheet(file: UserFile, text: bytes, rate: HeaderRating, check: HeaderCheck) -> Sheet:
     """The sheet of a text in UTF-8."""
     head = text[:_HEAD_BYTES].decode(errors="ignore").replace("\0", " ")
     lines = list(islice(io.StringIO(head, newline=""), HEADER_WITHIN_ROWS)) or [""]
@@ -160,6 +162,7 @@ def _text_sheet(file: UserFile, text: bytes, rate: HeaderRating) -> Sheet:
     )
     headers, lines_used = rows_by[separator][at]
     _check_width(file, len(headers))
+    check(str(file.path), headers)
     count = max(text.count(b"\n"), text.count(b"\r")) - HEADER_WITHIN_ROWS
     check_extent(file.path, count, count * len(headers), count * len(headers))
     above = [cells for cells, _ in rows_by[separator][:at]]

@@ -17,6 +17,8 @@ from meigara.sources.files.opening import UserFile
 from meigara.sources.files.sheets import ROW, Sheet, shown
 
 _TICKER = re.compile(r"(?=.*[A-Z])[-.^=0-9A-Z]+")
+_AFTER_EXCHANGE = re.compile(r"([A-Z]+)_(?:DLY_)?([0-9A-Z]+)")
+_FROM_TRADINGVIEW = re.compile(r", \d*[DWM]\b")
 _PLAIN_WORD = re.compile("BARS|BOOK|CHART|DAILY|DATA|MY|OHLCV?|PRICE|QUOTE|STOCK|TABLE|TEST|US")
 
 
@@ -58,6 +60,11 @@ def code_of(
         findings.named_by_option.append(str(file.path))
         return options.code
     name = unicodedata.normalize("NFKC", file.path.name).upper()
+    prefixed = _AFTER_EXCHANGE.match(name)
+    if prefixed and normalise_code(f"{prefixed[1]}:{prefixed[2]}", market):
+        name = name[prefixed.start(2) :]
+    elif prefixed and _FROM_TRADINGVIEW.search(name):
+        name = ""  # another exchange's
     found = MARKETS[market].codes.in_file_name.match(name)
     word = found[1].replace("_", "-") if found else ""
     code = normalise_code(word, market)

@@ -81,7 +81,7 @@ def test_a_number_in_each_spelling(reader):
 
 
 @pytest.mark.parametrize(
-    "text", ["1234,5", "12,34", "1.234,5", "1.2M", "12百万", "5%", "2:1", "inf", "#DIV/0!", "1-2"]
+    "text", ["1234,5", "12,34", "1.234,5", "1.2X", "12百万", "5%", "2:1", "inf", "#####", "1-2"]
 )
 def test_what_is_not_plainly_a_number_is_refused(reader, text):
     with pytest.raises(InputError, match=r"f\.csv, row 2, column 'x': .* is not a number"):

@@ -4,8 +4,6 @@ from datetime import date
 import pytest
 from tests.support.files import jpx_list
 
-from meigara.errors import InputError
-
 FACT = {"start": "2024-01-01", "end": "2024-12-31", "val": 250, "accn": "0000000042-25-000001"}
 FACT |= {"form": "10-K", "filed": "2025-02-20"}
 FACTS = {
@@ -101,8 +99,8 @@ def test_real_files_of_the_exchange_the_sites_and_the_services(files, real_data)
     listed = sum(count for (table, _), count in tokyo.left_out.items() if table == "listings")
     assert listed + tokyo.stored["listings"].added == 4439
     assert len({*files.stored("prices", "code")}) == 2
-    with pytest.raises(InputError, match="two different values"):
-        files.load_paths(own / "yahoo", own / "stooq", market="us")
+    files.load_paths(own / "yahoo", own / "stooq", market="us")
+    assert {*files.stored("prices", "code", market="us")} == {"AAPL"}
     for folder, market, reason in (("jquants", "jp", "service's error"), ("sec", "us", "IFRS")):
         imported = files.load_paths(real_data / folder, market=market)
         assert imported.stored.keys() == {"listings", "statements"}

@@ -113,13 +113,14 @@ def test_a_stored_split_outlives_an_adjusted_file_and_undoes_it(files):
 def test_yahoo_japans_adjusted_close_leaves_no_cliff(files):
     rows = "2025年11月5日,102,102,102,102,40,102\n2025年11月4日,400,440,360,400,10,100\n"
     files.load("日付,始値,高値,安値,終値,出来高,調整後終値\n" + rows, "1001.T.csv")
-    assert files.stored("prices", "high", "close", "volume") == [(110, 100, 40), (102, 102, 40)]
+    assert files.stored("prices", "high", "close", "volume") == [(440, 400, 10), (102, 102, 40)]
+    assert files.stored("prices", "split_ratio") == [1, 4]
 
 
-def test_unknown_splits_and_a_changed_basis_are_told(files):
+def test_unknown_splits_and_a_gap_between_downloads_are_told(files):
     assert "splits are not known" in " ".join(files.load(ONE_STOCK, "1001.csv").notes)
-    later = files.load(HEADER + "2025-11-04,50,55,45,52.5,10000\n", "1001.csv")
-    assert "import the stock's whole history" in " ".join(later.notes)
+    later = files.load(HEADER + "2025-11-05,50,55,45,52.5,10000\n", "1001.csv")
+    assert "share no day with the others" in " ".join(later.notes)
 
 
 def test_the_user_may_say_whether_prices_are_adjusted(files):

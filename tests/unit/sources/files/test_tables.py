@@ -59,7 +59,7 @@ def test_a_unit_that_is_stated_elsewhere_is_not_guessed(refusal, text):
         (f"{PERIODS},sales\n{YEAR},65649\n", "very small for listed companies"),
         (f"{PERIODS},sales\n1001,2025-05-13,,,9e9\n", "Results without a period"),
         (f"{PERIODS},forecast_sales\n{YEAR},9e9\n", "Forecasts without a forecast_year_end"),
-        (f"{PERIODS},経常利益\n{YEAR},9e9\n", "not used: '経常利益'"),
+        (f"{PERIODS},特別利益\n{YEAR},9e9\n", "not used: '特別利益'"),
         (f"{PERIODS},sales\n{YEAR},9e9\n", "No listing names 1001"),
         (BARS + "1001,2025-11-03,1,1,1,1,1\n", "exchange was closed (2025-11-03)"),
         ("code,name,sector\n1001,青空水産,-\n", "Without a sector, 1001"),
