@@ -72,8 +72,12 @@ class Directory:
                 self._by_name[key].add(code)
 
     def by_code(self, text: str) -> Company | None:
-        """The company with this code, however the code is written."""
-        return self.companies.get(normalise_code(text, self.market) or text)
+        """The company with this code, however the code is written.
+
+        Some brokers leave the dash out of a class of shares. BRKB is BRK-B unless it is listed.
+        """
+        code = normalise_code(text, self.market) or text
+        return self.companies.get(code) or self.companies.get(f"{code[:-1]}-{code[-1:]}")
 
     def by_name(self, text: str) -> Company | None:
         """The one company with this whole name, else with this name and "Holdings" or "Group".

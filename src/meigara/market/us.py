@@ -8,7 +8,11 @@ from zoneinfo import ZoneInfo
 from meigara.market.calendar import Exchange
 from meigara.market.definition import CodeRules, Currency, MarketDefinition
 
-_CODE = re.compile(r"(?:[A-Z]+:)?([A-Z][0-9A-Z]{0,9}(?:[-./ ][A-Z]{1,3})??)(?:[. ]US)?")
+# Behind another country's exchange, as in LSE:BP, a ticker may be any company's.
+_EXCHANGES = r"(?:NYSE|NASDAQ|OTC)[A-Z]*|AMEX|ARCA|BATS|CBOE|IEX|X(?:NYS|NAS|ASE)|US"
+_CODE = re.compile(
+    rf"(?:(?:{_EXCHANGES}):)?([A-Z][0-9A-Z]{{0,9}}(?:[-./ ][A-Z]{{1,3}})??)(?:[. ]US)?"
+)
 
 
 def _closures(year: int) -> Iterable[date]:

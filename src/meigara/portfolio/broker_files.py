@@ -4,11 +4,11 @@ import csv
 import io
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from meigara.errors import InputError
-from meigara.sources.files.headers import header_key
+from meigara.portfolio.broker_tables import columns_of, tables_in
 from meigara.sources.files.limits import MEGABYTE
 from meigara.sources.files.opening import UserFile, damaged
 from meigara.sources.files.sheets import SEPARATORS, is_workbook, workbook_grids
@@ -17,38 +17,65 @@ MAX_BYTES = 5 * MEGABYTE
 MAX_STOCKS = 10_000
 SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".xlsm", ".xls")
 
-_HEADERS = {
-    "code": re.compile(r"(銘柄|証券)?(コード|ティッカー)+|(stock)?(code|ticker|symbol)+"),
-    "name": re.compile(r"銘柄(名|名称)?|(会社|企業|ファンド)名|(company)?name|company|description"),
-}
-_TOTAL = re.compile(r"合計|総計|小計|^(\w+ )?Total$")
 # Some brokers write the code and the name in one cell, in either order.
 _CODE_BESIDE_NAME = re.compile(r"^(\d[0-9A-Z]{3,4})\s+(.+)|(.+?) ?\((\d[0-9A-Z]{3,4})\)$")
 _CODES_IN_A_ROW = re.compile(r"\d[0-9A-Z]{3}(?:[\s、]+\d[0-9A-Z]{3})+")
+_TICKER = re.compile(r"[-./:0-9A-Z ]+")
+_AT_EXCHANGE = re.compile(r"[0-9A-Z_]+:\S+")
+_SECTION_TITLE = "###"
+
+_CASH_CODE = re.compile(r"(?i)cash|usd|jpy")
+_CASH_NAME = re.compile(
+    r"(?i)^$|\b(?:cash|dollars?|yen|usd|jpy|money market)\b|現金|預り金|ドル|円"
+)
+_NONE_HELD = re.compile(r"[-+]?0+(?:\.0*)?")
+# What a cell of each column says of a row that is no stock of Tokyo or the US.
+_NO_STOCK = {
+    "kind": re.compile(
+        r"(?i)\b(?:cash|forex|options?|futures?|bonds?|warrants?|crypto\w*|mutual funds?)\b"
+        r"|投資信託|債券|預り金|現金|MMF|中国株|香港株|韓国株|アセアン株"
+    ),
+    "currency": re.compile(r"^(?!USD|JPY)[A-Z]{3}$|香港ドル|人民元|ユーロ|ポンド"),
+    "exchange": re.compile(
+        r"(?i)\b(?:LSE|LON|TSXV?|ASX|SEHK|HKEX|HKG|SGX|KRX|TWSE|SSE|SZSE|NSE|XETRA|IBIS|FWB|SIX"
+        r"|Euronext|London|Toronto|Hong Kong)\b|香港|上海|深セン|韓国|ロンドン|シンガポール"
+    ),
+}
 
 
 @dataclass(frozen=True)
 class Holding:
-    """A stock as a row names it. A row of a plain list may give a name as its `code`."""
+    """What a row names. Without a `code`, its `name` may be either.
+
+    It is no `stock` if its row says that it is cash, a derivative, or of another country.
+    """
 
     code: str
     name: str = ""
+    is_stock: bool = True
 
     def __str__(self) -> str:
         return f"{self.code} {self.name}".strip()
 
 
 def read_holdings(file: UserFile) -> list[Holding]:
-    """Each stock once, in the file's order.
+    """Each holding once, in the file's order.
 
-    An export is a run of small tables. Those headed by a code or a name are read, and those of
-    totals are not. With no such header, each row's first cell names a stock, or each cell of a lone
-    row.
+    They are the rows of the file's tables of positions. With no header at all, each row's first
+    cell names a stock, or each cell of a lone row.
     """
     rows = [[unicodedata.normalize("NFKC", cell).strip() for cell in row] for row in _rows(file)]
     rows = [row for row in rows if any(row) and not _is_comment(row)]
-    read = _under_headers if any(map(_columns, rows)) else _listed_plainly
-    holdings = list(dict.fromkeys(read(rows)))
+    tables = tables_in(rows)
+    held = [table for table in tables if table.is_of_positions]
+    if tables and not held:
+        raise InputError(
+            f"{file.path} has no table of positions, only past trades or the like. "
+            "Export the account's positions instead."
+        )
+    positions = (row for table in held for row in table.rows)
+    found = filter(None, map(_position, positions)) if tables else _listed_plainly(rows)
+    holdings = list(dict.fromkeys(found))
     if not 0 < len(holdings) <= MAX_STOCKS:
         raise InputError(
             f"{file.path} names {len(holdings):,} stocks. Give from 1 to {MAX_STOCKS:,}, "
@@ -70,46 +97,45 @@ def _rows(file: UserFile) -> list[list[str]]:
         ]
     except csv.Error as error:
         raise damaged(file.path, "CSV", error) from None
-    return max(readings, key=lambda rows: (any(map(_columns, rows)), sum(map(len, rows))))
+    return max(readings, key=lambda rows: (any(map(columns_of, rows)), sum(map(len, rows))))
 
 
 def _is_comment(row: Sequence[str]) -> bool:
     """A column of row numbers may be headed # too."""
-    return row[0].startswith(("#", "`")) and not (row[0] == "#" and _columns(row))
+    is_header = row[0] == "#" and columns_of(row)
+    return row[0].startswith(("#", "`")) and not is_header and not _is_from_tradingview(row)
 
 
-def _columns(row: Sequence[str]) -> dict[str, int]:
-    """Where a header row has the code and the name. Empty for any other row."""
-    keys = list(enumerate(map(header_key, row)))[::-1]
-    return {part: at for at, key in keys for part, form in _HEADERS.items() if form.fullmatch(key)}
+def _is_from_tradingview(row: Sequence[str]) -> bool:
+    """It saves a watchlist as one line of `EXCHANGE:TICKER` and `###section`."""
+    tickers = [cell for cell in row if cell and not cell.startswith(_SECTION_TITLE)]
+    return bool(tickers) and all(map(_AT_EXCHANGE.fullmatch, tickers))
 
 
-def _under_headers(rows: Iterable[list[str]]) -> Iterator[Holding]:
-    columns: dict[str, int] = {}
-    for row in rows:
-        first, *rest = filter(None, row)
-        if found := _columns(row):
-            columns = found
-        elif not _TOTAL.search(first):
-            cells = dict(enumerate(row))
-            code, name = (cells.get(columns.get(part, -1), "") for part in ("code", "name"))
-            if code or name:
-                yield _holding(code, name)
-        elif not any(re.search(r"\d", cell) for cell in rest):
-            # A table of totals follows, whose 51200 must not be taken for the code 5120.
-            columns = {}
+def _position(row: dict[str, str]) -> Holding | None:
+    """A row's holding, unless it names nothing or has been sold."""
+    code, name = row.get("code", ""), row.get("name", "")
+    if not (code or name) or _NONE_HELD.fullmatch(row.get("quantity", "")):
+        return None
+    # CASH is a ticker too, but is then the name of a company.
+    is_cash = "quantity" in row and _CASH_CODE.fullmatch(code) and _CASH_NAME.search(name)
+    is_other = any(form.search(row.get(column, "")) for column, form in _NO_STOCK.items())
+    if not (name or _TICKER.fullmatch(code)):
+        code, name = "", code
+    return Holding(*_parted(code, name), is_stock=not (is_cash or is_other))
 
 
 def _listed_plainly(rows: Sequence[list[str]]) -> Iterator[Holding]:
-    cells = rows[0] if len(rows) == 1 else [next(filter(None, row)) for row in rows]
-    for cell in filter(None, cells):
-        if _CODES_IN_A_ROW.fullmatch(cell):
-            yield from map(Holding, re.findall(r"\w+", cell))
-        else:
-            yield _holding(cell, "")
+    for row in rows:
+        cells = [cell for cell in row if cell and not cell.startswith(_SECTION_TITLE)]
+        for cell in cells if len(rows) == 1 or _is_from_tradingview(row) else cells[:1]:
+            if _CODES_IN_A_ROW.fullmatch(cell):
+                yield from map(Holding, re.findall(r"\w+", cell))
+            else:
+                yield Holding(*_parted("", cell))
 
 
-def _holding(code: str, name: str) -> Holding:
+def _parted(code: str, name: str) -> tuple[str, str]:
     if both := _CODE_BESIDE_NAME.match(code or name):
-        return Holding(both[1] or both[4], both[2] or both[3])
-    return Holding(code, name)
+        return both[1] or both[4], both[2] or both[3]
+    return code, name

@@ -101,4 +101,12 @@ def _add(store: Store, directories: Iterable[Directory], stocks: Iterable[FoundS
 
 def _held(directories: Iterable[Directory], holding: Holding) -> list[FoundStock]:
     """A row's code alone decides where it has one, since brokers shorten names."""
-    return lookup.matches(directories, holding.code or holding.name)
+    if not holding.is_stock:
+        return []
+    if not holding.code:
+        return lookup.matches(directories, holding.name)
+    return [
+        FoundStock(each.market, company)
+        for each in directories
+        if (company := each.by_code(holding.code))
+    ]

@@ -4,7 +4,7 @@ import polars as pl
 import pytest
 
 from meigara.errors import InputError
-from meigara.portfolio import broker_files
+from meigara.portfolio import broker_files, watch
 from meigara.sources.files.opening import UserFile
 
 SBI = """"ポートフォリオ一覧",
@@ -50,12 +50,56 @@ def listed(files):
 )
 def test_each_layout_names_the_same_stocks_and_no_figure(files, content):
     found = broker_files.read_holdings(UserFile(files.save("mine.csv", content), "jp"))
-    assert [*dict.fromkeys(holding.code for holding in found)] == ["1001", "130A"]
+    assert [*dict.fromkeys(holding.code or holding.name for holding in found)] == ["1001", "130A"]
+
+
+US_EXPORTS = {
+    "a class without its dash": "Symbol,Quantity,Type\nACME,1,Cash\nBLUB,2,Cash\n",
+    "cash": "Symbol,Description,Quantity\nCASH,US Dollar,90\nCash\nACME,Acme,1\nBLU.B,Blue,2\n",
+    "sold": "Symbol,Shares\nACME,1\nBLU/B,2\nC,0.000\n",
+    "trades": "Symbol,Shares\nACME,1\nBLU-B,2\n\nSettlement Date,Symbol,Shares\n1/5/26,C,-3\n",
+    "a legend below": "Symbol,Shares\nACME,1\nBLU-B,2\nLegend\nC,Closing trade\n",
+    "a headed legend": "Symbol\nACME\nBLU-B\n\nCode,Meaning\nC,Closing trade\n",
+    "other exchanges": "###Mine,NYSE:ACME,LSE:C,###Other,NASDAQ:BLU.B,HKEX:1001,TVC:CASH",
+    "their column": "Ticker,Exchange\nACME,NYSE\nC,London\nBLU-B,Nasdaq\n",
+    "a ticker that is a name": "Ticker\nACME\nBLU-B\nBLUEBIRD\nAOZORA\n",
+    "sections": """Trades,Header,Asset Category,Symbol,Quantity
+Trades,Data,Stocks,C,-3
+Open Positions,Header,Asset Category,Currency,Symbol,Quantity,Code
+Open Positions,Data,Stocks,USD,ACME,1,C
+Open Positions,Data,Stocks,USD,BLU B,2,
+Open Positions,Data,Stocks,HKD,1001,2,
+Open Positions,Data,Warrants,USD,C,2,
+Open Positions,Total,Stocks,USD,,5,
+Cash Report,Data,Ending Cash,USD,C,1
+Codes,Header,Code,Description
+Codes,Data,C,Closing trade
+""",
+}
+
+
+@pytest.mark.parametrize("layout", US_EXPORTS)
+def test_only_positions_in_the_markets_stocks_are_watched(files, listed, layout):
+    files.load("code,name,sector\nC,Cedar,Shops\nCASH,Coinford,Banks\n", market="us")
+    files.load("code,name,name_en,sector\n1002,青空,Aozora Group,水産\n")
+    change = watch.add_from_files(files.workspace, None, [files.save("a.csv", US_EXPORTS[layout])])
+    assert [stock.company.code for stock in change.changed] == ["ACME", "BLU-B"]
+
+
+def test_a_company_whose_ticker_is_cash_is_a_stock(files):
+    file = UserFile(files.save("a.csv", "Symbol,Name,Shares\nCASH,Coinford,5\n"), "us")
+    assert broker_files.read_holdings(file) == [broker_files.Holding("CASH", "Coinford")]
+
+
+def test_a_history_of_trades_is_refused(files):
+    file = UserFile(files.save("a.csv", "約定日,銘柄コード,数量\n2025/11/04,1001,100\n"), "jp")
+    with pytest.raises(InputError, match="no table of positions"):
+        broker_files.read_holdings(file)
 
 
 def test_utf_8_that_could_pass_for_shift_jis_is_utf_8(files):
     file = UserFile(files.save("mine.txt", "黒崎播磨紙業\n"), "jp")
-    assert broker_files.read_holdings(file) == [broker_files.Holding("黒崎播磨紙業")]
+    assert broker_files.read_holdings(file) == [broker_files.Holding("", "黒崎播磨紙業")]
 
 
 def test_an_empty_or_endless_list_is_refused(files):
