@@ -31,6 +31,7 @@ from meigara.market.history import MarketHistory
 from meigara.night import planning
 from meigara.night.night import run_night
 from meigara.rotation import selections
+from meigara.screening.checks.reading import sound_history
 from meigara.screening.tables import QUANT_SCORES
 from meigara.settings.markets import MarketId
 from meigara.storage import runs
@@ -164,7 +165,7 @@ def _evaluation(
 
 def _history(context: MarketContext, day: date) -> MarketHistory:
     """An evaluation reads statements, listings and splits, which come whole, and no bars."""
-    return context.as_of(day).history(day)
+    return sound_history(context.as_of(day), day)
 
 
 def _rerun_price(context: MarketContext, run: runs.Run, is_night: bool) -> float:

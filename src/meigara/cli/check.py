@@ -13,6 +13,8 @@ from meigara.errors import InputError
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
+    import polars as pl
+
     from meigara.market.exchange import Market
     from meigara.screening.checks.data_check import DataFaults
 
@@ -29,7 +31,7 @@ def check(
     days: Annotated[int, typer.Option(min=1, max=1250, help="Trading days to look at.")] = 250,
     everything: Annotated[bool, typer.Option("--all", help="Shorten no list.")] = False,
 ) -> None:
-    """List doubtful data. That is thin days, suspect prices, impossible bars and wrong units."""
+    """List doubtful data. That is thin or copied days, suspect prices and unsound figures."""
     from meigara.night.planning import markets_in_use
     from meigara.render.escaping import plain
     from meigara.screening.checks.data_check import review
@@ -56,11 +58,11 @@ def check(
 def confirm(
     context: typer.Context,
     code: Annotated[str, typer.Argument(metavar="CODE", help="The stock.")],
-    day: Annotated[date, typer.Argument(metavar="DATE", parser=parse_day, help="The close's day.")],
+    day: Annotated[date, typer.Argument(metavar="DATE", parser=parse_day, help="From `check`.")],
     market: AnyMarket = None,
     undo: Annotated[bool, typer.Option("--undo", help="Take a confirmation back.")] = False,
 ) -> None:
-    """Accept a suspect close as real, so the stock is ranked again."""
+    """Accept a suspect close or a doubtful figure as real, so that it is used again."""
     from meigara.screening.checks import confirmations, data_check
     from meigara.storage.access import MarketContext, writing
     from meigara.storage.lookup import find_stock
@@ -72,12 +74,14 @@ def confirm(
         stock = find_stock(workspace, store, market, code)
         market_context = MarketContext(workspace, store, workspace.market(stock.market))
         code = stock.company.code
+        named = []
         if not undo:
-            data_check.confirm(market_context, code, day)
+            named = data_check.confirm(market_context, code, day)
         elif not confirmations.remove(store, stock.market, code, day):
-            raise InputError(f"No close of {code} on {day} is confirmed. Check the code and date.")
+            raise InputError(f"No close of {code} on {day} is confirmed, nor a figure. Check both.")
+    what = " and ".join(named) or "the data"
     typer.echo(
-        f"{'Withdrew the confirmation of' if undo else 'Confirmed'} the close of {code} on {day}. "
+        f"{'Withdrew the confirmation of' if undo else 'Confirmed'} {what} of {code} on {day}. "
         "It counts from the next run; `meigara run --force` runs the latest day again."
     )
 
@@ -98,11 +102,12 @@ def _headline(findings: DataFaults, market: Market, *, is_latest: bool) -> str:
 
 def _doubts(findings: DataFaults, market: Market) -> dict[str, list[str]]:
     """Each kind of doubt, with its cases newest first."""
-    days, slips = findings.coverage[::-1], findings.unit_slips
+    from meigara.screening.checks.findings import IS_UNSOUND
+
+    days, figures = findings.coverage[::-1], findings.figures
     impossible = findings.impossible_bars.sort("date", descending=True, maintain_order=True)
     return {
         "Days that cannot be ranked": list(_thin_days(findings, market)),
-        "Days that repeat the day before": [str(day.date) for day in days if day.is_repeated],
         f"Listed stocks with no price on {days[0].date}": findings.missing_codes,
         "Suspect prices (import the right close or split, or `meigara confirm CODE DATE`)": list(
             _suspects(findings, market)
@@ -110,10 +115,12 @@ def _doubts(findings: DataFaults, market: Market) -> dict[str, list[str]]:
         "Impossible bars (still used; import the right ones)": [
             f"{code} {day}: {fault}" for code, day, fault in impossible.iter_rows()
         ],
-        "Statements that may be in the wrong unit (still used; import the right ones)": [
-            f"{code} {day}: {item} is {_times(multiple)} the figure before"
-            for code, day, item, multiple, _ in slips.iter_rows()
-        ],
+        "Unsound figures (not used; import the right ones, or `meigara confirm CODE DATE`)": list(
+            _figures(figures.filter(IS_UNSOUND), market)
+        ),
+        "Lesser doubts (still used, and shown with the stock)": list(
+            _figures(figures.remove(IS_UNSOUND), market)
+        ),
     }
 
 
@@ -122,7 +129,8 @@ def _thin_days(findings: DataFaults, market: Market) -> Iterator[str]:
     thin = [(day, fault) for day in findings.coverage[::-1] if (fault := day.fault(market))]
     yield from (fault for _, fault in thin[:1])
     for day, _ in thin[1:]:
-        yield f"{day.date}: {day.believed:,} of {day.listed:,} listed stocks have a usable close"
+        usable = f"{day.believed:,} of {day.listed:,} listed stocks have a usable close"
+        yield f"{day.date}: {'its prices repeat the day before' if day.is_repeated else usable}"
 
 
 def _suspects(findings: DataFaults, market: Market) -> Iterator[str]:
@@ -133,6 +141,30 @@ def _suspects(findings: DataFaults, market: Market) -> Iterator[str]:
     for code, day, close, move, days in spells.iter_rows():
         lasting = f"; suspect for {days} days" if days > 1 else ""
         yield f"{code} {day}: close {close:,.10g} is {_times(move)} the last accepted{lasting}"
+
+
+def _figures(figures: pl.DataFrame, market: Market) -> Iterator[str]:
+    """A line for each run of findings, those that still hold first."""
+    import polars as pl
+
+    from meigara.render.wording import ENGLISH
+    from meigara.screening.checks.doubts import sentence
+
+    spells = (
+        figures.sort("since")
+        .group_by("code", "kind", "item", "date")
+        .agg(pl.col("period_end", "multiple", "earlier_from").first(), pl.last("until"))
+        .sort("until", "date", "code", "kind", descending=[True, True, False, False])
+    )
+    for found in spells.iter_rows(named=True):
+        day, until = found["date"], found["until"]
+        said = [f"{found['code']}{f' {day}' if day else ''}:", sentence(found, ENGLISH)]
+        if until:
+            said.append(f"That ends on {until}.")
+        if found["kind"] == "share_jump":
+            days = f"{found['earlier_from']} to {market.calendar.shift(day, -1)}"
+            said.append(f"If the earlier count is the wrong one, so are the ratios of {days}.")
+        yield " ".join(said)
 
 
 def _times(multiple: float) -> str:

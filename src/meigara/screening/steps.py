@@ -1,13 +1,18 @@
 """The screening steps: read the market, compute features, stage scores."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
+from math import nan
 
 import polars as pl
 
 from meigara.market.history import MarketHistory
 from meigara.screening.bars import adjusted_bars, unsettled
+from meigara.screening.checks.falls import split_sized_falls
+from meigara.screening.checks.figures import blanked
+from meigara.screening.checks.marking import marked
+from meigara.screening.checks.reading import findings_in
 from meigara.screening.features import LOOKBACK_DAYS, features
 from meigara.screening.scores import require_known_metrics, scores
 from meigara.screening.suspects import LONGEST_HALT, NEW_LEVEL_DAYS
@@ -20,10 +25,15 @@ _WARM_UP_DAYS = NEW_LEVEL_DAYS + 5
 
 @dataclass(frozen=True)
 class MarketData:
-    """A market up to the last day of a run, and its bars as `adjusted_bars` describes them."""
+    """A market up to the last day of a run, and its bars as `adjusted_bars` describes them.
+
+    The history's statements have null for each figure that the `findings` call unsound.
+    """
 
     history: MarketHistory
     bars: pl.DataFrame
+    findings: pl.DataFrame
+    statements_as_given: pl.DataFrame
 
 
 def load_market(context: MarketContext, days: Sequence[date]) -> MarketData:
@@ -31,15 +41,23 @@ def load_market(context: MarketContext, days: Sequence[date]) -> MarketData:
     require_known_metrics(context.settings.screening)
     calendar = context.market.calendar
     needed_from = calendar.shift(days[0], -LOOKBACK_DAYS)
-    history = context.as_of(days[-1]).history(calendar.shift(needed_from, -_WARM_UP_DAYS))
-    return MarketData(history, adjusted_bars(history, _earlier_bars(context, history, needed_from)))
+    known = context.as_of(days[-1])
+    history = known.history(calendar.shift(needed_from, -_WARM_UP_DAYS))
+    bars = adjusted_bars(history, _earlier_bars(context, history, needed_from))
+    falls = split_sized_falls(bars, history.confirmed, calendar)
+    findings = pl.concat([findings_in(known, history), falls])
+    sound = replace(history, statements=blanked(history.statements, findings))
+    return MarketData(sound, bars, findings, history.statements)
 
 
 def compute_features(
     context: MarketContext, data: MarketData, days: Sequence[date]
 ) -> pl.DataFrame:
-    """The features of every stock listed on each of `days`."""
-    return features(data.history, data.bars, days)
+    """The features of every stock listed on each of `days`, and its `doubts`."""
+    history = replace(
+        data.history, statements=blanked(data.statements_as_given, data.findings, nan)
+    )
+    return marked(features(history, data.bars, days), data.findings, context.market.calendar)
 
 
 def score(context: MarketContext, features: pl.DataFrame, days: Sequence[date]) -> None:

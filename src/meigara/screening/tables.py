@@ -38,6 +38,7 @@ _SCORES = (
     Column("hard_pass", "Passes the filters", "フィルター通過", "flag"),
     Column("fail_reason", "Filter failed", "除外理由", "text"),
     Column("percentile", "Percentile", "パーセンタイル", "score"),
+    Column("doubts", "Doubts about its data", "データの疑義", "text"),
 )
 
 COLUMNS = {column.name: column for column in (*_FEATURES, *_SCORES)}

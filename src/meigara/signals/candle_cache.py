@@ -17,6 +17,7 @@ from dateutil.relativedelta import relativedelta
 
 from meigara.market.tables import PRICES
 from meigara.screening.bars import adjusted_bars
+from meigara.screening.checks.findings import as_findings
 from meigara.screening.features import LOOKBACK_DAYS
 from meigara.screening.steps import MarketData, load_market
 from meigara.signals.candles import CandleHistory, Frame, daily_candles, summarised
@@ -49,7 +50,7 @@ def whole_history(context: MarketContext, day: date, codes: Sequence[str]) -> Ma
     """A few stocks' bars from the very first up to `day`, with no summary in between."""
     known = context.as_of(day)
     history = replace(known.history(day), first=date.min, prices=known.prices(codes=codes))
-    return MarketData(history, adjusted_bars(history))
+    return MarketData(history, adjusted_bars(history), as_findings(), history.statements)
 
 
 def _summary(data: MarketData, frame: Frame, months: Sequence[date]) -> pl.DataFrame:

@@ -71,6 +71,7 @@ def company(workspace, home):
     with writing(workspace, "test") as store:
         market = Screened(workspace, store)
         market.sound_company(total_assets=1e10)
+        market.bar("2026-02-12", 1000, volume=2e6)  # or the day would be a copy
         market.bar(DAY, 600, split_ratio=2)
         market.save()
 

@@ -66,9 +66,11 @@ def test_a_day_with_nobody_listed_is_a_fault(market):
     assert "No jp stock is listed" in checked(market)[0][EVE]
 
 
-def test_a_copied_day_is_noted(market):
+def test_a_copied_day_is_a_fault(market):
     trade(market, 10, 1004)
-    assert checked(market) == ({}, {"repeated_prices": {"count": 10}})
+    assert "10 of its 10 stocks repeat" in checked(market)[0][DAY]
+    trade(market, 1)
+    assert checked(market) == ({}, {})
 
 
 @pytest.mark.parametrize(
@@ -85,7 +87,7 @@ def test_a_slip_of_the_unit_is_noted_until_it_is_corrected(market):
     market.report("2025-05-12", "2024-04-01", "2025-03-31", total_assets=9e9, sales=8e9)
     market.report(EVE, "2025-04-01", "2025-12-31", total_assets=9100, sales=6100)
     market.report(DAY, "2025-04-01", "2025-12-31", total_assets=9.1e9, sales=6.1e9)
-    assert checked(market, EVE)[1] == {"unit_slips": {"count": 1, "codes": "1001"}}
+    assert checked(market, EVE)[1] == {"unsound_figures": {"count": 1, "codes": "1001"}}
     assert checked(market, DAY)[1] == {}
 
 

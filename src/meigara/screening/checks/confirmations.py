@@ -1,4 +1,4 @@
-"""The suspect closes that the user has accepted. They are read through `AsOf.confirmed`."""
+"""The closes and disclosures that the user has accepted, read through `AsOf.confirmed`."""
 
 from datetime import date
 
@@ -7,7 +7,7 @@ from meigara.storage.store import Store
 
 
 def add(store: Store, market: str, code: str, day: date) -> None:
-    """Accept a stock's close of one day."""
+    """Accept a stock's close and disclosures of one day."""
     row = {"market": market, "date": day, "code": code, "confirmed_at": clock.now()}
     store.database.insert("confirmations", [row], "INSERT OR IGNORE")
 

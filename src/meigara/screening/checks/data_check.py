@@ -1,7 +1,7 @@
 """The data check: which days must not be ranked, and what the reader should be told."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from typing import Self
 
@@ -10,9 +10,11 @@ import polars as pl
 from meigara import clock
 from meigara.errors import InputError
 from meigara.market.exchange import Market
+from meigara.market.history import listed_on
 from meigara.screening.bars import suspect_closes
-from meigara.screening.checks import confirmations, faults
-from meigara.screening.steps import MarketData, load_market
+from meigara.screening.checks import confirmations, faults, marking
+from meigara.screening.checks.findings import IS_UNSOUND
+from meigara.screening.steps import MarketData, compute_features, load_market
 from meigara.storage import runs
 from meigara.storage.access import MarketContext
 from meigara.storage.runs import Note
@@ -24,7 +26,7 @@ _CODES_NAMED = 5
 
 @dataclass(frozen=True)
 class Coverage:
-    """One day's counts, as `doubts.coverage` describes them."""
+    """One day's counts, as `faults.coverage` describes them."""
 
     date: date
     listed: int
@@ -53,17 +55,21 @@ class Coverage:
         if self.believed / self.with_bar < min(least, 0.5):
             counts = {"count": self.with_bar - self.believed, "closes": self.with_bar}
             return Note.of("unsound_closes", figures | counts)
+        if self.is_repeated:
+            counts = {"count": self.repeated, "closes": self.believed}
+            return Note.of("copied_day", figures | counts)
         return None
 
 
 @dataclass(frozen=True)
 class DataFaults:
-    """All that is doubtful on some days. `screening.doubts` describes the frames."""
+    """All that is doubtful on some days. `faults` and `findings` describe the frames."""
 
     coverage: list[Coverage]
     suspect_closes: pl.DataFrame
     impossible_bars: pl.DataFrame
-    unit_slips: pl.DataFrame
+    figures: pl.DataFrame
+    listings: pl.DataFrame
     missing_codes: list[str]  # listed, but without a bar on the last day
 
     @classmethod
@@ -74,7 +80,8 @@ class DataFaults:
             coverage=[Coverage(*row) for row in counts.iter_rows()],
             suspect_closes=suspect_closes(data.bars, days[0]),
             impossible_bars=faults.impossible_bars(history.prices, days[0]),
-            unit_slips=faults.unit_slips(history.statements).filter(_in_force_after(days[0])),
+            figures=data.findings.filter(pl.col("since") <= days[-1], _in_force_after(days[0])),
+            listings=history.listings,
             missing_codes=faults.without_bar(history, data.bars, days[-1]),
         )
 
@@ -98,36 +105,54 @@ def review(context: MarketContext, last: date | None, day_count: int) -> DataFau
         return None
     last = calendar.shift(known.day, 0) if last else newest
     days = calendar.days(max(oldest, calendar.shift(last, 1 - day_count)), last)
-    return DataFaults.of(load_market(context, days), days)
+    data = load_market(context, days)
+    found = DataFaults.of(data, days)
+    unsound = found.figures.filter(IS_UNSOUND, _in_force_after(last))
+    own = marking.of_features(compute_features(context, data, [last])).drop("place")
+    figures = pl.concat([found.figures, own.join(unsound, "code", "anti")])
+    return replace(found, figures=_of_listed(figures, found.listings, last))
 
 
-def confirm(context: MarketContext, code: str, day: date) -> None:
-    """Accept a suspect close. Accepting it again changes nothing."""
+def confirm(context: MarketContext, code: str, day: date) -> list[str]:
+    """Accept what is in doubt of a stock's close and disclosures of one day, and name it.
+
+    Accepting it again changes nothing.
+    """
     data = load_market(context, [day])
-    for closes in (suspect_closes(data.bars), data.history.confirmed):
-        if closes.filter(code=code, date=day).height:
-            return confirmations.add(context.store, context.market.id, code, day)
-    raise InputError(
-        f"{code} has no suspect close on {day}, so there is nothing to confirm. "
-        "`meigara check` lists the suspect closes."
-    )
+    figures = data.findings.filter(pl.col("kind") != "overdue", code=code, since=day)
+    is_price = pl.col("period_end").is_null() & pl.col("row").is_null()
+    closes = suspect_closes(data.bars).filter(code=code, date=day)
+    named = ["the close"] * bool(closes.height or figures.filter(is_price).height)
+    named += ["the figures"] * bool(figures.remove(is_price).height)
+    if not named and not data.history.confirmed.filter(code=code, date=day).height:
+        raise InputError(
+            f"{code} has no suspect close or doubtful figure on {day}, so there is nothing to "
+            "confirm. `meigara check` lists them with their dates."
+        )
+    confirmations.add(context.store, context.market.id, code, day)
+    return named
 
 
 def _in_force_after(day: date) -> pl.Expr:
     return (pl.col("until") > day).fill_null(True)
 
 
+def _of_listed(rows: pl.DataFrame, listings: pl.DataFrame, day: date) -> pl.DataFrame:
+    if rows.is_empty():
+        return rows
+    listed = listed_on(listings.join(rows, "code", "semi"), [day])
+    return rows.join(listed, "code", "semi", maintain_order="left")
+
+
 def _notes(findings: DataFaults, counts: Coverage) -> Iterator[Note]:
     day = counts.date
     if missing := counts.listed - counts.with_bar:
         yield Note.of("missing_bars", {"count": missing, "listed": counts.listed}, "info")
-    if counts.is_repeated:
-        yield Note.of("repeated_prices", {"count": counts.repeated})
-    slips = findings.unit_slips.filter(pl.col("disclosed_on") <= day, _in_force_after(day))
+    unsound = findings.figures.filter(IS_UNSOUND, pl.col("since") <= day, _in_force_after(day))
     for kind, rows in (
         ("suspect_prices", findings.suspect_closes.filter(date=day)),
         ("impossible_bars", findings.impossible_bars.filter(date=day)),
-        ("unit_slips", slips),
+        ("unsound_figures", _of_listed(unsound, findings.listings, day)),
     ):
         if codes := sorted(set(rows["code"])):
             named = ", ".join(codes[:_CODES_NAMED]) + (", ..." if codes[_CODES_NAMED:] else "")

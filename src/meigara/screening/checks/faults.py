@@ -7,13 +7,9 @@ import polars as pl
 
 from meigara.market.calendar import TradingCalendar
 from meigara.market.history import MarketHistory, listed_on
-from meigara.screening.statements import PERIOD_DAYS, REPORTS_ACTUALS
 
 # Adjusted prices are rounded, so a close may stray a little beyond the day's high or low.
 _ROUNDING = 0.005
-# The smallest slip of a unit is 100-fold (millions for hundred millions of yen). Sales and share
-# counts can really grow a hundredfold, so there only a slip of thousands is called one.
-_UNIT_SLIPS = {"total_assets": 50, "sales": 500, "shares_outstanding": 500}
 
 
 def coverage(history: MarketHistory, bars: pl.DataFrame, days: Sequence[date]) -> pl.DataFrame:
@@ -77,30 +73,3 @@ def impossible_bars(prices: pl.DataFrame, first: date) -> pl.DataFrame:
     )
     trades = prices.filter(pl.col("date") >= first, close.is_not_null())
     return trades.select("code", "date", fault=fault).drop_nulls()
-
-
-def unit_slips(statements: pl.DataFrame) -> pl.DataFrame:
-    """`code, disclosed_on, item, multiple, until` of figures that seem to be in another unit.
-
-    Such a figure is far from both of the two before it, so that the return to normal is none.
-    Sales are compared per day. `until` is the day of the item's next figure, if there is one.
-    """
-    reports = statements.filter(REPORTS_ACTUALS).with_columns(pl.col("sales") / PERIOD_DAYS)
-    return pl.concat(_slips(reports, item, slip) for item, slip in _UNIT_SLIPS.items()).sort(
-        "code", "disclosed_on", "item"
-    )
-
-
-def _slips(reports: pl.DataFrame, item: str, slip: float) -> pl.DataFrame:
-    def shifted(column: str, lag: int) -> pl.Expr:
-        return pl.when(pl.col("code").shift(lag) == pl.col("code")).then(pl.col(column).shift(lag))
-
-    last, before_last = (pl.col(item) / shifted(item, lag) for lag in (1, 2))
-    is_far = [~multiple.is_between(1 / slip, slip) for multiple in (last, before_last)]
-    return (
-        reports.select("code", "disclosed_on", item)
-        .filter(pl.col(item) > 0)
-        .with_columns(multiple=last, until=shifted("disclosed_on", -1))
-        .filter(is_far[0], is_far[1].fill_null(True))
-        .select("code", "disclosed_on", pl.lit(item).alias("item"), "multiple", "until")
-    )

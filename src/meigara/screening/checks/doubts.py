@@ -1,0 +1,31 @@
+"""The `doubts` of a stock and day: stored with its scores as JSON, and worded when shown."""
+
+import json
+from collections.abc import Mapping
+from typing import Any
+
+from meigara.market.fields import FIELDS
+from meigara.render.wording import Wording
+
+
+def worded(doubts: str | None, words: Wording) -> list[str]:
+    """A sentence for each doubt in a row of `quant_scores`, those on unsound figures first."""
+    return [sentence(doubt, words) for doubt in json.loads(doubts or "[]")]
+
+
+def sentence(doubt: Mapping[str, Any], words: Wording) -> str:
+    """One doubt in words. It has a finding's `kind`, `item`, `date`, `period_end`, `multiple`."""
+    item, multiple = doubt.get("item") or "", doubt.get("multiple") or 1
+    label = FIELDS[item].label(words.language) if item in FIELDS else words.label("doubted", item)
+    factor = max(multiple, 1 / multiple)
+    return words(
+        f"doubt.{doubt['kind']}",
+        item=label,
+        day=doubt.get("date"),
+        period_end=doubt.get("period_end"),
+        multiple=doubt.get("multiple"),
+        times=words(
+            "doubt.times" if multiple >= 1 else "doubt.fraction",
+            factor=f"{factor:,.0f}" if factor >= 100 else f"{factor:.2g}",
+        ),
+    )
