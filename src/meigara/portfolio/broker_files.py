@@ -28,7 +28,7 @@ _CASH_CODE = re.compile(r"(?i)cash|usd|jpy")
 _CASH_NAME = re.compile(
     r"(?i)^$|\b(?:cash|dollars?|yen|usd|jpy|money market)\b|現金|預り金|ドル|円"
 )
-_NONE_HELD = re.compile(r"[-+]?0+(?:\.0*)?")
+_NONE_HELD = re.compile(r"[-+]?0+(?:[.,]0*)?(?:[eE][-+]?\d+)?")
 # What a cell of each column says of a row that is no stock of Tokyo or the US.
 _NO_STOCK = {
     "kind": re.compile(

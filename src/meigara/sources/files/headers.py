@@ -53,7 +53,9 @@ _COLUMNS = {
 _UNIT = re.compile(
     rf"(?:単位|in)?((?:{_UNITS})?(?:({'|'.join(_MULTIPLES)})s?)?(?:of|per)?(?:{_UNITS}|share)?)"
 )
-_HEADING = re.compile(rf"({'|'.join(_COLUMNS)})({_UNIT.pattern})")
+# The longest name first, or `dividend_per_share` would be a `dividend` with a unit.
+_NAME = "|".join(sorted(_COLUMNS, key=len, reverse=True))
+_HEADING = re.compile(rf"({_NAME})({_UNIT.pattern})")
 
 
 @dataclass(frozen=True)

@@ -40,7 +40,7 @@ def with_unit_row(sheet: Sheet) -> Sheet:
 
 
 def without_remarks(sheet: Sheet, table: SourceTable, findings: FilesRead) -> Sheet:
-    """Move footnotes, totals, and the headers of files joined end to end, to the margin."""
+    """Move footnotes, totals, dashes, and the headers of files joined end to end, to the margin."""
     first = pl.coalesce(pl.lit(None, pl.String), pl.col(pl.String))
     is_alone = pl.sum_horizontal(pl.exclude(ROW).is_not_null()) == 1
     is_prose = first.str.contains(r"^[#※*`]|[\p{Han}\p{Hiragana}]{2}|\pL{2}[\s:]")
@@ -49,7 +49,11 @@ def without_remarks(sheet: Sheet, table: SourceTable, findings: FilesRead) -> Sh
         len(texts) == len(sheet.headers),
         *(pl.col(name).fill_null("") == sheet.headers[int(name)] for name in texts[1:]),
     )
-    is_remark = (is_alone & is_prose) | first.is_in(_SUMS) | is_header
+    is_rule = pl.all_horizontal(
+        len(texts) == len(sheet.headers),
+        *(pl.col(name).str.contains("^[-=]+$").fill_null(True) for name in texts),
+    )
+    is_remark = (is_alone & is_prose) | is_rule | first.is_in(_SUMS) | is_header
     cells = findings.without(table, sheet.cells, "notes, totals or repeated headers", is_remark)
     remarks = sheet.cells.filter(is_remark).select(first.fill_null("")).rows()
     return replace(sheet, cells=cells, margin=[*sheet.margin, *remarks])

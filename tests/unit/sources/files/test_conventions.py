@@ -3,7 +3,9 @@ from datetime import date
 import pytest
 from tests.support.files import BARS, PERIODS
 
+from meigara.market.fields import FIELDS
 from meigara.market.tables import STATEMENTS
+from meigara.sources.files.headers import read_heading
 
 YEAR = "2025-05-13,2024-04-01,2025-03-31"
 WIDER = (
@@ -28,6 +30,12 @@ def test_the_wider_fields_answer_to_each_header(files, headers):
     files.load(f"{PERIODS},{headers}\n1001,{YEAR},1,2,3,4,-5,6,7,8,9,10,11\n")
     stored = files.stored(STATEMENTS.name, *WIDER.split(","))
     assert stored == [(1, 2, 3, 4, -5, 6, 7, 8, 9, 10, 11)]
+
+
+def test_no_header_is_taken_for_another_with_a_unit():
+    for name, field in FIELDS.items():
+        for header in (name, field.en, field.ja, *field.headers.split()):
+            assert read_heading(header).column == name, header
 
 
 def test_outflows_are_positive_however_each_stock_writes_them(files):

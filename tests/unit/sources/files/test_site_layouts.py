@@ -15,6 +15,7 @@ LAYOUTS = {
     "unix seconds": "time,open,high,low,close,Volume\n1762214400,100,110,90,105,1250000",
     "unix milliseconds": "time,open,high,low,close,Volume\n1762182000000,100,110,90,105,1250000",
     "time beside date": "Date,Time,Open,High,Low,Close,Vol\n20251104,000000,100,110,90,105,1250000",
+    "dashes": JAPANESE + ",-,-,-,-,---\n" + ROW,
     "a live quote": JAPANESE + "15:30,1,1,1,1,1\n" + ROW,
     "a split's remark": JAPANESE + "2025/11/04,分割: 1株 -> 5株\n" + ROW,
     "a merged remark": JAPANESE + ROW + "2025/11/04" + ",0.25 Dividend" * 5,
