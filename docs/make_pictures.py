@@ -14,8 +14,9 @@ from tests.support.browser import PHONE, launch, visit
 from tests.support.dashboard_server import serving, settled
 
 from meigara.pages.morning.briefing import read_briefing
-from meigara.pages.morning.html import render_html
+from meigara.pages.morning.page import morning_page
 from meigara.pages.stored_day import StoredDay
+from meigara.render.html import as_html
 from meigara.render.wording import Wording
 from meigara.settings.report import Language
 from meigara.storage.access import reading
@@ -72,7 +73,9 @@ def report(home: Path, day: date, language: Language) -> Path:
     with reading(workspace) as store:
         briefing = read_briefing(StoredDay.of(store, market, workspace.settings, day))
     path = home.with_name(f"report-{language}.html")
-    path.write_text(render_html(briefing, Wording(language, market.currency)), encoding="utf-8")
+    path.write_text(
+        as_html(morning_page(briefing, Wording(language, market.currency))), encoding="utf-8"
+    )
     return path
 
 

@@ -5,13 +5,14 @@ from urllib.parse import urlsplit
 from meigara.errors import InputError, MeigaraError
 from meigara.experiments.sweep.replays import Sweep, pack_market
 from meigara.extras import require_extra
+from meigara.render.page import Page
 from meigara.workspace import Workspace
 
 from .environment import in_one_line
 from .server import HOST, connect
 
 
-def launch_sweep(workspace: Workspace, sweep: Sweep, workers: int, cluster: str | None) -> str:
+def launch_sweep(workspace: Workspace, sweep: Sweep, workers: int, cluster: str | None) -> Page:
     """Run the sweep's flow in this process, and return its result."""
     if cluster:
         _require_reachable(workspace, cluster)

@@ -13,16 +13,18 @@ from prefect.task_runners import ProcessPoolTaskRunner, TaskRunner
 from meigara.experiments.sweep.judging import TrialRecord
 from meigara.experiments.sweep.replays import Sweep, run_trial
 from meigara.progress import progress
+from meigara.render.markdown import as_markdown
+from meigara.render.page import Page
 
 _SECONDS_TO_DRAIN = 10
 _trial = task(name="trial", cache_policy=NO_CACHE, persist_result=False)(run_trial)
 
 
-def run_sweep(sweep: Sweep, packed_market: bytes, workers: int, cluster: str | None) -> str:
+def run_sweep(sweep: Sweep, packed_market: bytes, workers: int, cluster: str | None) -> Page:
     """Run the trials, and return the result. The flow has no parameters for a server to keep."""
 
     @flow(name="meigara-sweep", task_runner=_runner(workers, cluster), persist_result=False)
-    def trials() -> str:
+    def trials() -> Page:
         futures: list[PrefectFuture[TrialRecord]] = []
         running: list[PrefectFuture[TrialRecord]] = []
         with progress("Trials", len(sweep.trials)) as advance:
@@ -38,7 +40,7 @@ def run_sweep(sweep: Sweep, packed_market: bytes, workers: int, cluster: str | N
             for _ in as_completed(running):
                 advance(1)
         result = sweep.judge([future.result() for future in futures])
-        create_markdown_artifact(result, key="sweep")
+        create_markdown_artifact(as_markdown(result), key="sweep")
         return result
 
     try:

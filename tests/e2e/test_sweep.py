@@ -31,8 +31,8 @@ def grid(workspace, tmp_path):
 
 def cells(output):
     """The table's rows by trial number, in the order shown."""
-    table = [line.split("|")[1:] for line in output.splitlines() if line.startswith("|")][2:]
-    return {int(number): [cell.strip() for cell in rest] for number, *rest in table}
+    rows = (line.replace("−", "-").split() for line in output.splitlines())
+    return {int(row[0]): row[1:] for row in rows if row and row[0].isdigit()}
 
 
 def test_a_trials_figures_are_those_of_a_replay(meigara, workspace, grid):

@@ -3,18 +3,15 @@ import re
 from datetime import date
 
 from pytest_bdd import given, parsers, scenarios, then, when
-from tests.support.dashboard import draw
 from tests.support.markets import LAST, load_market
+from tests.support.reports import render_html, render_markdown
 
 from meigara.night.replay import replay
 from meigara.pages.morning.briefing import read_briefing
 from meigara.pages.morning.digest import render_digest
-from meigara.pages.morning.html import render_html
-from meigara.pages.morning.markdown import render_markdown
 from meigara.pages.stored_day import StoredDay
 from meigara.render.wording import Wording
 from meigara.storage.access import reading
-from meigara.web.app import PAGES
 from meigara.workspace import Workspace
 
 scenarios("language.feature")
@@ -37,7 +34,7 @@ def replayed(home, language):
 
 
 @when(
-    parsers.parse("レポート、ダイジェスト、コマンド、ダッシュボードを {language} で読む"),
+    parsers.parse("レポート、ダイジェスト、コマンドを {language} で読む"),
     target_fixture="shown",
 )
 def shown(home, meigara, language):
@@ -50,7 +47,6 @@ def shown(home, meigara, language):
     return {
         **{render.__name__: render(briefing, words) for render in renders},
         **{each[0]: meigara(*each, "--language", language).out for each in commands},
-        **{f"{page} page": draw(home, page, code=code, language=language).text for page in PAGES},
     }
 
 
@@ -64,6 +60,6 @@ def no_sentence(shown, language):
 
 @then(parsers.parse("ルールの要約は「{read}」で始まり、ビューには「{stored}」のまま残る"))
 def summaries(shown, meigara, read, stored):
-    assert all(read in shown[name] for name in ("render_html", "explain", "stock page"))
+    assert all(read in shown[name] for name in ("render_html", "explain"))
     rows = json.loads(meigara("sql", "SELECT summary FROM evaluations", "--format", "json").out)
     assert rows and all(row["summary"].startswith(stored) for row in rows)

@@ -109,3 +109,15 @@ def _(workspace, meigara, codes):
 def _(workspace, codes):
     ripples = rows(workspace, f"SELECT origin, code FROM events WHERE date = '{LAST}'")
     assert [code for origin, code in ripples if origin] == [codes.b]
+
+
+@given("利用者が B と C にテーマ「ペロブスカイト太陽電池」を付けた")
+def _(meigara, codes):
+    for code in (codes.b, codes.c):
+        assert meigara("relations", "confirm", code, "ペロブスカイト太陽電池", "--theme").code == 0
+
+
+@then("「ぺろぶすかいと」で引くと B と C だけが表示される")
+def _(meigara, codes):
+    out = meigara("relations", "show", "ぺろぶすかいと").out
+    assert [code in out for code in (codes.a, codes.b, codes.c)] == [False, True, True]

@@ -1,23 +1,16 @@
-"""A small workspace with something on every page of the dashboard, and a way to read a page.
+"""A small workspace with something on every page of the dashboard.
 
 Tokyo has some weeks replayed on `rules`, then two nights of a scripted model. One company's name,
 its sector and all that the model says of it, is `NASTY`.
 """
 
-import json
-import sys
 from dataclasses import dataclass
 from datetime import UTC, date, datetime
 from functools import cache
-from html.parser import HTMLParser
 from pathlib import Path
-from unittest.mock import patch
-from urllib.parse import parse_qsl
 
 import polars as pl
 import pytest
-from streamlit.components.v2.component_manager import BidiComponentManager
-from streamlit.testing.v1 import AppTest
 from tests.support.clocks import simulated_clock
 from tests.support.markets import LAST, invent
 from tests.support.messages_server import MessagesServer
@@ -109,68 +102,3 @@ def _spoil(answer):
         "evidence": [*answer.get("evidence", ()), {"claim": NASTY, "cites": "javascript:alert(1)"}],
     }
     return answer | {field: said[field] for field in said if field in answer}
-
-
-class Drawn(HTMLParser):
-    """A page as Streamlit's `AppTest` drew it: its text, links, tags and table rows."""
-
-    def __init__(self, home, address):
-        super().__init__()
-        self.home = home
-        self.app = AppTest.from_function(_script, args=(home,), default_timeout=120)
-        self.app.query_params.update({name: str(part) for name, part in address.items()})
-        self.run()
-
-    def run(self):
-        """Draw again, after a change to a widget or to the workspace."""
-        # Streamlit leaves its script behind as `__main__`, and searches every installed package.
-        main = sys.modules["__main__"]
-        with patch.object(BidiComponentManager, "discover_and_register_components"):
-            self.app.run()
-        sys.modules["__main__"] = main
-        assert not self.app.exception
-        self.text, self.tags, self.links, self.rows, self._open = "", set(), [], [], []
-        for block in self.app.get("bidi_component"):
-            self.feed(json.loads(block.proto.json)["html"])
-        self.text = " ".join(self.text.split())
-        return self
-
-    def click(self, text):
-        """The page behind the first link whose text starts so."""
-        href = next(href for href, *said in self.links if "".join(said).strip().startswith(text))
-        return Drawn(self.home, dict(parse_qsl(href.removeprefix("?"))))
-
-    def codes(self):
-        """The stocks of the page's tables, in order."""
-        return [row[0].split()[0] for row in self.rows]
-
-    def handle_starttag(self, tag, attributes):
-        self.tags.add(tag)
-        if tag == "a":
-            self.links.append([dict(attributes)["href"]])
-        elif tag == "tr" and "tbody" in self._open:
-            self.rows.append([])
-        elif tag in ("th", "td") and "tbody" in self._open:
-            self.rows[-1].append("")
-        self._open.append(tag)
-
-    def handle_endtag(self, tag):
-        self._open.remove(tag)
-
-    def handle_data(self, data):
-        if "style" not in self._open:
-            self.text += f"{data} "
-        if "a" in self._open:
-            self.links[-1].append(data)
-        if "tbody" in self._open and {"th", "td"} & {*self._open}:
-            self.rows[-1][-1] = " ".join(f"{self.rows[-1][-1]} {data}".split())
-
-
-def draw(home, page="today", **address):
-    return Drawn(home, {"page": page, **address})
-
-
-def _script(home):
-    from meigara.web.app import show
-
-    show(home)

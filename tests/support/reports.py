@@ -13,8 +13,11 @@ from tests.support.messages_server import MessagesServer
 from meigara.market.tables import LISTINGS, PRICES, STATEMENTS
 from meigara.night.night import run_night
 from meigara.pages.morning.briefing import read_briefing
+from meigara.pages.morning.page import morning_page
 from meigara.pages.stored_day import StoredDay
 from meigara.portfolio import watchlist
+from meigara.render.html import as_html
+from meigara.render.markdown import as_markdown
 from meigara.sources.market_data import upsert
 from meigara.storage.access import reading, writing
 from meigara.workspace import Workspace
@@ -134,3 +137,11 @@ def _stocked(home, settings, watched, stocks=50):
         upsert(store, "jp", STATEMENTS, pl.concat([books(RAISER), books(ODD), books(THIN)[:-1]]))
         watchlist.add(store, "jp", watched)
     return workspace
+
+
+def render_html(briefing, words):
+    return as_html(morning_page(briefing, words))
+
+
+def render_markdown(briefing, words):
+    return as_markdown(morning_page(briefing, words, is_brief=True))

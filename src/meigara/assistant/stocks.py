@@ -7,6 +7,7 @@ from pydantic import Field
 
 from meigara import clock
 from meigara.assistant.tools import (
+    OUTSIDE,
     Day,
     Json,
     OfStock,
@@ -22,23 +23,25 @@ from meigara.errors import InputError
 from meigara.evaluation.evaluations import of_day, of_stock
 from meigara.evaluation.results import Evaluation
 from meigara.pages import sentences
-from meigara.pages.company import explanation_text
-from meigara.pages.company.cards import Card, read_card
-from meigara.pages.company.explanation import Pillar, read_explanation
+from meigara.pages.company.cards import read_card
+from meigara.pages.company.explanation import read_explanation
+from meigara.pages.company.page import company_page
 from meigara.pages.disclosures import read_disclosures, read_latest_disclosure
+from meigara.pages.filtering import Query, find_stocks
 from meigara.pages.morning import overview
 from meigara.pages.morning.briefing import Briefing, read_briefing
 from meigara.pages.ranking import Stock, read_ranking
 from meigara.pages.stored_day import StoredDay
+from meigara.render.data import as_outline
+from meigara.render.page import as_text
 from meigara.render.wording import Wording
-from meigara.rotation.relations.page import Related, read_relations
+from meigara.rotation.relations.page import Related, read_network
 from meigara.rotation.tables import EVENTS
 from meigara.storage import runs
 from meigara.storage.access import MarketContext
 
 _SINCE = "Compare with this day. Default: the previous one."
 _STANDING = ("rank", "rank_before", "tier", "total", "quant_score", "is_watched")
-_MOST_CLAIMS = 12
 
 
 class _Changes(Paged):
@@ -83,7 +86,7 @@ class _Day:
     def heading(self) -> Json:
         briefing, words, calendar = self.briefing, self.words, self.today.market.calendar
         closed = calendar.latest_closed(clock.now())
-        notices = [notice.text for notice in overview.notices(briefing, words)]
+        notices = [as_text(notice.text) for notice in overview.notices(briefing, words)]
         return {
             "market": briefing.ranking.market,
             "date": self.today.day,
@@ -154,21 +157,16 @@ def explain(scope: Scope, asked: _Explain) -> Json:
     context, found = scope.find(asked.market, asked.stock)
     today, words = stored_day(context, asked.date), wording(context)
     told = read_explanation(today, found.company.code, _earlier(today, asked.since))
-    stock, disclosure = told.stock, told.disclosure
+    stock = told.stock
     made = of_stock(scope.store, context.market.id, today.run.track, stock.code, today.day)
     is_newer = made and made[0].date != stock.last_evaluated_on and made[0].expires_on > today.day
+    outline = as_outline(company_page(told, words), OUTSIDE)
+    if card := told.card:
+        outline["evaluation"] |= {**_scores(card.evaluation), "change": card.change}
     return {
         **{"market": context.market.id, "date": today.day, **_row(stock, words)},
         "compared_with": told.ranking.compared_with,
-        "standing": explanation_text.standing(told, words),
-        "movement": explanation_text.movement(told, words),
-        "review": explanation_text.review(told, words),
-        "sector": words.label("sector", stock.sector),
-        "pillars": {pillar.name: _pillar(pillar) for pillar in told.pillars},
-        "disclosed_on": disclosure.disclosed_on if disclosure else None,
-        "disclosed": sentences.disclosed(disclosure, words) if disclosure else [],
-        "signals": [f"{reading.title}: {reading.text}" for reading in told.readings],
-        "evaluation": _card(told.card.worded(words)) if told.card else None,
+        **{"evaluation": None} | outline,
         "newer_evaluation": described(made[0]) if is_newer else None,
     }
 
@@ -179,8 +177,8 @@ def ranking(scope: Scope, asked: _Ranking) -> Json:
     context = scope.context(asked.market)
     read, words = read_ranking(stored_day(context, asked.date)), wording(context)
     by_total = asked.by == "total" and bool(read.ranked)
-    stocks = read.ranked if by_total else sorted(read.passing, key=lambda s: s.quant_rank or 0)
-    stocks = [stock for stock in stocks if asked.tier in (None, stock.tier)]
+    among = read.ranked if by_total else sorted(read.passing, key=lambda s: s.quant_rank or 0)
+    stocks = find_stocks(read, Query([f"tier{asked.tier}"] if asked.tier else []), among)
     return {
         **{"market": read.market, "date": read.day, "track": read.track},
         "by": overview.ranking_legend(read, words, with_moves=False) if by_total else "quant_score",
@@ -208,7 +206,7 @@ def relations(scope: Scope, asked: _Relations) -> Json:
     """A stock's themes and competitors, the surest first. `related_score` is only context."""
     context, stock = scope.find(asked.market, asked.stock)
     day = stored_day(context).day
-    known = read_relations(scope.store, context.market, context.settings, day, stock.company.code)
+    known = read_network(scope.store, context.market, context.settings, day).of(stock.company.code)
     return {
         **{"market": context.market.id, "date": day, "code": known.code},
         "related_score": known.related_score,
@@ -218,14 +216,14 @@ def relations(scope: Scope, asked: _Relations) -> Json:
 
 def described(evaluation: Evaluation) -> Json:
     """An evaluation's scores, and its words marked as outside data."""
-    facts = ("code", "date", "backend", "model", "grade", "business_score", "confidence")
     said = {name: getattr(evaluation, name) for name in ("summary", "catalysts", "risks")}
-    return {
-        **{name: getattr(evaluation, name) for name in facts},
-        "scores": evaluation.scores,
-        "is_in_ranking": evaluation.entered_on is not None,
-        **outside(said),
-    }
+    return _scores(evaluation) | outside(said)
+
+
+def _scores(evaluation: Evaluation) -> Json:
+    facts = ("code", "date", "backend", "model", "grade", "business_score", "confidence", "scores")
+    is_in_ranking = evaluation.entered_on is not None
+    return {name: getattr(evaluation, name) for name in facts} | {"is_in_ranking": is_in_ranking}
 
 
 def _earlier(today: StoredDay, since: Day | None) -> StoredDay | None:
@@ -261,24 +259,6 @@ def _briefing(today: StoredDay, since: Day | None) -> Briefing:
 def _row(stock: Stock, words: Wording) -> Json:
     name = stock.name_in(words.language)
     return {"code": stock.code, "name": name, **{key: getattr(stock, key) for key in _STANDING}}
-
-
-def _pillar(pillar: Pillar) -> Json:
-    metrics = {
-        each.name: {"value": each.value, "peer_median": each.median, "score": each.score}
-        | {"state": each.state, "in_pillar": each.part}
-        for each in pillar.metrics
-    }
-    return {"weight": pillar.weight, "score": pillar.score, "metrics": metrics}
-
-
-def _card(card: Card) -> Json:
-    evidence = [
-        {"text": claim.text, "cites": claim.cites, "status": claim.status}
-        for claim in card.grounds.evidence[:_MOST_CLAIMS]
-    ]
-    grounds = {"justifications": dict(card.grounds.justifications), "evidence": evidence}
-    return {**described(card.evaluation), "change": card.change, "grounds": outside(grounds)}
 
 
 def _related(related: Related) -> Json:

@@ -6,7 +6,8 @@ from typing import Annotated
 import typer
 
 from meigara.cli.bench import benches
-from meigara.cli.common import console, workspace_of
+from meigara.cli.common import workspace_of
+from meigara.cli.output import show
 from meigara.errors import InputError, MeigaraError
 
 _MOST_COMPARED = 5
@@ -28,7 +29,7 @@ def calibrate(
 ) -> None:
     """Score invented companies, before you change a model or prompt."""
     from meigara.experiments.calibration.calibrate import calibrate
-    from meigara.experiments.calibration.page import print_calibration
+    from meigara.experiments.calibration.page import calibration_page
     from meigara.render.wording import Wording
 
     if not math.isfinite(max_usd):
@@ -37,7 +38,7 @@ def calibrate(
         raise InputError(f"Give --against at most {_MOST_COMPARED} times.")
     workspace = workspace_of(context)
     result = calibrate(workspace, against or (), runs, max_usd)
-    print_calibration(console(), result, Wording(workspace.settings.report.language, "USD"))
+    show(calibration_page(result, Wording(workspace.settings.report.language, "USD")))
     for contender in result.contenders:
         if not contender.trials:
             raise MeigaraError(f"A configuration finished no trial. {contender.trouble}")

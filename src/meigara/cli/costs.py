@@ -5,7 +5,8 @@ from typing import Annotated
 
 import typer
 
-from meigara.cli.common import console, parse_day, workspace_of
+from meigara.cli.common import parse_day, workspace_of
+from meigara.cli.output import show
 
 commands = typer.Typer()
 
@@ -26,7 +27,7 @@ def costs(
     ] = None,
 ) -> None:
     """Show what the model has cost, by day, role and model."""
-    from meigara.evaluation.costs.page import print_sheets, spending_sentences, spending_sheets
+    from meigara.evaluation.costs.page import costs_page
     from meigara.evaluation.costs.spending import read_spending
     from meigara.render.wording import Wording
     from meigara.storage.access import reading
@@ -34,6 +35,4 @@ def costs(
     workspace = workspace_of(context)
     with reading(workspace) as store:
         spending = read_spending(store, workspace.settings, month)
-    words = Wording(workspace.settings.report.language, "USD")
-    typer.echo("\n".join(spending_sentences(spending, words)))
-    print_sheets(console(), spending_sheets(spending, words))
+    show(costs_page(spending, Wording(workspace.settings.report.language, "USD")))

@@ -100,13 +100,13 @@ def print_result(result: NightResult) -> None:
 
 
 def _print_preview(workspace: Workspace, market: MarketName, day: date | None, force: bool) -> None:
-    from meigara.cli.common import console
+    from meigara.cli.output import show
     from meigara.night.preview import preview_night
-    from meigara.night.preview_page import print_preview
+    from meigara.night.preview_page import preview_page
     from meigara.render.wording import Wording
 
     words = Wording(workspace.settings.report.language, "USD")
-    print_preview(console(), preview_night(workspace, market, day, force), words)
+    show(preview_page(preview_night(workspace, market, day, force), words))
 
 
 @commands.command()

@@ -4,7 +4,8 @@ from typing import Annotated, Literal
 
 import typer
 
-from meigara.cli.common import AnyMarket, MarketName, console, workspace_of
+from meigara.cli.common import AnyMarket, MarketName, workspace_of
+from meigara.cli.output import show as show_pages
 
 commands = typer.Typer()
 relations = typer.Typer(help="See, confirm or reject competitors and themes.", no_args_is_help=True)
@@ -16,24 +17,33 @@ IsTheme = Annotated[bool, typer.Option("--theme", help="OTHER is a theme.")]
 
 
 @relations.command()
-def show(context: typer.Context, stock: Stock, market: AnyMarket = None) -> None:
-    """Show a company's competitors and themes."""
+def show(
+    context: typer.Context,
+    stock: Annotated[str, typer.Argument(help="A code, a company name or a theme.")],
+    market: AnyMarket = None,
+) -> None:
+    """Show a company's competitors and themes, or a theme's companies."""
     from meigara import clock
     from meigara.render.wording import Wording
-    from meigara.rotation.relations.page import print_relations, read_relations
-    from meigara.storage import runs
+    from meigara.rotation.relations.page import Network, read_network, relations_page, theme_page
+    from meigara.storage import lookup, runs
     from meigara.storage.access import reading
-    from meigara.storage.lookup import find_stock
 
     workspace = workspace_of(context)
+    words = Wording(workspace.settings.report.language, "USD")
     with reading(workspace) as store:
-        found = find_stock(workspace, store, market, stock)
-        exchange = workspace.market(found.market)
-        day = runs.latest_completed(store, found.market) or clock.now().date()
-        known = read_relations(store, exchange, workspace.settings, day, found.company.code)
-    print_relations(
-        console(), known, Wording(workspace.settings.report.language, exchange.currency)
-    )
+
+        def network(market: MarketName) -> Network:
+            day = runs.latest_completed(store, market) or clock.now().date()
+            return read_network(store, workspace.market(market), workspace.settings, day)
+
+        among = lookup.directories(workspace, store, market)
+        if stock.strip() and not lookup.matches(among, stock):
+            networks = [network(each.market) for each in among if each.companies]
+            if pages := [theme_page(each, stock, words) for each in networks if each.themes(stock)]:
+                return show_pages(pages)
+        found = lookup.require(among, stock)
+        show_pages(relations_page(network(found.market), found.company.code, words))
 
 
 @relations.command()

@@ -10,13 +10,11 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from meigara.cli.common import AnyDay, AnyMarket, MarketName, console, day_option
+from meigara.cli.common import AnyDay, AnyMarket, MarketName, day_option
+from meigara.cli.output import show
 from meigara.errors import InputError
 
 if TYPE_CHECKING:
-    import polars as pl
-    from rich.console import Console
-
     from meigara.pages.stored_day import StoredDay
     from meigara.render.wording import Wording
     from meigara.storage.store import Store
@@ -24,7 +22,6 @@ if TYPE_CHECKING:
 
 commands = typer.Typer()
 _TOP_SHOWN = 20
-_PIPE_WIDTH = 2000
 _FormatName = Literal["text", "csv", "json"]
 _Format = Annotated[
     _FormatName | None,
@@ -54,30 +51,31 @@ def top(
     language: _Language = None,
 ) -> None:
     """Show the ranking."""
-    from meigara.pages import export, filtering, terminal
+    from meigara.pages.filtering import Query, find_sectors, find_stocks
     from meigara.pages.morning import overview
     from meigara.pages.morning.briefing import read_choices
     from meigara.pages.ranking import read_ranking
-    from meigara.render.escaping import plain
+    from meigara.pages.ranking_page import ranking_page
 
-    form, frames = _format_of(form, out), []
+    form, pages = _format_of(form, out), []
+    tags = [f"tier{tier}"] * bool(tier) + ["watched"] * watched
     with _stored_days(_workspace(context, language), market, day) as days:
         rankings, words = [read_ranking(today) for today in days], _wording(days[0])
-        sectors = None if sector is None else filtering.find_sectors(rankings, sector, words)
+        sectors = None if sector is None else find_sectors(rankings, sector, words)
         for today, ranking in zip(days, rankings, strict=True):
             if sectors and sectors.isdisjoint(stock.sector for stock in ranking.stocks):
                 continue
             words = _wording(today)
-            stocks = filtering.narrowed(ranking, sectors=sectors, tier=tier, watched=watched)
-            if form == "text":
-                terminal.print_ranking(_console(), ranking, stocks, limit or _TOP_SHOWN, words)
-                for setback in overview.not_evaluated(read_choices(today).values(), words):
-                    typer.echo(plain(setback))
-                typer.echo()
-            else:
-                frames.append(export.ranking_rows(ranking, stocks[:limit], words))
-        if frames:
-            _export(frames, form, out, words)
+            # A watched stock need have no rank.
+            stocks = find_stocks(
+                ranking, Query(tags, sectors), None if watched else ranking.leaders
+            )
+            most = limit or (_TOP_SHOWN if form == "text" else len(stocks))
+            remarks = overview.not_evaluated(read_choices(today).values(), words)
+            if len(stocks) > most:
+                remarks.insert(0, words("ranking.shown", shown=most, count=len(stocks)))
+            pages.append(ranking_page(ranking, stocks[:most], words, remarks=remarks))
+        show(pages, form, out)
 
 
 @commands.command()
@@ -93,8 +91,8 @@ def explain(
 ) -> None:
     """Say why a stock ranks where it does, moved, or is absent."""
     from meigara.pages.company.explanation import read_explanation
+    from meigara.pages.company.page import company_page
     from meigara.pages.stored_day import StoredDay
-    from meigara.pages.terminal import print_explanation
     from meigara.storage.access import reading
     from meigara.storage.lookup import find_stock
 
@@ -113,7 +111,7 @@ def explain(
                 f"{today.run.track} track, which are never compared. Choose another --since."
             )
         explained = read_explanation(today, found.company.code, before)
-    print_explanation(_console(), explained, _wording(today))
+    show(company_page(explained, _wording(today)))
     _warn_if_old(today, day)
 
 
@@ -133,12 +131,13 @@ def results(
     language: _Language = None,
 ) -> None:
     """Show who reported results or revised a forecast."""
-    from meigara.pages import export, filtering, terminal
-    from meigara.pages.morning import overview
+    from meigara.pages.filtering import Query, find_results
     from meigara.pages.morning.briefing import read_news
     from meigara.pages.ranking import read_ranking
+    from meigara.pages.results_page import results_page
 
-    form, frames = _format_of(form, out), []
+    form, pages = _format_of(form, out), []
+    query = Query(["revised"] if raised and cut else ["raised"] * raised + ["cut"] * cut)
     with _stored_days(_workspace(context, language), market, day) as days:
         if first and first > (last := max(today.day for today in days)):
             raise InputError(f"--from must not be after {last}.")
@@ -146,16 +145,9 @@ def results(
             ranking, words = read_ranking(today), _wording(today)
             news = read_news(today, ranking, first - timedelta(days=1) if first else None)
             news = {code: news[code] for code in news if code in today.watched or not watched}
-            shown = filtering.revised(news.values(), raised=raised, cut=cut)
-            if form == "text":
-                since = words("results.from", day=first) if first else ""
-                summary = words.joined(since, overview.results_count(news, words))
-                terminal.print_results(_console(), ranking, summary, shown, words)
-                typer.echo()
-            else:
-                frames.append(export.result_rows(ranking, shown, words))
-        if frames:
-            _export(frames, form, out, words)
+            found = find_results(ranking, news, query)
+            pages.append(results_page(ranking, news, found, words, first=first, in_words=True))
+        show(pages, form, out)
 
 
 @commands.command()
@@ -193,26 +185,18 @@ def report(
 def print_top(workspace: Workspace, market: MarketName, limit: int) -> None:
     """Print the head of a market's latest ranking."""
     from meigara.pages.ranking import read_ranking
-    from meigara.pages.terminal import print_ranking
+    from meigara.pages.ranking_page import ranking_page
 
     with _stored_days(workspace, market, None) as (today,):
         ranking = read_ranking(today)
         typer.echo()
-        print_ranking(_console(), ranking, ranking.leaders[:limit], limit, _wording(today))
+        show(ranking_page(ranking, ranking.leaders[:limit], _wording(today)))
 
 
 def _workspace(context: typer.Context, language: str | None) -> Workspace:
     from meigara.workspace import Workspace
 
     return Workspace.load(context.obj, {"report": {"language": language}} if language else None)
-
-
-def _console() -> Console:
-    """Into a pipe or a file, no column is dropped and no sentence is broken."""
-    out = console()
-    if not out.is_terminal:
-        out.width = _PIPE_WIDTH
-    return out
 
 
 def _wording(today: StoredDay) -> Wording:
@@ -281,22 +265,3 @@ def _format_of(form: _FormatName | None, out: Path | None) -> _FormatName:
             "--out writes CSV or JSON. End its name in .csv or .json, or add --format."
         )
     return form
-
-
-def _export(frames: list[pl.DataFrame], form: str, out: Path | None, words: Wording) -> None:
-    import polars as pl
-
-    from meigara.pages.export import for_excel
-    from meigara.render.rows import as_json
-
-    rows = pl.concat(frames, how="vertical_relaxed")
-    content = for_excel(rows, words) if form == "csv" else f"{as_json(rows)}\n".encode()
-    if out is None:
-        return typer.echo(content, nl=False)
-    try:
-        out.expanduser().write_bytes(content)
-    except OSError as error:
-        mend = "Close it in Excel, or name another file"
-        mend = mend if out.expanduser().parent.is_dir() else "Make its folder first"
-        raise InputError(f"Could not write {out}: {error.strerror}. {mend}.") from error
-    typer.echo(f"Wrote {rows.height:,} rows to {out}.")

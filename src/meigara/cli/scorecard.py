@@ -8,11 +8,10 @@ from typing import TYPE_CHECKING, Annotated, Literal, TypeVar
 
 import typer
 
-from meigara.cli.common import AnyMarket, MarketName, console, workspace_of
-from meigara.errors import InputError
+from meigara.cli.common import AnyMarket, MarketName, workspace_of
+from meigara.cli.output import save, show
 
 if TYPE_CHECKING:
-    from meigara.learning.scorecard.figures import Scorecard
     from meigara.render.wording import Wording
     from meigara.storage.access import MarketContext
     from meigara.workspace import Workspace
@@ -41,18 +40,22 @@ def scorecard(
     form: _Format = "text",
 ) -> None:
     """Show whether the scores have predicted anything, and write it as a page with charts."""
-    from meigara.learning.scorecard.page import print_scorecard
+    from meigara.learning.scorecard.page import lead_answer, scorecard_page
     from meigara.learning.scorecard.reading import read_scorecard
 
     workspace = workspace_of(context)
     cards = _read_each(workspace, market, lambda each: read_scorecard(each, horizon))
+    pages = [scorecard_page(card, _wording(workspace, card.market, language)) for card in cards]
     if form == "json":
-        return _print_json(cards)
-    for card in cards:
-        words = _wording(workspace, card.market, language)
-        page = _write_page(out or workspace.data_dir / "scorecards", card, words)
-        print_scorecard(console(), card, words)
-        typer.echo(f"\n{words('scorecard.page', path=page)}\n")
+        return show(pages, form)
+    for card, page in zip(cards, pages, strict=True):
+        name = f"scorecard-{card.market}-{card.horizon}d.html"
+        path = save(page, (out or workspace.data_dir / "scorecards") / name)
+        show(page)
+        # By now the first lines have left the screen.
+        typer.echo(
+            f"\n{lead_answer(card, page.words)}\n{page.words('scorecard.page', path=path)}\n"
+        )
 
 
 @commands.command()
@@ -67,17 +70,13 @@ def gate(
     form: _Format = "text",
 ) -> None:
     """Check whether the learned weights have earned the right to rank. Changes nothing."""
+    from meigara.learning.gate.page import gate_page
     from meigara.learning.gate.reading import read_gate
-    from meigara.learning.scorecard.page import print_gate
     from meigara.night.verify import verify_day
 
     workspace = workspace_of(context)
     gates = _read_each(workspace, market, lambda each: read_gate(each, verify_day, track))
-    if form == "json":
-        return _print_json(gates)
-    for each in gates:
-        print_gate(console(), each, _wording(workspace, each.market, language))
-        typer.echo()
+    show([gate_page(each, _wording(workspace, each.market, language)) for each in gates], form)
 
 
 def _read_each(
@@ -102,23 +101,3 @@ def _wording(
     return Wording(
         language or workspace.settings.report.language, workspace.market(market).currency
     )
-
-
-def _print_json(results: object) -> None:
-    from pydantic_core import to_json
-
-    typer.echo(to_json(results, indent=2, ensure_ascii=True))
-
-
-def _write_page(folder: Path, card: Scorecard, words: Wording) -> Path:
-    from meigara.learning.scorecard.page import scorecard_page
-
-    path = folder.expanduser().resolve() / f"scorecard-{card.market}-{card.horizon}d.html"
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(scorecard_page(card, words), encoding="utf-8")
-    except OSError as error:
-        raise InputError(
-            f"Could not write {path}: {error.strerror}. Name another folder with --out."
-        ) from error
-    return path

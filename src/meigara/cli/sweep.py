@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from meigara.cli.common import OneMarket, day_option, workspace_of
+from meigara.cli.output import show
 from meigara.errors import InputError
 
 commands = typer.Typer()
@@ -39,8 +40,8 @@ def sweep(
     trials = planned.trials
     typer.echo(f"Replaying {len(trials[0].days)} days in {len(trials)} trials...", err=True)
     if direct:
-        typer.echo(sweep_directly(workspace, planned))
+        show(sweep_directly(workspace, planned))
     else:
         from meigara.flows.sweep import launch_sweep
 
-        typer.echo(launch_sweep(workspace, planned, workers, cluster))
+        show(launch_sweep(workspace, planned, workers, cluster))

@@ -1,16 +1,11 @@
 """`serve`, `status` and `doctor`."""
 
-from __future__ import annotations
-
-from collections.abc import Iterator
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from meigara.cli.common import workspace_of
-
-if TYPE_CHECKING:
-    from meigara.night.health.status import MarketStatus, Status
+from meigara.cli.output import show
 
 commands = typer.Typer()
 _MOMENT = "%a %Y-%m-%d %H:%M %Z"
@@ -42,20 +37,15 @@ def serve(context: typer.Context) -> None:
 @commands.command()
 def status(context: typer.Context) -> None:
     """Show the last runs, what is due, and what needs attention."""
+    from meigara.night.health.page import status_page
     from meigara.night.health.status import read_status
+    from meigara.render.wording import Wording
     from meigara.storage.access import reading
 
     workspace = workspace_of(context)
     with reading(workspace) as store:
         found = read_status(workspace, store)
-    for market in found.markets:
-        _print_rows(market.market, _market_rows(market, found.is_serving))
-    _print_rows("workspace", _workspace_rows(found))
-    for problem in found.problems:
-        where = f"{problem.market}: " if problem.market else ""
-        typer.echo(f"! {where}{problem.message}\n  {problem.mend}")
-    if not found.problems:
-        typer.echo("Nothing needs attention.")
+    show(status_page(found, Wording(workspace.settings.report.language, "USD")))
 
 
 @commands.command()
@@ -74,43 +64,3 @@ def doctor(
         mark = "FAULT" if finding.verdict == "fault" else finding.verdict
         typer.echo(f"{mark:<8}{finding.subject:<10}{finding.text}")
     raise typer.Exit(1 if has_fault else 0)
-
-
-def _print_rows(heading: str, rows: Iterator[tuple[str, str]]) -> None:
-    typer.echo("\n".join((heading, *(f"  {label:<11}{text}" for label, text in rows), "")))
-
-
-def _market_rows(market: MarketStatus, is_serving: bool) -> Iterator[tuple[str, str]]:
-    last_runs = [
-        f"{run.date}  {run.status}"
-        + (f" at `{run.step}`" if run.step else "")
-        + ("" if run.kind == "night" else f" ({run.kind.replace('_', '-')})")
-        for run in market.last_runs
-    ]
-    for place, text in enumerate(last_runs or ["none"]):
-        yield "" if place else "Last runs", text
-    yield (
-        "Next run",
-        f"{market.next_run_at:{_MOMENT}}"
-        + ("" if is_serving else ", if a scheduler starts it (`serve` is not running)"),
-    )
-    age = market.data_age_days
-    behind = f"{age} trading day{'s' * (age > 1)} behind" if age else "up to date"
-    yield "Prices", f"to {market.newest_prices}, {behind}" if market.newest_prices else "none"
-    if backlog := market.backlog:
-        then = (
-            f" ({backlog.waiting_then:,} on {backlog.earlier_day})" if backlog.earlier_day else ""
-        )
-        yield "Backlog", f"{backlog.waiting:,} waiting for an evaluation{then}"
-
-
-def _workspace_rows(status: Status) -> Iterator[tuple[str, str]]:
-    yield (
-        "Budget",
-        f"${status.budget.left_usd:,.2f} of ${status.budget.cap_usd:,.2f} left this month",
-    )
-    unsent = [f"{m.kind} {m.market} {m.date} to {m.target}: {m.status}" for m in status.unsent]
-    for place, text in enumerate(unsent or ["none"]):
-        yield "" if place else "Unsent", text
-    last = status.last_backup
-    yield "Backup", f"{last.taken_at:{_MOMENT}}, {last.path}" if last else "none"

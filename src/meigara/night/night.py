@@ -183,6 +183,7 @@ def _carry_out(work: Work, plan: planning.Plan) -> NightResult:
     work.take(STEPS["score"])
     work.take(STEPS["evaluate"])
     with context.store.database.transaction():
+        runs.set_notes(context.store, market, day, runs.RERUN_FAILED, [])
         work.take(STEPS["complete"])
 
     said = (note.message for note in runs.notes(context.store, market, day) if note.level != "info")

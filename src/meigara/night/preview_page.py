@@ -4,9 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date
 
-from rich.console import Console
-
-from meigara.evaluation.costs.page import Sheet, fine_usd, print_sheets
+from meigara.render.page import Cell, Column, Page, Table
 from meigara.render.wording import Wording
 
 
@@ -40,26 +38,23 @@ class Preview:
     may_differ: bool = False
 
 
-def print_preview(console: Console, preview: Preview, words: Wording) -> None:
+def preview_page(preview: Preview, words: Wording) -> Page:
     """Who would be evaluated and why, then what it would cost and what stands in the way."""
     day = {"market": preview.market, "day": preview.day}
-    console.print(words(f"preview.{preview.action}", count=len(preview.candidates), **day))
-    if preview.candidates:
-        headers = [words(f"preview.column.{name}") for name in ("code", "name", "reason", "cost")]
-        rows = [_row(each, words) for each in preview.candidates]
-        print_sheets(console, [Sheet(headers, rows, labels=3)])
-        console.print()
-    for sentence in _remarks(preview, words):
-        console.print(sentence, soft_wrap=True)
+    title = words(f"preview.{preview.action}", count=len(preview.candidates), **day)
+    formats = {"code": "", "name": "", "reason": "", "cost": "fine_usd"}
+    columns = [Column(key, words(f"preview.column.{key}"), form) for key, form in formats.items()]
+    table = Table(columns, [_row(each, words) for each in preview.candidates])
+    return Page(title, words, [table, *_remarks(preview, words)])
 
 
-def _row(candidate: Candidate, words: Wording) -> list[str]:
+def _row(candidate: Candidate, words: Wording) -> list[Cell]:
     why = words.label("reason", candidate.reason)
     if candidate.detail:
         why = words(
             "reason.with_detail", reason=why, detail=words.label("detail", candidate.detail)
         )
-    return [candidate.code, candidate.name, why, fine_usd(candidate.likely_usd, words)]
+    return [candidate.code, candidate.name, why, candidate.likely_usd]
 
 
 def _remarks(preview: Preview, words: Wording) -> Iterator[str]:

@@ -9,7 +9,7 @@ from meigara.night.step import Work
 from meigara.night.steps import STEPS
 from meigara.notify import messages
 from meigara.storage import runs
-from meigara.storage.runs import Run
+from meigara.storage.runs import Note, Run
 
 
 def record_failure(work: Work, failure: StepError) -> None:
@@ -18,7 +18,13 @@ def record_failure(work: Work, failure: StepError) -> None:
     store.daily.discard()
     work.report = None
     with suppress(MeigaraError), store.database.transaction():
-        if runs.find(store, market, day) is None:
+        stored = runs.find(store, market, day)
+        if stored and stored.status == "completed" and work.force:
+            latest = str(runs.latest_completed(store, market))
+            figures = {"step": failure.step, "error": failure.cause, "latest_completed": latest}
+            note = Note.of(runs.RERUN_FAILED, figures).quoting(failure.cause)
+            runs.set_notes(store, market, day, runs.RERUN_FAILED, [note])
+        if stored is None:
             track = work.context.track
             runs.record(store, Run(market, day, "running", False, "night", track, clock.now()))
         runs.fail(store, market, day, failure.step, failure.cause)

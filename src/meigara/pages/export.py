@@ -5,9 +5,9 @@ from collections.abc import Iterable
 import polars as pl
 
 from meigara.market.fields import FIELDS
+from meigara.pages import sentences
 from meigara.pages.disclosures import ITEMS, Disclosure
 from meigara.pages.ranking import PARTS, Ranking, Stock
-from meigara.render.rows import csv_text
 from meigara.render.wording import Wording
 from meigara.screening.tables import COLUMNS
 
@@ -29,7 +29,7 @@ _COMPARED = {
 }
 _PROGRESS = ("progress_item", "progress", "usual_progress")
 _REPORTED = ("disclosed_on", "period_end", "quarter")
-RANKING_FIELDS = (*_IDENTITY, *_STANDING, *_MOVES, *_FIGURES)
+RANKING_FIELDS = (*_IDENTITY, *_STANDING, *_MOVES, *_FIGURES, "why_unranked")
 RESULT_FIELDS = (
     *_IDENTITY,
     *_REPORTED,
@@ -61,12 +61,12 @@ JAPANESE_HEADINGS = {
     "per": "PER",
     "pbr": "PBR",
     "next_due_on": "次回評価",
+    "why_unranked": "順位がない理由",
     "quarter": "四半期",
     "progress_item": "進捗率の項目",
     "progress": "進捗率",
     "usual_progress": "例年の進捗率",
 }
-_CSV_DECIMALS = 4
 
 
 def ranking_rows(ranking: Ranking, stocks: Iterable[Stock], words: Wording) -> pl.DataFrame:
@@ -77,6 +77,7 @@ def ranking_rows(ranking: Ranking, stocks: Iterable[Stock], words: Wording) -> p
             *(getattr(stock, name) for name in _STANDING),
             *((stock.move.total, *stock.move) if stock.move else [None] * len(_MOVES)),
             *(getattr(stock, name) for name in _FIGURES),
+            None if stock.rank else sentences.absence(stock, words),
         )
         for stock in stocks
     )
@@ -104,13 +105,9 @@ def result_rows(
     return _frame(rows, RESULT_FIELDS)
 
 
-def for_excel(rows: pl.DataFrame, words: Wording) -> bytes:
-    """CSV in UTF-8 with a byte order mark, without which Japanese Excel reads it as Shift-JIS."""
-    readable = rows.with_columns(pl.col(pl.Float64).round(_CSV_DECIMALS))
-    if words.language == "ja":
-        readable = readable.rename(JAPANESE_HEADINGS.__getitem__)
-    text = "".join(csv_text([readable]))
-    return text.replace("\n", "\r\n").encode("utf-8-sig")
+def headings(words: Wording) -> dict[str, str]:
+    """A spreadsheet's headings, by field."""
+    return JAPANESE_HEADINGS if words.language == "ja" else {}
 
 
 def _identity(ranking: Ranking, stock: Stock, words: Wording) -> tuple[object, ...]:

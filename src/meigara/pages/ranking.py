@@ -49,7 +49,7 @@ class FailedFilter(NamedTuple):
 
 
 class Wait(NamedTuple):
-    """A stock's place in one of the four lines before the night's selection, or what holds it."""
+    """A stock's place in one of the four lines once the night is over, or what holds it."""
 
     line: str
     place: int | None
@@ -265,7 +265,6 @@ def _failed_filters(row: dict[str, Any], filters: list[HardFilter]) -> list[Fail
 
 def _waits(queue: pl.DataFrame) -> dict[str, list[Wait]]:
     waits: dict[str, list[Wait]] = {}
-    lines = queue.with_columns(length=pl.col("place").count().over("line"))
-    for code, *wait in lines.select("code", *Wait._fields).iter_rows():
+    for code, *wait in queue.select("code", *Wait._fields).iter_rows():
         waits.setdefault(code, []).append(Wait(*wait))
     return waits

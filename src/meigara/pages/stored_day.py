@@ -11,12 +11,13 @@ import polars as pl
 from meigara.errors import InputError
 from meigara.market.exchange import Market
 from meigara.market.history import listed_on
+from meigara.pages.queue import still_waiting
 from meigara.portfolio import watchlist
 from meigara.render.names import display_names
 from meigara.rotation import selections
 from meigara.rotation.relations import links
 from meigara.rotation.relations.graph import Graph
-from meigara.rotation.tables import EVENTS, QUEUE, TIERS
+from meigara.rotation.tables import EVENTS, TIERS
 from meigara.screening import run_settings
 from meigara.screening.scored_by import ScoredBy
 from meigara.screening.tables import QUANT_SCORES
@@ -98,7 +99,7 @@ class StoredDay:
 
     @cached_property
     def queue(self) -> pl.DataFrame:
-        return self.store.daily.read(QUEUE, self.market.id, self.day, part=self.run.track)
+        return still_waiting(self.store, self.market.id, self.run.track, self.day)
 
     @cached_property
     def events(self) -> pl.DataFrame:

@@ -30,6 +30,7 @@ def draw_svg(chart: Chart, words: Wording) -> str:
     xs = list(dict.fromkeys(point[0] for each in chart.series for point in each.points))
     options = (_SMALL if chart.is_small else _SIZE) | {
         "show_legend": False,
+        "inverse_y_axis": chart.is_reversed,
         "css": [],
         "js": [],
         "min_scale": 2,
@@ -44,7 +45,7 @@ def draw_svg(chart: Chart, words: Wording) -> str:
         drawing.x_labels = [plain(str(x)) for x in xs]
         kinds = [f"c{at % _COLOURS}" for at in range(len(chart.series))]
         for each in chart.series:
-            heights = {x: y for x, y in each.points}
+            heights = dict(each.points)
             drawing.add("", [heights.get(x) for x in xs])
     else:
         place, label = _axis(xs)

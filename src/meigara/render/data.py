@@ -86,8 +86,8 @@ class _Outliner:
     outside: str | None
 
     def parts(self, blocks: Sequence[Block]) -> dict[str, Any]:
-        sections = [block for block in present(blocks) if isinstance(block, Section)]
-        content = list(self.items(block for block in blocks if not isinstance(block, Section)))
+        sections = [each for each in present(blocks) if isinstance(each, Section) and each.key]
+        content = list(self.items(block for block in blocks if block not in sections))
         named = {each.key: {"title": each.title, **self.parts(each.blocks)} for each in sections}
         return ({"content": content} if content else {}) | named
 

@@ -125,10 +125,10 @@ class _Writer:
         match block:
             case Section(key, title, blocks):
                 inner = _heading(_safe(title), level) + self.blocks(blocks, level + 1)
-                return f'<section id="{_safe(key)}">{inner}</section>'
+                return f"<section{_id_of(key)}>{inner}</section>"
             case Card(title, blocks, figure, anchor):
                 beside = f"<div class=figure>{self.line(figure)}</div>" if figure else ""
-                name = f' id="{_safe(_id(anchor))}"' if anchor else ""
+                name = _id_of(_id(anchor)) if anchor else ""
                 header = f"<header>{_heading(self.line(title), level)}{beside}</header>"
                 return (
                     f"<article class=card{name}>{header}{self.blocks(blocks, level + 1)}</article>"
@@ -211,10 +211,10 @@ class _Writer:
         )
         kind = f' class=list style="{labels}"' if table.is_list else ""
         headings = "".join(self.heading(column, bool(table.browsing)) for column in table.columns)
-        body = "\n".join(rows)
+        body, head = "\n".join(rows), f"<thead><tr>{headings}" * table.has_headings
         grid = (
             f"<div class=scroll><div class=hint aria-hidden=true>{self.words('page.scroll')}</div>"
-            f"<table{kind}><thead><tr>{headings}<tbody>\n{body}</table></div>"
+            f"<table{kind}>{head}<tbody>\n{body}</table></div>"
         )
         if table.browsing:
             grid = self.browser(grid, table.browsing, [row for row, _ in shown])
@@ -227,11 +227,10 @@ class _Writer:
         if column.link:
             html = self.linked(html, column.link)
         elif is_button:
-            html = (
-                f"<button{' data-low' * (column.starts_low or not column.format)}>{html}</button>"
-            )
+            html = f"<button{' data-low' * column.starts_low}>{html}</button>"
         order = column.order and f" aria-sort={column.order}"
-        return f"<th{'' if column.format else ' class=words'}{order}>{html}"
+        kind = "" if column.format else " class=words"
+        return f'<th data-key="{_safe(column.key)}"{kind}{order}>{html}'
 
     def browser(self, grid: str, browsing: Browsing, rows: Sequence[Row]) -> str:
         words, used = self.words, {tag for row in rows for tag in row.tags}
@@ -261,6 +260,10 @@ def _for_css(text: str) -> str:
 
 def _id(link: Link) -> str:
     return "-".join(map(str, (link.page, *link.query.values())))
+
+
+def _id_of(name: str) -> str:
+    return name and f' id="{_safe(name)}"'
 
 
 def _heading(html: str, level: int) -> str:

@@ -47,6 +47,12 @@ class Numbers:
         """A model's bill, which is in dollars in every market."""
         return Numbers(self.language, "USD").price(amount)
 
+    def fine_usd(self, amount: float | None) -> str:
+        """Dollars to a tenth of a cent, since one request may cost less than a cent."""
+        if amount is None:
+            return MISSING
+        return Numbers(self.language, "USD")._in_currency(amount, f"{abs(amount):,.3f}")
+
     def figure(self, value: float | None) -> str:
         """A number of no known kind, to four significant figures, and in full from 1,000 on."""
         if value is None or abs(value) >= 1000:

@@ -199,6 +199,10 @@ class Table:
     def name_at(self) -> int:
         return next((at for at, column in enumerate(self.columns) if not column.format), 0)
 
+    @property
+    def has_headings(self) -> bool:
+        return any(column.heading for column in self.columns)
+
     def shown(self, words: Wording, most: int | None = None) -> Iterator[tuple[Row, list[Text]]]:
         """The first `most` rows, each with its cells as they are shown."""
         for each in self.rows[:most]:
@@ -237,13 +241,17 @@ class Chart:
     """Series on one scale, whose `format` is as a column's. One that `is_small` has no axes.
 
     Only HTML draws it, so a figure that matters belongs in a sentence or a table as well.
+    `band` names two series that the dashboard shades between, and ranks are drawn `is_reversed`.
     """
 
     title: str
     series: Sequence[Series]
     format: str = "figure"
     marks: Sequence[Mark] = ()
+    _: KW_ONLY
     is_small: bool = False
+    is_reversed: bool = False
+    band: Sequence[str] = ()
 
     @property
     def is_empty(self) -> bool:
@@ -287,7 +295,8 @@ class Details:
 class Section:
     """A heading over blocks. With nothing in it, it is not shown.
 
-    `key` is its address in HTML and its name for programs. With a `nav` label, it is in the menu.
+    `key` is its address in HTML and its name for programs, and may be empty inside a card.
+    With a `nav` label, it is in the menu.
     """
 
     key: str

@@ -31,7 +31,7 @@ _STYLES = {"strong": "bold", "muted": "dim", "good": "cyan", "warning": "yellow"
 _STYLES |= {"bad": "bold yellow"}
 _MOVES = {"en": {"up": "green", "down": "red"}, "ja": {"up": "red", "down": "blue"}}
 _INDENT = 2
-_WORDS_WIDTH = 32
+_LEAST_NAME_WIDTH = 20
 _UNLIMITED = 10_000
 
 
@@ -50,11 +50,9 @@ class _Printer:
 
     def blocks(self, blocks: Iterable[Block]) -> None:
         inner = replace(self, indent=self.indent + _INDENT)
-        for at, block in enumerate(present(blocks)):
-            is_apart = isinstance(block, Section | Card) or (
-                isinstance(block, Table) and block.title
-            )
-            if is_apart and (at or not self.indent):
+        for block in present(blocks):
+            is_boxed = isinstance(block, Section | Card) and not self.indent
+            if is_boxed or (isinstance(block, Table) and (block.title or not self.indent)):
                 self.console.print()
             match block:
                 case Section():
@@ -65,11 +63,9 @@ class _Printer:
                     self.say((*title, *runs(block.figure)))
                     inner.blocks(block.blocks)
                 case Grid() | Details():
-                    if at and self.indent and isinstance(block, Grid):
-                        self.console.print()
                     self.blocks(block.blocks)
                 case Notice(text, is_warning):
-                    self.say(text, "yellow" if is_warning else "")
+                    self.say(("!" * is_warning, *runs(text)), "yellow" * is_warning)
                 case Bullets(items):
                     for item in items:
                         self.say(item)
@@ -141,13 +137,16 @@ class _Printer:
         split = {
             at for at in kept if table.columns[at].format and any(row[at].aside for _, row in shown)
         }
-        most = _WORDS_WIDTH if table.is_list and self.console.is_terminal else None
+        grid.show_header = table.has_headings
         for at in kept:
             heading = Styled(plain(table.columns[at].heading))
             if table.columns[at].format:
                 grid.add_column(heading, justify="right", no_wrap=True)
+            elif table.is_list and at == table.name_at:
+                most = max(_LEAST_NAME_WIDTH, self.room // 4)
+                grid.add_column(heading, no_wrap=True, max_width=most)
             else:
-                grid.add_column(heading, overflow="fold", max_width=most)
+                grid.add_column(heading, overflow="fold")
             if at in split:
                 grid.add_column(style="dim", overflow="fold")
         group = ""

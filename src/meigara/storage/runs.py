@@ -17,6 +17,8 @@ _log = logging.getLogger(__name__)
 Status = Literal["running", "completed", "skipped", "failed"]
 Kind = Literal["night", "catch_up", "replay", "rescore"]
 Level = Literal["info", "warning"]
+# The kind and the step of the note that a failed forced run leaves on a completed day.
+RERUN_FAILED = "rerun_failed"
 
 
 @dataclass(frozen=True)
@@ -174,3 +176,17 @@ def notes(store: Store, market: str, day: date) -> list[Note]:
         day=day,
     )
     return [Note(**row) for row in rows]
+
+
+def notes_by_day(store: Store, market: str, kind: str | None = None) -> dict[date, list[Note]]:
+    """The notes of every day that has any, or only those of one kind."""
+    rows = store.database.rows(
+        """SELECT date, kind, message, figures, level FROM run_notes
+           WHERE market = :market AND kind = coalesce(:kind, kind) ORDER BY date, step, rowid""",
+        market=market,
+        kind=kind,
+    )
+    found: dict[date, list[Note]] = {}
+    for day, *note in rows:
+        found.setdefault(day, []).append(Note(*note))
+    return found

@@ -1,62 +1,66 @@
-"""Serving the dashboard to this machine alone, with nothing sent anywhere else."""
+"""Serving the day's report and its stocks to this machine alone."""
 
 import socket
 from contextlib import suppress
-from functools import partial
 from pathlib import Path
+from urllib.parse import urlencode
 
-import streamlit as st
 import uvicorn
-from streamlit.web.bootstrap import load_config_options
+from starlette.applications import Starlette
+from starlette.requests import Request
+from starlette.responses import HTMLResponse, PlainTextResponse, Response
+from starlette.routing import Route
 
+from meigara.errors import MeigaraError
 from meigara.local_only import NO_FRAMING, LocalOnly
-from meigara.web.app import show
+from meigara.pages.company.explanation import read_explanation
+from meigara.pages.company.history import read_past
+from meigara.pages.company.page import company_page
+from meigara.pages.morning.briefing import read_briefing
+from meigara.pages.morning.page import morning_page
+from meigara.pages.stored_day import StoredDay
+from meigara.render.charts import draw_svg
+from meigara.render.html import as_fragment, stylesheet
+from meigara.render.page import Link
+from meigara.render.wording import Wording
+from meigara.storage.access import MarketContext, reading
+from meigara.workspace import Workspace
 
-# Whatever a page came to hold, the browser would load nothing from another host.
-POLICY = (
-    "default-src 'self' data: blob:; style-src 'self' 'unsafe-inline'; "
-    f"script-src 'self' blob: 'unsafe-inline' 'wasm-unsafe-eval'; {NO_FRAMING}"
-)
-_COLOURS = ("background", "secondaryBackground", "text", "primary", "border")
-# Those of the report's page.css, for Streamlit's own widgets and charts.
-_THEMES = {
-    "light": ("#f7f5f0", "#ffffff", "#1d2430", "#23487c", "#e2ded4"),
-    "dark": ("#12161d", "#1b212b", "#e6e9ef", "#9cbdf2", "#2d3542"),
-}
-# These go before the user's own Streamlit settings.
-_OPTIONS = {
-    "browser.gatherUsageStats": False,
-    "client.disableDataExport": True,
-    "client.showErrorDetails": "none",
-    "client.showErrorLinks": False,
-    "client.toolbarMode": "minimal",
-    "logger.level": "warning",
-    "runner.postScriptGC": False,
-    "server.baseUrlPath": "",
-    "server.enableAgentApi": False,
-    "server.fileWatcherType": "none",
-    "server.headless": True,
-    "theme.baseFontSize": 15,
-    "theme.font": '-apple-system, "Segoe UI", "Hiragino Sans", "Yu Gothic UI", Roboto, '
-    '"Noto Sans CJK JP", sans-serif',
-    "theme.showWidgetBorder": True,
-    **{
-        f"theme.{theme}.{name}Color": colour
-        for theme, colours in _THEMES.items()
-        for name, colour in zip(_COLOURS, colours, strict=True)
-    },
-}
+POLICY = f"default-src 'none'; style-src 'unsafe-inline'; {NO_FRAMING}"
 
 
 def serve(home: Path, listener: socket.socket) -> None:
-    """Serve a workspace until interrupted.
-
-    Streamlit's own launcher is left out: it asks for an e-mail address, may look up the machine's
-    external address, and lets a settings file open the server to the network.
-    """
-    # Given a foreign origin, Streamlit would ask an outside service whether it is this machine.
-    app = LocalOnly(st.App(partial(show, home)), POLICY)
-    load_config_options(_OPTIONS)
-    config = uvicorn.Config(app, log_level="warning", timeout_graceful_shutdown=2)
+    """Serve a workspace until interrupted."""
+    app = Starlette(routes=[Route("/", lambda request: _respond(home, request))])
+    config = uvicorn.Config(
+        LocalOnly(app, POLICY), log_level="warning", timeout_graceful_shutdown=2
+    )
     with suppress(KeyboardInterrupt):
         uvicorn.Server(config).run([listener])
+
+
+def _respond(home: Path, request: Request) -> Response:
+    asked = request.query_params
+    try:
+        workspace = Workspace.load(home)
+        market = workspace.market("us" if asked.get("market") == "us" else "jp")
+        words = Wording(workspace.settings.report.language, market.currency)
+        with reading(workspace) as store:
+            day = StoredDay.of(store, market, workspace.settings)
+            if code := asked.get("code"):
+                explained = read_explanation(day, code)
+                past = read_past(MarketContext(workspace, store, market), day, explained.stock)
+                page = company_page(explained, words, past)
+            else:
+                page = morning_page(read_briefing(day), words, is_brief=True)
+    except MeigaraError as error:
+        return PlainTextResponse(str(error), 404)
+    return HTMLResponse(
+        f'<!doctype html><html lang="{words.language}"><title>Meigara</title>'
+        f'<meta name="viewport" content="width=device-width"><style>{stylesheet()}</style>'
+        f"<main>{as_fragment(page, _address, draw_svg)}</main>"
+    )
+
+
+def _address(link: Link) -> str | None:
+    return f"?{urlencode({'page': 'stock', **link.query})}" if link.page == "stock" else None

@@ -8,8 +8,8 @@ def test_the_page_answers_on_a_phones_first_screen(meigara, home, tmp_path_facto
     copy_planted(tmp_path_factory, home)
     assert meigara("scorecard", "--language", "ja", "--out", home).code == 0
     seen = open_page(home / "scorecard-jp-20d.html", phone=True, dark=True)
-    lead = seen.page.locator(".lead")
+    lead = seen.page.locator("main > .card")
     assert "ランキングは今のところ当たっている？" in lead.inner_text()
     assert lead.bounding_box()["y"] + lead.bounding_box()["height"] < 844
-    assert seen.page.locator("polyline").count() == 2 + 3 + 1
+    assert seen.page.locator(".series.line path").count() == 2 + 3 + 1
     assert not seen.overflows()

@@ -12,11 +12,12 @@ from meigara.learning.breaks import Break
 from meigara.learning.gate import checklist
 from meigara.learning.gate.reading import read_gate
 from meigara.learning.periods import Estimate
-from meigara.learning.scorecard.layout import Layout
-from meigara.learning.scorecard.page import scorecard_page
+from meigara.learning.scorecard.page import Layout, scorecard_page
 from meigara.learning.scorecard.reading import read_scorecard
 from meigara.learning.scorecard.text import gate_advice, gate_line
 from meigara.night.verify import verify_day
+from meigara.render.html import as_html
+from meigara.render.page import Table, walk
 from meigara.render.wording import Wording, catalogue
 from meigara.screening.run_settings import record_scoring
 from meigara.screening.tables import QUANT_SCORES
@@ -93,7 +94,7 @@ def test_the_fee_is_one_of_the_first_questions_and_has_its_cost_beside_it(card, 
     words = Wording(language, "JPY")
     layout = Layout(card, words)
     assert layout.answers()[-1].question == words("scorecard.question.fee")
-    assert "0.75" in layout.sections()[1].sentences[0]
+    assert "0.75" in layout.sections()[1].blocks[0]
 
 
 @pytest.mark.parametrize(
@@ -118,13 +119,15 @@ def test_the_model_earns_its_fee_only_by_beating_both(card, over_rules, over_qua
 
 def test_with_nothing_matured_there_are_no_tables_of_dashes(study):
     sections = Layout(read_scorecard(study.context, 60), Wording("en", "JPY")).sections()
-    assert [section.title for section in sections if section.tables] == ["Data and breaks"]
+    assert [section.title for section in sections if Table in map(type, walk(section.blocks))] == [
+        "Data and breaks"
+    ]
 
 
 def test_breaks_are_marked_and_stay_text(study, card):
     assert card.tracks[0].breaks == (Break(study.days[10], "prompt_version", "v1", HOSTILE, False),)
     assert card.universe_breaks == (Break(study.days[25], "universe", 40, 30, False),)
-    page = scorecard_page(card, Wording("en", "JPY"))
+    page = as_html(scorecard_page(card, Wording("en", "JPY")))
     assert "&lt;img src=x" in page
     assert HOSTILE not in page
 

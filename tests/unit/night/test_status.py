@@ -70,13 +70,13 @@ def test_after_a_good_night_nothing_needs_attention(meigara, workspace, one_nigh
     ((passing,),) = rows(workspace, "SELECT sum(hard_pass) FROM quant_scores")
     ran = meigara("status")
     for line in (
-        "Last runs  2026-02-12  completed",
+        "Last runs  2026-02-12 completed",
         "Next run   Sat 2026-02-14 01:00 JST",
         "Prices     to 2026-02-12, up to date",
         f"Backlog    {passing - 4} waiting",
-        f"Budget     ${150 - one_night[1]:.2f} of $150.00",
-        "Unsent     none",
-        "Backup     Thu 2026-02-12 22:00 UTC",
+        f"Budget  ${150 - one_night[1]:.2f} of $150.00",
+        "Unsent  none",
+        "Backup  Thu 2026-02-12 22:00 UTC",
         "Nothing needs attention.",
     ):
         assert line in ran.out
@@ -87,6 +87,26 @@ def test_a_due_day_that_was_not_run_and_old_prices(meigara, workspace, time):
     assert status_of(workspace).markets[0].data_age_days == 2
     assert problems_of(workspace) == ["not_run", "old_data"]
     assert "meigara import --market jp" in meigara("status").out
+
+
+def test_a_forced_run_that_fails_is_a_problem_until_the_day_is_run_again(
+    meigara, workspace, monkeypatch
+):
+    with monkeypatch.context() as broken:
+        broken.setattr("meigara.pages.morning.steps.read_briefing", lambda _: 1 / 0)
+        assert meigara("run", "--direct", "--force", "--market", "jp", "--date", THURSDAY).code == 1
+    assert rows(workspace, "SELECT status FROM runs") == [("completed",)]
+    assert "A forced run of 2026-02-12 failed at `report`" in meigara("status").out
+    assert meigara("run", "--direct", "--force", "--market", "jp", "--date", THURSDAY).code == 0
+    assert problems_of(workspace) == []
+    assert rows(workspace, "FROM run_notes WHERE kind = 'rerun_failed'") == []
+
+
+def test_status_counts_the_queue_that_a_stock_is_told_its_place_in(meigara, workspace):
+    ((code,),) = rows(workspace, "SELECT arg_max(code, place) FROM queue WHERE line = 'discovery'")
+    count = status_of(workspace).markets[0].backlog.lines["discovery"]
+    assert f"Number {count} of {count} waiting for a first" in meigara("explain", code).out
+    assert f" {count} for a first evaluation" in meigara("status").out
 
 
 def test_a_run_is_interrupted_only_once_its_process_is_gone(workspace):
@@ -112,7 +132,7 @@ def test_each_trouble_is_named(workspace, statement, kind):
 
 @pytest.mark.parametrize(("growth", "kinds"), [(4, []), (5, ["backlog_growing"])])
 def test_a_backlog_grows_once_it_is_up_by_more_than_a_night(workspace, growth, kinds):
-    earlier, waiting = date(2026, 1, 14), status_of(workspace).markets[0].backlog.waiting
+    earlier, waiting = date(2026, 1, 14), status_of(workspace).markets[0].backlog.due
     with writing(workspace, "test") as store:
         queue = store.daily.read(QUEUE, "jp", THURSDAY, part="model").filter(line="discovery")
         shorter = queue.drop_nulls("place").head(waiting - growth).with_columns(date=earlier)

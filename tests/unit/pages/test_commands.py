@@ -12,7 +12,10 @@ from tests.support.clocks import simulated_clock
 from tests.support.reports import ODD, RAISER, THIN
 from tests.support.views import rows
 
-from meigara.pages.terminal import print_ranking
+from meigara.pages.filtering import Query, find_stocks
+from meigara.pages.ranking_page import ranking_page
+from meigara.render.data import as_csv
+from meigara.render.terminal import print_page
 from meigara.render.wording import Wording
 
 TODAY = "day(date) = 13"
@@ -103,11 +106,11 @@ def test_the_digest_mentions_nobody_and_links_nowhere(meigara, reviews):
 @pytest.mark.parametrize("language", ["en", "ja"])
 def test_80_columns_cut_names_but_never_a_figure(mornings, language):
     ranking, words = mornings.briefing().ranking, Wording(language, "JPY")
-    console = Console(width=80, file=io.StringIO(), markup=False)
-    print_ranking(console, ranking, ranking.ranked, 99, words)
+    console = Console(width=80, file=io.StringIO(), force_terminal=True, color_system=None)
+    print_page(console, ranking_page(ranking, ranking.ranked, words))
     lines = console.file.getvalue().splitlines()
-    assert max(map(cell_len, lines)) <= 80
-    for stock, line in zip(ranking.ranked, lines[3:], strict=False):
+    assert max(map(cell_len, lines[3 : 4 + len(ranking.ranked)])) <= 80
+    for stock, line in zip(ranking.ranked, lines[4:], strict=False):
         figures = {f"{stock.total:.1f}", f"{stock.momentum_score:.1f}", stock.code}
         assert figures <= set(line.split())
 
@@ -137,9 +140,10 @@ def test_with_no_key_top_and_explain_say_so(meigara, reviews):
 
 
 def test_a_stock_that_waits_is_told_its_place(meigara, mornings):
-    query = """SELECT code, place, (SELECT count(place) FROM queue WHERE line = 'discovery' AND
-               day(date) = 9) FROM queue ANTI JOIN selections USING (date, code)
-               WHERE day(date) = 9 AND line = 'discovery' ORDER BY place DESC NULLS LAST LIMIT 1"""
+    query = """SELECT code, row_number() OVER (ORDER BY place), count(*) OVER () FROM queue
+               ANTI JOIN evaluations USING (date, code)
+               WHERE day(date) = 9 AND line = 'discovery' AND place > 0
+               ORDER BY place DESC LIMIT 1"""
     ((code, place, length),) = rows(mornings.workspace, query)
     out = meigara("explain", code, "--date", "2026-02-09").out
     assert "slots went to stocks ahead of it" in out
@@ -188,3 +192,27 @@ def test_wrong_input_gets_one_line_with_the_mend(meigara, arguments, mend):
     ran = meigara(*arguments)
     assert (ran.code, ran.out, ran.err.count("\n")) == (2, "", 1)
     assert mend in ran.err
+
+
+def test_the_csv_says_why_a_stock_has_no_rank(mornings):
+    ranking = mornings.briefing().ranking
+    page = ranking_page(ranking, find_stocks(ranking, Query(["filtered"])), Wording("en", "JPY"))
+    rows = csv.DictReader(io.StringIO(as_csv(page).decode("utf-8-sig")))
+    why = {row["code"]: row["why_unranked"] for row in rows}
+    assert all(why.values()) and "60.0% short of the ¥50.0M needed" in why[THIN]
+
+
+def test_results_of_several_days_give_the_date_of_each(meigara):
+    out = meigara("results", "--date", "2026-02-12", "--from", "2025-11-07").out
+    assert "2025-11-07" in next(line for line in out.splitlines() if THIN in line)
+
+
+def test_a_query_limits_and_sorts_with_unknown_figures_last(mornings):
+    ranking = mornings.briefing().ranking
+    query = f"""SELECT code FROM quant_scores WHERE {TODAY} AND dividend_yield >= 0.02
+                ORDER BY dividend_yield DESC"""
+    found = find_stocks(ranking, Query(limits={"min_yield": 0.02}, sort="-yield"))
+    assert [(stock.code,) for stock in found] == rows(mornings.workspace, query) != []
+    for sort in ("total", "-total"):
+        assert find_stocks(ranking, Query(sort=sort))[-1].total is None
+    assert [stock.code for stock in find_stocks(ranking, Query(name="㈱上方電機"))] == [RAISER]

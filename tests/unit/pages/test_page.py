@@ -5,11 +5,9 @@ from itertools import cycle
 import pytest
 from markdown_it import MarkdownIt
 from tests.support.browser import browser, open_page  # noqa: F401
-from tests.support.reports import ODD, RAISER, THIN
+from tests.support.reports import ODD, RAISER, THIN, render_html, render_markdown
 from tests.support.views import rows
 
-from meigara.pages.morning.html import render_html
-from meigara.pages.morning.markdown import render_markdown
 from meigara.render.wording import Wording
 
 ODD_SHOWN = "=1+1 <img src=x onerror=alert(1)> [a](javascript:alert(1)) **b** @everyone"
@@ -27,7 +25,10 @@ def show(open_page, tmp_path):  # noqa: F811
 
 
 def codes(page, section="ranking"):
-    return [text.split()[0] for text in page.locator(f"#{section} tbody th").all_text_contents()]
+    return [
+        text.lstrip("★").split()[0]
+        for text in page.locator(f"#{section} tbody th").all_text_contents()
+    ]
 
 
 @pytest.mark.browser
@@ -39,32 +40,34 @@ def test_the_ranking_is_searched_filtered_and_sorted(show, mornings):
         return [code for (code,) in rows(mornings.workspace, f"SELECT code {today} {condition}")]
 
     assert codes(page) == stored("> 0 ORDER BY rank LIMIT 20")
-    page.click("#ranking [data-view=tier2]")
+    page.click("#ranking [data-tag=tier2]")
     assert codes(page) == stored("= 2 ORDER BY rank")
-    page.click("#ranking [data-column=value]")
+    page.click("#ranking [data-key=value]")
     assert codes(page) == stored("= 2 ORDER BY value_score DESC")
-    page.fill("#ranking input", "ｔｈｉｎ")
-    assert codes(page) == [THIN]
+    page.select_option("#ranking select", index=1)
+    for typed in ("上方電機株式会社", f"{RAISER}.T", "ｔｈｉｎ"):
+        page.fill("#ranking input", typed)
+        assert codes(page) == [THIN if typed == "ｔｈｉｎ" else RAISER]
     assert "60.0% short of the ¥50.0M needed" in page.inner_text("#ranking tbody")
-    page.click("#results [data-view=raised]")
+    page.click("#results [data-tag=raised]")
     assert {RAISER, ODD} <= set(codes(page, "results"))
-    assert "No model read these companies" in page.inner_text(".masthead")
+    assert "No model read these companies" in page.inner_text("main")
 
 
 @pytest.mark.browser
 def test_a_name_opens_its_card_even_among_the_folded_ones(show, reviews):
     page = show(reviews).page
-    hidden = page.locator(".rest .evaluation").first
+    hidden = page.locator("#cards > details .card").first
     assert not hidden.is_visible()
     page.click(f"#ranking a[href='#{hidden.get_attribute('id')}']")
-    hidden.locator(".scores").wait_for()
+    hidden.locator("ul").first.wait_for()
 
     def card(code):
-        return page.text_content(f"#card-{code}")
+        return page.text_content(f"#stock-jp-{code}")
 
     assert "contradicted" in card(RAISER)
     assert "the statements give another figure" in card(RAISER)
-    assert page.locator(f"#card-{ODD} li .badge").all_text_contents() == [
+    assert page.locator(f"#stock-jp-{ODD} li > :is(.good, .warning)").all_text_contents() == [
         "verified",
         "verified",
         "unverified",
@@ -101,7 +104,8 @@ def test_markdown_keeps_outside_text_as_text(reviews, language):
     markdown = render_markdown(reviews.briefing(language=language), Wording(language, "JPY"))
     blocks = MarkdownIt().enable("table").parse(markdown)
     pieces = [piece for block in blocks for piece in block.children or ()]
-    assert {piece.type for piece in pieces} == {"text"}
+    assert {piece.type for piece in pieces} <= {"text", "link_open", "link_close"}
+    assert all(p.attrs["href"].startswith("https://news.example/") for p in pieces if p.attrs)
     assert sum(ODD_SHOWN in piece.content for piece in pieces) >= 5
     assert "\x1b" not in markdown
 
@@ -136,5 +140,5 @@ def test_the_peak_of_a_season_in_4000_stocks_is_under_3_mb(reviews):
         price_paths={each.code: briefing.price_paths[RAISER] for each in stocks[::40]},
     )
     page = render_html(peak, Wording("ja", "JPY"))
-    assert page.count("<tr class=") == 5000
+    assert page.count(" data-category=") == 5000
     assert len(page.encode()) < 3_000_000

@@ -4,7 +4,7 @@ from datetime import date
 import polars as pl
 import pytest
 from tests.support.markets import invent
-from tests.support.reports import RAISER, THIN
+from tests.support.reports import RAISER, THIN, render_html, render_markdown
 from tests.support.views import rows
 
 from meigara.evaluation import evaluations
@@ -13,8 +13,6 @@ from meigara.pages.company.explanation_text import movement
 from meigara.pages.company.prices import read_closes
 from meigara.pages.morning.briefing import read_briefing
 from meigara.pages.morning.digest import render_digest
-from meigara.pages.morning.html import render_html
-from meigara.pages.morning.markdown import render_markdown
 from meigara.pages.morning.overview import rules_left_behind, tier_moves
 from meigara.pages.ranking import read_ranking
 from meigara.pages.stored_day import StoredDay
@@ -137,7 +135,9 @@ def test_a_stock_delisted_overnight_is_said_to_have_left(day):
     assert [stock.code for stock in tier_moves(briefing, words)["Left the ranking"]] == [RAISER]
     said = "上方電機: Has left the ranking. It is no longer listed."
     assert said in render_digest(briefing, words)
-    assert said in render_markdown(briefing, words)
+    assert "上方電機 (Has left the ranking. It is no longer listed.)" in render_markdown(
+        briefing, words
+    )
     assert "It is no longer listed." in render_html(briefing, words)
 
 

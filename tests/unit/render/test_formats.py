@@ -106,9 +106,8 @@ def test_a_chart_is_small_repeatable_and_labelled_in_its_format(kind, marks):
     page = page_of(Chart("Price", [series], "price", marks))
     html = as_html(page)
     assert html == as_html(page) and len(html) - len(as_html(page_of())) < 12_000
-    assert (
-        re.search(r">¥\d,\d00</text>", html) and ">2026-01-" in html and html.count("<script") == 1
-    )
+    assert re.search(r">¥\d,\d00</text>", html) and ">2026-01-" in html
+    assert html.count("<script") == 1
     assert ("2026-01-08 Results" in html) == bool(marks)
 
 

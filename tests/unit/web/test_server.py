@@ -30,7 +30,7 @@ def test_its_own_pages_are_served_under_a_policy_that_loads_nothing_from_outside
     headers = {"host": host, "origin": f"http://{host}"}
     answer = client.get("/", headers=headers)
     assert answer.text == "results"
-    assert answer.headers["content-security-policy"].startswith("default-src 'self' data: blob:;")
+    assert answer.headers["content-security-policy"].startswith("default-src 'none';")
     with client.websocket_connect("/", headers=headers) as websocket:
         assert websocket.receive_text() == "results"
 

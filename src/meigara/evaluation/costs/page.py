@@ -1,29 +1,39 @@
-"""Spending, and the dry run's estimate of it, as sentences and tables of plain text."""
+"""A month's spending."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-
-from rich.console import Console
-from rich.table import Column, Table
+from collections.abc import Sequence
 
 from meigara.evaluation.costs.spending import Spending, Tally
-from meigara.render.escaping import plain
+from meigara.render.page import Chart, Column, Page, Series, Table
 from meigara.render.wording import Wording
 
-_COLUMNS = ("requests", "failed", "input", "cached", "output", "searches", "cost")
+# Each column's format, and the tally's field behind it.
+_COLUMNS = {
+    "requests": ("count", "requests"),
+    "failed": ("count", "failed"),
+    "input": ("count", "prompt_tokens"),
+    "cached": ("share", "cache_hit_rate"),
+    "output": ("count", "output_tokens"),
+    "searches": ("count", "searches"),
+    "cost": ("fine_usd", "cost_usd"),
+}
 
 
-@dataclass(frozen=True)
-class Sheet:
-    """A table whose first `labels` columns are words, and whose others are figures."""
+def costs_page(spending: Spending, words: Wording) -> Page:
+    """What was spent and is left; then by night, role and model, and the heaviest requests."""
+    nights = [(night.name, night.cost_usd) for night in spending.by_day]
+    parts = ("by_day", "by_role", "by_model", "heaviest")
+    return Page(
+        words("costs.title"),
+        words,
+        [
+            *_sentences(spending, words),
+            Chart(words("costs.nights"), [Series("", nights, "bars")], "usd"),
+            *(_table(part, getattr(spending, part), words) for part in parts),
+        ],
+    )
 
-    headers: Sequence[str]
-    rows: Sequence[Sequence[str]]
-    labels: int = 1
 
-
-def spending_sentences(spending: Spending, words: Wording) -> list[str]:
-    """What was spent and is left, then the forecast, the cache and any unsettled amount."""
+def _sentences(spending: Spending, words: Wording) -> list[str]:
     total, forecast, cap = spending.total, spending.forecast_usd, spending.cap_usd
     month = f"{spending.month:%Y-%m}"
     if not total.requests:
@@ -38,40 +48,7 @@ def spending_sentences(spending: Spending, words: Wording) -> list[str]:
     return said
 
 
-def spending_sheets(spending: Spending, words: Wording) -> list[Sheet]:
-    """By day, role and model, then the heaviest requests. The first header names each table."""
-    headers = [words(f"costs.column.{name}") for name in _COLUMNS]
-    return [
-        Sheet([words(f"costs.{part}"), *headers], [_row(tally, words) for tally in tallies])
-        for part in ("by_day", "by_role", "by_model", "heaviest")
-        if (tallies := getattr(spending, part))
-    ]
-
-
-def print_sheets(console: Console, sheets: Iterable[Sheet]) -> None:
-    """Print each table after an empty line. Words wrap in a narrow window; figures never do."""
-    for sheet in sheets:
-        labels, figures = sheet.headers[: sheet.labels], sheet.headers[sheet.labels :]
-        table = Table(
-            *(Column(header, overflow="fold") for header in labels),
-            *(Column(header, justify="right", no_wrap=True) for header in figures),
-            box=None,
-            pad_edge=False,
-        )
-        for row in sheet.rows:
-            table.add_row(*map(plain, row))
-        console.print("", table)
-
-
-def fine_usd(amount: float | None, words: Wording) -> str:
-    """Dollars to a tenth of a cent, since one request may cost less than a cent."""
-    return words("costs.fine_usd", usd=amount) if amount is not None else words.numbers.usd(None)
-
-
-def _row(tally: Tally, words: Wording) -> list[str]:
-    count = words.numbers.count
-    return [
-        *(tally.name, count(tally.requests), count(tally.failed), count(tally.prompt_tokens)),
-        *(words.numbers.share(tally.cache_hit_rate), count(tally.output_tokens)),
-        *(count(tally.searches), fine_usd(tally.cost_usd, words)),
-    ]
+def _table(part: str, tallies: Sequence[Tally], words: Wording) -> Table:
+    figures = (Column(key, words(f"costs.column.{key}"), x) for key, (x, _) in _COLUMNS.items())
+    rows = [[each.name, *(getattr(each, x) for _, x in _COLUMNS.values())] for each in tallies]
+    return Table([Column("name", words(f"costs.{part}")), *figures], rows)

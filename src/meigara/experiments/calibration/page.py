@@ -4,13 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from string import ascii_uppercase
 
-from rich.console import Console
-
-from meigara.evaluation.costs.page import Sheet, fine_usd, print_sheets
 from meigara.evaluation.costs.spending import Tally
 from meigara.evaluation.dossier import share
 from meigara.experiments.calibration.accuracy import InventedCompany, ScoredCase, measure
-from meigara.render.escaping import plain
+from meigara.render.page import Column, Page, Table, Text
 from meigara.render.wording import Wording
 
 
@@ -35,17 +32,16 @@ class Calibration:
     contenders: Sequence[Contender]
 
 
-def print_calibration(console: Console, result: Calibration, words: Wording) -> None:
+def calibration_page(result: Calibration, words: Wording) -> Page:
     """The configurations, their measures side by side, and then each case's scores."""
     lettered = dict(zip(ascii_uppercase, result.contenders, strict=False))
     usd = sum(each.spent.cost_usd for each in result.contenders)
     counts = {"cases": len(result.cases), "runs": result.runs}
-    said = [words("calibration.title", usd=usd, cap=result.cap_usd, **counts)]
+    title, said = words("calibration.title", usd=usd, cap=result.cap_usd, **counts), []
     for letter, each in lettered.items():
         changes = each.changes or words("calibration.as_set")
         said.append(f"{letter} ({changes}) {each.description}")
         said += [words("calibration.trouble", why=each.trouble)] if each.trouble else []
-    console.print("\n".join(map(plain, said)), soft_wrap=True)
 
     columns = [_measures(each, result, words) for each in result.contenders]
     measures = [
@@ -57,9 +53,14 @@ def print_calibration(console: Console, result: Calibration, words: Wording) -> 
         + [_scores(each, case, words) for each in result.contenders]
         for case in result.cases
     ]
-    headers = [words("calibration.case"), words("calibration.band"), *lettered]
-    print_sheets(console, [Sheet(["", *lettered], measures), Sheet(headers, scores)])
-    console.print(f"\n{words('calibration.footnote')}", soft_wrap=True)
+    letters = [Column(letter, letter, "figure") for letter in lettered]
+    case = Column("case", words("calibration.case"))
+    band = Column("band", words("calibration.band"), "figure")
+    tables = (
+        Table([Column("measure", ""), *letters], measures),
+        Table([case, band, *letters], scores),
+    )
+    return Page(title, words, [*said, *tables, Text(words("calibration.footnote"), "muted")])
 
 
 def _measures(contender: Contender, result: Calibration, words: Wording) -> dict[str, str]:
@@ -75,7 +76,7 @@ def _measures(contender: Contender, result: Calibration, words: Wording) -> dict
         "requests": numbers.score(share(spent.requests, done)),
         "input": numbers.count(share(spent.prompt_tokens, done)),
         "output": numbers.count(share(spent.output_tokens, done)),
-        "cost": fine_usd(share(spent.cost_usd, done), words),
+        "cost": numbers.fine_usd(share(spent.cost_usd, done)),
     }
 
 

@@ -18,7 +18,7 @@ import polars as pl
 from meigara.errors import DataError, InputError
 from meigara.experiments.sweep.grid import Changes, differences, nested, read_grid
 from meigara.experiments.sweep.judging import TrialRecord, compare, last_tuning_day
-from meigara.experiments.sweep.page import sweep_text
+from meigara.experiments.sweep.page import sweep_page
 from meigara.learning import rankings
 from meigara.learning.periods import Sampling, gap
 from meigara.learning.steps import with_outcomes
@@ -27,6 +27,8 @@ from meigara.night.copying import copy_market_data
 from meigara.night.night import run_span
 from meigara.night.replay import offline_settings, trading_days
 from meigara.progress import progress
+from meigara.render.page import Page
+from meigara.render.wording import Wording
 from meigara.settings.markets import MarketId
 from meigara.storage.access import MarketContext, reading, writing
 from meigara.storage.store import Store
@@ -52,8 +54,9 @@ class Sweep:
     trials: list[Trial]
     held_out_from: date
     sampling: Sampling
+    words: Wording
 
-    def judge(self, records: Sequence[TrialRecord]) -> str:
+    def judge(self, records: Sequence[TrialRecord]) -> Page:
         """The result, from the records of the trials in their order."""
         comparison = compare(records, self.held_out_from, self.sampling)
         if comparison.results[0].tuning_ic.mean is None:
@@ -61,7 +64,8 @@ class Sweep:
                 "No trial ranked enough stocks before the held-out period. "
                 "Choose an earlier --from, or a range in which stocks have 120 days of prices."
             )
-        return sweep_text([trial.changes for trial in self.trials], self.held_out_from, comparison)
+        changes = [trial.changes for trial in self.trials]
+        return sweep_page(changes, self.held_out_from, comparison, self.words)
 
 
 def plan_sweep(
@@ -87,7 +91,7 @@ def plan_sweep(
             trials.append(Trial(market, days, differences(settings, present), settings))
     if len(trials) == 1:
         raise InputError(f"{grid} holds only the present settings. Add other values.")
-    return Sweep(trials, held_out, sampling)
+    return Sweep(trials, held_out, sampling, Wording(workspace.settings.report.language, "USD"))
 
 
 def pack_market(workspace: Workspace, market: MarketId) -> bytes:
@@ -121,7 +125,7 @@ def run_trial(trial: Trial, packed_market: bytes) -> TrialRecord:
     return TrialRecord(record.ic, gap(record.top_return, rankings.whole_return(rows)[0]))
 
 
-def sweep_directly(workspace: Workspace, sweep: Sweep) -> str:
+def sweep_directly(workspace: Workspace, sweep: Sweep) -> Page:
     """Run the trials one after another in this process, and return the result."""
     packed, records = pack_market(workspace, sweep.trials[0].market), []
     with progress("Trials", len(sweep.trials)) as advance:

@@ -1,85 +1,352 @@
-"""The scorecard and the gate, in the terminal and as a page."""
+"""What the scorecard says, and in which order."""
 
-from collections.abc import Callable
-from functools import partial
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Literal, get_args
 
-from rich import box
-from rich.console import Console
-from rich.padding import Padding
-from rich.table import Table as Grid
-from rich.text import Text
-
-from meigara.learning.gate.checklist import Gate
-from meigara.learning.scorecard.figures import Scorecard
-from meigara.learning.scorecard.layout import HeadlineAnswer, Layout, Table
-from meigara.learning.scorecard.text import gate_advice, gate_line
-from meigara.render.escaping import plain
-from meigara.render.templated import render_page
+from meigara.learning.breaks import Break
+from meigara.learning.periods import Daily, Estimate
+from meigara.learning.scorecard.figures import (
+    Contest,
+    Fee,
+    Scorecard,
+    SeriesIC,
+    SeriesKind,
+    Stretch,
+    TopStocks,
+    TrackCard,
+)
+from meigara.learning.scorecard.text import Unit, claim, figure, interval, weights_text
+from meigara.render.page import (
+    Block,
+    Card,
+    Cell,
+    Chart,
+    Column,
+    Grid,
+    Mark,
+    Page,
+    Row,
+    Section,
+    Series,
+    Table,
+    Text,
+    Tone,
+)
 from meigara.render.wording import Wording
+from meigara.screening import shown
+from meigara.signals import signal_named
 
-_STYLES = {"pass": "green", "positive": "green", "fail": "red", "negative": "red", "wait": "yellow"}
-
-
-def scorecard_page(card: Scorecard, words: Wording) -> str:
-    """The scorecard as one self-contained HTML page."""
-    return render_page(__package__, "scorecard.html.j2", words, layout=Layout(card, words))
-
-
-def print_scorecard(console: Console, card: Scorecard, words: Wording) -> None:
-    """The same sentences and tables as the page's, without its charts."""
-    layout, say = Layout(card, words), _prose(console, words)
-    answers = layout.answers()
-    say(layout.title(), style="bold")
-    say(layout.subtitle())
-    for answer in answers:
-        say("", _verdict(answer, words), answer.text, sep="\n")
-    for section in layout.sections():
-        say(f"\n== {section.title} ==", style="bold")
-        say(*map(plain, section.sentences), sep="\n")
-        for table in section.tables:
-            say(f"\n{table.title}", style="bold")
-            console.print(_grid(table))
-            if table.note:
-                say(table.note, style="dim")
-    # By now the first lines have left the screen.
-    say("", _verdict(answers[0], words), sep="\n")
+_TONES: dict[str, Tone] = {"positive": "good", "negative": "bad"}
+_NAME = Column("name", "")
+# An estimate is given in figures alone, or also drawn, or also marked with its verdict.
+_Shown = Literal["plain", "drawn", "judged"]
 
 
-def print_gate(console: Console, gate: Gate, words: Wording) -> None:
-    """The checklist, then the setting to change and how to go back."""
-    market, track = words.label("market", gate.market), words(f"scorecard.track.{gate.track}")
-    console.print(words("gate.title", market=market, track=track, day=gate.day), style="bold")
-    grid = Grid.grid(padding=(0, 2))
-    grid.add_column(no_wrap=True)
-    grid.add_column(overflow="fold")
-    for line in gate.lines:
-        verdict, claim, detail = gate_line(line, words)
-        grid.add_row(verdict, claim, style=_STYLES[line.verdict])
-        grid.add_row("", plain(detail))
-    console.print("", grid, "")
-    _prose(console, words)(*gate_advice(gate, words), sep="\n")
+def scorecard_page(card: Scorecard, words: Wording) -> Page:
+    """The questions with their answers, then the evidence."""
+    layout = Layout(card, words)
+    lead, *others = (
+        Card(each.question, [each.text], verdict_badge(each.verdict, words))
+        for each in layout.answers()
+    )
+    period = words("scorecard.subtitle", first=card.first_day, last=card.last_day, h=card.horizon)
+    return Page(
+        words("scorecard.title", market=words.label("market", card.market)),
+        words,
+        [Text(period, "muted"), lead, Grid(others), *layout.sections()],
+        data=lambda: card,
+    )
 
 
-def _prose(console: Console, words: Wording) -> Callable[..., None]:
-    # Japanese has no spaces to break at, so its lines are left for the terminal to fold.
-    return partial(console.print, soft_wrap=words.language == "ja")
+def lead_answer(card: Scorecard, words: Wording) -> str:
+    """The first question and its answer, in one line."""
+    lead = Layout(card, words).answers()[0]
+    return f"{lead.question} {verdict_badge(lead.verdict, words)}"
 
 
-def _verdict(answer: HeadlineAnswer, words: Wording) -> Text:
-    verdict = words(f"scorecard.answer.{answer.verdict}"), _STYLES.get(answer.verdict, "yellow")
-    return Text.assemble(answer.question, " ", verdict, style="bold")
+def verdict_badge(verdict: str, words: Wording) -> Text:
+    """An estimate's verdict, as the answer to a question."""
+    return Text(words(f"scorecard.answer.{verdict}"), _TONES.get(verdict, "warning"))
 
 
-def _grid(table: Table) -> Grid:
-    grid = Grid(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 0, 0, 1))
-    grid.add_column(overflow="fold")
-    for head in table.heads:
-        grid.add_column(head, justify="right", overflow="fold")
-    group = ""
-    for row in table.rows:
-        if row.group != group:
-            grid.add_row(group := row.group, style="italic")
-        style = _STYLES.get(row.whisker.verdict) if row.whisker else None
-        label = Padding.indent(plain(row.label), 1 if group else 0)
-        grid.add_row(label, *row.cells, style=style)
-    return grid
+@dataclass(frozen=True)
+class HeadlineAnswer:
+    """One of the questions at the top, and what the evidence allows one to say."""
+
+    question: str
+    verdict: str
+    text: str
+
+
+@dataclass(frozen=True)
+class Layout:
+    """A scorecard in one language."""
+
+    card: Scorecard
+    words: Wording
+
+    def answers(self) -> list[HeadlineAnswer]:
+        """First whether the ranking is any good, which without evaluations is the quant score's."""
+        quant, tracks = self.card.quant.contest.rankings[0], self.card.tracks
+        stretches = self.card.quant.stretches
+        if not tracks:
+            return [self._with_latest(self._lead("quant", quant), "quant", stretches)]
+        lead = self._lead(tracks[0].track, tracks[0].as_ranked)
+        answers = [
+            self._with_latest(lead, "total", tracks[0].stretches),
+            self._with_latest(self._answer("quant", quant.ic), "quant", stretches),
+        ]
+        for card in tracks:
+            if card is not tracks[0]:
+                answer = self._answer("total", card.as_ranked.ic, card.track)
+                answers.append(self._with_latest(answer, "total", card.stretches))
+            answers.append(self._answer("learned", card.learned_gain, card.track))
+            if card.fee:
+                answers.append(self._fee_answer(card.fee))
+        return answers
+
+    def sections(self) -> list[Section]:
+        tracks = [self._track(card) for card in self.card.tracks]
+        return [*tracks, self._fee(), self._quant(), self._data(), self._reading()]
+
+    def _lead(self, subject: str, ranking: TopStocks) -> HeadlineAnswer:
+        card, edge = self.card, ranking.edge
+        top = self._say(
+            "lead.top",
+            n=card.top_n,
+            h=card.horizon,
+            edge=figure(edge.mean, "return"),
+            interval=interval(edge, "return", self.words),
+        )
+        text = self.words.joined(
+            claim("quant" if subject == "quant" else "total", ranking.ic, self.words),
+            None if edge.low is None else top,
+            self._say(f"lead.{subject}"),
+        )
+        return HeadlineAnswer(self._say("question.lead"), ranking.ic.verdict, text)
+
+    def _answer(self, key: str, estimate: Estimate, track: str = "rules") -> HeadlineAnswer:
+        question = self._say(f"question.{key}", track=self._say(f"track.{track}"))
+        return HeadlineAnswer(question, estimate.verdict, claim(key, estimate, self.words))
+
+    def _with_latest(
+        self, answer: HeadlineAnswer, key: str, stretches: Sequence[Stretch]
+    ) -> HeadlineAnswer:
+        """An answer that rests on days scored otherwise says so, and what the latest shows."""
+        if answer.verdict == "too_early" or not any(each.ic.days for each in stretches[:-1]):
+            return answer
+        text = self.words.joined(
+            answer.text,
+            self._say("scoring.pooled", day=stretches[-1].first_day),
+            self._say("scoring.since", claim=claim(key, stretches[-1].ic, self.words)),
+        )
+        return replace(answer, text=text)
+
+    def _fee_answer(self, fee: Fee) -> HeadlineAnswer:
+        text = self.words.joined(
+            claim("fee", fee.gain_over_rules, self.words),
+            None
+            if fee.verdict == "too_early"
+            else claim("fee_quant", fee.gain_over_quant, self.words),
+            self._say("fee.spent", spent=fee.spent_usd),
+        )
+        return HeadlineAnswer(self._say("question.fee"), fee.verdict, text)
+
+    def _section(
+        self, key: str, title: str, said: list[str], contest: Contest, evidence: Sequence[Block]
+    ) -> Section:
+        """Its sentences stand alone while its tables would hold nothing but dashes."""
+        none_yet = self._say("no_days", stocks=self.card.min_stocks, h=self.card.horizon)
+        rest = evidence if contest.whole_return.days else [none_yet]
+        return Section(key, self._say(title), [*said, *rest])
+
+    def _track(self, card: TrackCard) -> Section:
+        learner, contest = card.learner, card.contest
+        weights = {self._name(f"{part}_score"): path for part, path in card.weights.items()}
+        state = self._say(
+            f"state.{learner.state}",
+            updates=learner.updates,
+            weights=weights_text(learner.weights, self.words),
+        )
+        charts = [
+            self._cumulative(contest, card.breaks),
+            self._chart("weights", weights, card.breaks, "share"),
+        ]
+        groups = [
+            self._groups("tier", card.tiers, contest),
+            self._groups("quintile", card.quintiles, contest),
+        ]
+        evidence: list[Block] = [
+            Grid(charts),
+            self._stretches(card.stretches),
+            self._ics(card.ics),
+            self._contest(contest),
+            Grid(groups),
+            self._weights(weights),
+        ]
+        said = [self._say(f"about.{card.track}"), state]
+        return self._section(card.track, f"track.{card.track}", said, contest, evidence)
+
+    def _fee(self) -> Section:
+        card = next((card for card in self.card.tracks if card.fee), None)
+        if card is None or card.fee is None:
+            return Section("fee", self._say("section.fee"), [self._say("fee.none")])
+        fee = card.fee
+        ics = {self._name(each.name, "fee"): each.ic for each in fee.contest.rankings}
+        ics[self._say("fee.over_rules")] = fee.gain_over_rules
+        ics[self._say("fee.over_quant")] = fee.gain_over_quant
+        evidence: list[Block] = [
+            self._cumulative(fee.contest, card.breaks, "fee"),
+            self._estimates("ic", ics, "ic"),
+            self._contest(fee.contest, "fee"),
+        ]
+        said = [self._say("fee.spent", spent=fee.spent_usd), self._say("fee.about")]
+        return self._section("fee", "section.fee", said, fee.contest, evidence)
+
+    def _quant(self) -> Section:
+        quant, said = self.card.quant, [self._say("about.quant")]
+        evidence: list[Block] = [
+            self._cumulative(quant.contest, ()),
+            self._stretches(quant.stretches),
+            self._ics(quant.ics),
+            self._contest(quant.contest),
+            self._groups("quintile", quant.quintiles, quant.contest),
+        ]
+        return self._section("quant", "section.quant", said, quant.contest, evidence)
+
+    def _data(self) -> Section:
+        coverage = self.card.coverage
+        formats = dict.fromkeys(("days", "outcomes", "missing"), "count")
+        formats |= {"missing_rate": "percent", "delisted": "count", "delisted_stocks": "count"}
+        rows = [
+            [self._say(f"coverage.{name}")]
+            + [self.words.figure(getattr(each, name), form) for each in coverage]
+            for name, form in formats.items()
+        ]
+        heads = {f"days_{x.horizon}": self._say("horizon", h=x.horizon) for x in coverage}
+        columns = [_NAME, *(Column(key, head, "figure") for key, head in heads.items())]
+        found = [*self.card.market_breaks, *(b for card in self.card.tracks for b in card.breaks)]
+        breaks = [self._break(each) for each in sorted(found, key=lambda each: each.day)]
+        table = Table(columns, rows, self._say("table.coverage"), self._say("note.coverage"))
+        said = breaks or [self._say("break.none")]
+        return Section("data", self._say("section.data"), [*said, table])
+
+    def _reading(self) -> Section:
+        card = self.card
+        figures = {"h": card.horizon, "needed": card.min_periods, "stocks": card.min_stocks}
+        topics = ("returns", "ic", "intervals", "chance")
+        said = [self._say(f"reading.{topic}", **figures) for topic in topics]
+        return Section("reading", self._say("section.reading"), said)
+
+    def _ics(self, series: Sequence[SeriesIC]) -> Table:
+        rows = [
+            Row(
+                [*self._cells(self._name(x.name), x.ic, "ic"), x.stocks, x.missing_rate],
+                group=self._say(f"kind.{x.kind}"),
+            )
+            for x in sorted(series, key=lambda each: get_args(SeriesKind).index(each.kind))
+        ]
+        columns = self._columns(stocks="count", missing="percent")
+        return Table(columns, rows, self._say("table.ic"), self._say("note.ic"))
+
+    def _contest(self, contest: Contest, names: str = "series") -> Table:
+        rows = []
+        for each in contest.rankings:
+            turnover = self._say("top.turnover", h=self.card.horizon)
+            lines = (
+                self._cells(self._say("top.return"), each.top_return, "return", "plain"),
+                self._cells(self._say("top.edge"), each.edge, "return"),
+                self._cells(self._say("top.hit_rate"), each.hit_rate, "share", "plain"),
+                [turnover, figure(each.turnover, "share"), "", ""],
+            )
+            rows += [Row(cells, group=self._name(each.name, names)) for cells in lines]
+        note = self._say(
+            "note.top",
+            excess=figure(contest.whole_return.mean, "return"),
+            hit_rate=figure(contest.whole_hit_rate.mean, "share"),
+        )
+        return Table(self._columns(), rows, self._say("table.top", n=self.card.top_n), note)
+
+    def _groups(self, kind: str, groups: Sequence[Estimate], contest: Contest) -> Table:
+        named = {self._say(f"group.{kind}", n=n): each for n, each in enumerate(groups, 1)}
+        named[self._say("group.all")] = contest.whole_return
+        return self._estimates(kind, named, "return")
+
+    def _estimates(self, kind: str, named: dict[str, Estimate], unit: Unit) -> Table:
+        # A mean excess return is above 0 without any skill, so it is never marked as a finding.
+        form: _Shown = "judged" if unit == "ic" else "drawn"
+        rows = [self._cells(label, each, unit, form) for label, each in named.items()]
+        return Table(self._columns(), rows, self._say(f"table.{kind}"))
+
+    def _stretches(self, stretches: Sequence[Stretch]) -> Block:
+        named = {self._say("range", low=x.first_day, high=x.last_day): x.ic for x in stretches}
+        table = replace(self._estimates("stretches", named, "ic"), note=self._say("scoring.note"))
+        return table if len(stretches) > 1 else None
+
+    def _weights(self, paths: Mapping[str, Daily]) -> Table:
+        """The path in five steps, the latest update among them."""
+        days = list(next(iter(paths.values())))
+        steps = sorted({days[(len(days) - 1) * step // 4] for step in range(5)}) if days else []
+        rows: list[list[Cell]] = [[day, *(path[day] for path in paths.values())] for day in steps]
+        columns = [_NAME, *(Column(name, name, "percent") for name in paths)]
+        return Table(columns, rows, self._say("chart.weights"))
+
+    def _cumulative(
+        self, contest: Contest, breaks: Sequence[Break], names: str = "series"
+    ) -> Chart:
+        lines = {self._name(each.name, names): each.cumulative_ic for each in contest.rankings}
+        return self._chart("cumulative", lines, breaks, "figure")
+
+    def _chart(
+        self, key: str, lines: Mapping[str, Daily], breaks: Sequence[Break], form: str
+    ) -> Chart:
+        series = [Series(label, list(line.items())) for label, line in lines.items()]
+        drawn = sorted({day for line in lines.values() for day in line})
+        days = sorted({each.day for each in (*breaks, *self.card.market_breaks)})
+        marks = [
+            Mark(day, self._say("chart.break"))
+            for day in days
+            if drawn and drawn[0] <= day <= drawn[-1]
+        ]
+        return Chart(self._say(f"chart.{key}"), series, form, marks)
+
+    def _break(self, found: Break) -> str:
+        changes = self.words.listed(*(self._say(f"scoring.{name}") for name in found.changes))
+        figures = {"day": found.day, "before": found.before, "after": found.after}
+        return self.words.joined(
+            self._say(f"break.{found.kind}", changes=changes, **figures),
+            self._say("scoring.assumed") if found.is_assumed else None,
+            self._say("break.reviewed" if found.is_reviewed else "break.unreviewed"),
+        )
+
+    def _cells(
+        self, label: str, estimate: Estimate, unit: Unit, form: _Shown = "judged"
+    ) -> list[Cell]:
+        mean = Text(figure(estimate.mean, unit))
+        if form != "plain":
+            low, high = estimate.low, estimate.high
+            mean.value, mean.interval = (
+                estimate.mean,
+                None if low is None or high is None else (low, high),
+            )
+        if form == "judged":
+            mean.tone = _TONES.get(estimate.verdict, "")
+        return [label, mean, interval(estimate, unit, self.words), estimate.periods]
+
+    def _columns(self, **more: str) -> list[Column]:
+        formats = {"interval": "figure", "periods": "count"} | more
+        others = (Column(key, self._say(f"head.{key}"), form) for key, form in formats.items())
+        return [_NAME, Column("mean", self._say("head.mean"), "figure", bar=0), *others]
+
+    def _name(self, series: str, names: str = "series") -> str:
+        """A series' translation. A new metric that has none keeps its column's name."""
+        signal, _, column = series.rpartition(".")
+        if signal:
+            return signal_named(signal).wording[self.words.language][column]
+        if (key := f"scorecard.{names}.{series}") in self.words:
+            return self.words(key)
+        return shown.label(series.removesuffix("_score"), self.words)
+
+    def _say(self, key: str, /, **figures: object) -> str:
+        return self.words(f"scorecard.{key}", **figures)

@@ -5,7 +5,7 @@ from typing import Literal
 from meigara.learning.gate.checklist import Gate, Line
 from meigara.learning.headline import Headline
 from meigara.learning.periods import Estimate
-from meigara.render.numbers import MINUS, MISSING
+from meigara.render.numbers import MISSING, with_sign
 from meigara.render.wording import Wording
 from meigara.settings.markets import Weights
 
@@ -16,7 +16,7 @@ _UNITS: dict[str, Unit] = {"ic_ahead": "ic", "top_return": "return", "hit_rate":
 
 def figure(value: float | None, unit: Unit) -> str:
     """An IC as +0.071, a return as +0.85%, a share as 52.4%."""
-    return MISSING if value is None else format(value, _FORMATS[unit]).replace("-", MINUS)
+    return MISSING if value is None else with_sign(format(value, _FORMATS[unit]))
 
 
 def interval(estimate: Estimate, unit: Unit, words: Wording) -> str:
@@ -75,20 +75,19 @@ def gate_line(line: Line, words: Wording) -> tuple[str, str, str]:
     return words(f"gate.verdict.{line.verdict}"), words(f"{key}.claim", **figures), detail
 
 
-def gate_advice(gate: Gate, words: Wording) -> list[str]:
-    """The outcome, the setting to change and how to go back."""
+def gate_outcome(gate: Gate, words: Wording) -> str:
+    """Whether the gate is open, and by how many lines it is not."""
     verdicts = [line.verdict for line in gate.lines]
     failed, waiting = verdicts.count("fail"), verdicts.count("wait")
     state = "open" if gate.is_open else "early" if waiting else "closed"
-    weights = {
-        "fixed": weights_text(gate.fixed, words),
-        "learned": weights_text(gate.learned, words),
-    }
+    return words(f"gate.{state}", failed=failed, waiting=waiting, lines=len(verdicts))
+
+
+def gate_advice(gate: Gate, words: Wording) -> list[str]:
+    """The setting to change, and how to go back."""
     if_applied, if_not = ("applied_open", "apply") if gate.is_open else ("applied", "hold")
     advice = if_applied if gate.is_applied else if_not
     return [
-        words(f"gate.{state}", failed=failed, waiting=waiting, lines=len(verdicts)),
-        words("gate.weights", **weights),
         *([] if gate.is_enabled else [words("gate.disabled")]),
         words(f"gate.{advice if gate.is_configured else 'other_track'}"),
         words("gate.go_back"),

@@ -8,13 +8,13 @@ from pathlib import Path
 import polars as pl
 
 from meigara import clock
-from meigara.evaluation import standing
 from meigara.evaluation.costs import ledger
 from meigara.night import wrong_clock
 from meigara.night.schedule import processes
 from meigara.night.schedule.timetable import Timetable
 from meigara.notify import outbox
 from meigara.notify.outbox import Notification
+from meigara.pages.queue import still_waiting
 from meigara.render.wording import ENGLISH, Wording
 from meigara.rotation.tables import QUEUE
 from meigara.settings.markets import MARKET_IDS, MarketId
@@ -60,15 +60,18 @@ class Problem:
 
 @dataclass(frozen=True)
 class Backlog:
-    """Stocks that were overdue or never evaluated, and still were after the night of `day`.
+    """The stocks that still wait after the night of `day`, in all and by line.
 
-    It `is_growing` once it exceeds that of about 20 trading days before by over a night's slots.
+    News comes in waves, so only those `due`, being overdue or never evaluated, show a trend. It
+    `is_growing` once they exceed those of about 20 trading days before by over a night's slots.
     """
 
     day: date
     waiting: int
+    lines: Mapping[str, int]
+    due: int
     earlier_day: date | None
-    waiting_then: int | None
+    due_then: int | None
     is_growing: bool
 
 
@@ -152,22 +155,26 @@ def _market_status(context: MarketContext) -> MarketStatus:
 
 
 def _backlog(context: MarketContext) -> Backlog | None:
-    daily, market = context.store.daily, context.market
-    day = daily.latest_day(QUEUE, market.id, part=context.track)
+    """On the track of the latest completed day, as the stocks' own pages are."""
+    store, market = context.store, context.market
+    completed = [run for run in runs.between(store, market.id) if run.status == "completed"]
+    track = completed[-1].track if completed else context.track
+    day = store.daily.latest_day(QUEUE, market.id, part=track)
     if day is None:
         return None
     compared = market.calendar.shift(day, -_BACKLOG_COMPARED_DAYS)
-    earlier = daily.latest_day(QUEUE, market.id, compared, context.track)
-    waiting, then = _waiting(context, day), _waiting(context, earlier) if earlier else None
-    is_growing = then is not None and waiting - then > market.settings.slots.total
-    return Backlog(day, waiting, earlier, then, is_growing)
+    earlier = store.daily.latest_day(QUEUE, market.id, compared, track)
+    queue = still_waiting(store, market.id, track, day).drop_nulls("place")
+    due = _due(queue)
+    then = _due(still_waiting(store, market.id, track, earlier)) if earlier else None
+    is_growing = then is not None and due - then > market.settings.slots.total
+    lines = dict(queue.select("line", "length").iter_rows())
+    return Backlog(day, queue["code"].n_unique(), lines, due, earlier, then, is_growing)
 
 
-def _waiting(context: MarketContext, day: date) -> int:
-    store, market = context.store, context.market.id
-    queue = store.daily.read(QUEUE, market, day, part=context.track).drop_nulls("place")
-    in_line = queue.filter(pl.col("line").is_in(["overdue", "discovery"]))["code"]
-    return len(set(in_line) - standing.evaluated_codes(store, market, context.track, day))
+def _due(queue: pl.DataFrame) -> int:
+    in_line = pl.col("line").is_in(["overdue", "discovery"]) & pl.col("place").is_not_null()
+    return queue.filter(in_line)["code"].n_unique()
 
 
 def _budget(workspace: Workspace, store: Store) -> Budget:
@@ -230,10 +237,24 @@ def _run_problems(context: MarketContext, status: MarketStatus) -> Iterator[Prob
             yield Problem("interrupted", {"day": last.date}, market)
     elif newest and (done or date.min) < (ready := min(newest, status.due_day)):
         yield Problem("not_run", {"day": ready}, market)
+    yield from _failed_reruns(context)
     if newest is None or status.data_age_days:
         by_hand = context.market.settings.source == "files"
         fetch = f"import --market {market} FOLDER" if by_hand else f"sync --market {market}"
         yield Problem("old_data", {"newest": newest, "due": status.due_day, "fetch": fetch}, market)
+
+
+def _failed_reruns(context: MarketContext) -> Iterator[Problem]:
+    """A completed day stays completed, so the failure of a forced run is a note on it.
+
+    It wants attention until that day is run again, or a later night is completed.
+    """
+    store, market = context.store, context.market.id
+    latest = str(runs.latest_completed(store, market))
+    for day, notes in runs.notes_by_day(store, market, runs.RERUN_FAILED).items():
+        figures = notes[0].figures
+        if figures["latest_completed"] == latest:
+            yield Problem("rerun_failed", {"day": day, **figures}, market, figures["error"])
 
 
 def _evaluation_problems(context: MarketContext, status: MarketStatus) -> Iterator[Problem]:
@@ -245,5 +266,5 @@ def _evaluation_problems(context: MarketContext, status: MarketStatus) -> Iterat
             why = note.message.removeprefix(Note.of(note.kind, note.figures).message).strip()
             yield Problem("left_out", note.figures, market, why)
     if backlog.is_growing:
-        figures = {"then": backlog.waiting_then, "day": backlog.earlier_day, "now": backlog.waiting}
+        figures = {"then": backlog.due_then, "day": backlog.earlier_day, "now": backlog.due}
         yield Problem("backlog_growing", figures, market)

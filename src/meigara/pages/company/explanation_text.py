@@ -13,7 +13,7 @@ _LEAST_POINTS = 0.1
 
 
 def standing(explained: Explanation, words: Wording) -> list[str]:
-    """Its rank and what the total is made of, or why it has none; then what it costs."""
+    """Its rank and what the total is made of, or why it has none."""
     stock, ranking = explained.stock, explained.ranking
     said = [sentences.standing(stock, ranking, words)]
     if stock.passes and ranking.rules_until:
@@ -32,11 +32,6 @@ def standing(explained: Explanation, words: Wording) -> list[str]:
         quant = {"score": stock.quant_score, "rank": stock.quant_rank}
         place = words("stock.quant_rank", count=len(ranking.passing), **quant) if stock.rank else ""
         said.append(words.joined(words("explain.passes"), place))
-    valuation = shown.valuation(explained.row, words, ranking.market)
-    figures = words.listed(*(f"{label} {figure.text}" for label, figure in valuation))
-    said.append(words.joined(sentences.cost(stock, words), words("explain.valuation", all=figures)))
-    if any(figure.state == "not_meaningful" for _, figure in valuation):
-        said.append(words("figure.legend"))
     if on_core := core_multiple(explained.disclosure, stock.market_cap, words):
         said.append(on_core)
     if explained.has_unknown_settings:

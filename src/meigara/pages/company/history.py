@@ -1,19 +1,49 @@
 """Read model: one stock's past, as it was known on a day."""
 
-from datetime import date
+from dataclasses import dataclass
+from datetime import date, timedelta
 
 import polars as pl
 
 from meigara.evaluation import evaluations
 from meigara.pages.company.cards import Card
+from meigara.pages.company.prices import read_closes
 from meigara.pages.disclosures import ITEMS
 from meigara.pages.ranking import Stock
 from meigara.pages.stored_day import StoredDay
 from meigara.rotation.tables import TIERS
 from meigara.screening.statements import corrected, single_quarters
 from meigara.screening.tables import QUANT_SCORES
+from meigara.signals.definition import Chart
+from meigara.signals.steps import shown_charts
+from meigara.storage.access import MarketContext
 
+FLOWS = (*ITEMS, "operating_cash_flow")
+BALANCES = ("total_assets", "equity")
 _QUARTERS = 12
+
+
+@dataclass(frozen=True)
+class Past:
+    """What the functions below read, with the charts of the signals that are shown."""
+
+    closes: pl.DataFrame
+    scores: pl.DataFrame
+    signals: list[Chart]
+    quarters: pl.DataFrame
+    cards: list[Card]
+
+
+def read_past(context: MarketContext, day: StoredDay, stock: Stock, years: int = 1) -> Past:
+    """Prices and scores of the last `years`, three years of quarters, and every evaluation."""
+    code, first = stock.code, day.day - timedelta(days=365 * years)
+    return Past(
+        closes=read_closes(day.as_of, [code], first),
+        scores=read_scores(day, code, first),
+        signals=shown_charts(context, code, day.day, day.settings.report.language),
+        quarters=read_quarters(day, code),
+        cards=read_cards(day, stock),
+    )
 
 
 def read_quarters(day: StoredDay, code: str) -> pl.DataFrame:
@@ -22,9 +52,9 @@ def read_quarters(day: StoredDay, code: str) -> pl.DataFrame:
     balances = (
         corrected(statements)
         .group_by("period_end")
-        .agg(pl.min("first_disclosed_on"), pl.col("total_assets", "equity").last(ignore_nulls=True))
+        .agg(pl.min("first_disclosed_on"), pl.col(BALANCES).last(ignore_nulls=True))
     )
-    flows = single_quarters(statements).select("period_end", *ITEMS, "operating_cash_flow")
+    flows = single_quarters(statements).select("period_end", *FLOWS)
     return flows.join(balances, "period_end").sort("period_end").tail(_QUARTERS)
 
 

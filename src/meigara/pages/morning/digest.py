@@ -10,6 +10,7 @@ from meigara.pages.morning import overview
 from meigara.pages.morning.briefing import Briefing
 from meigara.pages.ranking import Stock
 from meigara.render.escaping import for_chat, shortened
+from meigara.render.page import as_text
 from meigara.render.wording import Wording
 
 # In columns, a Japanese character taking two. Well inside Discord's 2,000 characters.
@@ -113,7 +114,7 @@ def render_shared_digest(briefing: Briefing, words: Wording) -> str:
 
 def _warnings(briefing: Briefing, words: Wording) -> list[_Item]:
     warnings = (each for each in overview.notices(briefing, words) if each.is_warning)
-    return [("⚠ ", [shortened(each.text, _WARNING_LENGTH)]) for each in warnings]
+    return [("⚠ ", [shortened(as_text(each.text), _WARNING_LENGTH)]) for each in warnings]
 
 
 def _watched(briefing: Briefing, words: Wording) -> list[_Item]:

@@ -1,24 +1,17 @@
 """What is said about a day as a whole, in plain text."""
 
 from collections import Counter
-from collections.abc import Iterable
-from typing import NamedTuple
+from collections.abc import Iterable, Mapping
 
 from meigara.pages import sentences
 from meigara.pages.disclosures import Disclosure
 from meigara.pages.morning.briefing import Briefing, Choice
 from meigara.pages.ranking import Ranking, Stock
+from meigara.render.page import Notice
 from meigara.render.wording import Wording
 from meigara.storage.runs import Note
 
 _LIMITS = ("relative", "business", "coverage", "data", "costs")
-
-
-class Notice(NamedTuple):
-    """Something to know before trusting the day."""
-
-    text: str
-    is_warning: bool
 
 
 def title(ranking: Ranking, words: Wording) -> str:
@@ -115,7 +108,7 @@ def scoring_change(ranking: Ranking, words: Wording) -> str:
     return words("redefined.parts", parts=parts, day=ranking.compared_with) if parts else ""
 
 
-def results_count(disclosures: dict[str, Disclosure], words: Wording) -> str:
+def results_count(disclosures: Mapping[str, Disclosure], words: Wording) -> str:
     """How many disclosed, raised and cut."""
     sizes = [disclosure.revision for disclosure in disclosures.values()]
     raised, cut = sum(size > 0 for size in sizes), sum(size < 0 for size in sizes)

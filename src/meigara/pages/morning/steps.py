@@ -6,9 +6,10 @@ from pathlib import Path
 
 from meigara.pages.morning.briefing import read_briefing
 from meigara.pages.morning.digest import render_digest, render_shared_digest
-from meigara.pages.morning.html import render_html
-from meigara.pages.morning.markdown import render_markdown
+from meigara.pages.morning.page import morning_page
 from meigara.pages.stored_day import StoredDay
+from meigara.render.html import as_html
+from meigara.render.markdown import as_markdown
 from meigara.render.wording import Wording
 from meigara.storage import reports
 from meigara.storage.access import MarketContext
@@ -34,8 +35,8 @@ def write_report(context: MarketContext, day: date) -> WrittenReport:
     words = Wording(context.settings.report.language, context.market.currency)
     draft = reports.Draft(
         language=words.language,
-        markdown=render_markdown(briefing, words),
-        html=render_html(briefing, words),
+        markdown=as_markdown(morning_page(briefing, words, is_brief=True)),
+        html=as_html(morning_page(briefing, words)),
         digest=render_digest(briefing, words),
         figures=briefing.figures(),
     )

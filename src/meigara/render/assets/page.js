@@ -13,7 +13,7 @@ const abridged = (key) => key.replace(/ホールディングス|holdings/g, "hd"
 function sortKey(cell) {
   if (cell.dataset.order) return Number(cell.dataset.order);
   const text = cell.textContent.trim();
-  if (cell.matches("th, .words")) return text;
+  if (cell.matches("th, .words")) return text.startsWith("–") ? null : text.replace("★ ", "");
   return Number.isNaN(parseFloat(text)) ? null : parseFloat(text);
 }
 
@@ -48,7 +48,8 @@ function browse(browser) {
 
   function sortBy(heading) {
     const now = heading.getAttribute("aria-sort");
-    const ascending = now ? now === "descending" : heading.querySelector("[data-low]") !== null;
+    const ascending = now ? now === "descending" : heading.querySelector("[data-low]") !== null
+      || (heading.matches(".words") && !rows.some((row) => row.cells[heading.cellIndex].dataset.order));
     headings.forEach((other) => other.removeAttribute("aria-sort"));
     heading.setAttribute("aria-sort", ascending ? "ascending" : "descending");
     // What is not known comes last either way.

@@ -1,20 +1,18 @@
 """A company's place in the relation graph, as the terminal, dashboard and agents show it."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
 from datetime import date
 from typing import Literal
 
-from rich.console import Console
-from rich.table import Table
-
 from meigara.market.exchange import Market
 from meigara.market.history import listed_on
-from meigara.render.escaping import plain
 from meigara.render.names import display_names
+from meigara.render.page import Cell, Column, Link, Page, Section, Table, Text
 from meigara.render.wording import Wording
 from meigara.rotation.relations import links
-from meigara.rotation.relations.graph import Graph, Kind, Relation
+from meigara.rotation.relations.graph import Graph, Kind, Relation, theme_key
 from meigara.rotation.tables import TIERS
 from meigara.settings import Settings
 from meigara.storage.as_of import AsOf
@@ -50,45 +48,99 @@ class Relations:
         return [each for each in self.related if each.kind == kind and each.standing in counted]
 
 
-def read_relations(
-    store: Store, market: Market, settings: Settings, day: date, code: str
-) -> Relations:
-    """A company's relations at the end of `day`, the surest first."""
+@dataclass(frozen=True)
+class Network:
+    """A market's graph at the end of a day, with that day's names and totals by code."""
+
+    market: str
+    graph: Graph
+    names: Mapping[str, str]
+    totals: Mapping[str, float]
+
+    def of(self, code: str) -> Relations:
+        """A company's relations, the surest first."""
+        return relations_of(self.graph, code, self.names, self.totals)
+
+    def themes(self, text: str) -> dict[str, list[Relation]]:
+        """The ties of listed companies to the theme so named, or else to each that holds it."""
+        key, ties = theme_key(text), defaultdict(list)
+        for each in self.graph.relations:
+            if each.kind == "theme" and key in (each.target or "") and each.code in self.names:
+                ties[each.target].append(each)
+        return {own[0].name: own for own in ([ties[key]] if key in ties else ties.values())}
+
+
+def read_network(store: Store, market: Market, settings: Settings, day: date) -> Network:
+    """The graph of the configured track."""
     track = settings.evaluator.track
     graph = links.graph(store, market.id, track, day, settings.rotation.relations)
     tiers = store.daily.read(TIERS, market.id, day, part=track, columns=("code", "total"))
     listed = listed_on(AsOf(store, market, day).listings(), [day])
     names = display_names(listed, settings.report.language)
-    return relations_of(graph, code, names, dict(tiers.iter_rows()))
+    return Network(market.id, graph, names, dict(tiers.iter_rows()))
 
 
 def relations_of(
     graph: Graph, code: str, names: Mapping[str, str], totals: Mapping[str, float]
 ) -> Relations:
-    """The same from a graph at hand, with the day's names and totals by code."""
+    """A company's relations, with the day's names and totals by code."""
     related = (_related(graph, relation, code, names, totals) for relation in graph.of(code))
     return Relations(code, tuple(related), graph.related_score(code, totals))
 
 
-def print_relations(console: Console, known: Relations, words: Wording) -> None:
-    """A table of the relations, and the related-company score."""
-    if not known.related:
-        console.print(words("relations.none"))
-        return
-    headers = ("relation", "name", "total", "confidence", "status", "source")
-    table = Table(*(words(f"relations.{header}") for header in headers), box=None)
-    for each in known.related:
-        table.add_row(
-            words.label("relations.kind", each.kind),
-            plain(f"{each.code or ''} {each.name}"),
-            words.numbers.score(each.total),
-            f"{each.confidence:.2f}",
-            words.label("relations.standing", each.standing),
-            plain(each.source),
+def relations_page(network: Network, code: str, words: Wording) -> Page:
+    """A company's competitors and themes, and the related companies' mean total."""
+    known = network.of(code)
+    score = known.related_score
+    return Page(
+        f"{code} {network.names.get(code, '')}",
+        words,
+        [
+            _table(known.related, network.market, words)
+            if known.related
+            else words("relations.none"),
+            None if score is None else words("relations.score", score=score),
+        ],
+    )
+
+
+def theme_page(network: Network, text: str, words: Wording) -> Page:
+    """The companies of each theme that `text` names, the surest first."""
+
+    def company(tie: Relation) -> Related:
+        related = _related(network.graph, tie, tie.code, network.names, network.totals)
+        total = network.totals.get(tie.code)
+        return replace(related, name=network.names[tie.code], code=tie.code, total=total)
+
+    sections = [
+        Section("", name, [_table(map(company, ties), network.market, words)])
+        for name, ties in network.themes(text).items()
+    ]
+    return Page(
+        words("relations.members", market=words.label("market", network.market)), words, sections
+    )
+
+
+def _table(related: Iterable[Related], market: str, words: Wording) -> Table:
+    def row(each: Related) -> list[Cell]:
+        theme = Link("relations", {"market": market, "theme": each.name})
+        link = (
+            Link.stock(market, each.code) if each.code else theme if each.kind == "theme" else None
         )
-    console.print(table)
-    if known.related_score is not None:
-        console.print(words("relations.score", score=known.related_score))
+        source = Text(words.label("relations.origin", each.source), is_outside=True)
+        return [
+            Text(f"{each.code or ''} {each.name}".strip(), link=link, is_outside=True),
+            words.label("relations.kind", each.kind),
+            each.total,
+            each.confidence,
+            words.label("relations.standing", each.standing),
+            replace(source, link=Link.url(each.source)),
+        ]
+
+    formats = {"total": "score", "confidence": "share"}
+    keys = ("name", "relation", "total", "confidence", "status", "source")
+    columns = [Column(key, words(f"relations.{key}"), formats.get(key, "")) for key in keys]
+    return Table(columns, list(map(row, related)), is_list=True)
 
 
 def _related(

@@ -1,0 +1,250 @@
+"""One company's page. To add a section, write a function like those below and list it."""
+
+from collections.abc import Sequence
+
+import polars as pl
+
+from meigara.evaluation.results import Claim
+from meigara.pages import sentences
+from meigara.pages.company import explanation_text
+from meigara.pages.company.cards import Card as Evaluated
+from meigara.pages.company.explanation import Explanation, ScoredMetric
+from meigara.pages.company.history import BALANCES, FLOWS, Past
+from meigara.pages.morning import overview
+from meigara.pages.ranking import PARTS
+from meigara.pages.ranking_page import stock_name, track_remark
+from meigara.render.page import (
+    Block,
+    Bullets,
+    Card,
+    Chart,
+    Column,
+    Details,
+    Grid,
+    Line,
+    Link,
+    Page,
+    Row,
+    Section,
+    Series,
+    Table,
+    Text,
+    Tiles,
+    Tone,
+    signed,
+)
+from meigara.render.wording import Wording
+from meigara.rotation.relations.page import Relations
+from meigara.screening import shown
+
+_CLAIM_TONES: dict[str, Tone] = {"verified": "good", "unverified": "warning", "contradicted": "bad"}
+
+
+def company_page(explained: Explanation, words: Wording, past: Past | None = None) -> Page:
+    """Where a stock stands and why, the answer before the detail; then its `past`, if given."""
+    stock, ranking = explained.stock, explained.ranking
+    sector = Link("screener", {"market": ranking.market, "sector": stock.sector})
+    present = (_standing, _movement, _review, _results, _metrics, _evaluation, _relations, _signals)
+    return Page(
+        stock_name(ranking, stock, words).text,
+        words,
+        [
+            (
+                Text(words.label("sector", stock.sector), link=sector if stock.sector else None),
+                f"· {overview.title(ranking, words)}",
+            ),
+            track_remark(ranking, words),
+            *_figures(explained, words),
+            *(_charts(past, words) if past else ()),
+            *(section(explained, words) for section in present),
+            *((_quarters(past, words), _earlier(explained, past, words)) if past else ()),
+        ],
+    )
+
+
+def evaluation_figure(card: Evaluated, words: Wording) -> Line:
+    """The grade, and the business score with its change."""
+    change = signed(words.numbers.step(card.change)) if card.change else ""
+    score = Text(words.numbers.count(card.evaluation.business_score), aside=change)
+    return Text(card.evaluation.grade, "label"), score
+
+
+def evaluation_blocks(card: Evaluated, words: Wording, more: Sequence[Block] = ()) -> list[Block]:
+    """The summary, and folded under it the scores, catalysts, risks, evidence and any `more`."""
+    card = card.worded(words)
+    judged, evidence = card.evaluation, card.grounds.evidence
+    is_contradicted = any(claim.status == "contradicted" for claim in evidence)
+    counted = words("card.evidence_count", verified=card.verified, count=len(evidence))
+    scores = [
+        (
+            Text(f"{words(f'category.{each.name}')} {each.score}/{each.out_of}", "strong"),
+            signed(words.numbers.step(each.change)) if each.change else "",
+            Text(each.justification, "muted", is_outside=True),
+        )
+        for each in card.categories
+    ]
+    details = [
+        Section("", words("card.scores"), [Bullets(scores)]),
+        Section("", words("card.catalysts"), [Bullets(list(map(_outside, judged.catalysts)))]),
+        Section("", words("card.risks"), [Bullets(list(map(_outside, judged.risks)))]),
+        Section("", counted, [Bullets([_claim(claim, card, words) for claim in evidence])]),
+        Text(words(f"research.{card.grounds.research}"), "muted")
+        if judged.track == "model"
+        else "",
+        *more,
+    ]
+    warning = Text(words("claim.contradicted"), "bad") if is_contradicted else ""
+    return [
+        _outside(judged.summary),
+        Text(sentences.verdict(card, words), "muted"),
+        Details((words("card.details"), warning), details),
+    ]
+
+
+def relation_lines(known: Relations, words: Wording) -> list[Block]:
+    """Competitors and themes, whose names a model may have written."""
+    return list(map(_outside, sentences.related(known, words)))
+
+
+def _figures(explained: Explanation, words: Wording) -> list[Block]:
+    stock, numbers = explained.stock, words.numbers
+    valuation = shown.valuation(explained.row, words, explained.ranking.market)
+    figures = {words("column.close"): numbers.price(stock.close)}
+    if stock.lot_cost != stock.close:
+        figures[words("column.lot")] = numbers.money(stock.lot_cost)
+    has_mark = any(figure.state == "not_meaningful" for _, figure in valuation)
+    return [
+        Tiles(figures | {label: figure.text for label, figure in valuation}),
+        Text(words("figure.legend"), "muted") if has_mark else None,
+    ]
+
+
+def _standing(explained: Explanation, words: Wording) -> Section:
+    said = explanation_text.standing(explained, words)
+    return Section("standing", words("explain.standing"), said)
+
+
+def _movement(explained: Explanation, words: Wording) -> Section:
+    stock, before = explained.stock, explained.ranking.compared_with
+    has_moved = before and (stock.rank or stock.rank_before)
+    said = explanation_text.movement(explained, words) if has_moved else []
+    return Section("movement", words("explain.move", day=before), said)
+
+
+def _review(explained: Explanation, words: Wording) -> Section:
+    return Section("review", words("explain.review"), explanation_text.review(explained, words))
+
+
+def _results(explained: Explanation, words: Wording) -> Block:
+    if (disclosure := explained.disclosure) is None:
+        return None
+    title = words("explain.results", day=disclosure.disclosed_on)
+    return Section("results", title, sentences.disclosed(disclosure, words))
+
+
+def _metrics(explained: Explanation, words: Wording) -> Section:
+    def row(metric: ScoredMetric) -> list[Text]:
+        name, *cells = explanation_text.metric_row(metric, words)
+        values = (metric.value, metric.median, metric.score)
+        return [Text(name), *(Text(x, value=value) for x, value in zip(cells, values, strict=True))]
+
+    rows: list[Row | list[Text]] = []
+    for pillar in explained.pillars:
+        name = words("explain.pillar", pillar=words(f"pillar.{pillar.name}"), weight=pillar.weight)
+        rows += [Row([name, "", "", pillar.score], is_strong=True), *map(row, pillar.metrics)]
+    columns = [
+        Column("metric", words("column.metric")),
+        *(Column(key, words(f"column.{key}"), "figure") for key in ("own", "median")),
+        Column("score", words("column.score"), "score", bar=100),
+    ]
+    metrics = (metric for pillar in explained.pillars for metric in pillar.metrics)
+    is_starred = any(each.is_market_median and each.median is not None for each in metrics)
+    table = Table(columns, rows, note=words("explain.few_peers") if is_starred else "")
+    return Section("metrics", words("explain.metrics", count=explained.sector_size), [table])
+
+
+def _evaluation(explained: Explanation, words: Wording) -> Section:
+    blocks = evaluation_blocks(explained.card, words) if explained.card else []
+    return Section("evaluation", words("explain.evaluation"), blocks)
+
+
+def _relations(explained: Explanation, words: Wording) -> Section:
+    return Section(
+        "relations", words("relations.title"), relation_lines(explained.relations, words)
+    )
+
+
+def _signals(explained: Explanation, words: Wording) -> Section:
+    readings = [f"{each.title}: {each.text}" for each in explained.readings]
+    return Section("signals", words("explain.signals"), readings)
+
+
+def _charts(past: Past, words: Wording) -> list[Block]:
+    def lines(rows: pl.DataFrame, labels: dict[str, str]) -> list[Series]:
+        known = [name for name in labels if rows[name].count()]
+        return [Series(labels[name], rows.select("date", name).rows()) for name in known]
+
+    scores = {f"{part}_score": words(f"column.{part}") for part in (*PARTS, "quant")}
+    scores = {"total": words("column.total")} | scores
+    signals = [
+        Chart(
+            each.title,
+            lines(each.rows, dict(each.labels)),
+            "price",
+            band=[each.labels[name] for name in each.band or ()],
+        )
+        for each in past.signals
+    ]
+    ranks = lines(past.scores, {"rank": ""})
+    return [
+        Chart(words("past.price"), lines(past.closes, {"close": ""}), "price"),
+        *signals,
+        Grid(
+            [
+                Chart(words("past.scores"), lines(past.scores, scores), "count"),
+                Chart(words("column.rank"), ranks, "count", is_reversed=True),
+            ]
+        ),
+    ]
+
+
+def _quarters(past: Past, words: Wording) -> Section:
+    columns = [
+        Column("period_end", words("column.period_end")),
+        *(Column(key, words(f"column.{key}"), "money") for key in (*FLOWS, *BALANCES)),
+        Column("first_disclosed_on", words("column.disclosed_on"), "%Y-%m-%d"),
+    ]
+    rows = past.quarters.reverse().select(column.key for column in columns).rows()
+    table = Table(columns, rows, note=words("past.quarters"))
+    return Section("quarters", words("past.statements"), [table])
+
+
+def _earlier(explained: Explanation, past: Past, words: Wording) -> Section:
+    """The evaluations other than the one in force, expired ones included."""
+    in_force = explained.card and explained.card.evaluation.date
+
+    def card(each: Evaluated) -> Card:
+        is_expired = each.evaluation.expires_on <= explained.ranking.day
+        expired = Text(words("past.expired"), "warning") if is_expired else ""
+        title = (words.numbers.day(each.evaluation.date), expired)
+        return Card(title, evaluation_blocks(each, words), evaluation_figure(each, words))
+
+    cards = [card(each) for each in past.cards if each.evaluation.date != in_force]
+    return Section("earlier", words("past.evaluations"), [Grid(cards, 6)])
+
+
+def _outside(text: str) -> Text:
+    return Text(text, is_outside=True)
+
+
+def _claim(claim: Claim, card: Evaluated, words: Wording) -> Line:
+    doubt = "" if claim.status == "verified" else words.label("doubt", claim.reason)
+    said = [
+        Text(words(f"claim.{claim.status}"), _CLAIM_TONES[claim.status]),
+        Text(claim.text, aside=doubt, is_outside=True),
+    ]
+    if source := card.source_of(claim):
+        age = words(f"source.{source.age}", day=source.published_on)
+        name = source.title or source.url
+        said.append(Text(name, "muted", aside=age, link=Link.url(source.url), is_outside=True))
+    return tuple(said)

@@ -1,1 +1,0 @@
-from tests.support.dashboard import scene  # noqa: F401
