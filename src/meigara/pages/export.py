@@ -17,6 +17,7 @@ _FIGURES = (
     *(f"{name}_score" for name in _SCORES),
     *("quant_rank", "close", "lot_cost", "market_cap", "per", "pbr", "dividend_yield"),
     "next_due_on",
+    *("forecast_per", "forecast_dividend_yield"),
 )
 _MOVES = tuple(f"{part}_move" for part in ("total", *PARTS))
 _IDENTITY = ("market", "date", "track", "code", "name", "sector", "is_watched")
@@ -59,6 +60,7 @@ JAPANESE_HEADINGS = {
     "quant_rank": "定量順位",
     "lot_cost": "1単元の金額",
     "per": "PER",
+    "forecast_per": "予想PER",
     "pbr": "PBR",
     "next_due_on": "次回評価",
     "why_unranked": "順位がない理由",

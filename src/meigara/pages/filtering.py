@@ -16,11 +16,13 @@ from meigara.settings.report import Language
 
 _Item = TypeVar("_Item")
 _SCORES = ("business", "value", "momentum", "quality", "growth", "stability", "quant")
+_MULTIPLES = ("per", "forecast_per", "pbr")
 # What stocks can be sorted and limited by, under the keys of the ranking's columns.
 FIGURES: dict[str, Callable[[Stock], float | None]] = {
-    **{name: attrgetter(name) for name in ("rank", "tier", "total", "per", "pbr", "close")},
+    **{name: attrgetter(name) for name in ("rank", "tier", "total", "close", *_MULTIPLES)},
     **{name: attrgetter(f"{name}_score") for name in _SCORES},
     "yield": attrgetter("dividend_yield"),
+    "forecast_yield": attrgetter("forecast_dividend_yield"),
     "lot": attrgetter("lot_cost"),
 }
 RESULT_FIGURES = ("date", *ITEMS, "progress", "revision")

@@ -76,8 +76,13 @@ class Stock:
     lot_cost: float | None
     market_cap: float | None
     per: float | None
+    forecast_per: float | None
     pbr: float | None
+    earnings_yield: float | None
+    forecast_earnings_yield: float | None
+    book_to_price: float | None
     dividend_yield: float | None
+    forecast_dividend_yield: float | None
     quant_score: float | None
     quality_score: float | None
     growth_score: float | None
@@ -214,6 +219,7 @@ def _standings(today: StoredDay) -> pl.DataFrame:
             is_watched=pl.col("code").is_in(today.watched),
             lot_cost=pl.col("close") * today.market.settings.lot_size,
             per=ratio(pl.lit(1), "earnings_yield"),
+            forecast_per=ratio(pl.lit(1), "forecast_earnings_yield"),
             pbr=ratio(pl.lit(1), "book_to_price"),
         )
         .sort("rank", nulls_last=True, maintain_order=True)

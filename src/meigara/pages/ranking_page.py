@@ -9,25 +9,39 @@ from meigara.pages.ranking import PARTS, Ranking, Stock
 from meigara.render.numbers import MISSING
 from meigara.render.page import Block, Cell, Column, Link, Notice, Page, Row, Table, Text, signed
 from meigara.render.wording import Wording
+from meigara.screening import shown
 
 _PILLARS = ("quant", "value", "quality", "growth", "momentum", "stability")
-_FORMATS = {"rank": "count", "tier": "count", "per": "multiple", "pbr": "multiple"}
-_FORMATS |= {"yield": "percent", "lot": "money", "close": "price", "stock": ""}
-_STARTING_LOW = ("rank", "tier", "per", "pbr", "lot")
+_FORMATS = {"stock": "", "rank": "count", "tier": "count", "lot": "money", "close": "price"}
+_FORMATS |= dict.fromkeys(shown.MULTIPLES, "multiple")
+_FORMATS |= dict.fromkeys(("yield", "forecast_yield"), "percent")
+_STARTING_LOW = ("rank", "tier", "lot", *shown.MULTIPLES)
 # What a narrow terminal does without, the last first.
-_OPTIONAL = ("quality", "growth", "close", "lot", "per", "stability", "pbr", "yield", "quant")
+_OPTIONAL = (
+    "quality",
+    "growth",
+    "close",
+    "lot",
+    "forecast_per",
+    "per",
+    "stability",
+    "pbr",
+    "forecast_yield",
+    "yield",
+    "quant",
+)
 
 
 def ranking_page(
     ranking: Ranking,
     stocks: Sequence[Stock],
     words: Wording,
-    shown: slice = slice(None),
+    part: slice = slice(None),
     *,
     is_detailed: bool = False,
     remarks: Sequence[Block] = (),
 ) -> Page:
-    """Those `shown` of some stocks. CSV and JSON have all of them."""
+    """A `part` of some stocks. CSV and JSON have all of them."""
     changed = "" if is_detailed else overview.scoring_change(ranking, words)
     unranked = words.joined(words("unranked.notice"), overview.rules_left_behind(ranking, words))
     return Page(
@@ -37,7 +51,7 @@ def ranking_page(
             track_remark(ranking, words),
             None if ranking.ranked else Notice(unranked),
             Notice(changed),
-            ranking_table(ranking, stocks[shown], words, is_detailed=is_detailed),
+            ranking_table(ranking, stocks[part], words, is_detailed=is_detailed),
             None if stocks else words("ranking.empty"),
             *remarks,
         ],
@@ -55,12 +69,19 @@ def ranking_table(
     """
     scores = ("tier", "total", *PARTS, "quant") if ranking.ranked else _PILLARS
     in_lots = any(stock.lot_cost != stock.close for stock in ranking.stocks)
-    figures = [*scores, "per", "pbr", "yield", "lot" if in_lots else "close"]
+    ratios = [
+        key
+        for key in ("per", "forecast_per", "pbr", "yield", "forecast_yield")
+        if not key.startswith("forecast") or any(map(FIGURES[key], ranking.stocks))
+    ]
+    figures = [*scores, *ratios, "lot" if in_lots else "close"]
     optional = _OPTIONAL if ranking.ranked else _OPTIONAL[:-1]
     columns = [
         Column(
             key,
-            words(f"column.{key}"),
+            shown.label(key, words, ranking.market)
+            if key in shown.MULTIPLES
+            else words(f"column.{key}"),
             _FORMATS.get(key, "score"),
             optional=optional.index(key) + 1 if key in optional else 0,
             starts_low=key in _STARTING_LOW,
@@ -80,6 +101,9 @@ def ranking_table(
             if key in moves:
                 move = signed(words.numbers.move(moves[key]))
                 cells.append(Text(words.numbers.score(value), value=value, aside=move))
+            elif value is None and key in shown.MULTIPLES:
+                inverse = shown.MULTIPLES[key]
+                cells.append(shown.shown(key, {inverse: getattr(stock, inverse)}, words).text)
             else:
                 cells.append(value)
         return stock_row(stock, cells, tags_of(stock), words)

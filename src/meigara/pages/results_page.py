@@ -22,12 +22,12 @@ def results_page(
     news: Mapping[str, Disclosure],
     found: Sequence[Disclosure],
     words: Wording,
-    shown: slice = slice(None),
+    part: slice = slice(None),
     *,
     first: date | None = None,
     in_words: bool = False,
 ) -> Page:
-    """Those `shown` of the disclosures `found` among the `news` from `first` on.
+    """A `part` of the disclosures `found` among the `news` from `first` on.
 
     They are a table, or `in_words` a few sentences each. CSV and JSON have all that were found.
     """
@@ -38,7 +38,7 @@ def results_page(
         [
             track_remark(ranking, words),
             words.joined(since, overview.results_count(news, words)),
-            (_cards if in_words else results_table)(ranking, found[shown], words),
+            (_cards if in_words else results_table)(ranking, found[part], words),
         ],
         data=lambda: export.result_rows(ranking, found, words),
         headings=export.headings(words),
