@@ -16,6 +16,7 @@ _BENCHMARKS = (
     "night_growth",
     "start_up",
     "import_speed",
+    "filings",
 )
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks")

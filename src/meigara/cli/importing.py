@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
+from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from meigara.cli.common import MarketName, OneMarket, Yes, confirm, workspace_of
+from meigara.cli.common import MarketName, OneMarket, Yes, confirm, day_option, workspace_of
 from meigara.errors import InputError
 
 if TYPE_CHECKING:
@@ -36,7 +37,10 @@ def import_(
         list[Path] | None, typer.Argument(metavar="PATH", help="Files or folders.")
     ] = None,
     code: Annotated[
-        str | None, typer.Option(help="The stock of a price file that does not name it.")
+        str | None, typer.Option(help="The stock of a price file or filing that does not name it.")
+    ] = None,
+    filed_on: Annotated[
+        date | None, day_option("--filed-on", "The day on which an SEC document was filed.")
     ] = None,
     date_order: Annotated[
         Literal["ymd", "mdy", "dmy"] | None,
@@ -53,32 +57,49 @@ def import_(
     undo: Annotated[bool, typer.Option("--undo", help="Take back the latest import.")] = False,
     yes: Yes = False,
 ) -> None:
-    """Load listings, prices, statements and indexes. Files are CSV, Excel, Parquet or JSON."""
+    """Load listings, prices, statements and indexes (CSV, Excel, Parquet, JSON), and filings."""
     from meigara.sources.files.limits import reserve_only_what_is_used
 
     reserve_only_what_is_used()
+    from meigara.filings import importing as filings
     from meigara.notify.loss import announcing_loss
-    from meigara.sources.importing import import_files
+    from meigara.sources.files.opening import SUFFIXES, find_files
+    from meigara.sources.importing import import_files, stored_code
 
     if undo:
-        if paths or code is not None or date_order or adjusted is not None:
+        if paths or code is not None or filed_on or date_order or adjusted is not None:
             raise InputError("--undo takes back a whole import. Give it only --market or --yes.")
         return _undo(workspace_of(context), market, yes)
     if not market or not paths:
         missing = "argument 'PATH'" if market else "option '--market' (jp or us)"
         raise InputError(f"Missing {missing}. See `meigara import --help`.")
-    workspace = workspace_of(context)
+    workspace, lines = workspace_of(context), list[str]()
+    files = find_files(paths, market)
+    documents = dict.fromkeys(file.path for file in files if filings.is_filing(file.path, market))
+    if documents:
+        rest = (file for file in files if file.path not in documents)
+        paths = [file.path for file in rest if file.is_named or file.suffix in SUFFIXES]
+    elif filed_on:
+        raise InputError("--filed-on dates a filing, and none of these files is one.")
+    # Filings are read first and stored last, so that a bad file of either kind changes nothing.
+    found = documents and filings.read_filings(
+        list(documents), market, stored_code(code, market), filed_on
+    )
     with announcing_loss(workspace, "import", market):
-        imported = import_files(
-            workspace,
-            market,
-            paths,
-            code=code,
-            date_order=date_order,
-            is_adjusted=adjusted,
-            ask=lambda warning: confirm(f"{warning} Import it all the same?", yes),
-        )
-    _print(_account(imported))
+        if paths:
+            imported = import_files(
+                workspace,
+                market,
+                paths,
+                code=code,
+                date_order=date_order,
+                is_adjusted=adjusted,
+                ask=lambda warning: confirm(f"{warning} Import it all the same?", yes),
+            )
+            lines += _account(imported)
+        if found:
+            lines += filings.store_filings(workspace, market, found)
+    _print(lines)
 
 
 @commands.command()
@@ -88,7 +109,7 @@ def forget(
     code: Annotated[str | None, typer.Option(help="One stock. Default: the whole market.")] = None,
     yes: Yes = False,
 ) -> None:
-    """Remove the listings, prices and statements of a market or stock, after a backup."""
+    """Remove the listings, prices, statements and filings of a market or stock, after a backup."""
     from meigara.screening.checks import confirmations
     from meigara.sources import taking_back
 

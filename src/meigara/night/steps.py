@@ -11,6 +11,7 @@ from typing import Literal
 from meigara.evaluation import standing
 from meigara.evaluation.linking import link_relations
 from meigara.evaluation.steps import collect_late_replies, evaluate
+from meigara.filings.tables import PASSAGES
 from meigara.learning.steps import learn, ranking_weights, record_outcomes, record_shadow
 from meigara.learning.tables import OUTCOMES, SHADOW_SCORES
 from meigara.night import verify
@@ -198,4 +199,7 @@ def _place(work: Work) -> tuple[Store, str, str, date]:
 
 
 STEPS = _steps()
-DAILY_TABLES = [table for stage in STEPS.values() for step in stage for table in step.adds]
+DAILY_TABLES = [
+    *(table for stage in STEPS.values() for step in stage for table in step.adds),
+    PASSAGES,
+]

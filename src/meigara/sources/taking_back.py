@@ -2,10 +2,13 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from datetime import date
 from pathlib import Path
 from typing import TypeVar
 
 from meigara.errors import InputError, MeigaraError
+from meigara.filings import storing
+from meigara.filings.as_of import FilingsAsOf
 from meigara.settings.markets import MarketId
 from meigara.sources import removal
 from meigara.sources.importing import stored_code
@@ -55,20 +58,24 @@ def forget(
     ask: Callable[[list[Affected]], None],
     also: Sequence[Callable[[Store, str, str | None], None]] = (),
 ) -> Path:
-    """Remove the listings, prices and statements of a market or stock. Returns the backup.
+    """Remove the listings, prices, statements and filings of a market or stock. Returns the backup.
 
     Each of `also` removes, in the same transaction, what another feature holds about that data.
     """
     code = stored_code(code, market)
 
     def plan(store: Store) -> list[Affected]:
-        if affected := removal.affected_by_forget(store, market, code):
+        affected = removal.affected_by_forget(store, market, code)
+        if filed := FilingsAsOf(store, market, date.max).filings([code] if code else None):
+            stocks = len({filing.code for filing in filed})
+            affected += [Affected("filings", len(filed), 0, stocks, filed[0].date, filed[-1].date)]
+        if affected:
             return affected
         raise InputError(f"Market {market} has no data{f' of {code}' if code else ''} to forget.")
 
     def carry_out(store: Store, _: object) -> None:
         with store.database.transaction():
-            for remove in (removal.forget, *also):
+            for remove in (removal.forget, storing.forget, *also):
                 remove(store, market, code)
 
     return agreed(workspace, "forget", plan, ask, carry_out)

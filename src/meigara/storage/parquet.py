@@ -109,11 +109,13 @@ class ParquetFiles:
         dated_by: str | None,
         days: Sequence[date],
         merge: Callable[[pl.DataFrame, date, date], pl.DataFrame],
+        group_rows: int | None = None,
     ) -> None:
         """Change the rows of `days`, month by month.
 
         `merge` gets the stored rows of the files that reach into the month's first to last such
-        day, with those two days, and returns what should stand in their place.
+        day, with those two days, and returns what should stand in their place. A reader can skip
+        rows `group_rows` at a time.
         """
         with self._database.transaction():
             for _, in_month in groupby(sorted(days), key=_month):
@@ -124,9 +126,8 @@ class ParquetFiles:
                 merged = merge(stored, first, last)
                 if not merged.equals(stored):
                     dates = merged[dated_by] if dated_by else pl.Series([first])
-                    self._swap(
-                        partition, old, merged, *dates.sort().gather([0, -1] if len(dates) else [])
-                    )
+                    span = dates.sort().gather([0, -1] if len(dates) else [])
+                    self._swap(partition, old, merged, *span, group_rows=group_rows)
 
     def compact(self) -> None:
         """Merge the small files of every month but a partition's newest into one."""
@@ -155,7 +156,12 @@ class ParquetFiles:
             )
 
     def _swap(
-        self, partition: Partition, old: list[ListedFile], rows: pl.DataFrame, *span: date
+        self,
+        partition: Partition,
+        old: list[ListedFile],
+        rows: pl.DataFrame,
+        *span: date,
+        group_rows: int | None = None,
     ) -> None:
         with self._database.transaction():
             for file in old:
@@ -165,17 +171,22 @@ class ParquetFiles:
                     path=file.path,
                 )
             if rows.height:
-                file = self._write(partition, rows, *span)
+                file = self._write(partition, rows, group_rows, *span)
                 listing = asdict(partition) | asdict(file) | {"row_count": rows.height}
                 self._database.insert("files", [listing])
 
     def _write(
-        self, partition: Partition, rows: pl.DataFrame, first: date, last: date
+        self,
+        partition: Partition,
+        rows: pl.DataFrame,
+        group_rows: int | None,
+        first: date,
+        last: date,
     ) -> ListedFile:
         name = "-".join(filter(None, (partition.part, first.isoformat(), uuid.uuid4().hex[:12])))
         relative = f"{FOLDER}/{partition.table_name}/{partition.market}/{name}.parquet"
         content = io.BytesIO()
-        rows.write_parquet(content)
+        rows.write_parquet(content, row_group_size=group_rows)
         return ListedFile(
             relative, first, last, self._leftovers.write(relative, content.getvalue())
         )

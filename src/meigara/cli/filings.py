@@ -1,0 +1,107 @@
+"""`filings`."""
+
+from __future__ import annotations
+
+from datetime import date
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+from meigara.cli.common import AnyMarket, MarketName, day_option, workspace_of
+from meigara.errors import InputError
+
+if TYPE_CHECKING:
+    from polars import DataFrame
+
+    from meigara.market.names import Directory
+    from meigara.storage.store import Store
+    from meigara.workspace import Workspace
+
+commands = typer.Typer()
+SectionName = Literal[
+    "business", "risks", "mdna", "policy", "segments",
+    "customers", "dividends", "shareholdings", "going_concern", "other",
+]  # fmt: skip
+
+
+@commands.command()
+def filings(
+    context: typer.Context,
+    stock: Annotated[str | None, typer.Argument(metavar="[CODE]", help="A code or a name.")] = None,
+    search: Annotated[
+        str | None, typer.Option(metavar="WORDS", help="Find the companies that mention these.")
+    ] = None,
+    market: AnyMarket = None,
+    day: Annotated[
+        date | None, day_option("--date", "Only what was filed by then. Default: everything.")
+    ] = None,
+    changes: Annotated[
+        bool, typer.Option("--changes", help="What changed since the report before.")
+    ] = False,
+    section: Annotated[
+        SectionName | None,
+        typer.Option(case_sensitive=False, metavar="NAME", help="One section, such as risks."),
+    ] = None,
+    top: Annotated[int, typer.Option(min=1, help="How many companies a search gives.")] = 30,
+    form: Annotated[
+        Literal["text", "json"], typer.Option("--format", case_sensitive=False)
+    ] = "text",
+) -> None:
+    """Read a company's filings, see what changed in them, or search them all."""
+    from meigara.cli.output import show
+    from meigara.filings import page
+    from meigara.filings.as_of import FilingsAsOf
+    from meigara.filings.changes import COMPARED
+    from meigara.filings.company import SHOWN, company_filings
+    from meigara.filings.search import search as searched
+    from meigara.render.wording import Wording
+    from meigara.settings.markets import MARKET_IDS
+    from meigara.storage import lookup
+    from meigara.storage.access import reading
+
+    if (stock is None) == (search is None) or (changes and not stock):
+        raise InputError("Give either a stock's code, or --search WORDS without --changes.")
+    workspace, day = workspace_of(context), day or date.max
+    words = Wording(workspace.settings.report.language, "USD")  # these pages format no money
+    markets = [market] if market else MARKET_IDS
+    with reading(workspace) as store:
+        if search is not None:
+            found = [searched(FilingsAsOf(store, x, day), search, section, top) for x in markets]
+            names: dict[tuple[str, str], str] = {
+                (each, row["code"]): row["name"]
+                for each, result in zip(markets, found, strict=True)
+                if result.hits
+                for row in _listings(workspace, store, each).iter_rows(named=True)
+            }
+            return show(page.search_page(search, found, names, words), form)
+        asked = lookup.require([_directory(workspace, store, x) for x in markets], stock or "")
+        reader, code = FilingsAsOf(store, asked.market, day), asked.company.code
+        label = str(asked.company).strip()
+        if changes:
+            company = company_filings(reader, code, (), [section] if section else COMPARED)
+            return show(page.changes_page(company, section, label, words), form)
+        if section:
+            company = company_filings(reader, code, [section], ())
+            return show(page.section_page(company, section, label, words), form)
+        show(
+            page.company_page(company_filings(reader, code, SHOWN, SHOWN[::-1]), label, words), form
+        )
+
+
+def _listings(workspace: Workspace, store: Store, market: MarketName) -> DataFrame:
+    from meigara.storage.as_of import AsOf
+
+    return AsOf(store, workspace.market(market), date.max).listings().sort("valid_from")
+
+
+def _directory(workspace: Workspace, store: Store, market: MarketName) -> Directory:
+    """The listed companies, and those known by their filings alone."""
+    import polars as pl
+
+    from meigara.filings.storing import stored_codes
+    from meigara.market.names import Directory
+
+    filed = pl.DataFrame({"code": pl.Series(stored_codes(store, market), dtype=pl.String)})
+    return Directory(
+        pl.concat([filed, _listings(workspace, store, market)], how="diagonal"), market
+    )

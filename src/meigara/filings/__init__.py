@@ -1,0 +1,1 @@
+"""What companies themselves file: sections, passages, changes, news and search."""

@@ -1,0 +1,93 @@
+"""A filing, and the passages that its text is cut into."""
+
+import datetime as dt
+from dataclasses import dataclass, field
+from typing import Literal, get_args
+
+from meigara.errors import InputError
+from meigara.settings.markets import MarketId
+
+Kind = Literal["annual", "half_year", "quarterly", "current", "buyback", "large_holding"]
+Section = Literal[
+    "business",
+    "risks",
+    "mdna",
+    "policy",
+    "segments",
+    "customers",
+    "dividends",
+    "shareholdings",
+    "going_concern",
+    "other",
+]
+# `doubt` is the accounts' own warning. `events` is Japan's milder one, given among the risks.
+GoingConcern = Literal["doubt", "events"]
+SECTIONS: tuple[Section, ...] = get_args(Section)
+PERIODIC: tuple[Kind, ...] = ("annual", "half_year", "quarterly")
+
+
+class LeftOutError(InputError):
+    """A sound document that is of no use here, such as a fund's. The text is the reason."""
+
+
+@dataclass(frozen=True)
+class Holding:
+    """What a large holder reports. Ratios are fractions, of all joint holders together."""
+
+    holder: str | None
+    ratio: float | None
+    previous_ratio: float | None
+
+
+@dataclass(frozen=True)
+class Filing:
+    """One document, known from `date`, the day on which it was filed.
+
+    `source_id` is the regulator's id, where known. `filing_id` is the same, or else one made from
+    the content, and never changes once stored. `absent` names what the document only points to:
+    sections, or `release`. `topics` say what a current report is about. `new_risks` are the
+    passages that state a risk which the report before did not.
+    """
+
+    market: MarketId
+    filing_id: str
+    code: str
+    date: dt.date
+    kind: Kind
+    title: str
+    source_id: str | None = None
+    period_end: dt.date | None = None
+    url: str | None = None
+    is_amendment: bool = False
+    amends: str | None = None
+    withdrawn_on: dt.date | None = None
+    sections: tuple[Section, ...] = ()
+    absent: tuple[str, ...] = ()
+    topics: tuple[str, ...] = ()
+    going_concern: GoingConcern | None = None
+    holding: Holding | None = None
+    new_risks: tuple[int, ...] = ()
+
+
+@dataclass(frozen=True)
+class Passage:
+    """A paragraph or a few, one to a line. Passages are numbered from 1 through the filing."""
+
+    filing_id: str
+    section: Section
+    passage: int
+    text: str
+
+    @property
+    def reference(self) -> str:
+        """The name that it keeps for ever."""
+        return f"{self.filing_id}#{self.passage}"
+
+
+@dataclass(frozen=True)
+class Document:
+    """A filing as read. `fingerprint` recognises it when it comes again without its id."""
+
+    filing: Filing
+    fingerprint: str
+    texts: list[tuple[Section, str]] = field(default_factory=list)

@@ -1,0 +1,1 @@
+"""Reading the regulators' documents into passages. Nothing here touches the store."""
