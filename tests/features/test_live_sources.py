@@ -31,6 +31,16 @@ def free_plan(services):
     services.jquants.per_minute, services.jquants.delay_days = 5, 84
 
 
+@given("J-Quants の契約に TOPIX が含まれていない")
+def no_topix(services):
+    services.jquants.plan = "free"
+
+
+@when("Light プランに変更する")
+def light_plan(services):
+    services.configure(plan="light")
+
+
 @when(parsers.parse("日本時間 {day} {hour} に{action}"), target_fixture="ran")
 def command(services, meigara, day, hour, action):
     services.set_time(f"{day}T{hour}+09:00")

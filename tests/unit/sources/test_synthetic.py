@@ -4,6 +4,7 @@ import polars as pl
 import pytest
 from tests.support.markets import LAST, invent, store_market
 
+from meigara.market.tables import FLOW_ITEMS, FORECAST_ITEMS
 from meigara.sources.synthetic import synthetic_market
 from meigara.storage.as_of import AsOf
 
@@ -156,3 +157,43 @@ def test_no_name_or_code_is_a_real_companys(real_data):
     invented = invent("jp", stocks=6000, days=1).listings
     assert not set(real["code"]) & set(invented["code"])
     assert not set(real["name"]) & {*invented["name"], *invented["name_en"]}
+
+
+@both_markets
+def test_the_wider_lines_fit_the_main_ones_and_one_stock_in_fifty_has_a_gain(market):
+    invented = invent(market, stocks=50, days=300)
+    rows, col = invented.statements, pl.col
+    given = (*FLOW_ITEMS, "cash", "debt", *(FORECAST_ITEMS if market == "jp" else ()))
+    assert all(rows[name].count() for name in given)
+    impossible = (
+        ~col("gross_profit").is_between("operating_profit", "sales"),
+        col("debt") > col("total_assets") - col("equity"),
+        col("cash") > col("total_assets"),
+        col("buybacks", "capex", "depreciation", "interest_expense") < 0,
+    )
+    assert rows.filter(pl.any_horizontal(impossible)).is_empty()
+    gains = rows.filter(col("net_income") - col("operating_profit") > 0.02 * col("sales"))
+    assert gains["code"].n_unique() == 1
+
+
+def test_a_year_of_ex_dates_pays_the_reported_dividend():
+    invented = invent(stocks=10, days=500)
+    years = invented.statements.drop_nulls("dividend_per_share")
+    years = years.filter(pl.col("period_start") > invented.days[0])
+    assert years["dividend_per_share"].sum() > 0
+    for year in years.iter_rows(named=True):
+        within = pl.col("date").is_between(year["period_start"], year["period_end"])
+        paid = invented.prices.filter(within, code=year["code"])["dividend"]
+        assert paid.sum() == pytest.approx(year["dividend_per_share"], abs=0.02)
+
+
+def test_the_index_follows_the_market_cap_and_both_markets_agree_on_the_yen():
+    tokyo, new_york = (invent(market, stocks=10, days=20) for market in ("jp", "us"))
+    shares = tokyo.statements.drop_nulls("shares_outstanding").unique("code", keep="last")
+    caps = tokyo.prices.join(shares, "code").group_by("date")
+    cap = caps.agg(cap=CLOSE.dot("shares_outstanding")).sort("date")["cap"]
+    topix = tokyo.indexes.filter(index="TOPIX")["close"]
+    assert (topix / topix[0]).to_list() == pytest.approx((cap / cap[0]).to_list(), rel=1e-5)
+    both = tokyo.indexes.join(new_york.indexes, ["index", "date"])
+    assert both.height > 10
+    assert both["close"].equals(both["close_right"])
