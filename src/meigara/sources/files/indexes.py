@@ -8,7 +8,7 @@ from meigara.sources.files.cells import CellReader
 from meigara.sources.files.findings import FilesRead, Options
 from meigara.sources.files.headers import columns_at, header_key
 from meigara.sources.files.opening import UserFile
-from meigara.sources.files.remarks import without_remarks
+from meigara.sources.files.remarks import with_unit_row, without_remarks
 from meigara.sources.files.sheets import ROW, Sheet
 
 _NAME_HEADERS = ("index", "indexname", "指数", "指数名")
@@ -34,7 +34,7 @@ def read_indexes(file: UserFile, sheet: Sheet, options: Options, findings: Files
             f"{sheet.label} has no column {', '.join(missing)}. "
             f"The header of indexes needs {', '.join(INDEXES.required)}."
         )
-    sheet = without_remarks(sheet, INDEXES, findings)
+    sheet = without_remarks(with_unit_row(sheet), INDEXES, findings)
     reader = CellReader(sheet, options.market, options.date_order)
     rows = _read_columns(reader, positions, named).with_columns(sheet.cells[ROW])
     rows = findings.without(INDEXES, rows, "without a close", pl.col("close").is_null())
@@ -57,7 +57,7 @@ def _positions(sheet: Sheet) -> dict[str, int]:
 
 def _has_names(cells: pl.Series) -> bool:
     """Pandas calls its row numbers `index` too."""
-    return cells.cast(pl.String).str.contains(r"^\D").any()
+    return not cells.count() or cells.cast(pl.String).str.contains(r"^\D").any()
 
 
 def _read_columns(reader: CellReader, positions: dict[str, int], named: str | None) -> pl.DataFrame:
