@@ -27,6 +27,7 @@ def replayed(home, language):
     settings = (
         f'evaluator.backend = "rules"\nsignals.ichimoku = "shown"\nreport.language = "{language}"'
     )
+    home.mkdir(exist_ok=True)
     (home / "meigara.toml").write_text(settings, encoding="utf-8")
     workspace = Workspace.load(home)
     load_market(workspace, "jp", stocks=20, days=130)

@@ -93,7 +93,9 @@ def _furnished(workspace: Workspace, sink: Sink) -> World:
         watched, planted = cast[:3], cast[3:5]
         watchlist.add(store, "jp", watched)
         for code, note in zip(planted, _PLANTED, strict=True):
-            noted = replace(evaluations.of_stock(store, "jp", "rules", code)[0], risks=[RISK, note])
+            made = evaluations.of_stock(store, "jp", "rules", code)[0]
+            # Today's rules would word their own risks afresh, and drop these.
+            noted = replace(made, risks=[RISK, note], prompt_version="planted")
             store.database.insert("evaluations", [vars(noted)], "REPLACE")
         with store.database.transaction():
             write_report(tokyo, DAY)
