@@ -47,7 +47,10 @@ def shown(home, meigara, language):
     commands = ["top"], ["explain", code], ["results"], ["scorecard"], ["gate"]
     return {
         **{render.__name__: render(briefing, words) for render in renders},
-        **{each[0]: meigara(*each, "--language", language).out for each in commands},
+        **{
+            each[0]: meigara(*each, "--language", language).out.replace(str(home), "")
+            for each in commands
+        },
     }
 
 

@@ -36,6 +36,7 @@ from meigara.render.data import as_outline
 from meigara.render.page import as_text
 from meigara.render.wording import Wording
 from meigara.rotation.relations.page import Related, read_network
+from meigara.rotation.results.wording import disclosed
 from meigara.rotation.tables import EVENTS
 from meigara.storage import runs
 from meigara.storage.access import MarketContext
@@ -125,7 +126,7 @@ class _Day:
             more["new_evaluation"] = outside({"summary": card.evaluation.summary, **why})
             # Results often wait some days for a slot, and are still why the score moved.
             if not disclosure and (last := read_latest_disclosure(self.today.as_of, stock.code)):
-                more["last_results"] = [str(last.disclosed_on), *sentences.disclosed(last, words)]
+                more["last_results"] = [str(last.disclosed_on), *disclosed(last, words)]
         return {
             "market": briefing.ranking.market,
             "code": stock.code,

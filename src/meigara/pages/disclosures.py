@@ -6,11 +6,10 @@ from datetime import date, timedelta
 import polars as pl
 
 from meigara.rotation.results.digest import Late, digest_statements, latest_disclosures
-from meigara.rotation.results.findings import Comparison, Disclosure
+from meigara.rotation.results.findings import Disclosure
 from meigara.rotation.tables import NEWS
+from meigara.screening.checks.reading import sound_statements
 from meigara.storage.as_of import AsOf
-
-__all__ = ["ITEMS", "Comparison", "Disclosure", "read_disclosures", "read_latest_disclosure"]
 
 # The figures of a quarter that tables show.
 ITEMS = ("sales", "operating_profit", "net_income")
@@ -28,13 +27,13 @@ def read_disclosures(as_of: AsOf, after: date, codes: Collection[str]) -> list[D
     recent = {*as_of.statements(codes, first=first)["code"], *late}
     if not recent:
         return []
-    statements = as_of.statements(recent, first=after - _HISTORY)
+    statements = sound_statements(as_of, recent, first=after - _HISTORY)
     return digest_statements(statements, after, as_of.splits(), late)
 
 
 def read_latest_disclosure(as_of: AsOf, code: str) -> Disclosure | None:
     """A company's latest results, with any change of forecast since."""
-    statements = as_of.statements([code], first=as_of.day - _HISTORY - timedelta(days=365))
+    statements = sound_statements(as_of, [code], first=as_of.day - _HISTORY - timedelta(days=365))
     return next(iter(latest_disclosures(statements, as_of.splits())), None)
 
 

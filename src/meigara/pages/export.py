@@ -6,9 +6,10 @@ import polars as pl
 
 from meigara.market.fields import FIELDS
 from meigara.pages import sentences
-from meigara.pages.disclosures import ITEMS, Disclosure
+from meigara.pages.disclosures import ITEMS
 from meigara.pages.ranking import PARTS, Ranking, Stock
 from meigara.render.wording import Wording
+from meigara.rotation.results.findings import Disclosure
 from meigara.screening.tables import COLUMNS
 
 _STANDING = ("rank", "rank_before", "tier", "total")

@@ -8,10 +8,11 @@ from typing import TypeVar, get_args
 
 from meigara.errors import InputError
 from meigara.market.names import normalise_name
-from meigara.pages.disclosures import ITEMS, Disclosure
+from meigara.pages.disclosures import ITEMS
 from meigara.pages.ranking import Ranking, Stock
 from meigara.render.escaping import plain
 from meigara.render.wording import Wording, catalogue
+from meigara.rotation.results.findings import Disclosure
 from meigara.settings.report import Language
 
 _Item = TypeVar("_Item")

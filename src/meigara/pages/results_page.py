@@ -3,8 +3,8 @@
 from collections.abc import Mapping, Sequence
 from datetime import date
 
-from meigara.pages import export, sentences
-from meigara.pages.disclosures import ITEMS, Comparison, Disclosure
+from meigara.pages import export
+from meigara.pages.disclosures import ITEMS
 from meigara.pages.filtering import result_tags
 from meigara.pages.morning import overview
 from meigara.pages.ranking import Ranking
@@ -12,6 +12,8 @@ from meigara.pages.ranking_page import stock_name, stock_row, track_remark
 from meigara.render.numbers import MISSING
 from meigara.render.page import Card, Cell, Column, Grid, Page, Row, Table, Text, signed
 from meigara.render.wording import Wording
+from meigara.rotation.results.findings import Comparison, Disclosure
+from meigara.rotation.results.wording import change_of, disclosed, period, worded
 
 # A change from 0 is infinite, and sorts as this.
 _LARGEST_CHANGE = 1e3
@@ -58,7 +60,7 @@ def results_table(ranking: Ranking, disclosures: Sequence[Disclosure], words: Wo
         cells: list[Cell] = [
             stock_name(ranking, stock, words, tier),
             *[disclosure.disclosed_on] * is_dated,
-            sentences.period(disclosure, words),
+            period(disclosure, words),
             *(_quarter(disclosure, item, words) for item in ITEMS),
             _progress(disclosure, words),
             _forecast(disclosure, words),
@@ -78,7 +80,7 @@ def _cards(ranking: Ranking, disclosures: Sequence[Disclosure], words: Wording) 
         stock = ranking.by_code[disclosure.code]
         tier = words("ranking.tier", tier=stock.tier) if stock.tier else ""
         name = stock_name(ranking, stock, words, words.listed(tier, str(disclosure.disclosed_on)))
-        return Card(name, sentences.disclosed(disclosure, words))
+        return Card(name, disclosed(disclosure, words))
 
     return Grid(list(map(card, disclosures)))
 
@@ -102,7 +104,7 @@ def _progress(disclosure: Disclosure, words: Wording) -> Cell:
 
 def _forecast(disclosure: Disclosure, words: Wording) -> Cell:
     """The main change of forecast, or else the new year's, with every finding beside it."""
-    said = words.joined(*(sentences.worded(each, words) for each in disclosure.findings))
+    said = words.joined(*(worded(each, words) for each in disclosure.findings))
     if main := disclosure.main_change:
         if main.comparison:
             return _compared(main.comparison, said, words)
@@ -116,4 +118,4 @@ def _forecast(disclosure: Disclosure, words: Wording) -> Cell:
 
 def _compared(comparison: Comparison, aside: str, words: Wording) -> Text:
     change = max(-_LARGEST_CHANGE, min(_LARGEST_CHANGE, comparison.change))
-    return signed(sentences.change_of(comparison, words), value=change, aside=aside)
+    return signed(change_of(comparison, words), value=change, aside=aside)

@@ -7,12 +7,10 @@ from meigara.pages.ranking import FailedFilter, Ranking, Stock, Wait
 from meigara.render.numbers import MISSING
 from meigara.render.wording import Wording
 from meigara.rotation.relations.page import Relations
-from meigara.rotation.results.wording import change_of as change_of
-from meigara.rotation.results.wording import disclosed as disclosed
-from meigara.rotation.results.wording import gravest_first
-from meigara.rotation.results.wording import headline as headline
-from meigara.rotation.results.wording import period as period
-from meigara.rotation.results.wording import worded as worded
+from meigara.rotation.results.wording import (
+    gravest_first,
+    headline,
+)
 
 # Their stored English names the model, the file or the program.
 _CAUSES_WITH_PARTICULARS = ("bad_key", "no_cli", "no_price", "no_prompt")

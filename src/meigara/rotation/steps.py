@@ -42,7 +42,8 @@ def gather_events(context: MarketContext, data: MarketData, days: Sequence[date]
     calendar = context.market.calendar
     window = calendar.days(_pending_since(context, days[0]), days[-1])
     settings = context.settings.rotation.events
-    news = _gather_news(context, data.history.statements, days)
+    # Results whose figures are unsound are news all the same.
+    news = _gather_news(context, data.statements_as_given, days)
     events = find_events(news, data.history.statements, data.bars, window, calendar, settings)
     cap = context.settings.rotation.relations.ripples_per_day
     events = pl.concat(

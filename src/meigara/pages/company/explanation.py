@@ -9,11 +9,12 @@ from meigara.errors import InputError
 from meigara.evaluation import evaluations
 from meigara.evaluation.results import Evaluation
 from meigara.pages.company.cards import Card, read_card
-from meigara.pages.disclosures import Disclosure, read_latest_disclosure
+from meigara.pages.disclosures import read_latest_disclosure
 from meigara.pages.morning.briefing import Choice, read_choices
 from meigara.pages.ranking import PARTS, Ranking, Stock, read_ranking
 from meigara.pages.stored_day import StoredDay
 from meigara.rotation.relations.page import Relations, relations_of
+from meigara.rotation.results.findings import Disclosure
 from meigara.screening.pillars import NEUTRAL, Part, part_in_pillar, peers
 from meigara.screening.shown import State, state_of
 from meigara.settings.screening import PILLARS

@@ -35,6 +35,7 @@ from meigara.render.page import (
 )
 from meigara.render.wording import Wording
 from meigara.rotation.relations.page import Relations
+from meigara.rotation.results.wording import disclosed
 from meigara.screening import shown
 
 _CLAIM_TONES: dict[str, Tone] = {"verified": "good", "unverified": "warning", "contradicted": "bad"}
@@ -139,7 +140,7 @@ def _results(explained: Explanation, words: Wording) -> Block:
     if (disclosure := explained.disclosure) is None:
         return None
     title = words("explain.results", day=disclosure.disclosed_on)
-    return Section("results", title, sentences.disclosed(disclosure, words))
+    return Section("results", title, disclosed(disclosure, words))
 
 
 def _metrics(explained: Explanation, words: Wording) -> Section:

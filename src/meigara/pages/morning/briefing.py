@@ -11,10 +11,11 @@ from meigara.learning import records
 from meigara.learning.headline import Headline
 from meigara.pages.company.cards import Card, read_card
 from meigara.pages.company.prices import read_closes
-from meigara.pages.disclosures import Disclosure, read_disclosures
+from meigara.pages.disclosures import read_disclosures
 from meigara.pages.ranking import FailedFilter, Ranking, Stock, read_ranking
 from meigara.pages.stored_day import StoredDay
 from meigara.rotation.relations.page import Relations, relations_of
+from meigara.rotation.results.findings import Disclosure
 from meigara.signals.readings import Reading
 from meigara.storage import runs
 from meigara.storage.runs import Note

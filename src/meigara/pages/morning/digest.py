@@ -12,6 +12,7 @@ from meigara.pages.ranking import Stock
 from meigara.render.escaping import for_chat, shortened
 from meigara.render.page import as_text
 from meigara.render.wording import Wording
+from meigara.rotation.results.wording import headline
 
 # In columns, a Japanese character taking two. Well inside Discord's 2,000 characters.
 MAX_WIDTH = 1500
@@ -104,7 +105,7 @@ def render_shared_digest(briefing: Briefing, words: Wording) -> str:
         ),
         *("", overview.results_count(disclosures, words)),
         *(
-            _start(stock, words) + words.joined(*sentences.headline(disclosures[stock.code], words))
+            _start(stock, words) + words.joined(*headline(disclosures[stock.code], words))
             for stock in revised[:_MOST_SHARED]
         ),
         *("", words("report.not_advice")),
@@ -151,7 +152,7 @@ def _placing(stock: Stock, words: Wording) -> str:
 def _results(briefing: Briefing, words: Wording) -> list[_Item]:
     stocks = (briefing.ranking.by_code[code] for code in briefing.notable_results)
     return [
-        _item(stock, sentences.headline(briefing.disclosures[stock.code], words), words)
+        _item(stock, headline(briefing.disclosures[stock.code], words), words)
         for stock in stocks
         if not stock.is_watched
     ]

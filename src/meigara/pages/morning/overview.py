@@ -4,11 +4,11 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 
 from meigara.pages import sentences
-from meigara.pages.disclosures import Disclosure
 from meigara.pages.morning.briefing import Briefing, Choice
 from meigara.pages.ranking import Ranking, Stock
 from meigara.render.page import Notice
 from meigara.render.wording import Wording
+from meigara.rotation.results.findings import Disclosure
 from meigara.storage.runs import Note
 
 _LIMITS = ("relative", "business", "coverage", "data", "costs")
