@@ -75,18 +75,24 @@ def import_(
         raise InputError(f"Missing {missing}. See `meigara import --help`.")
     workspace, lines = workspace_of(context), list[str]()
     files = find_files(paths, market)
-    documents = dict.fromkeys(file.path for file in files if filings.is_filing(file.path, market))
-    if documents:
-        rest = (file for file in files if file.path not in documents)
-        paths = [file.path for file in rest if file.is_named or file.suffix in SUFFIXES]
-    elif filed_on:
+    # A web page that lies among the tables of a folder is no filing, unless one was announced.
+    reads_pages = filed_on or not any(file.suffix in SUFFIXES for file in files)
+    documents = dict.fromkeys(
+        file.path
+        for file in files
+        if filings.is_filing(file.path, market)
+        and (reads_pages or file.is_named or file.suffix not in filings.HTML)
+    )
+    rest = (file for file in files if file.path not in documents)
+    has_tables = not documents or any(file.is_named or file.suffix in SUFFIXES for file in rest)
+    if filed_on and not documents:
         raise InputError("--filed-on dates a filing, and none of these files is one.")
     # Filings are read first and stored last, so that a bad file of either kind changes nothing.
     found = documents and filings.read_filings(
         list(documents), market, stored_code(code, market), filed_on
     )
     with announcing_loss(workspace, "import", market):
-        if paths:
+        if has_tables:
             imported = import_files(
                 workspace,
                 market,
@@ -95,10 +101,11 @@ def import_(
                 date_order=date_order,
                 is_adjusted=adjusted,
                 ask=lambda warning: confirm(f"{warning} Import it all the same?", yes),
+                without=documents,
             )
             lines += _account(imported)
         if found:
-            lines += filings.store_filings(workspace, market, found)
+            lines += filings.store_filings(workspace, market, found, is_alone=not has_tables)
     _print(lines)
 
 

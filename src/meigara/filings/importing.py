@@ -26,7 +26,7 @@ from meigara.workspace import Workspace
 MAX_FILE_BYTES = 200 * 2**20
 MAX_LIST_BYTES = 50 * 2**20
 MAX_CHARACTERS = 500_000_000
-_HTML = (".htm", ".html", ".xhtml")
+HTML = (".htm", ".html", ".xhtml")
 
 
 @dataclass
@@ -57,7 +57,7 @@ def is_filing(path: Path, market: MarketId) -> bool:
             return False
         return b'"docID"' in head or b'"resultset"' in head
     is_unpacked = path.name.startswith("jpaud") or xbrl.is_report_name(_name(path))
-    return is_unpacked or suffix == ".xbrl" or (suffix in _HTML and market == "us")
+    return is_unpacked or suffix == ".xbrl" or (suffix in HTML and market == "us")
 
 
 def read_filings(
@@ -70,18 +70,24 @@ def read_filings(
     found = FilingsRead()
     if market == "jp":
         _read_edinet(paths, code, filed_on, today, found)
-    elif stray := next((path for path in paths if _suffix(path) not in _HTML), None):
+    elif stray := next((path for path in paths if _suffix(path) not in HTML), None):
         raise InputError(f"{stray} is from EDINET. Import it with --market jp.")
     else:
         _read_sec(paths, code, filed_on, found)
     return found
 
 
-def store_filings(workspace: Workspace, market: MarketId, found: FilingsRead) -> list[str]:
-    """Store what was read, and return the lines that tell of it."""
+def store_filings(
+    workspace: Workspace, market: MarketId, found: FilingsRead, *, is_alone: bool
+) -> list[str]:
+    """Store what was read, and return the lines that tell of it. `is_alone`: no table came too."""
     with writing(workspace, "import") as store, store.database.transaction():
         stored = storing.store_documents(store, market, found.documents)
         withdrawn = storing.store_withdrawals(store, market, found.withdrawals)
+        if is_alone and any(each.outcome != "known" for each in stored):
+            store.database.insert(
+                "filing_imports", [{"market": market, "at": clock.now()}], "REPLACE"
+            )
     outcomes = [each.outcome for each in stored]
     completed = f", {count:,} completed" if (count := outcomes.count("completed")) else ""
     return [
@@ -151,21 +157,24 @@ def _read_sec(
             f"These are {len(mains)} filings, and --filed-on can date only one. "
             "Import each with its exhibits, one at a time."
         )
-    exhibits = [file for path, file in files.items() if path not in mains]
+    unused = dict.fromkeys(path for path in files if mains and path not in mains)
+    exhibits = list(unused)
     for path in mains or files:
         is_current = str(files[path].form).startswith("8-K")
-        own = [x for x in exhibits if x.form in (None, "EX-99" if is_current else "EX-13")]
+        own = [x for x in exhibits if files[x].form in (None, "EX-99" if is_current else "EX-13")]
+        unused = {x: None for x in unused if x not in own}
         accession = sec.ACCESSION.search(f"{path.parent.name}/{path.name}")
         with _naming(path, found):
             document = sec.read_sec(
                 files[path],
-                own if mains else (),
+                [files[each] for each in own],
                 code=code,
                 filed_on=filed_on,
                 accession=accession[0] if accession else None,
             )
             found.documents.append(document)
             found.notes += _remarks(path, files[path], document)
+    found.left_out += [f"{path.name}: it is an exhibit of another form" for path in unused]
 
 
 def _remarks(path: Path, file: sec.SecFile, document: Document) -> Iterator[str]:

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import asdict, dataclass
-from datetime import date
+from datetime import date, datetime
 from functools import partial
 from typing import Any, Literal
 
@@ -11,8 +11,8 @@ import polars as pl
 
 from meigara.errors import InputError
 from meigara.filings import tables
-from meigara.filings.as_of import FilingsAsOf, Report, reports_among
-from meigara.filings.documents import SECTIONS, Document, Filing, Section
+from meigara.filings.as_of import FilingsAsOf, Report
+from meigara.filings.documents import PERIODIC, SECTIONS, Document, Filing, Section
 from meigara.filings.tables import PASSAGES, TERMS
 from meigara.filings.terms import counted_terms
 from meigara.settings.markets import MarketId
@@ -78,6 +78,12 @@ def stored_codes(store: Store, market: str) -> list[str]:
     """The stocks that have any filing."""
     query = "SELECT DISTINCT code FROM filings WHERE market = :market"
     return [code for (code,) in store.database.rows(query, market=market)]
+
+
+def imported_since(store: Store, market: str | None, instant: datetime) -> bool:
+    """Whether an import of filings alone came after an instant, in one market or in any."""
+    query = "SELECT 1 FROM filing_imports WHERE market = coalesce(:market, market) AND at > :since"
+    return bool(store.database.rows(query, market=market, since=instant))
 
 
 def forget(store: Store, market: str, code: str | None) -> None:
@@ -235,7 +241,7 @@ def _settle(store: Store, market: MarketId, earliest: Mapping[str, date]) -> Non
 
 def _new_risks(store: Store, filing: Filing) -> tuple[int, ...]:
     """Worked out here, as of the filing's own day, so that a night need read no text for it."""
-    if filing.is_amendment or "risks" not in filing.sections or not reports_among([filing]):
+    if filing.is_amendment or "risks" not in filing.sections or filing.kind not in PERIODIC:
         return ()
     compared = FilingsAsOf(store, filing.market, filing.date).changes(Report((filing,)), ["risks"])
     changes = compared.changes if compared else []

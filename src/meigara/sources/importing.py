@@ -1,6 +1,6 @@
 """Importing users' files: all of them in one transaction, or none."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
 from pathlib import Path
@@ -64,19 +64,23 @@ def import_files(
     date_order: DateOrder | None = None,
     is_adjusted: bool | None = None,
     ask: Callable[[str], None] | None = None,
+    without: Collection[Path] = (),
 ) -> Imported:
     """Read files and folders into a market's tables. Any bad file leaves the store untouched.
 
     So does delisting unusually many stocks, unless `ask` is told of it and does not raise.
+    `without` are those of the files that another reader has taken.
     """
-    market, files = workspace.market(market_id), find_files(paths, market_id)
+    market = workspace.market(market_id)
+    files = [file for file in find_files(paths, market_id) if file.path not in without]
     last_close = market.calendar.latest_closed(clock.now())
     options = Options(market, last_close, stored_code(code, market_id), date_order, is_adjusted)
     with progress("Reading", len(files)) as advance:
         findings = read_files(files, options, advance)
     plain = [part for part in findings.parts if not part.is_from_site]
     rows = {table: joined(table, plain, findings) for table in SOURCE_TABLES.values()}
-    _check_anything_read(findings)
+    if not without:
+        _check_anything_read(findings)
     try:
         stored = _store(workspace, market_id, rows, findings, agreed=[])
     except ManyDelistedError as many:

@@ -41,6 +41,11 @@ def undo_import(workspace: Workspace, market: MarketId | None, ask: Callable[[Un
             )
         if latest is None:
             raise InputError("No import is on record. To remove data, use `meigara forget`.")
+        if storing.imported_since(store, market, latest.imported_at):
+            raise InputError(
+                "The latest import was of filings, which cannot be undone. "
+                "To remove a stock's data with its filings, use `meigara forget`."
+            )
         if affected := removal.affected_by_undo(store, latest.market):
             return Undo(latest, affected)
         raise InputError(

@@ -156,6 +156,28 @@ def test_an_exhibit_that_comes_later_adds_passages_and_moves_none(meigara, tmp_p
     assert json.loads(meigara(*query).out) == []
 
 
+def test_a_later_withdrawal_leaves_an_earlier_days_news_alone(store):
+    put(store, "S100OLDD", risks=QUAKE, **LAST_YEAR)
+    put(store, "S100NEWW", risks=CYBER)
+    storing.store_withdrawals(store, "jp", {"S100NEWW": date(2025, 7, 1)})
+    kinds = [each.kind for each in filing_news(on(store, "2025-06-25"))]
+    assert kinds == ["new_risks", "annual_report"]
+
+
+def test_tables_beside_filings_are_read_and_an_undo_spares_them(meigara, tmp_path):
+    folder = tmp_path / "downloads"
+    folder.mkdir()
+    (folder / "listings.csv").write_text("code,name,sector\n1A01,Kakuu,Retail\n", "utf-8")
+    (folder / "notes.txt").write_text("Downloaded in June.", "utf-8")
+    (folder / "S100AAAA.zip").write_bytes(made.edinet_zip(risks=QUAKE))
+    said = meigara("import", "--market", "jp", folder).out
+    assert "listings: 1 added" in said and "filings: 1 added" in said
+    (later := tmp_path / "S100HOLD.zip").write_bytes(made.large_holding_zip())
+    meigara("import", "--market", "jp", later)
+    assert "was of filings" in meigara("import", "--undo", "--yes").err
+    assert "7.12%" in meigara("filings", "Kakuu").out
+
+
 @pytest.mark.real_data
 def test_kyoritsus_risks_stand_and_hitachi_adds_one_on_ai(real_data, meigara, workspace):
     names = ("S100TTWT", "S100W29G", "S100TP5S", "S100W56G", "S100X0LM")
