@@ -48,9 +48,14 @@ def test_a_successor_keeps_the_listing_and_the_statements(live, sign):
 
 def test_a_filer_that_gives_the_formers_past_as_its_own_is_a_successor(live):
     assets = "Assets", "2024-12-31", 987
-    hand_over(live, assets)[1].file("2025-07-28", "10-Q", ("Revenues", Q2, 12), assets)
+    hand_over(live, assets)[1].file("2025-07-30", "10-Q", ("Revenues", Q2, 12), assets)
+    live.add_us("ZZB")
     live.sync("us", "2025-07-29")
-    assert listings(live) == [(None, None)]
+    assert live.universe("us", "2025-07-29") == ["ZZB"]
+    live.sync("us", "2025-07-31")
+    assert live.universe("us", "2025-07-31") == ["ZZA", "ZZB"]
+    known = live.stored("us", "statements", "2025-07-31").filter(code="ZZA")
+    assert known["sales"].to_list() == [40, 10, 12]
 
 
 def test_a_first_load_finds_the_predecessor_that_sent_the_notice(live):
@@ -69,7 +74,7 @@ def test_a_ticker_given_to_another_company_is_a_new_listing(live, former_tickers
     other.file("2019-01-02", "8-K12B").file("2025-03-03", "10-K", ("Revenues", year(2024), 7))
     live.sync("us", "2025-07-29")
     assert set(listings(live)) >= {(date(2025, 7, 29), None)}
-    assert live.features("us", "ZZA", "2025-07-28")["sales_ttm"] is None
+    assert live.stored("us", "statements", "2025-07-29").filter(code="ZZA")["sales"].to_list() == [7]
     before = live.stored("us", "statements", "2025-07-28").filter(code="ZZA")
     assert before["sales"].to_list() == [40, 10]
     other.name = "Renamed Inc."

@@ -36,6 +36,8 @@ _DAY = timedelta(days=1)
 _LOOK_AGAIN_AFTER = timedelta(days=30)
 _ASK_NIGHTLY_FOR = timedelta(days=90)
 _INDEX_MAY_BE_LATE_FOR = timedelta(days=4)
+# A successor that nothing else gave away is known by its first report.
+_LONGEST_HANDOVER = timedelta(days=135)
 # A year's growth in twelve-month figures rests on reports from up to three years before.
 _REPORTS_BEFORE_PRICES = timedelta(days=3 * 365)
 _ORIGINAL_FORMS = tuple(form for form in REPORT_FORMS if not form.endswith("/A"))
@@ -319,6 +321,7 @@ class _Loader:
         if stored.is_empty():
             job.save(LISTINGS, [snapshot])
             return
+        self._join_successors(stored, universe)
         listed_on = {filer.code: filer.listed_on for filer in universe if filer.listed_on}
         given = pl.col("code").replace_strict(listed_on, default=None, return_dtype=pl.Date)
         # Versions dated by a clock that ran ahead must not bring back an old list on their day.
@@ -329,6 +332,14 @@ class _Loader:
             pl.col("valid_from") >= given, pl.col("listed_on").is_null()
         )
         job.save(LISTINGS, [unmarked.with_columns(listed_on=given)])
+
+    def _join_successors(self, stored: pl.DataFrame, universe: list[Filer]) -> None:
+        """Name a recent delisting after the successor, so that its return is no new listing."""
+        names = {filer.code: filer.name for filer in universe if filer.predecessors}
+        gaps = LISTINGS.in_order(stored).unique("code", keep="last").filter(
+            pl.col("code").is_in(list(names)), pl.col("delisted_on") >= self.day - _LONGEST_HANDOVER
+        )
+        self.job.save(LISTINGS, [gaps.with_columns(name=pl.col("code").replace(names))])
 
     def _note_pending(self, universe: list[Filer]) -> None:
         since = self.today - _ASK_NIGHTLY_FOR
