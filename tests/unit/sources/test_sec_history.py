@@ -71,12 +71,14 @@ def test_a_first_load_finds_the_predecessor_that_sent_the_notice(live):
 def test_a_ticker_given_to_another_company_is_a_new_listing(live, former_tickers):
     former, other = hand_over(live)
     former.tickers = former_tickers
+    live.yahoo.trade("ZZA", "2025-06-02", "2025-09-30", 9.0)
     other.file("2019-01-02", "8-K12B").file("2025-03-03", "10-K", ("Revenues", year(2024), 7))
     live.sync("us", "2025-07-29")
     assert set(listings(live)) >= {(date(2025, 7, 29), None)}
     assert live.stored("us", "statements", "2025-07-29").filter(code="ZZA")["sales"].to_list() == [7]
     before = live.stored("us", "statements", "2025-07-28").filter(code="ZZA")
     assert before["sales"].to_list() == [40, 10]
+    assert list(live.closes("us", "ZZA").values())[-2:] == [400, 9]
     other.name = "Renamed Inc."
     live.sync("us", "2025-08-29")
     latest = live.stored("us", "listings").filter(code="ZZA").row(-1, named=True)

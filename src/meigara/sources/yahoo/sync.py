@@ -101,7 +101,9 @@ class _Loader:
         self.lacking_only_last = 0
 
     def __getitem__(self, code: str) -> Symbol:
-        return self.symbols.get(code, Symbol())
+        symbol = self.symbols.get(code, Symbol())
+        is_formers = symbol.closes and symbol.last_day < self.listed_on.get(code, date.min)
+        return Symbol(unknown_on=symbol.unknown_on) if is_formers else symbol
 
     def is_due(self, code: str) -> bool:
         symbol = self[code]
