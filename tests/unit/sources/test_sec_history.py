@@ -75,7 +75,8 @@ def test_a_ticker_given_to_another_company_is_a_new_listing(live, former_tickers
     other.file("2019-01-02", "8-K12B").file("2025-03-03", "10-K", ("Revenues", year(2024), 7))
     live.sync("us", "2025-07-29")
     assert set(listings(live)) >= {(date(2025, 7, 29), None)}
-    assert live.stored("us", "statements", "2025-07-29").filter(code="ZZA")["sales"].to_list() == [7]
+    own = live.stored("us", "statements").filter(code="ZZA", sales=7)
+    assert own["disclosed_on"].to_list() == [date(2025, 7, 29)]
     before = live.stored("us", "statements", "2025-07-28").filter(code="ZZA")
     assert before["sales"].to_list() == [40, 10]
     assert list(live.closes("us", "ZZA").values())[-2:] == [400, 9]

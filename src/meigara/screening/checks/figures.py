@@ -12,7 +12,7 @@ from datetime import date
 import polars as pl
 
 from meigara.market.tables import FLOW_ITEMS
-from meigara.screening.checks import levels, periods
+from meigara.screening.checks import levels, periods, receipts
 from meigara.screening.checks.findings import IS_UNSOUND, as_findings
 from meigara.screening.splits import on_original_basis
 from meigara.screening.statements import IS_FULL_YEAR, REPORTS_ACTUALS, YEAR
@@ -26,10 +26,12 @@ def judge(
     confirmed: pl.DataFrame,
     unknown_basis: pl.DataFrame,
     first_price_day: date,
+    float_closes: pl.DataFrame,
 ) -> pl.DataFrame:
     """The findings of all days. The frames are as `MarketHistory` describes them.
 
     Splits are not known before the first price, nor within prices that came adjusted without them.
+    `float_closes` are the closes on the days for which the statements give a public float.
     """
     rows = statements.with_row_index("row").with_columns(
         pl.col("row").cast(pl.Int64), stock=pl.col("code").rle_id().set_sorted()
@@ -47,6 +49,7 @@ def judge(
 
     reports = rows.filter(REPORTS_ACTUALS)
     found = [slips, jumps, periods.negative_sales(reports), periods.wrong_lengths(reports)]
+    found.append(receipts.counts_of_another_security(reports, splits, float_closes))
     dated = statements.with_columns(rows["stock"], rows["is_confirmed"]).filter(REPORTS_ACTUALS)
     return (
         as_findings(_with_ends(pl.concat(found), statements), periods.absent_reports(dated))

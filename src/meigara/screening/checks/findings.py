@@ -22,7 +22,14 @@ FINDING = pl.Schema(
 )
 # The kinds whose figure is not used. The others are lesser doubts.
 IS_UNSOUND = pl.col("kind").is_in(
-    ("share_jump", "unit_slip", "negative_sales", "wrong_length", "unrecorded_split")
+    (
+        "share_jump",
+        "other_security",
+        "unit_slip",
+        "negative_sales",
+        "wrong_length",
+        "unrecorded_split",
+    )
 )
 
 

@@ -15,7 +15,9 @@ from meigara.market.tables import STATEMENTS
 from meigara.screening.checks.findings import FINDING, as_findings, before, carried
 from meigara.screening.statements import PERIOD_DAYS
 
-AMOUNTS = [field.name for field in STATEMENTS.fields if field.unit == "money"]
+AMOUNTS = [
+    field.name for field in STATEMENTS.fields if field.unit == "money" and field.kind != "detail"
+]
 
 # A missed 2-for-1 split, less some buybacks; and the same for 3-for-2, which issues also reach.
 _JUMP, _CHANGE = 1.8, 1.45

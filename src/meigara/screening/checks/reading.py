@@ -7,6 +7,7 @@ from datetime import date, timedelta
 import polars as pl
 
 from meigara.market.history import MarketHistory
+from meigara.market.tables import PRICES
 from meigara.screening.checks import figures
 from meigara.storage.as_of import AsOf
 
@@ -20,6 +21,7 @@ def findings_in(known: AsOf, history: MarketHistory) -> pl.DataFrame:
         history.confirmed,
         history.unknown_basis,
         first_price_day,
+        _float_closes(known, history.statements),
     )
 
 
@@ -39,6 +41,23 @@ def sound_statements(
     unknown_basis = known.unknown_basis(known.prices(a_year_ago, codes))
     first_price_day = known.first_price_day() or date.min
     found = figures.judge(
-        statements, known.splits(), known.confirmed(), unknown_basis, first_price_day
+        statements,
+        known.splits(),
+        known.confirmed(),
+        unknown_basis,
+        first_price_day,
+        _float_closes(known, statements),
     )
     return figures.blanked(statements, found).filter(pl.col("disclosed_on") >= first)
+
+
+def _float_closes(known: AsOf, statements: pl.DataFrame) -> pl.DataFrame:
+    """The closes around the days of the public floats, read a month at a time."""
+    day = pl.col("public_float_on")
+    floats = statements.select("code", day).filter(day <= known.day)
+    closes = [PRICES.empty()]
+    for _, month in floats.group_by(day.dt.month_start().alias("month")):
+        days = month["public_float_on"]
+        closes.append(replace(known, day=max(days)).prices(min(days), set(month["code"])))
+    traded = pl.concat(bars.select("code", "date", "close") for bars in closes)
+    return traded.filter(pl.col("close") > 0)

@@ -336,8 +336,13 @@ class _Loader:
     def _join_successors(self, stored: pl.DataFrame, universe: list[Filer]) -> None:
         """Name a recent delisting after the successor, so that its return is no new listing."""
         names = {filer.code: filer.name for filer in universe if filer.predecessors}
-        gaps = LISTINGS.in_order(stored).unique("code", keep="last").filter(
-            pl.col("code").is_in(list(names)), pl.col("delisted_on") >= self.day - _LONGEST_HANDOVER
+        gaps = (
+            LISTINGS.in_order(stored)
+            .unique("code", keep="last")
+            .filter(
+                pl.col("code").is_in(list(names)),
+                pl.col("delisted_on") >= self.day - _LONGEST_HANDOVER,
+            )
         )
         self.job.save(LISTINGS, [gaps.with_columns(name=pl.col("code").replace(names))])
 
