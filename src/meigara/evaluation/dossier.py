@@ -62,6 +62,7 @@ class Dossier:
     splits: dict[str, float] = field(default_factory=dict)
     previous_evaluation: dict[str, Any] | None = None
     latest_news: list[str] = field(default_factory=list)
+    data_doubts: list[str] = field(default_factory=list)
 
     @property
     def is_financial(self) -> bool:

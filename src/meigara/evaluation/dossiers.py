@@ -15,6 +15,7 @@ from meigara.rotation.results.digest import latest_disclosures
 from meigara.rotation.results.news import forecast_changes
 from meigara.rotation.results.one_offs import core_profits
 from meigara.rotation.results.wording import worded
+from meigara.screening.checks import doubts
 from meigara.screening.statements import corrected
 from meigara.screening.tables import QUANT_SCORES
 from meigara.storage.access import MarketContext
@@ -55,6 +56,8 @@ def gather_for_model(
     words = Wording("en", context.market.currency)
     latest = latest_disclosures(_statements(history, day, codes), splits)
     news = {each.code: [worded(found, words) for found in each.findings] for each in latest}
+    scored = context.store.daily.read(QUANT_SCORES, context.market.id, day, codes=codes)
+    doubted = dict(scored.select("code", "doubts").iter_rows())
     return [
         replace(
             dossier,
@@ -65,6 +68,7 @@ def gather_for_model(
             },
             previous_evaluation=_previous(context, day, dossier.code),
             latest_news=news.get(dossier.code, []),
+            data_doubts=doubts.of_statements(doubted.get(dossier.code), words),
         )
         for dossier in gather(context, day, history, codes)
     ]

@@ -8,6 +8,7 @@ from typing import Any
 from pydantic import TypeAdapter
 
 from meigara.evaluation.results import Evaluation, Extraction, Grounds
+from meigara.storage import reused_codes
 from meigara.storage.store import Store
 
 _KEY = "market = :market AND track = :track AND date = :day AND code = :code"
@@ -41,14 +42,16 @@ def of_day(store: Store, market: str, track: str, day: date) -> list[Evaluation]
 def of_stock(
     store: Store, market: str, track: str, code: str, until: date = date.max
 ) -> list[Evaluation]:
-    """A stock's evaluations dated up to `until`, the newest first, expired ones included."""
+    """A company's evaluations dated up to `until`, the newest first, expired ones included."""
     rows = store.database.rows(
         """SELECT * FROM evaluations INDEXED BY evaluations_by_code
-           WHERE market = :market AND track = :track AND code = :code AND date <= :until
+           WHERE market = :market AND track = :track AND code = :code
+             AND date BETWEEN :since AND :until
            ORDER BY date DESC""",
         market=market,
         track=track,
         code=code,
+        since=reused_codes.beginnings(store, market, until).get(code, date.min),
         until=until,
     )
     return [Evaluation(**row) for row in rows]

@@ -4,6 +4,7 @@ from datetime import date
 
 import polars as pl
 
+from meigara.storage import reused_codes
 from meigara.storage.store import Store
 
 
@@ -24,7 +25,7 @@ def valid_evaluations(
     store: Store, market: str, track: str, day: date, *, with_tonight: bool = True
 ) -> pl.DataFrame:
     """`code, last_evaluated_on, business_score, percentile_then` of each stock's newest one."""
-    return store.database.frame(
+    newest = store.database.frame(
         "evaluations_in_rotation",
         """WHERE market = :market AND track = :track AND expires_on > :day AND entered_on <= :day
              AND (:with_tonight OR last_evaluated_on < :day)
@@ -35,6 +36,7 @@ def valid_evaluations(
         day=day,
         with_tonight=with_tonight,
     )
+    return reused_codes.without_former(newest, store, market, day, "last_evaluated_on")
 
 
 def evaluated_codes(store: Store, market: str, track: str, day: date) -> set[str]:

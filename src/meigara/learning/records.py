@@ -17,6 +17,7 @@ from meigara.market.exchange import Market
 from meigara.screening import run_settings
 from meigara.settings import Settings
 from meigara.settings.markets import MarketId, Weights
+from meigara.storage import reused_codes
 from meigara.storage.store import Store
 
 
@@ -170,7 +171,7 @@ def spent_usd(store: Store, market: str) -> float:
 def known_evaluations(store: Store, market: str, track: str, day: date) -> pl.DataFrame:
     """Each stock's newest evaluation among those known by `day` and not expired on it."""
     # With max() in a grouped query, SQLite takes the other columns from the row that has it.
-    return store.database.frame(
+    newest = store.database.frame(
         "evaluations",
         """INDEXED BY evaluations_unexpired
            WHERE market = :market AND track = :track AND expires_on > :day AND known_from <= :day
@@ -179,4 +180,5 @@ def known_evaluations(store: Store, market: str, track: str, day: date) -> pl.Da
         market=market,
         track=track,
         day=day,
-    ).rename({"date": "evaluated_on"})
+    )
+    return reused_codes.without_former(newest, store, market, day).rename({"date": "evaluated_on"})

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from bisect import bisect_left
 from collections.abc import Iterator, Mapping, Sequence
-from datetime import date
+from dataclasses import replace
+from datetime import date, timedelta
 from typing import TYPE_CHECKING, Literal, get_args
 
 import polars as pl
@@ -12,7 +13,7 @@ import polars as pl
 from meigara.learning import records
 from meigara.learning.fixed_share import Learner, lesson_of, update
 from meigara.learning.ic import daily_ic
-from meigara.learning.outcomes import against_peers, forward_returns, mark_delisted
+from meigara.learning.outcomes import against_peers, broken_at, mark_delisted, total_returns
 from meigara.learning.shadow import shadow_rows
 from meigara.learning.tables import (
     HORIZONS,
@@ -24,7 +25,7 @@ from meigara.learning.tables import (
 from meigara.screening.tables import QUANT_SCORES
 from meigara.settings.evaluator import Track
 from meigara.settings.markets import MARKET_IDS, Weights
-from meigara.storage import runs
+from meigara.storage import reused_codes, runs
 from meigara.storage.access import MarketContext
 
 if TYPE_CHECKING:
@@ -66,15 +67,21 @@ def outcomes_of(
     if scored.is_empty():
         return
     scored = scored.cast({"sector": pl.Categorical})  # once, for the three horizons' groupings
-    returns = forward_returns(scored, data.bars, context.market, HORIZONS)
+    began = reused_codes.beginnings(context.store, context.market.id, data.history.last)
+    bars = broken_at(data.bars, data.findings.filter(kind="unrecorded_split"), context.market)
+    returns = total_returns(scored, bars, data.history, HORIZONS)
+    for code, since in began.items():
+        returns = _with_former_company(context, data, returns, code, since)
     for horizon, ends in owed.items():
         if ends:
             own = returns.filter(pl.col("date").is_in(list(ends))).select(
-                *scored.columns, stock_return=f"return_{horizon}"
+                *scored.columns,
+                stock_return=f"return_{horizon}",
+                has_dividends=f"has_dividends_{horizon}",
             )
             abroad = _returns_abroad(context, own, horizon, ends)
             outcomes = against_peers(own, abroad, context.settings.learning.min_peers)
-            yield horizon, mark_delisted(outcomes, data.history.listings, ends)
+            yield horizon, mark_delisted(outcomes, data.history.listings, ends, began)
 
 
 def learn(context: MarketContext, day: date) -> None:
@@ -139,6 +146,23 @@ def with_outcomes(context: MarketContext, rows: pl.DataFrame, horizon: int) -> p
         OUTCOMES, context.market.id, *span, part=horizon, columns=("date", "code", "excess_return")
     )
     return rows.join(outcomes, ["date", "code"], maintain_order="left")
+
+
+def _with_former_company(
+    context: MarketContext, data: MarketData, returns: pl.DataFrame, code: str, since: date
+) -> pl.DataFrame:
+    """The returns of a reused code's days before `since`, from its former company's own bars."""
+    from meigara.screening.bars import adjusted_bars
+
+    is_former = (pl.col("code") == code) & (pl.col("date") < since)
+    if (former := returns.filter(is_former).select(_MEASURED)).is_empty():
+        return returns
+    known = context.as_of(since - timedelta(days=1))
+    prices = known.prices(data.history.first, [code])
+    history = replace(data.history, last=known.day, prices=prices, splits=known.splits())
+    if prices.height:
+        former = total_returns(former, adjusted_bars(history), history, HORIZONS)
+    return pl.concat([returns.remove(is_former), former], how="diagonal").sort("date", "code")
 
 
 def _owed(context: MarketContext, horizon: int, days: Sequence[date]) -> dict[date, date]:

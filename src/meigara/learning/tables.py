@@ -10,6 +10,7 @@ PARTS = ("business", "value", "momentum")
 
 # `date` is the scored day. A `missing_price` row has no returns; `is_delisted` says whether that
 # is because the stock had left the market. `peer_level` is sector, market or all.
+# `has_dividends` says whether the return counts them, which needs a source that gives ex-dates.
 OUTCOME_COLUMNS = pl.Schema(
     {
         "date": pl.Date(),
@@ -21,6 +22,7 @@ OUTCOME_COLUMNS = pl.Schema(
         "peer_level": pl.String(),
         "excess_return": pl.Float64(),
         "is_delisted": pl.Boolean(),
+        "has_dividends": pl.Boolean(),
     }
 )
 

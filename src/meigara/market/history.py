@@ -7,6 +7,7 @@ from datetime import date
 import polars as pl
 
 from meigara.market.exchange import Market
+from meigara.market.names import normalise_name
 
 STATEMENT_YEARS = 6
 
@@ -83,4 +84,48 @@ def listed_on(listings: pl.DataFrame, days: Sequence[date]) -> pl.DataFrame:
         .filter(pl.col("date").is_between("start", "end", closed="left"))
         .select("date", "code", "name", "name_en", "sector")
         .collect()
+    )
+
+
+def new_listings(listings: pl.DataFrame) -> pl.DataFrame:
+    """`code, since, known_on, follows_another` wherever a code may have changed companies.
+
+    A listing `follows_another` if it comes after a delisting, under another name or with a later
+    `listed_on`. A stock that returns under its own name, or is only renamed, is the same company.
+    Any other `listed_on` is given too: it is a change of company if the code traded before it.
+    """
+    valid_from, listed = pl.col("valid_from"), pl.col("listed_on")
+    ended = pl.col("delisted_on").shift().over("code")
+    versions = listings.sort("code", valid_from.fill_null(date.min)).with_columns(
+        ended=ended, former=pl.col("name").shift().over("code")
+    )
+    is_dated = listed >= pl.col("ended")
+    returns = versions.filter(
+        pl.col("ended") <= pl.max_horizontal(valid_from, listed),
+        pl.col("delisted_on").ne_missing(pl.col("ended")),
+    )
+    is_renamed = pl.Series(
+        [
+            normalise_name(name or "") != normalise_name(former or "")
+            for name, former in returns.select("name", "former").iter_rows()
+        ],
+        dtype=pl.Boolean,
+    )
+    followers = returns.filter(is_dated.fill_null(False) | is_renamed).select(
+        "code",
+        valid_from,
+        since=pl.when(is_dated).then(listed).otherwise(valid_from),
+        follows_another=True,
+    )
+    dated = versions.drop_nulls("listed_on").select(
+        "code", valid_from, since=listed, follows_another=False
+    )
+    return (
+        pl.concat([followers, dated])
+        .group_by("code", "since")
+        .agg(
+            known_on=pl.max_horizontal(valid_from, "since").min(),
+            follows_another=pl.col("follows_another").any(),
+        )
+        .sort("code", "since")
     )

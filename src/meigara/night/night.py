@@ -16,12 +16,13 @@ commit of 6. A catch-up or a replay takes 4 to 6 through `run_span`, many days t
 """
 
 import logging
+from bisect import bisect_left
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from datetime import date, timedelta
 from functools import partial
-from itertools import takewhile
+from itertools import pairwise, takewhile
 from typing import Literal
 
 from meigara import clock
@@ -37,7 +38,7 @@ from meigara.pages.morning.overview import note_text
 from meigara.pages.morning.steps import WrittenReport
 from meigara.render.wording import Wording
 from meigara.settings.markets import MarketId
-from meigara.storage import runs
+from meigara.storage import reused_codes, runs
 from meigara.storage.access import MarketContext, writing
 from meigara.storage.runs import Note, Run
 from meigara.storage.store import Store
@@ -204,8 +205,8 @@ def run_span(
     """
     steps = [*STEPS["score"], *STEPS["evaluate"], *STEPS["complete"]]
     work = Work(context, kind, days[0], reported=reported)
-    for start in range(0, len(days), _SPAN_DAYS):
-        span = work.days = list(days[start : start + _SPAN_DAYS])
+    for span in _spans(context, days):
+        work.days = span
         with context.store.database.transaction():
             # The check may leave no day for the steps after it.
             work.take(step for step in steps if step.all_days and work.days)
@@ -216,6 +217,17 @@ def run_span(
                 work.take(step for step in steps if not step.all_days)
                 advance(1)
     return work.unranked
+
+
+def _spans(context: MarketContext, days: Sequence[date]) -> Iterator[list[date]]:
+    """A read of the data has one company for a code, so a code's change of company cuts a span.
+
+    The day of the change stands alone, since a span also reads the relations of its eve.
+    """
+    changes = reused_codes.changes(context.store, context.market.id)
+    places = {bisect_left(days, day) for *_, day in changes if days[0] <= day <= days[-1]}
+    cuts = {*range(0, len(days), _SPAN_DAYS), *places, *(place + 1 for place in places), len(days)}
+    return (list(days[start:end]) for start, end in pairwise(sorted(cuts)))
 
 
 def _skip(context: MarketContext, plan: planning.Plan) -> NightResult:

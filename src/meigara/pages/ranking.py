@@ -103,6 +103,7 @@ class Stock:
     passed_before: bool | None
     is_newly_evaluated: bool
     newcomers_above: int
+    doubts: str | None
     move: Move | None
     failed_filters: list[FailedFilter]
     waits: list[Wait]

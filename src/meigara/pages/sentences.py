@@ -11,18 +11,24 @@ from meigara.rotation.results.wording import (
     gravest_first,
     headline,
 )
+from meigara.screening.checks import doubts
 
 # Their stored English names the model, the file or the program.
 _CAUSES_WITH_PARTICULARS = ("bad_key", "no_cli", "no_price", "no_prompt")
 
 
 def label(stock: Stock, words: Wording) -> str:
-    """Code and name."""
-    return f"{stock.code} {stock.name_in(words.language)}"
+    """Code and name, with a mark if its data is in doubt."""
+    named = f"{stock.code} {stock.name_in(words.language)}"
+    return words("doubt.marked", stock=named) if stock.doubts else named
 
 
 def standing(stock: Stock, ranking: Ranking, words: Wording) -> str:
-    """Its rank, or else why it has none."""
+    """Its rank, or else why it has none, and any doubts about its data."""
+    return words.joined(_place(stock, ranking, words), *doubts.worded(stock.doubts, words))
+
+
+def _place(stock: Stock, ranking: Ranking, words: Wording) -> str:
     if stock.rank:
         count = len(ranking.ranked)
         return words(

@@ -5,6 +5,7 @@ from typing import Literal
 
 import polars as pl
 
+from meigara.storage import reused_codes
 from meigara.storage.store import Store
 
 Status = Literal["pending", "submitted", "evaluated", "failed", "left_out"]
@@ -54,7 +55,7 @@ def settle(
 
 def unsettled(store: Store, market: str, track: str, before: date) -> pl.DataFrame:
     """`code, date, status` of requests still out, and of failures with no success since."""
-    return store.database.frame(
+    rows = store.database.frame(
         "selections",
         """INDEXED BY selections_unsettled
            WHERE market = :market AND track = :track AND date < :before
@@ -69,3 +70,4 @@ def unsettled(store: Store, market: str, track: str, before: date) -> pl.DataFra
         track=track,
         before=before,
     )
+    return reused_codes.without_former(rows, store, market, before)

@@ -22,6 +22,7 @@ from meigara.screening.features import LOOKBACK_DAYS
 from meigara.screening.steps import MarketData, load_market
 from meigara.signals.candles import CandleHistory, Frame, daily_candles, summarised
 from meigara.signals.tables import CANDLES
+from meigara.storage import reused_codes
 from meigara.storage.access import MarketContext
 from meigara.storage.parquet import ListedFile, Partition
 
@@ -84,7 +85,7 @@ class _CandleCache:
             dates = pl.concat([stored["date"], whole["date"]]).unique()
             remade = (day for day in dates if day.replace(day=1) in stale)
             daily.stage(CANDLES, market, remade, whole, part=frame)
-        return whole
+        return reused_codes.without_former(whole, self.context.store, market, self.day)
 
     def _is_live(self, month: date) -> bool:
         """Whether any history reaches the month. After a year without a bar, all start afresh."""

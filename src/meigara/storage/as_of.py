@@ -10,6 +10,7 @@ from meigara.market import trades
 from meigara.market.exchange import Market
 from meigara.market.history import STATEMENT_YEARS, MarketHistory, by_code, listed_on
 from meigara.market.tables import ANNOUNCEMENTS, INDEXES, LISTINGS, PRICES, STATEMENTS, SourceTable
+from meigara.storage import reused_codes
 from meigara.storage.parquet import Partition
 from meigara.storage.store import Store
 
@@ -20,6 +21,9 @@ class AsOf:
 
     Later rows are consulted for one purpose only: to take out of already adjusted prices the
     future that the adjusting site put in.
+
+    A reused code has only the bars and statements of the company that has it on `day`. A reader
+    for `date.max` is about the store and not about a day, and sees every company's.
     """
 
     store: Store
@@ -203,6 +207,9 @@ class AsOf:
     ) -> pl.LazyFrame:
         files = self.store.files
         rows = files.scan(files.listed(self._partition(table), first, last), table.schema)
+        if table.dated_by and self.day < date.max:
+            began = reused_codes.beginnings(self.store, self.market.id, self.day)
+            rows = rows.filter(reused_codes.is_own(began, table.dated_by)) if began else rows
         return (
             rows.filter(pl.col(table.dated_by).is_between(first, last)) if table.dated_by else rows
         )

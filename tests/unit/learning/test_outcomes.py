@@ -143,3 +143,18 @@ def test_a_day_scored_years_late_gets_its_outcomes_from_the_next_run(home, store
         [five_day_return(n) for n in range(9)]
     )
     assert study.outcomes(60)["status"].to_list() == ["ok"] * 9
+
+
+def test_dividends_count_from_the_day_after_the_purchase_to_the_last(study):
+    paid = {1: 7.0, 2: 10.0, 5: 2.5, 6: 100.0}
+    halved = {"open": 500.0, "close": 500.0}
+    study.set_bars(
+        bar(study, day, dividend=paid.get(day, 0.0), split_ratio=2.0 if day == 4 else 1.0)
+        | (halved if day >= 4 else {})
+        for day in range(8)
+    )
+    study.set_bars([bar(study, day, code="1001", dividend=0.0) for day in range(8)])
+    found = first_outcomes(study)
+    assert found["1000"]["stock_return"] == pytest.approx((10 + 2 * 2.5) / 1000)
+    counted = [found[code]["has_dividends"] for code in ("1000", "1001", "1002")]
+    assert counted == [True, True, False]

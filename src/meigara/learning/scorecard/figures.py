@@ -126,6 +126,7 @@ class OutcomeCounts:
     missing: int
     delisted: int
     delisted_stocks: int
+    with_dividends: int
 
     @property
     def missing_rate(self) -> float | None:

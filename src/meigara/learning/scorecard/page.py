@@ -219,6 +219,7 @@ class Layout:
         coverage = self.card.coverage
         formats = dict.fromkeys(("days", "outcomes", "missing"), "count")
         formats |= {"missing_rate": "percent", "delisted": "count", "delisted_stocks": "count"}
+        formats |= {"with_dividends": "count"}
         rows = [
             [self._say(f"coverage.{name}")]
             + [self.words.figure(getattr(each, name), form) for each in coverage]

@@ -221,8 +221,9 @@ def _coverage(context: MarketContext, horizon: int) -> OutcomeCounts:
         date.min,
         date.max,
         part=horizon,
-        columns=("code", "is_delisted"),
+        columns=("code", "is_delisted", "has_dividends"),
     )
     stocks, missing, delisted = days.select("stocks", "missing", "delisted").sum().row(0)
     companies = outcomes.filter("is_delisted")["code"].n_unique()
-    return OutcomeCounts(horizon, days.height, stocks, missing, delisted, companies)
+    counted = outcomes.filter("has_dividends").height
+    return OutcomeCounts(horizon, days.height, stocks, missing, delisted, companies, counted)

@@ -12,10 +12,12 @@ from meigara.pages.disclosures import ITEMS
 from meigara.pages.ranking import Stock
 from meigara.pages.stored_day import StoredDay
 from meigara.rotation.tables import TIERS
+from meigara.screening.checks.reading import sound_statements
 from meigara.screening.statements import corrected, single_quarters
 from meigara.screening.tables import QUANT_SCORES
 from meigara.signals.definition import Chart
 from meigara.signals.steps import shown_charts
+from meigara.storage import reused_codes
 from meigara.storage.access import MarketContext
 
 FLOWS = (*ITEMS, "operating_cash_flow")
@@ -48,7 +50,7 @@ def read_past(context: MarketContext, day: StoredDay, stock: Stock, years: int =
 
 def read_quarters(day: StoredDay, code: str) -> pl.DataFrame:
     """The latest single quarters as corrected, with the balance sheet at the end of each."""
-    statements = day.as_of.statements([code])
+    statements = sound_statements(day.as_of, [code])
     balances = (
         corrected(statements)
         .group_by("period_end")
@@ -60,6 +62,8 @@ def read_quarters(day: StoredDay, code: str) -> pl.DataFrame:
 
 def read_scores(day: StoredDay, code: str, first: date) -> pl.DataFrame:
     """Each day's `quant_score`, and `total` with its parts and `rank` on the day's track."""
+    began = reused_codes.beginnings(day.store, day.market.id, day.day)
+    first = max(first, began.get(code, first))
     daily, span = day.store.daily, (day.market.id, first, day.day)
     quant = daily.read(QUANT_SCORES, *span, columns=("date", "quant_score"), codes=[code])
     totals = daily.read(TIERS, *span, part=day.run.track, codes=[code])

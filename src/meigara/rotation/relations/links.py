@@ -1,11 +1,13 @@
 """Resolved relations, and the user's verdicts on them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from datetime import date
+from typing import Any
 
 from meigara import clock
 from meigara.rotation.relations.graph import USER, Graph, Relation
 from meigara.settings.rotation import RelationSettings
+from meigara.storage import reused_codes
 from meigara.storage.access import MarketContext
 from meigara.storage.store import Store
 
@@ -45,7 +47,7 @@ def set_verdict(store: Store, market: str, relation: Relation) -> None:
 def graph(store: Store, market: str, track: str, day: date, settings: RelationSettings) -> Graph:
     """The graph at the end of `day`. On the `rules` track it holds nothing that a model said."""
     extracted = store.database.rows(
-        f"""SELECT {", ".join(_COLUMNS)} FROM relations
+        f"""SELECT date, {", ".join(_COLUMNS)} FROM relations
             JOIN (SELECT market, code, max(date) AS date FROM relations
                   WHERE market = :market AND date <= :day AND :track = 'model' GROUP BY code)
             USING (market, code, date) ORDER BY code, relations.rowid""",
@@ -54,12 +56,22 @@ def graph(store: Store, market: str, track: str, day: date, settings: RelationSe
         day=day,
     )
     verdicts = store.database.rows(
-        "SELECT code, kind, name, target, verdict FROM relation_verdicts WHERE market = :market",
+        """SELECT date, code, kind, name, target, verdict FROM relation_verdicts
+           WHERE market = :market""",
         market=market,
     )
+    began = reused_codes.beginnings(store, market, day)
+
+    def current(rows: Iterable[Any]) -> Iterator[dict[str, Any]]:
+        """Less those about a company whose code another now has."""
+        for row in map(dict, rows):
+            said_on = row.pop("date")
+            if all(said_on >= began.get(row[end], date.min) for end in ("code", "target")):
+                yield row
+
     return Graph(
-        (Relation(**row) for row in extracted),
-        (Relation(**row, confidence=0, source=USER) for row in verdicts),
+        (Relation(**row) for row in current(extracted)),
+        (Relation(**row, confidence=0, source=USER) for row in current(verdicts)),
         settings.min_confidence,
     )
 

@@ -7,10 +7,18 @@ from typing import Any
 from meigara.market.fields import FIELDS
 from meigara.render.wording import Wording
 
+_OF_PRICES = ("unrecorded_split", "split_sized_fall", "odd_scale")
+
 
 def worded(doubts: str | None, words: Wording) -> list[str]:
     """A sentence for each doubt in a row of `quant_scores`, those on unsound figures first."""
     return [sentence(doubt, words) for doubt in json.loads(doubts or "[]")]
+
+
+def of_statements(doubts: str | None, words: Wording) -> list[str]:
+    """The same for a model, which is told nothing that rests on a price."""
+    found = json.loads(doubts or "[]")
+    return [sentence(doubt, words) for doubt in found if doubt["kind"] not in _OF_PRICES]
 
 
 def sentence(doubt: Mapping[str, Any], words: Wording) -> str:

@@ -1,7 +1,7 @@
 """The checks of statements, and what becomes of a figure that fails one.
 
 1. Share counts and amounts are compared with the last accepted (`levels`).
-2. What is left is compared with its dates (`periods`).
+2. What is left is compared with its dates (`periods`), and dividends with their forecasts.
 3. Each finding gets the day on which later disclosures made it irrelevant.
 
 A verdict rests on its own disclosure and earlier ones, so one pass serves every day of a range.
@@ -13,6 +13,7 @@ import polars as pl
 
 from meigara.market.tables import FLOW_ITEMS
 from meigara.screening.checks import levels, periods, receipts
+from meigara.screening.checks import dividends, levels, periods
 from meigara.screening.checks.findings import IS_UNSOUND, as_findings
 from meigara.screening.splits import on_original_basis
 from meigara.screening.statements import IS_FULL_YEAR, REPORTS_ACTUALS, YEAR
@@ -50,6 +51,7 @@ def judge(
     reports = rows.filter(REPORTS_ACTUALS)
     found = [slips, jumps, periods.negative_sales(reports), periods.wrong_lengths(reports)]
     found.append(receipts.counts_of_another_security(reports, splits, float_closes))
+    found.append(dividends.off_basis(rows, splits))
     dated = statements.with_columns(rows["stock"], rows["is_confirmed"]).filter(REPORTS_ACTUALS)
     return (
         as_findings(_with_ends(pl.concat(found), statements), periods.absent_reports(dated))

@@ -25,6 +25,7 @@ IS_UNSOUND = pl.col("kind").is_in(
     (
         "share_jump",
         "other_security",
+        "dividend_jump",
         "unit_slip",
         "negative_sales",
         "wrong_length",

@@ -1,0 +1,59 @@
+"""Codes that were given to a new company, which inherits nothing that is stored under them."""
+
+from datetime import date
+from functools import lru_cache
+
+import polars as pl
+
+from meigara.market.history import new_listings
+from meigara.market.tables import LISTINGS, PRICES
+from meigara.storage.parquet import ListedFile, ParquetFiles, Partition
+from meigara.storage.store import Store
+
+
+def beginnings(store: Store, market: str, day: date) -> dict[str, date]:
+    """The day on which each reused code's present company began, as known on `day`."""
+    return {code: since for code, since, known_on in changes(store, market) if known_on <= day}
+
+
+def changes(store: Store, market: str) -> list[tuple[str, date, date]]:
+    """`code, since, known_on` of every change of company, by code and date."""
+    listings, prices = (
+        tuple(store.files.listed(Partition(table.name, market))) for table in (LISTINGS, PRICES)
+    )
+    return _changes(store.files, listings, prices)
+
+
+def without_former(
+    rows: pl.DataFrame, store: Store, market: str, day: date, dated_by: str = "date"
+) -> pl.DataFrame:
+    """The rows that are about the companies that have their codes on `day`."""
+    began = beginnings(store, market, day)
+    return rows.filter(is_own(began, dated_by)) if began else rows
+
+
+def is_own(began: dict[str, date], dated_by: str) -> pl.Expr:
+    """Whether a row is dated within its code's present company, given the `beginnings`."""
+    since = pl.col("code").replace_strict(began, default=date.min, return_dtype=pl.Date)
+    return pl.col(dated_by) >= since
+
+
+@lru_cache(maxsize=4)  # a listed file never changes
+def _changes(
+    files: ParquetFiles, listings: tuple[ListedFile, ...], prices: tuple[ListedFile, ...]
+) -> list[tuple[str, date, date]]:
+    found = new_listings(files.scan(listings, LISTINGS.schema).collect())
+    oldest = prices[0].first_date if prices else date.max
+    unsure = found.filter(~pl.col("follows_another"), pl.col("since") > oldest)
+    found = found.filter("follows_another")
+    if unsure.height:
+        first_trades = (
+            files.scan(prices, PRICES.schema)
+            .filter(pl.col("code").is_in(unsure["code"].implode()), pl.col("close") > 0)
+            .group_by("code")
+            .agg(pl.min("date"))
+            .collect()
+        )
+        traded = unsure.join(first_trades, "code").filter(pl.col("date") < pl.col("since"))
+        found = pl.concat([found, traded.drop("date")])
+    return found.sort("code", "since").select("code", "since", "known_on").rows()
