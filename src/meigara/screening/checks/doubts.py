@@ -7,7 +7,7 @@ from typing import Any
 from meigara.market.fields import FIELDS
 from meigara.render.wording import Wording
 
-_OF_PRICES = ("unrecorded_split", "split_sized_fall", "odd_scale")
+_OF_PRICES = ("unrecorded_split", "split_sized_fall", "odd_scale", "other_security")
 
 
 def worded(doubts: str | None, words: Wording) -> list[str]:

@@ -12,8 +12,7 @@ from datetime import date
 import polars as pl
 
 from meigara.market.tables import FLOW_ITEMS
-from meigara.screening.checks import levels, periods, receipts
-from meigara.screening.checks import dividends, levels, periods
+from meigara.screening.checks import dividends, levels, periods, receipts
 from meigara.screening.checks.findings import IS_UNSOUND, as_findings
 from meigara.screening.splits import on_original_basis
 from meigara.screening.statements import IS_FULL_YEAR, REPORTS_ACTUALS, YEAR
