@@ -82,7 +82,7 @@ Cell = Text | str | float | date | None
 def runs(line: Line) -> list[Text]:
     """The parts of a line that are not empty."""
     parts = line if isinstance(line, tuple) else (line,)
-    return [Text(part) if isinstance(part, str) else part for part in parts if part]
+    return [Text(part) if isinstance(part, str) else part for part in parts if str(part)]
 
 
 def as_text(line: Line) -> str:

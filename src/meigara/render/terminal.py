@@ -70,7 +70,7 @@ class _Printer:
                     for item in items:
                         self.say(item)
                 case Tiles(figures):
-                    self.say(self.words.listed(*(f"{name} {x}" for name, x in figures.items())))
+                    self.say(" · ".join(f"{name} {figure}" for name, figure in figures.items()))
                 case Table():
                     self.table(block)
                 case str() | Text() | tuple():
