@@ -76,12 +76,11 @@ def ranking_table(
     ]
     figures = [*scores, *ratios, "lot" if in_lots else "close"]
     optional = _OPTIONAL if ranking.ranked else _OPTIONAL[:-1]
+    headings = {key: shown.label(key, words, ranking.market) for key in shown.MULTIPLES}
     columns = [
         Column(
             key,
-            shown.label(key, words, ranking.market)
-            if key in shown.MULTIPLES
-            else words(f"column.{key}"),
+            headings.get(key) or words(f"column.{key}"),
             _FORMATS.get(key, "score"),
             optional=optional.index(key) + 1 if key in optional else 0,
             starts_low=key in _STARTING_LOW,
@@ -118,7 +117,7 @@ def stock_name(ranking: Ranking, stock: Stock, words: Wording, remark: str | Non
     return Text(
         "★ " * stock.is_watched + sentences.label(stock, words),
         link=Link.stock(ranking.market, stock.code),
-        aside="" if remark is None else " · ".join(filter(None, (sector, remark))),
+        aside="" if remark is None else words.listed(sector, remark),
     )
 
 

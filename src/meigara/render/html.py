@@ -4,7 +4,7 @@ import base64
 import hashlib
 import re
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from functools import cache
 from html import escape
@@ -40,6 +40,7 @@ _COMMAND = re.compile(r"`([^`]+)`")
 # A browser may break a line between a minus and the currency's sign.
 _NEGATIVE_AMOUNT = re.compile(rf"{MINUS}[¥$]\d")
 _MOST_COLUMNS = 24
+_Scale = tuple[float, float]  # the least value, and the span
 _SHELL = """<!doctype html>
 <html lang="{language}">
 <head>
@@ -175,6 +176,9 @@ class _Writer:
             html = self.linked(html, text.link)
         if text.tone:
             html = f"<span class={text.tone}>{html}</span>"
+        match text.aside:
+            case Text(aside, "up" | "down" as tone):
+                return f"{html} <small class={tone}>{_safe(aside)}</small>"
         return f"{html} <small>{self.line(text.aside)}</small>" if text.aside else html
 
     def linked(self, html: str, link: Link) -> str:
@@ -187,25 +191,22 @@ class _Writer:
     def table(self, table: Table, level: int) -> str:
         """Rows are written tersely, since there may be thousands."""
         shown, name_at = list(table.shown(self.words)), table.name_at
-        opening = [
-            "<th" if at == name_at else "<td" if column.format else "<td class=words"
-            for at, column in enumerate(table.columns)
-        ]
         scales = {
             at: _scale([cells[at] for _, cells in shown], column.bar)
             for at, column in enumerate(table.columns)
             if column.bar is not None
         }
+        categories = sorted({row.category for row, _ in shown} - {""})
         rows, group = [], ""
         for row, cells in shown:
             if row.group != group and (group := row.group):
                 rows.append(f"<tr class=group><th colspan={len(cells)}>{_safe(group)}")
             written = (
-                f"{opening[at]}{_order(cell) if table.browsing else ''}>"
-                f"{_bar(cell, *scales[at]) if at in scales else ''}{self.text(cell)}"
+                self.cell(cell, "th" if at == name_at else "td", table, at, scales.get(at))
                 for at, cell in enumerate(cells)
             )
-            rows.append(f"<tr{_attributes(row)}>{''.join(written)}")
+            found_by = _found_by(row, categories) if table.browsing else ""
+            rows.append(f"<tr{' class=strong' * row.is_strong}{found_by}>{''.join(written)}")
         labels = ";".join(
             f"--c{at}:'{_for_css(column.heading)}'" for at, column in enumerate(table.columns, 1)
         )
@@ -217,10 +218,22 @@ class _Writer:
             f"<table{kind}>{head}<tbody>\n{body}</table></div>"
         )
         if table.browsing:
-            grid = self.browser(grid, table.browsing, [row for row, _ in shown])
+            grid = self.browser(
+                grid, table.browsing, {t for r, _ in shown for t in r.tags}, categories
+            )
         title = table.title and _heading(_safe(table.title), level)
         note = table.note and self.block(Text(table.note, "muted"), level)
         return f"<div class=table>{title}{grid}{note}</div>"
+
+    def cell(self, cell: Text, tag: str, table: Table, at: int, scale: _Scale | None) -> str:
+        classes = [] if table.columns[at].format or tag == "th" else ["words"]
+        if cell.tone in ("up", "down"):
+            classes.append(cell.tone)
+            cell = replace(cell, tone="")
+        names = f'"{" ".join(classes)}"' if classes[1:] else "".join(classes)
+        kind = names and f" class={names}"
+        order, bar = _order(cell) if table.browsing else "", _bar(cell, *scale) if scale else ""
+        return f"<{tag}{kind}{order}>{bar}{self.text(cell)}"
 
     def heading(self, column: Column, is_button: bool) -> str:
         html = _safe(column.heading)
@@ -232,12 +245,12 @@ class _Writer:
         kind = "" if column.format else " class=words"
         return f'<th data-key="{_safe(column.key)}"{kind}{order}>{html}'
 
-    def browser(self, grid: str, browsing: Browsing, rows: Sequence[Row]) -> str:
-        words, used = self.words, {tag for row in rows for tag in row.tags}
+    def browser(self, grid: str, browsing: Browsing, used: set[str], categories: list[str]) -> str:
+        words = self.words
         search, every = words("page.search"), _safe(browsing.all_categories)
         controls = f'<input type=search placeholder="{search}" aria-label="{search}">'
-        if categories := sorted({_safe(row.category) for row in rows} - {""}):
-            options = "".join(f'<option value="{each}">{each}' for each in categories)
+        if categories:
+            options = "".join(f"<option value=_{at}>{_safe(x)}" for at, x in enumerate(categories))
             controls += f'<select aria-label="{every}"><option value="">{every}{options}</select>'
         if filters := {tag: label for tag, label in browsing.filters.items() if tag in used}:
             for tag, label in ({"": words("page.all")} | filters).items():
@@ -270,25 +283,25 @@ def _heading(html: str, level: int) -> str:
     return f"<h{min(level, 6)}>{html}</h{min(level, 6)}>"
 
 
-def _attributes(row: Row) -> str:
-    named = {"tags": " ".join(row.tags), "category": row.category, "names": "|".join(row.names)}
-    written = "".join(f' data-{name}="{_safe(text)}"' for name, text in named.items() if text)
-    return " class=strong" * row.is_strong + written
+def _found_by(row: Row, categories: list[str]) -> str:
+    """A row's tags, its category's number among them, and after a bar each its other names."""
+    tags = [*row.tags, *([f"_{categories.index(row.category)}"] if row.category else [])]
+    return f' data-by="{_safe("|".join([" ".join(tags), *row.names]))}"'
 
 
 def _order(cell: Text) -> str:
     """What a cell sorts by, where its text hides that. The script reads a plain figure itself."""
     if isinstance(cell.value, date):
-        return f" data-order={cell.value.toordinal()}"
+        return f" data-v={cell.value.toordinal()}"
     if (
         isinstance(cell.value, float | int)
         and not cell.text.rstrip("%×倍").replace(".", "").isdigit()
     ):
-        return f" data-order={cell.value:.6g}"
+        return f" data-v={cell.value:.5g}"
     return ""
 
 
-def _scale(cells: Sequence[Text], reach: float) -> tuple[float, float]:
+def _scale(cells: Sequence[Text], reach: float) -> _Scale:
     ends = [x for c in cells for x in (c.value, *(c.interval or ())) if isinstance(x, float | int)]
     least, most = min([0, *ends]), max([reach, *ends])
     return least, (most - least) or 1

@@ -44,7 +44,10 @@ def test_the_ranking_is_searched_filtered_and_sorted(show, mornings):
     assert codes(page) == stored("= 2 ORDER BY rank")
     page.click("#ranking [data-key=value]")
     assert codes(page) == stored("= 2 ORDER BY value_score DESC")
-    page.select_option("#ranking select", index=1)
+    page.click("#ranking [data-tag='']")
+    page.select_option("#ranking select", label="Electric appliances")
+    named = page.locator("#ranking tbody th").all_text_contents()
+    assert {"Electric appliances" in text for text in named} == {True}
     for typed in ("上方電機株式会社", f"{RAISER}.T", "ｔｈｉｎ"):
         page.fill("#ranking input", typed)
         assert codes(page) == [THIN if typed == "ｔｈｉｎ" else RAISER]
@@ -140,5 +143,5 @@ def test_the_peak_of_a_season_in_4000_stocks_is_under_3_mb(reviews):
         price_paths={each.code: briefing.price_paths[RAISER] for each in stocks[::40]},
     )
     page = render_html(peak, Wording("ja", "JPY"))
-    assert page.count(" data-category=") == 5000
+    assert page.count(" data-by=") == 5000
     assert len(page.encode()) < 3_000_000

@@ -55,7 +55,7 @@ def test_a_table_is_formatted_for_readers_and_plain_for_programs():
     page = page_of(TABLE)
     assert "| Alpha | −¥109B | +12.5% |\n\n…and 1 more." in as_markdown(page)
     assert re.search(r"Alpha +−¥109B +\+12.5%", printed(page))
-    assert "<span class=down>−50.0%</span>" in as_html(page)
+    assert "<td class=down>−50.0%" in as_html(page)
     assert as_csv(page).decode("utf-8-sig").split() == [
         "name,profit,growth",
         "Alpha,-109000000000.0,0.125",

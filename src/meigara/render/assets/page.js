@@ -11,7 +11,7 @@ const folded = (text) => text.normalize("NFKC").toLowerCase().trim()
 const abridged = (key) => key.replace(/ホールディングス|holdings/g, "hd").replaceAll("フィナンシャルグループ", "fg");
 
 function sortKey(cell) {
-  if (cell.dataset.order) return Number(cell.dataset.order);
+  if (cell.dataset.v) return Number(cell.dataset.v);
   const text = cell.textContent.trim();
   if (cell.matches("th, .words")) return text.startsWith("–") ? null : text.replace("★ ", "");
   return Number.isNaN(parseFloat(text)) ? null : parseFloat(text);
@@ -27,7 +27,7 @@ function browse(browser) {
 
   function keysOf(row) {
     if (!keys.has(row)) {
-      const names = [row.querySelector("th").firstChild?.textContent ?? "", ...(row.dataset.names ?? "").split("|")];
+      const names = [row.querySelector("th").firstChild?.textContent ?? "", ...row.dataset.by.split("|").slice(1)];
       const whole = names.map(folded).join("|");
       keys.set(row, `${whole}|${abridged(whole)}`);
     }
@@ -37,8 +37,7 @@ function browse(browser) {
   function show(limit = FIRST_PAGE) {
     const wanted = folded(search.value.replace(/\.t\s*$/i, "")), short = abridged(wanted);
     const matches = rows.filter((row) => (!wanted || keysOf(row).includes(wanted) || keysOf(row).includes(short))
-      && (!tag || row.dataset.tags?.split(" ").includes(tag))
-      && (!category?.value || row.dataset.category === category.value));
+      && [tag, category?.value].every((each) => !each || row.dataset.by.split("|")[0].split(" ").includes(each)));
     body.replaceChildren(...matches.slice(0, limit));
     find(".none").hidden = matches.length > 0;
     more.hidden = matches.length <= limit;
@@ -49,7 +48,7 @@ function browse(browser) {
   function sortBy(heading) {
     const now = heading.getAttribute("aria-sort");
     const ascending = now ? now === "descending" : heading.querySelector("[data-low]") !== null
-      || (heading.matches(".words") && !rows.some((row) => row.cells[heading.cellIndex].dataset.order));
+      || (heading.matches(".words") && !rows.some((row) => row.cells[heading.cellIndex].dataset.v));
     headings.forEach((other) => other.removeAttribute("aria-sort"));
     heading.setAttribute("aria-sort", ascending ? "ascending" : "descending");
     // What is not known comes last either way.
