@@ -1,5 +1,7 @@
 """What findings do to a day's features."""
 
+from datetime import date
+
 import polars as pl
 
 from meigara.market.calendar import TradingCalendar
@@ -17,7 +19,7 @@ def marked(
 ) -> pl.DataFrame:
     """The features with their `doubts`, and without those that an unrecorded split falsifies."""
     days = features.select("code", "period_end", day="date").with_row_index("place")
-    first = features["date"].min()
+    first = features["date"].min() or date.min
     holds = (pl.col("day") >= pl.col("since")) & (pl.col("day") < pl.col("until")).fill_null(True)
     current = findings.filter((pl.col("until") > first).fill_null(True))
     standing = current.join(days, "code", suffix="_reported").filter(holds)
