@@ -1,8 +1,8 @@
 """Finding the companies whose filings mention some words.
 
-1. The index gives the filings that hold every term of the query, and how often the rarest occurs.
+1. The index gives the filings that hold every term of the query, and how often each occurs.
 2. Each company's filings are lined up: those since its latest annual report, then older ones.
-3. Companies are read in the order of that count, until enough have a passage that matches.
+3. Companies are read in the order of those counts, until enough have a passage that matches.
 """
 
 from dataclasses import dataclass
@@ -16,7 +16,6 @@ from meigara.filings.documents import SECTIONS, Filing, Passage, Section
 from meigara.filings.terms import Query, parse_query
 
 COMPANIES = 30
-_GROWTH = 4
 
 
 @dataclass(frozen=True)
@@ -45,18 +44,21 @@ def search(
     nothing of the words is it shown by an older filing, and then after the others.
     """
     query = parse_query(words)
-    waiting, hits, batch = _candidates(filings, query), list[Hit](), limit
+    waiting, batch, read = _candidates(filings, query), limit, 0
     found: dict[str, list[Hit]] = {}
     while waiting.height and len(found) < limit:
         turns = waiting.select("code", "is_old").unique(maintain_order=True).head(batch)
         taken = waiting.join(turns, ["code", "is_old"], "semi", maintain_order="left")
         matches = _matches(filings, taken["filing_id"].to_list(), query, section)
-        for (code, is_old), rows in taken.group_by("code", "is_old", maintain_order=True):
-            hits = [hit for id_ in rows["filing_id"] if (hit := _hit(filings, id_, matches))]
-            if hits and code not in found:
-                found[code] = hits[:1] if is_old else hits
+        matched = taken.filter(pl.col("filing_id").is_in(list(matches)))
+        for (code, is_old), rows in matched.group_by("code", "is_old", maintain_order=True):
+            if code not in found and len(found) <= limit:
+                hits = [hit for id_ in rows["filing_id"] if (hit := _hit(filings, id_, matches))]
+                found |= {code: hits[:1] if is_old else hits} if hits else {}
         rest = waiting.join(turns, ["code", "is_old"], "anti", maintain_order="left")
-        waiting, batch = rest.filter(~pl.col("code").is_in(list(found))), batch * _GROWTH
+        waiting, read = rest.filter(~pl.col("code").is_in(list(found))), read + batch
+        # As many as the rate so far says are needed, and half as many again.
+        batch = limit + 3 * (limit - len(found)) * read // (2 * len(found) + 2)
     shown = [hit for hits in list(found.values())[:limit] for hit in hits]
     return Found(query, shown, has_more=len(found) > limit or waiting.height > 0)
 
@@ -75,10 +77,13 @@ def _candidates(filings: FilingsAsOf, query: Query) -> pl.DataFrame:
     listed = listed.with_columns(is_old=period.fill_null(pl.col("date")) < latest_year, count=1)
     index = tables.scan(store, tables.TERMS, filings.market, listed["bundle"].unique())
     if query.terms and index is not None:
+        # Separate words are likelier to meet in one passage the more often each occurs.
+        count = pl.col("count")
+        weight = count.min() if len(query.patterns) == 1 else count.cast(pl.Float64).product()
         counts = (
             index.filter(pl.any_horizontal(pl.col("term") == term for term in query.terms))
             .group_by(pl.col("number").cast(pl.Int64))
-            .agg(pl.col("count").min(), terms=pl.col("term").n_unique())
+            .agg(weight, terms=pl.col("term").n_unique())
             .filter(pl.col("terms") == len(query.terms))
         )
         listed = listed.drop("count").join(counts.collect(), "number")

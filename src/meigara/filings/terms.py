@@ -8,8 +8,8 @@ import re
 import zlib
 from collections import Counter
 from dataclasses import dataclass
+from itertools import pairwise
 
-import numpy as np
 import polars as pl
 
 from meigara.errors import InputError
@@ -35,13 +35,18 @@ class Query:
 
 def counted_terms(text: str) -> pl.DataFrame:
     """`term, count`: how often each term is in the text."""
+    import numpy as np  # which a search does without, to start sooner
+
     folded, words = _folded(text), Counter[int]()
     for word, count in Counter(_WORD.findall(folded)).items():
         if len(word) >= _STEM:
             words[_word_term(word)] += count
         if len(word) < _STEM + len("es"):
             words[_short_term(word)] += count
-    pairs, counts = np.unique(_pairs(folded), return_counts=True)
+    points = np.frombuffer(folded.encode("utf-16-le", "replace"), np.uint16).astype(np.uint32)
+    first, second = points[:-1], points[1:]
+    is_japanese = np.minimum(first, second) >= _FIRST_KANA
+    pairs, counts = np.unique((first << 16 | second)[is_japanese], return_counts=True)
     return pl.DataFrame(
         {
             "term": np.concatenate([pairs, np.fromiter(words, np.uint32)]),
@@ -63,7 +68,8 @@ def parse_query(text: str) -> Query:
         part = re.sub(r"(?<=[a-z]{3}[a-rt-z])s$", "", part)
         words = _WORD.findall(part)
         terms |= {_word_term(word) if len(word) >= _STEM else _short_term(word) for word in words}
-        terms |= set(_pairs(part).tolist())
+        pairs = pairwise(map(ord, part))
+        terms |= {a << 16 | b for a, b in pairs if _FIRST_KANA <= min(a, b) <= max(a, b) <= 0xFFFF}
         start = f"(?:^|{_EDGE})" if _WORD.match(part) else ""
         is_short = words and part.endswith(words[-1]) and len(words[-1]) < _STEM
         end = f"(?:e?s)?(?:$|{_EDGE})" if is_short else ""
@@ -82,13 +88,6 @@ def _either_width(character: str) -> str:
         return "['’]"
     wide = chr(ord(character) + _TO_FULL_WIDTH) if character.isascii() else ""
     return f"[{character if character in '<>' else re.escape(character)}{wide}]"
-
-
-def _pairs(text: str) -> np.ndarray:
-    points = np.frombuffer(text.encode("utf-16-le", "replace"), np.uint16).astype(np.uint32)
-    first, second = points[:-1], points[1:]
-    pairs: np.ndarray = (first << 16 | second)[np.minimum(first, second) >= _FIRST_KANA]
-    return pairs
 
 
 def _word_term(word: str) -> int:

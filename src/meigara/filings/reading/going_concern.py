@@ -21,8 +21,11 @@ _DOUBT = re.compile(
     r"|substantial doubt.{0,120} exists",
     re.IGNORECASE,
 )
+# What makes the words before `_DOUBT` a condition or a denial. "No revenue" is neither.
 _SUPPOSED = re.compile(
-    r"\b(?:if|whether|could|may|might|would|should|when|no|not|previously|no longer)\b",
+    r"^(?:if|should)\b|\b(?:if|when|no (?:\w+ )?(?:conditions|events))\b[^,;]*$"
+    r"|\bwhether\b|\bnot (?:believe|identif)[^,;]*$"
+    r"|\b(?:could|may|might|would|not|previously|no longer) (?:\w+ )?$",
     re.IGNORECASE,
 )
 _ALLEVIATED = re.compile(r"(?<!not )(?<!not been )(?<!to )\balleviate[sd]?\b", re.IGNORECASE)
@@ -53,9 +56,4 @@ def warning(texts: Iterable[tuple[Section, str]]) -> GoingConcern | None:
 
 def _states_doubt(sentence: str) -> bool:
     found = _DOUBT.search(sentence)
-    if not found or not is_about(sentence):
-        return False
-    # Only the words just before count: "we have not been profitable, which raises ..." is real.
-    clause = re.split(r", which |; | and these ", sentence[: found.end()])[-1]
-    is_condition = sentence.lower().startswith(("if ", "should "))
-    return not (is_condition or _SUPPOSED.search(clause))
+    return bool(found and is_about(sentence) and not _SUPPOSED.search(sentence[: found.start()]))
