@@ -52,7 +52,7 @@ def filings(
     from meigara.filings import page
     from meigara.filings.as_of import FilingsAsOf
     from meigara.filings.changes import COMPARED
-    from meigara.filings.company import SHOWN, company_filings
+    from meigara.filings.company import company_filings
     from meigara.filings.search import search as searched
     from meigara.render.wording import Wording
     from meigara.settings.markets import MARKET_IDS
@@ -83,9 +83,7 @@ def filings(
         if section:
             company = company_filings(reader, code, [section], ())
             return show(page.section_page(company, section, label, words), form)
-        show(
-            page.company_page(company_filings(reader, code, SHOWN, SHOWN[::-1]), label, words), form
-        )
+        show(page.company_page(company_filings(reader, code), label, words), form)
 
 
 def _listings(workspace: Workspace, store: Store, market: MarketName) -> DataFrame:

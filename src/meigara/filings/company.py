@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from meigara.filings.as_of import Comparison, FilingsAsOf, Report, reports_among
-from meigara.filings.changes import COMPARED
 from meigara.filings.documents import Filing, Passage, Section
 
 SHOWN: tuple[Section, ...] = ("business", "risks")
@@ -34,7 +33,7 @@ def company_filings(
     filings: FilingsAsOf,
     code: str,
     sections: Sequence[Section] = SHOWN,
-    compared: Sequence[Section] = COMPARED,
+    compared: Sequence[Section] = SHOWN[::-1],
 ) -> CompanyFilings:
     """The text of `sections`, and the changes in `compared`."""
     listed = filings.filings([code])

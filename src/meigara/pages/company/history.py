@@ -6,6 +6,8 @@ from datetime import date, timedelta
 import polars as pl
 
 from meigara.evaluation import evaluations
+from meigara.filings.as_of import FilingsAsOf
+from meigara.filings.company import CompanyFilings, company_filings
 from meigara.pages.company.cards import Card
 from meigara.pages.company.prices import read_closes
 from meigara.pages.disclosures import ITEMS
@@ -34,6 +36,7 @@ class Past:
     signals: list[Chart]
     quarters: pl.DataFrame
     cards: list[Card]
+    filings: CompanyFilings
 
 
 def read_past(context: MarketContext, day: StoredDay, stock: Stock, years: int = 1) -> Past:
@@ -45,6 +48,7 @@ def read_past(context: MarketContext, day: StoredDay, stock: Stock, years: int =
         signals=shown_charts(context, code, day.day, day.settings.report.language),
         quarters=read_quarters(day, code),
         cards=read_cards(day, stock),
+        filings=company_filings(FilingsAsOf(day.store, day.market.id, day.day), code),
     )
 
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import polars as pl
 
 from meigara.evaluation.results import Claim
+from meigara.filings.page import stock_sections
 from meigara.pages import sentences
 from meigara.pages.company import explanation_text
 from meigara.pages.company.cards import Card as Evaluated
@@ -59,6 +60,7 @@ def company_page(explained: Explanation, words: Wording, past: Past | None = Non
             *(_charts(past, words) if past else ()),
             *(section(explained, words) for section in present),
             *((_quarters(past, words), _earlier(explained, past, words)) if past else ()),
+            *(stock_sections(past.filings, words) if past else ()),
         ],
     )
 
