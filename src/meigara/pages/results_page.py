@@ -51,7 +51,7 @@ def results_table(ranking: Ranking, disclosures: Sequence[Disclosure], words: Wo
     """Each single quarter, its progress and the forecast, dated unless all are of the day."""
     is_dated = any(each.disclosed_on != ranking.day for each in disclosures)
     keys = ("stock", *["date"] * is_dated, "period", *ITEMS, "progress", "revision")
-    formats = {"stock": "", "period": "", "revision": "", "date": "%Y-%m-%d"}
+    formats = {"stock": "", "revision": "", "date": "%Y-%m-%d"}
     columns = [Column(key, words(f"column.{key}"), formats.get(key, "figure")) for key in keys]
 
     def row(disclosure: Disclosure) -> Row:
@@ -60,7 +60,7 @@ def results_table(ranking: Ranking, disclosures: Sequence[Disclosure], words: Wo
         cells: list[Cell] = [
             stock_name(ranking, stock, words, tier),
             *[disclosure.disclosed_on] * is_dated,
-            period(disclosure, words),
+            Text(period(disclosure, words), value=disclosure.quarter),
             *(_quarter(disclosure, item, words) for item in ITEMS),
             _progress(disclosure, words),
             _forecast(disclosure, words),

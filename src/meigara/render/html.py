@@ -39,6 +39,7 @@ from meigara.render.wording import Wording
 _COMMAND = re.compile(r"`([^`]+)`")
 # A browser may break a line between a minus and the currency's sign.
 _NEGATIVE_AMOUNT = re.compile(rf"{MINUS}[¥$]\d")
+_PLAIN_FIGURE = re.compile(r"[0-9.]+[%×倍]?|–")
 _MOST_COLUMNS = 24
 _Scale = tuple[float, float]  # the least value, and the span
 _SHELL = """<!doctype html>
@@ -178,7 +179,7 @@ class _Writer:
             html = f"<span class={text.tone}>{html}</span>"
         match text.aside:
             case Text(aside, "up" | "down" as tone):
-                return f"{html} <small class={tone}>{_safe(aside)}</small>"
+                return f"{html}<i class={tone}>{_safe(aside)}</i>"
         return f"{html} <small>{self.line(text.aside)}</small>" if text.aside else html
 
     def linked(self, html: str, link: Link) -> str:
@@ -226,6 +227,9 @@ class _Writer:
         return f"<div class=table>{title}{grid}{note}</div>"
 
     def cell(self, cell: Text, tag: str, table: Table, at: int, scale: _Scale | None) -> str:
+        is_bare = tag == "td" and not (cell.tone or cell.aside or cell.link or scale)
+        if is_bare and table.columns[at].format and _PLAIN_FIGURE.fullmatch(cell.text):
+            return f"<td>{cell.text}"  # most cells of a long table
         classes = [] if table.columns[at].format or tag == "th" else ["words"]
         if cell.tone in ("up", "down"):
             classes.append(cell.tone)
@@ -293,11 +297,8 @@ def _order(cell: Text) -> str:
     """What a cell sorts by, where its text hides that. The script reads a plain figure itself."""
     if isinstance(cell.value, date):
         return f" data-v={cell.value.toordinal()}"
-    if (
-        isinstance(cell.value, float | int)
-        and not cell.text.rstrip("%×倍").replace(".", "").isdigit()
-    ):
-        return f" data-v={cell.value:.5g}"
+    if isinstance(cell.value, float | int) and not _PLAIN_FIGURE.fullmatch(cell.text):
+        return f" data-v={round(cell.value, 4):.15g}"
     return ""
 
 

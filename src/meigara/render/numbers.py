@@ -130,6 +130,5 @@ def round_to_sum(parts: Sequence[float]) -> list[float]:
 def _fixed(value: float | None, decimals: int, plus: str = "") -> str:
     if value is None:
         return MISSING
-    rounded = round(value, decimals)
-    sign = MINUS if rounded < 0 else plus if rounded > 0 else ""
-    return f"{sign}{abs(rounded):,.{decimals}f}"
+    digits = f"{abs(value):,.{decimals}f}"
+    return (MINUS if value < 0 else plus) + digits if digits.strip("0.") else digits

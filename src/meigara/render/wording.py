@@ -41,7 +41,8 @@ class Wording:
 
     def figure(self, value: object, spec: str) -> str:
         """One value, in a format that a template could name."""
-        return format(_Figure(value, self.numbers), spec)
+        named = getattr(self.numbers, spec, None)
+        return str(named(value)) if named else format(_Figure(value, self.numbers), spec)
 
     def label(self, group: str, name: str | None) -> str:
         """The translation of a stored name, or the name itself where there is none."""
