@@ -30,6 +30,7 @@ from meigara.settings.report import ReportSettings
 from meigara.settings.rotation import RotationSettings
 from meigara.settings.schedule import ScheduleSettings
 from meigara.settings.screening import ScreeningSettings, default_metrics
+from meigara.settings.screens import OwnMetricSettings, Screens
 from meigara.settings.signals import SignalStages
 from meigara.settings.sources import SourceSettings
 from meigara.settings.variables import Variable, checked_variables, not_json
@@ -56,6 +57,8 @@ class Settings(BaseSettings):
     markets: Markets
     sources: SourceSettings
     screening: ScreeningSettings
+    screens: Screens
+    metrics: dict[str, OwnMetricSettings]
     rotation: RotationSettings
     evaluator: EvaluatorSettings
     learning: LearningSettings

@@ -1,0 +1,1 @@
+"""Screens: a condition, an order and a length, typed in or saved under a name."""

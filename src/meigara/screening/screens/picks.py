@@ -1,0 +1,58 @@
+"""Whom a screen picks, on any days."""
+
+from collections.abc import Collection, Mapping, Sequence
+from datetime import date
+
+import polars as pl
+
+from meigara.screening.formulas.formula import Formula
+from meigara.screening.formulas.reading import Nights, formula_values
+from meigara.screening.formulas.values import require_known_sectors
+from meigara.screening.screens.screen import Screen, ScreenError
+from meigara.storage.access import MarketContext
+
+# Values that are equal on paper must tie, whatever the last bits of a float say.
+_FIGURES = 12
+
+
+def screened(
+    context: MarketContext,
+    screen: Screen,
+    days: Sequence[date],
+    nights: Nights | None = None,
+    *,
+    columns: Collection[str] = (),
+    formulas: Mapping[str, Formula] | None = None,
+) -> pl.DataFrame:
+    """A row for each stock listed on each of `days`, by date and code.
+
+    Beside `date, code, sector, hard_pass`, the further `columns` and `formulas`, it has:
+
+    - `matches`: whether the conditions hold, or null where that is unknown;
+    - `rank_value`: the value of `rank_by`;
+    - `place`, from 1, among the passing stocks that match and have a `rank_value`. Ties go to the
+      lower code;
+    - `is_picked`: whether it has a place within `top`.
+    """
+    sectors = context.as_of(max(days)).listings()["sector"].drop_nulls().unique()
+    for formula in screen.formulas:
+        require_known_sectors(formula, sectors)
+    if screen.needs_night and (nights is None or nights(min(days), max(days)).is_empty()):
+        raise ScreenError("no_night", first=min(days), last=max(days))
+    wanted = {"rank_value": screen.rank_by} | ({"matches": screen.where} if screen.where else {})
+    rows = formula_values(
+        context, {**(formulas or {}), **wanted}, days, columns=columns, nights=nights
+    )
+    rows = rows if screen.where else rows.with_columns(matches=True)
+    value = pl.when(pl.col("hard_pass") == 1, "matches").then("rank_value").round_sig_figs(_FIGURES)
+    place = value.rank("ordinal", descending=True).over("date").cast(pl.Int64)
+    return rows.with_columns(place=place).with_columns(
+        is_picked=(pl.col("place") <= min(screen.top or rows.height, rows.height)).fill_null(False)
+    )
+
+
+def picks(
+    context: MarketContext, screen: Screen, days: Sequence[date], nights: Nights | None = None
+) -> pl.DataFrame:
+    """The picked rows of `screened`, by date and place. A day with no pick has no row."""
+    return screened(context, screen, days, nights).filter("is_picked").sort("date", "place")
