@@ -67,7 +67,7 @@ class MessagesServer(LoopbackService):
     """Every attribute set in `__init__` may be replaced.
 
     A fault is a key of `ERRORS` or of `scripted_model.SPOILERS`, one of `STOPS`, `timeout`, `cut`,
-    `junk`, or a function that changes the good answer.
+    `junk`, `no_search`, or a function that changes the good answer.
     """
 
     def __init__(self):
@@ -166,10 +166,10 @@ class MessagesServer(LoopbackService):
 
     def _turn(self, call):
         company, fault = scripted_model.tagged(call.task, "company"), call.fault
-        pages = self.pages(company) if call.searches else []
+        pages = self.pages(company) if call.searches and fault != "no_search" else []
         content = [{"type": "thinking", "thinking": "", "signature": "c2ln"}]
         is_resumed = call.body["messages"][-1]["role"] == "assistant"
-        for _ in range(0 if is_resumed else call.searches):
+        for _ in range(0 if is_resumed or fault == "no_search" else call.searches):
             content += _search(f"srvtoolu_{next(self._ids)}", pages)
         if fault in ("pause_turn", "refusal"):
             return content, fault

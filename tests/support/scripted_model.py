@@ -76,7 +76,7 @@ def _scoring(company, read, in_japanese):
     written = f"{value:,}" if abs(value) > 1000 else f"{value:.2%}"
     evidence = [{"claim": f"The figure is {written}.", "cites": f"{section}.{name}"}]
     return scores | {
-        "justifications": dict.fromkeys(scores, said),
+        "justifications": {name: f"{said} ({place})" for place, name in enumerate(scores, 1)},
         "summary": f"{company['name']}: {said}",
         "catalysts": [said],
         "risks": [said],

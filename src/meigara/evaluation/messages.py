@@ -56,12 +56,16 @@ class Role:
 
 @dataclass(frozen=True)
 class Request:
-    """One request. `paused` holds the turns of a search that is to be taken up again."""
+    """One request. `paused` holds the turns of a search that is to be taken up again.
+
+    `code` is the company that the reply must be about.
+    """
 
     role: Role
     task: str
     searches: int = 0
     paused: tuple[Blocks, ...] = ()
+    code: str | None = None
 
 
 @dataclass(frozen=True)

@@ -23,6 +23,7 @@ from meigara.evaluation.verdicts import Verdicts
 from meigara.market.history import MarketHistory
 from meigara.progress import progress
 from meigara.rotation import selections
+from meigara.settings.evaluator import WITHOUT_SEARCH
 from meigara.settings.markets import MARKET_IDS
 from meigara.storage import runs
 from meigara.storage.access import MarketContext
@@ -242,7 +243,11 @@ def _notes(context: MarketContext, day: date) -> Iterator[Note]:
         account = ledger.night_account(market, day, context.settings.evaluator.budget)
         cause = ledger.last_rejection(store, account, "researcher")
         yield Note.of("research_failed", {"count": count}).quoting(cause)
-    if (count := research["not_searched"]) and context.settings.evaluator.search.max_searches:
-        yield Note.of("not_searched", {"count": count}, "info")
+    if context.settings.evaluator.search.max_searches:
+        without_tool = sum(each.backend in WITHOUT_SEARCH for each in made)
+        if without_tool:
+            yield Note.of("no_search_tool", {"count": without_tool}, "info")
+        if count := research["not_searched"] - without_tool:
+            yield Note.of("not_searched", {"count": count}, "info")
     if count := len(made) - len(evaluations.extractions(store, market, day, day)):
         yield Note.of("extraction_failed", {"count": count}, "info")

@@ -15,6 +15,7 @@ from meigara.settings.section import Choice, SettingsTable
 
 # Each but "rules" is a module of `evaluation/backends/`.
 BACKENDS = ("anthropic", "claude-cli", "rules")
+WITHOUT_SEARCH = ("openai",)
 
 Track = Literal["rules", "model"]
 RoleName = Literal["researcher", "scorer", "extractor", "analyst"]
@@ -95,6 +96,11 @@ class EvaluatorSettings(SettingsTable):
     def track(self) -> Track:
         """The track that this backend's evaluations belong to. Tracks never mix."""
         return "rules" if self.backend == "rules" else "model"
+
+    @property
+    def has_search(self) -> bool:
+        """Whether the backend has a tool for searching the web."""
+        return self.backend not in WITHOUT_SEARCH
 
     @property
     def roles(self) -> tuple[RoleName, ...]:

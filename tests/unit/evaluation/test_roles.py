@@ -212,13 +212,14 @@ def test_the_extractors_rivals_reach_the_graph_and_the_key_reaches_no_file(rig):
     ((name,),) = rows(rig.workspace, f"SELECT name FROM quant_scores WHERE code = '{rival}'")
     rig.claude.rivals[code] = [f"株式会社{name}", "Nobody Anyone Knows"]
     # A careless gateway may echo the key in any answer.
-    rig.claude.script(lambda answer: answer | {"moat": KEY}, lambda good: good | {"summary": KEY})
+    echoed = {"summary": f"The key is {KEY}"}
+    rig.claude.script(lambda answer: answer | {"moat": KEY}, lambda good: good | echoed)
     rig.night()
 
     graph = rig.at_context(graph_on, DAY)
     assert list(graph.rivals(code)) == [rival]
     assert {each.name for each in graph.of(code)} >= {"factory automation", "Nobody Anyone Knows"}
-    assert "[hidden]" in rig.column("SELECT summary FROM evaluations")
+    assert "The key is [hidden]" in rig.column("SELECT summary FROM evaluations")
     files = [path for path in rig.home.rglob("*") if path.is_file()]
     assert any(path.suffix == ".zip" for path in files)
     assert [path.name for path in files if KEY.encode() in _unpacked(path)] == [".env"]

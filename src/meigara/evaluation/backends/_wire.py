@@ -7,6 +7,7 @@ from typing import Annotated, Any
 
 from pydantic import AliasPath, BaseModel, BeforeValidator, Field, ValidationError
 
+from meigara.evaluation import schemas
 from meigara.evaluation.messages import Blocks, Fault, FaultKind, Hit, Reply, Request, Usage
 
 Count = Annotated[int, BeforeValidator(lambda value: value or 0), Field(ge=0, le=10**9)]
@@ -67,7 +68,9 @@ def parameters(request: Request) -> dict[str, Any]:
         search = {"type": "web_search_20250305", "name": "web_search", "max_uses": request.searches}
         body["tools"] = [search]
     else:
-        body["output_config"]["format"] = {"type": "json_schema", "schema": role.schema}
+        # The same for every company, as a schema is part of the cached prefix.
+        schema = schemas.unbounded(role.schema)
+        body["output_config"]["format"] = {"type": "json_schema", "schema": schema}
     return body
 
 

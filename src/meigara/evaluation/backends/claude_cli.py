@@ -13,6 +13,7 @@ from typing import Any, Literal
 import psutil
 from pydantic import BaseModel, Field, ValidationError
 
+from meigara.evaluation import schemas
 from meigara.evaluation.backends._wire import Count, fault_kind
 from meigara.evaluation.messages import Fault, FaultKind, Reply, Request, UnavailableError, Usage
 from meigara.evaluation.roles.forms import one_line
@@ -143,7 +144,7 @@ class ClaudeCli:
         role, tools = request.role, "WebSearch" if request.searches else ""
         return [
             *("-p", "--output-format", "json", *_ISOLATION),
-            *("--json-schema", json.dumps(role.schema, separators=(",", ":"))),
+            *("--json-schema", json.dumps(schemas.unbounded(role.schema), separators=(",", ":"))),
             *("--model", role.settings.model, "--effort", role.settings.effort),
             *("--system-prompt-file", str(system_file)),
             *("--max-turns", str(request.searches + _TURNS_TO_ANSWER)),

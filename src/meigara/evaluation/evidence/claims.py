@@ -7,12 +7,13 @@
 Code can check figures only. The words around them are the model's.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from meigara.evaluation.dossier import Dossier, is_ratio
 from meigara.evaluation.evidence.figures import Figure, figures_in
 from meigara.evaluation.evidence.web_pages import PagesFound, WebPage, page_key
 from meigara.evaluation.results import Claim, ClaimStatus
+from meigara.evaluation.roles.forms import InvalidReplyError
 
 _Finding = tuple[ClaimStatus, str]
 
@@ -26,6 +27,19 @@ def check(
         for text, cites in claims
         if page_key(cites) not in reading.too_late
     )
+
+
+def require_verified(claims: Sequence[Claim]) -> None:
+    """Refuse a reply in which code could verify nothing, since it may rest on nothing."""
+    if any(claim.status == "verified" for claim in claims):
+        return
+    problem = (
+        "evidence: no claim could be verified. Cite a field by its exact name, and state in the "
+        "claim the figure that stands there."
+    )
+    if contradictions := objections(claims):
+        raise InvalidReplyError(f"{contradictions} {problem}", "contradicted")
+    raise InvalidReplyError(problem)
 
 
 def objections(claims: Iterable[Claim]) -> str:

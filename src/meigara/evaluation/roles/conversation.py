@@ -59,9 +59,15 @@ class Conversation(Generic[T]):
     """
 
     def __init__(
-        self, role: Role, task: str, judge: Judge[T], settings: EvaluatorSettings, searches: int = 0
+        self,
+        role: Role,
+        code: str,
+        task: str,
+        judge: Judge[T],
+        settings: EvaluatorSettings,
+        searches: int = 0,
     ) -> None:
-        self.role = role
+        self.role, self._code = role, code
         self.is_open = True
         self.answer: Answer[T] | None = None
         self.setback: Setback | None = None
@@ -85,12 +91,12 @@ class Conversation(Generic[T]):
             hits = (hit for reply in self.replies for hit in reply.hits or ())
             task = tasks.correction(task, *self._refused, hits)
         if self._has_findings or not self._searches:
-            return Request(self.role, task)
+            return Request(self.role, task, code=self._code)
         if not self._paused:
-            return Request(self.role, task, self._searches)
+            return Request(self.role, task, self._searches, code=self._code)
         # A paused turn needs its tool, even with the allowance used up.
         used = sum(reply.usage.searches for reply in self.replies if reply.usage)
-        return Request(self.role, task, max(1, self._searches - used), self._paused)
+        return Request(self.role, task, max(1, self._searches - used), self._paused, self._code)
 
     def take(self, origin: Origin, reply: Reply) -> Remark:
         """Move on by one reply."""
@@ -108,7 +114,7 @@ class Conversation(Generic[T]):
         try:
             result, objections = self._judge(reply.text, self.replies)
         except InvalidReplyError as error:
-            return self._refuse(reply, "invalid", str(error))
+            return self._refuse(reply, error.status, str(error))
         self.answer = Answer(result, reply.text, origin)
         if objections:
             return self._refuse(reply, "contradicted", objections)

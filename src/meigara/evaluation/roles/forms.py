@@ -7,15 +7,15 @@ from typing import Annotated, Any, TypeVar
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
+from meigara.evaluation import schemas
 from meigara.evaluation.results import Confidence
+from meigara.evaluation.roles import prose
 from meigara.evaluation.rubric import rubric
 from meigara.market.codes import normalise_code
 from meigara.settings.markets import MARKET_IDS
 
 # Control characters, and the marks that reverse the direction of text.
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
-# The service refuses a schema with these, so they are held here alone.
-_LOCAL_KEYWORDS = {"minimum", "maximum", "minLength", "maxLength", "minItems", "maxItems"}
 _MOST_PROBLEMS_NAMED = 8
 _OBJECT = re.compile(r'\{\s*"')
 # A model that has searched may write its citation marks into its sentences, quotes unescaped.
@@ -24,6 +24,10 @@ _CITATION_MARK = re.compile(r"</?cite\b[^<>]{0,200}>")
 
 class InvalidReplyError(Exception):
     """A reply that cannot be used. Its text says what was wrong, for the retry."""
+
+    def __init__(self, problem: str, status: str = "invalid") -> None:
+        super().__init__(problem)
+        self.status = status
 
 
 def one_line(text: str) -> str:
@@ -37,6 +41,32 @@ def _filled(text: str) -> str:
     return line
 
 
+def in_words(fewest: int) -> AfterValidator:
+    """Holds a text to at least so many different words, and to one line."""
+
+    def check(text: str) -> str:
+        line = _filled(text)
+        if prose.count_words(line) < fewest:
+            raise ValueError(f"must be {'in words' if fewest == 1 else 'a sentence in words'}")
+        if prose.is_looping(line):
+            raise ValueError("must not repeat itself")
+        return line
+
+    return AfterValidator(check)
+
+
+def _lettered(name: str) -> str:
+    if not any(map(str.isalpha, name)):
+        raise ValueError("must be a name")
+    return name
+
+
+def _each_its_own(reasons: BaseModel) -> BaseModel:
+    if len(set(reasons.model_dump().values())) == 1:
+        raise ValueError("each score needs a reason of its own")
+    return reasons
+
+
 def _lowered(value: object) -> object:
     # The service may return an enum's strings in another letter case.
     return value.lower() if isinstance(value, str) else value
@@ -47,8 +77,10 @@ def _score(category: str) -> Any:
     return Field(ge=0, le=points, json_schema_extra={"enum": list(range(points + 1))})
 
 
-Sentence = Annotated[str, Field(max_length=1000), AfterValidator(_filled)]
-Name = Annotated[str, Field(max_length=200), AfterValidator(_filled)]
+Phrase = Annotated[str, Field(min_length=1, max_length=1000), in_words(1)]
+Sentence = Annotated[str, Field(min_length=1, max_length=1000), in_words(2)]
+Paragraph = Annotated[str, Field(min_length=1, max_length=2000), in_words(4)]
+Name = Annotated[str, Field(min_length=1, max_length=200), AfterValidator(_filled)]
 Reference = Annotated[str, Field(max_length=2000), AfterValidator(one_line)]
 Unknowable = Annotated[Reference, BeforeValidator(lambda value: "" if value is None else value)]
 Likelihood = Annotated[float, Field(ge=0, le=1)]
@@ -65,7 +97,7 @@ class Form(_Part):
 
 
 class _Note(_Part):
-    text: Sentence
+    text: Phrase
     url: Reference
     published_on: Unknowable
 
@@ -86,29 +118,29 @@ class _Justifications(_Part):
 
 
 class _Evidence(_Part):
-    claim: Sentence
+    claim: Phrase
     cites: Reference
 
 
 class ScoreForm(Form):
     """The scorer's reply. The reasons come before the scores that follow from them."""
 
-    justifications: _Justifications
+    justifications: Annotated[_Justifications, AfterValidator(_each_its_own)]
     moat: int = _score("moat")
     growth: int = _score("growth")
     profitability: int = _score("profitability")
     financial_strength: int = _score("financial_strength")
     management: int = _score("management")
     risk_deduction: int = _score("risk_deduction")
-    summary: Annotated[str, Field(max_length=2000), AfterValidator(_filled)]
-    catalysts: list[Sentence] = Field(max_length=10)
-    risks: list[Sentence] = Field(max_length=10)
-    evidence: list[_Evidence] = Field(max_length=20)
+    summary: Paragraph
+    catalysts: list[Phrase] = Field(max_length=10)
+    risks: list[Phrase] = Field(max_length=10)
+    evidence: list[_Evidence] = Field(min_length=1, max_length=20)
     confidence: Annotated[Confidence, BeforeValidator(_lowered)]
 
 
 class _Theme(_Part):
-    name: Name
+    name: Annotated[Name, AfterValidator(_lettered)]
     confidence: Likelihood
     source: Reference
 
@@ -132,19 +164,8 @@ FormT = TypeVar("FormT", bound=Form)
 
 
 def schema_of(form: type[Form]) -> dict[str, Any]:
-    """The form as a JSON schema that the service accepts, with nothing left to a reference."""
-    schema = form.model_json_schema()
-    parts = schema.pop("$defs", {})
-
-    def plain(node: Any) -> Any:
-        if not isinstance(node, dict):
-            return node
-        if "$ref" in node:
-            return plain(parts[node["$ref"].rpartition("/")[2]])
-        dropped = _LOCAL_KEYWORDS | {"title", "description"}
-        return {key: plain(value) for key, value in node.items() if key not in dropped}
-
-    return dict(plain(schema))
+    """The form as a JSON schema, with its ranges and lengths."""
+    return schemas.inlined(form.model_json_schema())
 
 
 def read(form: type[FormT], text: str, code: str) -> FormT:

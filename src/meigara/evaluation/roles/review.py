@@ -10,7 +10,7 @@ from functools import cached_property
 from typing import Any
 
 from meigara.evaluation.dossier import Dossier
-from meigara.evaluation.evidence.claims import check, objections
+from meigara.evaluation.evidence.claims import check, objections, require_verified
 from meigara.evaluation.evidence.web_pages import PagesFound, SourceDates, page_key
 from meigara.evaluation.messages import FATAL, Hit, Origin, Reply, Request
 from meigara.evaluation.results import (
@@ -53,7 +53,7 @@ class Review:
         if role_set.researcher:
             task, searches = tasks.research(dossier) + tasks.pages(pages), role_set.searches
             self.research = Conversation(
-                role_set.researcher, task, self._read_notes, settings, searches
+                role_set.researcher, dossier.code, task, self._read_notes, settings, searches
             )
             self.research.is_open = searches > 0 or bool(pages)
 
@@ -91,7 +91,8 @@ class Review:
         searches = 0
         if not role_set.researcher:
             task, searches = task + tasks.pages(self._pages), role_set.searches
-        return Conversation(role_set.scorer, task, self._read_scores, role_set.settings, searches)
+        code, settings = self.dossier.code, role_set.settings
+        return Conversation(role_set.scorer, code, task, self._read_scores, settings, searches)
 
     @property
     def extraction(self) -> Extraction | None:
@@ -170,12 +171,13 @@ class Review:
             return None
         summary = self.scoring.answer.result.assessment.summary
         task = tasks.extraction(self.dossier, summary, self.reading)
-        return Conversation(
-            self.role_set.extractor, task, self._read_relations, self.role_set.settings
-        )
+        role, settings = self.role_set.extractor, self.role_set.settings
+        return Conversation(role, self.dossier.code, task, self._read_relations, settings)
 
     def _read_notes(self, text: str, replies: Sequence[Reply]) -> tuple[PagesFound, str]:
         if not self._pages and all(reply.hits == () for reply in replies):
+            if not any(reply.usage and reply.usage.searches for reply in replies):
+                raise forms.InvalidReplyError("No search was made. Search before you answer.")
             return PagesFound(), ""
         form = forms.read(forms.ResearchForm, text, self.dossier.code)
         found = self._found(replies, (note.url for note in form.notes))
@@ -204,6 +206,7 @@ class Review:
     def _assess(self, form: forms.ScoreForm, reading: PagesFound, has_searched: bool) -> Assessment:
         stated = ((each.claim, each.cites) for each in form.evidence)
         claims = check(stated, self.dossier, reading)
+        require_verified(claims)
         cited = {claim.cites for claim in claims}
         used = (page for page in reading.pages.values() if page.notes or page.source.url in cited)
         research: ResearchStatus = "failed" if has_searched else "not_searched"

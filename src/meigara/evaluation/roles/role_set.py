@@ -8,6 +8,7 @@ from pathlib import Path
 from string import Template
 from typing import Self
 
+from meigara.evaluation import schemas
 from meigara.evaluation.costs.pricing import Tariff
 from meigara.evaluation.messages import Origin, Role, UnavailableError
 from meigara.evaluation.roles import forms
@@ -49,7 +50,8 @@ class RoleSet:
     ) -> Self:
         """Read the prompts, a workspace's own before the shipped ones, and check the prices."""
         roles = [_role(name, home, settings, market, language) for name in settings.roles]
-        return cls(settings, market, settings.search.max_searches if may_search else 0, *roles)
+        searches = settings.search.max_searches if may_search and settings.has_search else 0
+        return cls(settings, market, searches, *roles)
 
     @property
     def tariff(self) -> Tariff:
@@ -62,11 +64,12 @@ def _role(
     own: RoleSettings = getattr(settings, name)
     Tariff(settings).price(own.model)
     schema = forms.schema_of(_FORMS[name])
+    shown = json.dumps(schemas.unbounded(schema), separators=(",", ":"))
     text, version = _prompt(home, name, own.prompt_version)
     blanks = {
         "language": _LANGUAGES[language],
         "searches": str(settings.search.max_searches),
-        "schema": f"It must fit this schema: {json.dumps(schema, separators=(',', ':'))}",
+        "schema": f"It must fit this schema: {shown}",
     }
     if name in ("scorer", "analyst"):
         note, note_version = _prompt(home, f"calibration/{market.id}", settings.calibration_version)
