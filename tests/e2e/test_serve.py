@@ -50,7 +50,7 @@ def served(outside, tmp_path_factory):
     load_market(workspace, stocks=20, days=130)
     # Both services fail once, the model by quoting the key, so that there are errors to log.
     outside.sink.script(500)
-    outside.claude.script(lambda answer: answer | {"summary": KEY, "moat": KEY})
+    outside.claude.script(lambda answer: answer | {"summary": f"The key is {KEY}", "moat": KEY})
     with serving(workspace) as running:
         running.ended(SCHEDULED)
         yield running

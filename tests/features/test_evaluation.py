@@ -19,6 +19,8 @@ FAULTS = {
     "負の減点": "bad_deduction",
     "文章だけ": "prose",
     "でたらめな数値": "invented_figure",
+    "記号だけの要約": lambda answer: answer | {"summary": "10M_2025-03"},
+    "照合できない根拠": lambda answer: answer | {"evidence": [{"claim": "好調。", "cites": ""}]},
 }
 FATES = {"評価済み": "evaluated", "失敗": "failed", "見送り": "left_out"}
 
@@ -31,7 +33,8 @@ def reserve(rig, market, usd):
 
 
 def citing(claim, cites):
-    return lambda answer: answer | {"evidence": [{"claim": claim, "cites": cites}]}
+    """Puts a claim first, before a true one."""
+    return lambda good: good | {"evidence": [{"claim": claim, "cites": cites}, good["evidence"][0]]}
 
 
 @given(parsers.parse("{count:d} 銘柄が選ばれている"), target_fixture="codes")
@@ -148,7 +151,7 @@ def _(rig):
 @then(parsers.parse("根拠は「{status}」として保存される"))
 def _(rig, status):
     (claims,) = rig.column("SELECT evidence FROM evaluation_details")
-    assert {claim["status"] for claim in json.loads(claims)} == {status}
+    assert json.loads(claims)[0]["status"] == status
 
 
 @then("その記事は採点にも出典にも現れない")

@@ -88,7 +88,7 @@ def _scoring(company, read, in_japanese):
 def _invented_figure(answer):
     cites = answer["evidence"][0]["cites"]
     claim = {"claim": "The figure is 987,654,321,987,654,321, or 9876.5%.", "cites": cites}
-    return answer | {"evidence": [claim]}
+    return answer | {"evidence": [claim, answer["evidence"][0]]}
 
 
 # Faults in a whole, billed reply: each takes a good answer and spoils it.

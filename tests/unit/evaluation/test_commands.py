@@ -82,8 +82,8 @@ def test_a_dry_run_names_whom_the_night_would_choose_and_writes_nothing(rig, mei
     likely = float(re.search(r"Likely cost: \$([\d.]+\d)", ran.out)[1])
     assert likely == pytest.approx(sum(float(usd) for _, usd in listed), abs=0.02)
     assert 2 < likely < 2.5
-    # At 7 cents each, and 15 reserved for the last, $1 has room for 12 or 13.
-    assert re.search("leave out the last 1[78] stocks", ran.out)
+    # At 7 cents each, and 15 to 20 reserved for the last, $1 has room for 11 to 13.
+    assert re.search("leave out the last 1[789] stocks", ran.out)
 
 
 def test_a_dry_run_leaves_out_what_is_done_and_says_what_is_lacking(rig, meigara):

@@ -41,7 +41,9 @@ def test_what_is_not_words_is_refused_by_its_field(changes):
         read(**changes)
 
 
-@pytest.mark.parametrize("reason", ["No moat.", "特になし。", "ＲＯＥは高い。", "シェア31%で首位。"])
+@pytest.mark.parametrize(
+    "reason", ["No moat.", "特になし。", "ＲＯＥは高い。", "シェア31%で首位。"]
+)
 def test_a_terse_reason_is_a_reason(reason):
     claim = {"claim": "ROEは12%。", "cites": "trailing.roe"}
     form = read(justifications=reasons(reason), risks=["為替", "Tariffs"], evidence=[claim])
@@ -52,10 +54,11 @@ def test_a_terse_reason_is_a_reason(reason):
 def test_with_no_verified_claim_a_stock_is_retried_and_then_fails(rig):
     rig.choose(1)
     vague = {"evidence": [{"claim": "It earns well.", "cites": "trailing.roe"}]}
-    rig.claude.script(*[lambda answer: answer | vague] * 2, "invented_figure")
+    wrong = {"evidence": [{"claim": "Sales were ¥7.", "cites": "trailing.sales_ttm"}]}
+    rig.claude.script(lambda answer: answer | vague, *[lambda answer: answer | wrong] * 2)
     rig.evaluate()
 
-    assert rig.statuses() == ["invalid", "invalid", "contradicted"]
+    assert rig.statuses() == ["invalid", "contradicted", "contradicted"]
     assert "no claim could be verified" in rig.claude.sent("scorer")[1].task
     assert (rig.fates, rig.sql("SELECT * FROM evaluations")) == (["failed: invalid"], [])
 
