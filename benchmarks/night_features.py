@@ -1,6 +1,6 @@
 """One night's features and scores, beside a wide-table pandas version.
 
-Both sides start from the same long tables in memory, and end with every metric, its score, the
+Both sides start from the same long tables in memory, and end with every scored metric, its score, the
 filters and the percentile. `benchmarks/peers/pandas_night.py` says what that side leaves out.
 """
 
@@ -15,14 +15,13 @@ from benchmarks.harness import LAST_DAY, Row, timed
 from meigara.market.history import MarketHistory, listed_on
 from meigara.screening.bars import adjusted_bars
 from meigara.screening.features import features
-from meigara.screening.metrics import METRICS
 from meigara.screening.scores import scores
 from meigara.screening.steps import load_market
 from meigara.storage.access import MarketContext, reading
 from meigara.workspace import Workspace
 
 _REPEATS = 7
-_CHECKED = (*METRICS, "quant_score", "hard_pass", "percentile")
+_CHECKED = ("quant_score", "hard_pass", "percentile")
 
 
 def rows(scratch: Path) -> Iterator[Row]:
@@ -40,9 +39,10 @@ def rows(scratch: Path) -> Iterator[Row]:
         table.cast({pl.Date: pl.Datetime}).write_parquet(folder / f"{name}.parquet")
     ours = timed("benchmarks.night_features:night", home, folder, repeats=_REPEATS)
     theirs = timed("benchmarks.peers.pandas_night:night", folder, peer="pandas", repeats=_REPEATS)
+    checked = (*Workspace.load(home).settings.screening.metrics, *_CHECKED)
     found, expected = (
         pl.read_parquet(folder / f"{side}.parquet").select(
-            "code", pl.col(_CHECKED).cast(pl.Float64)
+            "code", pl.col(checked).cast(pl.Float64)
         )
         for side in ("ours", "theirs")
     )

@@ -1,7 +1,8 @@
 """One night's features and scores as a careful pandas user would write them, on wide tables.
 
 It handles splits, halts and year-to-date statements. It does not judge suspect prices, apply
-corrections, or settle which share basis a figure near a split is on.
+corrections, or settle which share basis a figure near a split is on. It computes the metrics that
+are scored by default, which are half of Meigara's, and seeks no outlying quarters.
 """
 
 from collections.abc import Callable, Generator
@@ -11,15 +12,16 @@ import numpy as np
 import pandas as pd
 
 PILLARS = {
-    "value": (0.30, ["earnings_yield", "book_to_price", "cash_flow_yield", "dividend_yield"]),
-    "quality": (0.25, ["roe", "operating_margin", "equity_ratio", "accruals"]),
-    "growth": (0.20, ["sales_growth", "profit_growth", "forecast_growth"]),
+    "value": (0.30, ["core_earnings_yield", "core_forecast_yield", "book_to_price", "cash_flow_yield", "dividend_yield"]),
+    "quality": (0.25, ["core_roe", "operating_margin", "equity_ratio", "accruals"]),
+    "growth": (0.20, ["sales_growth", "core_profit_growth", "core_forecast_growth"]),
     "momentum": (0.15, ["return_60", "return_120", "momentum_12_1", "drawdown"]),
     "stability": (0.10, ["volatility_60"]),
 }
 METRICS = [metric for _, metrics in PILLARS.values() for metric in metrics]
 LOWER_IS_BETTER = ["accruals", "volatility_60"]
-FLOWS = ["sales", "operating_profit", "net_income", "operating_cash_flow"]
+FLOWS = ["sales", "operating_profit", "ordinary_profit", "net_income", "operating_cash_flow"]
+FINANCE = "銀行|保険|証券|金融"
 
 
 def night(folder: str) -> Generator[Callable[[], pd.DataFrame], pd.DataFrame, None]:
@@ -58,21 +60,25 @@ def features(
     known = fundamentals(statements, bases).reindex(rows.index)
     cap = rows["close"] * known["shares"]
     equity, assets = known["equity"], known["total_assets"]
+    core, is_financial = known["core_ttm"], rows["sector"].str.contains(FINANCE)
+    has_thin_equity = (equity / assets < 0.1) & ~is_financial
     return rows.assign(
+        is_financial=is_financial,
         market_cap=cap,
         equity=equity,
         statement_age_days=(wide.index[-1] - known["disclosed_on"]).dt.days,
-        earnings_yield=known["net_income_ttm"] / cap,
+        core_earnings_yield=core / cap,
+        core_forecast_yield=known["forecast"] / cap,
         book_to_price=equity / cap,
         cash_flow_yield=known["operating_cash_flow_ttm"] / cap,
         dividend_yield=known["dividend"] / rows["close"],
-        roe=(known["net_income_ttm"] / equity).where(equity > 0),
+        core_roe=(core / equity).where((equity > 0) & ~has_thin_equity),
         operating_margin=known["operating_profit_ttm"] / known["sales_ttm"],
         equity_ratio=equity / assets,
         accruals=known["accrued"] / assets,
         sales_growth=growth(known["sales_ttm"], known["sales_before"]),
-        profit_growth=growth(known["net_income_ttm"], known["net_income_before"]),
-        forecast_growth=growth(known["forecast"], known["last_year"]),
+        core_profit_growth=growth(core, known["core_before"]),
+        core_forecast_growth=growth(known["forecast"], known["last_year"]),
     )
 
 
@@ -83,6 +89,7 @@ def fundamentals(statements: pd.DataFrame, basis: pd.DataFrame) -> pd.DataFrame:
     is_year = (reports["period_end"] - reports["period_start"]).dt.days > 355
     years = flows.where(is_year, axis=0).groupby(reports["code"]).ffill()
     ttm = (flows + years - by_code[FLOWS].shift(4)).mask(is_year, flows, axis=0)
+    ttm["core"] = capped(ttm["net_income"], ttm["ordinary_profit"])
     stock, bases = basis.columns.get_indexer(reports["code"]), basis.to_numpy()
 
     def splits_since(days: pd.Series) -> np.ndarray:
@@ -94,23 +101,29 @@ def fundamentals(statements: pd.DataFrame, basis: pd.DataFrame) -> pd.DataFrame:
         since == splits_since(reports["period_start"]),
         reports["dividend_total"] / reports["shares_outstanding"],
     )
-    before = ttm[["sales", "net_income"]].groupby(reports["code"]).shift(4)
+    before = ttm[["sales", "core"]].groupby(reports["code"]).shift(4)
     figures = reports[["code", "disclosed_on", "equity", "total_assets"]].assign(
         shares=reports["shares_outstanding"] * since,
         dividend=dividend / since,
         accrued=ttm["net_income"] - ttm["operating_cash_flow"],
-        last_year=years["net_income"],
+        last_year=capped(years["net_income"], years["ordinary_profit"]),
     )
     # `last` passes over NaN, so infinity marks a latest period that has no twelve months.
-    unknown = flows.mask(flows.notna(), np.inf)
+    unknown = flows.mask(flows.notna(), np.inf).assign(core=np.inf)
     figures["accrued"] = figures["accrued"].fillna(unknown["operating_cash_flow"])
     ttm, before = (
         ttm.fillna(unknown).add_suffix("_ttm"),
         before.fillna(unknown).add_suffix("_before"),
     )
     figures = pd.concat([figures, ttm, before], axis=1)
-    forecast = statements.groupby("code")["forecast_net_income"].last()
+    lines = statements.groupby("code")[["forecast_net_income", "forecast_ordinary_profit"]].last()
+    forecast = capped(lines["forecast_net_income"], lines["forecast_ordinary_profit"])
     return figures.groupby("code").last().replace(np.inf, np.nan).assign(forecast=forecast)
+
+
+def capped(net: pd.Series, ordinary: pd.Series) -> pd.Series:
+    """Net income, at most what ordinary profit leaves after tax."""
+    return net.clip(upper=np.minimum(0.8 * ordinary, ordinary))
 
 
 def growth(new: pd.Series, old: pd.Series) -> pd.Series:
@@ -129,13 +142,18 @@ def robust_z(values: pd.DataFrame, groups: pd.Series) -> pd.DataFrame:
 
 def scores(rows: pd.DataFrame) -> pd.DataFrame:
     """The features with their scores, the filters' verdict and the percentile."""
-    values, sector = rows[METRICS], rows["sector"]
+    values, sector = rows[METRICS].copy(), rows["sector"]
+    counts = pd.DataFrame(dict(values.notna().mean() >= 0.5), index=rows.index)
+    values.loc[rows["is_financial"], ["cash_flow_yield", "accruals"]] = np.nan
+    counts.loc[rows["is_financial"], ["cash_flow_yield", "accruals"]] = False
+    values.loc[values["book_to_price"] <= 0, "book_to_price"] = np.nan
     has_peers = values.groupby(sector).transform("count") >= 8
     z = robust_z(values, sector).where(has_peers, robust_z(values, pd.Series(0, rows.index)))
     z[LOWER_IS_BETTER] *= -1
     scored = 50 + z.clip(-3, 3) * 50 / 3
+    parts = scored.fillna(50).where(counts)
     total = sum(
-        weight * scored[names].mean(axis=1).fillna(50) for weight, names in PILLARS.values()
+        weight * parts[names].mean(axis=1).fillna(50) for weight, names in PILLARS.values()
     )
     passes = rows.eval(
         "has_traded and history_days >= 120 and statement_age_days < 400 and close >= 100 "

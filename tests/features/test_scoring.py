@@ -12,6 +12,8 @@ COMPANIES = {
     "上場して119日の": {"closes": [1000] * 119},
     "5日間売買のない": {"closes": [1000] * 130 + [None] * 5},
     "時価総額が49億円の": {"shares_outstanding": 4.9e6},
+    "純利益18億円、経常利益10億円の": {"net_income": 18e8, "ordinary_profit": 10e8},
+    "純利益を6億円と予想する": {"forecast_net_income": 6e8, "forecast_year_end": "2026-03-31"},
     "債務超過の": {"equity": -1e8},
     "株価100円、時価総額50億円、上場して120日の": {
         "closes": [100] * 120,
@@ -81,6 +83,11 @@ def percentiles(market, expected):
 @then(parsers.parse("{day} の {feature} は {expected:g} である"))
 def a_feature(market, day, feature, expected):
     assert market.row(day)[feature] == pytest.approx(expected)
+
+
+@then(parsers.parse("{day} の {feature} は不明である"))
+def an_unknown_feature(market, day, feature):
+    assert market.row(day)[feature] is None
 
 
 @then(parsers.parse('{day} は "{reason}" で足切りされる'))

@@ -5,6 +5,7 @@ import polars as pl
 import pytest
 
 from meigara.market.tables import LISTINGS, PRICES, STATEMENTS
+from meigara.screening.core_profit import outlying_quarters
 from meigara.sources.market_data import upsert
 
 
@@ -23,6 +24,12 @@ def test_the_known_answers_of_the_tokyo_sample(market, store, real_data):
         for name, amount in re.findall(r"`(\w+)` ([\d,]+)", answers):
             assert row[name] == int(amount.replace(",", ""))
     assert 460 <= market.scores(date(2026, 2, 13))["hard_pass"].sum() <= 468
+
+
+@pytest.mark.real_data
+def test_few_quarters_of_the_us_sample_are_outlying(real_data):
+    quarters = pl.read_csv(real_data / "us" / "statements.csv", try_parse_dates=True)
+    assert outlying_quarters(quarters).height == 11
 
 
 def _typed(rows, table):
