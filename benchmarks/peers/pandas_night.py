@@ -12,7 +12,16 @@ import numpy as np
 import pandas as pd
 
 PILLARS = {
-    "value": (0.30, ["core_earnings_yield", "core_forecast_yield", "book_to_price", "cash_flow_yield", "dividend_yield"]),
+    "value": (
+        0.30,
+        [
+            "core_earnings_yield",
+            "core_forecast_yield",
+            "book_to_price",
+            "cash_flow_yield",
+            "dividend_yield",
+        ],
+    ),
     "quality": (0.25, ["core_roe", "operating_margin", "equity_ratio", "accruals"]),
     "growth": (0.20, ["sales_growth", "core_profit_growth", "core_forecast_growth"]),
     "momentum": (0.15, ["return_60", "return_120", "momentum_12_1", "drawdown"]),
@@ -152,9 +161,7 @@ def scores(rows: pd.DataFrame) -> pd.DataFrame:
     z[LOWER_IS_BETTER] *= -1
     scored = 50 + z.clip(-3, 3) * 50 / 3
     parts = scored.fillna(50).where(counts)
-    total = sum(
-        weight * parts[names].mean(axis=1).fillna(50) for weight, names in PILLARS.values()
-    )
+    total = sum(weight * parts[names].mean(axis=1).fillna(50) for weight, names in PILLARS.values())
     passes = rows.eval(
         "has_traded and history_days >= 120 and statement_age_days < 400 and close >= 100 "
         "and traded_value_20 >= 50e6 and market_cap >= 5e9 and equity > 0"

@@ -43,7 +43,10 @@ def test_it_opens_whole_and_runs_a_further_night(meigara, home, tmp_path, versio
         claude.connect(home)
         assert meigara("run", "--direct", "--date", "2026-02-13").code == 0
     assert meigara("verify", "--date", "2026-02-13").code == 0
-    assert sql("SELECT DISTINCT method FROM run_settings ORDER BY 1") == [{"method": 1}, {"method": 2}]
+    assert sql("SELECT DISTINCT method FROM run_settings ORDER BY 1") == [
+        {"method": 1},
+        {"method": 2},
+    ]
     # The evaluations that the old version paid for still rank.
     kept = "FROM tiers WHERE date = '2026-02-13' AND last_evaluated_on = '2026-02-12'"
     assert sql(f"SELECT DISTINCT track {kept}") == [{"track": "model"}]

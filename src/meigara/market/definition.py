@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from typing import Literal
 
 from meigara.market.calendar import Exchange
 from meigara.settings.report import Language
@@ -39,5 +40,7 @@ class MarketDefinition:
     exchange: Exchange
     currency: Currency
     index: str  # its broad stock index, as the table `indexes` names it
+    # What its investors take from operating cash flow to get free cash flow.
+    investment: Literal["investing_cash_flow", "capex"]
     codes: CodeRules
     encodings: tuple[str, ...]  # in which its users' files may be

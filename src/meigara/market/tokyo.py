@@ -39,6 +39,7 @@ TOKYO = MarketDefinition(
         spellings=("¥", "jpy", "yen", "円"),
     ),
     index="TOPIX",
+    investment="investing_cash_flow",
     codes=CodeRules(
         examples="7203 or 130A",
         stored_form=_stored_form,

@@ -37,6 +37,7 @@ US = MarketDefinition(
         spellings=("$", "us$", "usd", "dollars", "ドル", "米ドル"),
     ),
     index="SP500",
+    investment="capex",
     codes=CodeRules(
         examples="AAPL or BRK-B",
         stored_form=_stored_form,

@@ -10,6 +10,7 @@ from datetime import date
 import polars as pl
 
 from meigara.market.calendar import TradingCalendar
+from meigara.market.exchange import MARKETS
 from meigara.market.history import MarketHistory, listed_on
 from meigara.screening.definitions import YEAR_DAYS, Window, with_is_financial
 from meigara.screening.dividends import dividends_paid
@@ -36,7 +37,7 @@ def features(history: MarketHistory, bars: pl.DataFrame, days: Sequence[date]) -
     figures = _on_days_basis(rows.lazy()).with_columns(
         pl.col("has_suspect_price").fill_null(False),
         statement_age_days=(pl.col("date") - pl.col("reported_on")).dt.total_days(),
-        invests_by_capex=history.market.id == "us",
+        invests_by_capex=MARKETS[history.market.id].investment == "capex",
     )
     for name, metric in METRICS.items():  # one by one, since each may read those before it
         if not isinstance(metric.expression, Window):

@@ -34,11 +34,17 @@ def standing_forecasts(
     ends_day = _changes(stock, pl.col("disclosed_on")).shift(-1, fill_value=True)
     days_last = pl.when(ends_day).then(pl.row_index()).backward_fill()
     is_open = (year_end > latest + _YEAR_END_SLACK).fill_null(True)
+    given = [item for item in items if statements[item].count()]
     rows = (
         statements.lazy()
-        .with_columns(
-            stock=pl.col("code").rle_id(), end=pl.when(REPORTS_ACTUALS).then("period_end")
+        .select(
+            "code",
+            "disclosed_on",
+            year_end,
+            *items,
+            end=pl.when(REPORTS_ACTUALS).then("period_end"),
         )
+        .with_columns(stock=pl.col("code").rle_id())
         .with_columns(latest_end=end.cum_max().forward_fill().over(stock).gather(days_last))
         .with_columns(
             results=_changes(stock, latest).cum_sum(),
@@ -58,7 +64,7 @@ def standing_forecasts(
         return _last(pl.when(~is_repeated).then(line), run).alias(item)
 
     return (
-        rows.with_columns(map(standing, items))
+        rows.with_columns(map(standing, given))
         .filter(ends_day)
         .select("code", "disclosed_on", latest, year_end, *items)
         .collect(engine="in-memory")

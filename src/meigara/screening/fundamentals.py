@@ -36,6 +36,8 @@ from meigara.screening.statements import (
 STATEMENT_LIFE = pl.duration(days=730)
 # Two years of quarters, the eight before those, and a year for an item that lags.
 _REACH = pl.duration(days=5 * 364)
+# All that a flow's latest twelve months can need: an item's life, then a year and three quarters.
+_TRAILING_REACH = pl.duration(days=400 + 660)
 
 # Each figure that is taken as last given, and its column on the original share basis.
 _LATEST = {name: name for name in BALANCE_ITEMS} | {
@@ -63,6 +65,10 @@ _YEAR_BEFORE = {
     f"{flow}_year_before": (flow, pl.col(f"{ttm}_ttm_start") - pl.duration(days=1))
     for flow, ttm in ({flow: flow for flow in FLOW_ITEMS} | {CORE: "net_income"}).items()
     if f"{flow}_year_before" in INPUTS
+}
+# The flows that are also read for earlier years.
+_COMPARED = {flow for flow, _ in _YEAR_BEFORE.values()} | {
+    *("sales", "operating_profit", "ordinary_profit", "net_income")
 }
 _CORE_ENDS = {name: end for name, (flow, end) in (_TRAILING | _YEAR_BEFORE).items() if flow == CORE}
 
@@ -204,12 +210,16 @@ def _series(item: str) -> pl.Expr:
 
 
 def _periods(reported: pl.DataFrame) -> pl.DataFrame:
+    given = [item for item in FLOW_ITEMS if item == "sales" or reported[item].count()]
     periods = reported.group_by("view", "period_start", "period_end").agg(
-        pl.col(FLOW_ITEMS).last(ignore_nulls=True)
+        pl.col(given).last(ignore_nulls=True), pl.first("latest_end")
     )
+    recent = periods.filter(pl.col("period_end") >= pl.col("latest_end") - _TRAILING_REACH)
     return pl.concat(
-        periods.select(_series(item), "period_start", "period_end", amount=item)
-        for item in FLOW_ITEMS
+        (periods if item in _COMPARED else recent).select(
+            _series(item), "period_start", "period_end", amount=item
+        )
+        for item in given
     )
 
 
