@@ -5,7 +5,7 @@ from typing import Literal
 
 from meigara.errors import InputError
 
-_MODULES = {"dashboard": "streamlit", "dask": "prefect_dask", "mcp": "mcp", "us": "yfinance"}
+_MODULES = {"dashboard": "plotly", "dask": "prefect_dask", "mcp": "mcp", "us": "yfinance"}
 
 
 def require_extra(extra: Literal["dashboard", "dask", "mcp", "us"]) -> None:

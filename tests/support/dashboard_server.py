@@ -18,7 +18,6 @@ sys.addaudithook(refuse)
 from meigara.cli import main
 main()
 """
-_PATIENCE_MS = 300_000
 
 
 @contextmanager
@@ -36,13 +35,3 @@ def serving(home):
             server.terminate()
         printed = server.stdout.read()
         assert not printed, printed
-
-
-def settled(page, heading=""):
-    """Wait until the page with this heading is drawn to its end."""
-    page.locator("h1", has_text=heading).first.wait_for(timeout=_PATIENCE_MS)
-    finished = page.locator("[data-test-script-state=notRunning]")
-    finished.wait_for(state="attached", timeout=_PATIENCE_MS)
-    # Widgets and the frame's style load after the rest.
-    for placeholder in ("stSkeleton", "stHeader"):
-        page.get_by_test_id(placeholder).first.wait_for(state="hidden", timeout=_PATIENCE_MS)

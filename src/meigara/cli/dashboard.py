@@ -19,7 +19,7 @@ def dashboard(
     ] = 8501,
     opens: Annotated[bool, typer.Option("--open/--no-open", help="Open it in a browser.")] = True,
 ) -> None:
-    """Browse the results. Only this machine can reach it, and it changes nothing."""
+    """Browse the results. Only this machine can reach it."""
     home = workspace_of(context).home
     require_extra("dashboard")
     from meigara.flows.server import listen

@@ -58,6 +58,7 @@ form-action 'none'; img-src data:; style-src 'unsafe-inline'; script-src 'sha256
 <body>
 <main>
 <div class=brand>MEIGARA</div>
+<h1>{title}</h1>
 {body}
 </main>
 <script>{script}</script>
@@ -86,7 +87,7 @@ def as_html(page: Page) -> str:
 def as_fragment(
     page: Page, href: Callable[[Link], str | None], draw: Callable[[Chart, Wording], str]
 ) -> str:
-    """What goes inside `<main>`. It needs `stylesheet()`, and `script()` to browse a table.
+    """What goes under the title. It needs `stylesheet()`, and `script()` to browse a table.
 
     `href` gives the address of a link within Meigara, or None to leave it as text.
     `draw` gives a chart's markup, which goes under its title.
@@ -96,7 +97,7 @@ def as_fragment(
     opening = blocks.index(sections[0]) if sections else len(blocks)
     menu = "".join(f'<a href="#{_safe(s.key)}">{_safe(s.nav)}</a>' for s in sections if s.nav)
     return (
-        f"<h1>{_safe(page.title)}</h1>\n{writer.blocks(blocks[:opening], 2)}\n"
+        f"{writer.blocks(blocks[:opening], 2)}\n"
         f"{menu and f'<nav class=sections>{menu}</nav>'}{writer.blocks(blocks[opening:], 2)}"
     )
 

@@ -78,10 +78,10 @@ def opened_to_write(workspace: Workspace) -> Iterator[Store]:
 
 
 @contextmanager
-def reading(workspace: Workspace) -> Iterator[Store]:
+def reading(workspace: Workspace, *, may_upgrade: bool = True) -> Iterator[Store]:
     """The store as of its latest commit. It needs no lock, and a night never blocks it.
 
-    One of an older format is first backed up and migrated, as a writer would.
+    One of an older format is first backed up and migrated, as a writer would, or else refused.
     """
     private.restrict(workspace.private_paths())
     require_store(workspace)
@@ -90,6 +90,8 @@ def reading(workspace: Workspace) -> Iterator[Store]:
         try:
             store = Store(workspace.data_dir)
         except OlderFormatError:
+            if not may_upgrade:
+                raise
             with writing(workspace, "upgrade", _SECONDS_FOR_AN_UPGRADE):
                 store = Store(workspace.data_dir)
         with store, store.database.snapshot():

@@ -1,1 +1,1 @@
-"""The read-only dashboard: Streamlit pages over the same read models as the report."""
+"""The dashboard: every `Page`, served to this machine with the controls that choose it."""

@@ -10,7 +10,7 @@ from starlette.testclient import TestClient
 from starlette.websockets import WebSocketDisconnect
 
 from meigara.local_only import LocalOnly
-from meigara.web.server import POLICY
+from meigara.web.app import POLICY
 
 
 @pytest.fixture
@@ -64,7 +64,7 @@ def test_a_taken_port_names_the_mend(meigara):
 
 
 def test_a_missing_extra_names_the_mend(meigara, monkeypatch):
-    monkeypatch.setitem(sys.modules, "streamlit", None)
+    monkeypatch.setitem(sys.modules, "plotly", None)
     ran = meigara("dashboard", "--no-open", "--port", 0)
     assert ran.code == 2
     assert ".[dashboard]" in ran.err

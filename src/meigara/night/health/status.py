@@ -1,7 +1,7 @@
 """How a workspace is doing, as typed values. Reading it writes nothing and takes no lock."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date, datetime, timedelta
 from pathlib import Path
 
@@ -121,11 +121,7 @@ class Status:
 
 def read_status(workspace: Workspace, store: Store) -> Status:
     """The state of each market that has a source or prices, and of what they share."""
-    contexts = [
-        MarketContext(workspace, store, market)
-        for market in map(workspace.market, MARKET_IDS)
-        if market.settings.source != "files" or has_prices(store, market.id)
-    ]
+    contexts = _in_use(workspace, store)
     markets = tuple(map(_market_status, contexts))
     budget, unsent = _budget(workspace, store), _unsent(store)
     last_backup = _last_backup(workspace, store)
@@ -137,7 +133,25 @@ def read_status(workspace: Workspace, store: Store) -> Status:
     return Status(markets, is_serving, budget, unsent, last_backup, tuple(problems))
 
 
+def run_problems(workspace: Workspace, store: Store) -> list[Problem]:
+    """Only the nights that failed or are missing, and old data. It is quicker to read."""
+    contexts = _in_use(workspace, store)
+    return [problem for each in contexts for problem in _run_problems(each, _timeliness(each))]
+
+
+def _in_use(workspace: Workspace, store: Store) -> list[MarketContext]:
+    return [
+        MarketContext(workspace, store, market)
+        for market in map(workspace.market, MARKET_IDS)
+        if market.settings.source != "files" or has_prices(store, market.id)
+    ]
+
+
 def _market_status(context: MarketContext) -> MarketStatus:
+    return replace(_timeliness(context), backlog=_backlog(context))
+
+
+def _timeliness(context: MarketContext) -> MarketStatus:
     market, calendar, now = context.market.id, context.market.calendar, clock.now()
     timetable = Timetable.of(context.workspace, market)
     due = timetable.latest_due(now)
@@ -150,7 +164,7 @@ def _market_status(context: MarketContext) -> MarketStatus:
         next_run_at=timetable.next_run(now),
         newest_prices=newest,
         data_age_days=calendar.days_between(newest, due) if newest else None,
-        backlog=_backlog(context),
+        backlog=None,
     )
 
 

@@ -1,5 +1,6 @@
 """The morning read. To add a section, write a function like those below and list it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from meigara.learning.scorecard.page import verdict_badge
@@ -62,19 +63,21 @@ class _Morning:
         return [Text(f"{each.title}: {each.text}", "muted") for each in found]
 
 
-def morning_page(briefing: Briefing, words: Wording, *, is_brief: bool = False) -> Page:
+def morning_page(
+    briefing: Briefing, words: Wording, *, is_brief: bool = False, alerts: Sequence[Block] = ()
+) -> Page:
     """The day's report, with every listed stock to browse.
 
     One that `is_brief`, for Markdown or the dashboard, has the heads of the lists and only the
-    night's own evaluations.
+    night's own evaluations. `alerts` say what has gone wrong since, in place of "sound".
     """
     morning = _Morning(briefing, words, is_brief)
     sections = (_watchlist, _tiers, _ranking, _results, _scorecard, _chosen, _cards, _limits)
-    blocks = [*_opening(morning), *(section(morning) for section in sections)]
+    blocks = [*_opening(morning, alerts), *(section(morning) for section in sections)]
     return Page(overview.title(briefing.ranking, words), words, blocks)
 
 
-def _opening(morning: _Morning) -> list[Block]:
+def _opening(morning: _Morning, alerts: Sequence[Block]) -> list[Block]:
     briefing, words = morning.briefing, morning.words
     ranking, count = briefing.ranking, words.numbers.count
     health = words("health.sound" if briefing.is_sound else "health.unsound")
@@ -89,7 +92,7 @@ def _opening(morning: _Morning) -> list[Block]:
         ),
     }
     return [
-        Text(health, "good" if briefing.is_sound else "warning"),
+        *(alerts or [Text(health, "good" if briefing.is_sound else "warning")]),
         *overview.notices(briefing, words),
         Tiles(figures),
         Text(words("track.rules_notice"), "muted") if ranking.track == "rules" else None,
