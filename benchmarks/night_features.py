@@ -1,7 +1,7 @@
 """One night's features and scores, beside a wide-table pandas version.
 
-Both sides start from the same long tables in memory, and end with every scored metric, its score, the
-filters and the percentile. `benchmarks/peers/pandas_night.py` says what that side leaves out.
+Both sides start from the same long tables in memory, and end with every scored metric, its score,
+the filters and the percentile. `benchmarks/peers/pandas_night.py` says what that side leaves out.
 """
 
 from collections.abc import Callable, Generator, Iterator
@@ -41,9 +41,7 @@ def rows(scratch: Path) -> Iterator[Row]:
     theirs = timed("benchmarks.peers.pandas_night:night", folder, peer="pandas", repeats=_REPEATS)
     checked = (*Workspace.load(home).settings.screening.metrics, *_CHECKED)
     found, expected = (
-        pl.read_parquet(folder / f"{side}.parquet").select(
-            "code", pl.col(checked).cast(pl.Float64)
-        )
+        pl.read_parquet(folder / f"{side}.parquet").select("code", pl.col(checked).cast(pl.Float64))
         for side in ("ours", "theirs")
     )
     assert_frame_equal(found, expected, rel_tol=1e-9, abs_tol=1e-9)
