@@ -133,3 +133,17 @@ def test_a_fall_is_a_split_only_if_it_trades_like_one(workspace, store):
         ("SPLIT", "unrecorded_split", None, None),
         ("TICK", None, 1e9, 0),
     ]
+
+
+def test_a_split_that_only_the_prices_have_is_no_bargain(workspace, store):
+    market = Screened(workspace, store)
+    forecast = {"forecast_year_end": "2026-03-31", "forecast_net_income": 5e8}
+    for code, close in (("not_yet_split", 1000), ("split", 100)):
+        market.sound_company(code, (close,) * 130, dividend_per_share=20, **forecast)
+        market.report("2025-12-01", code=code, forecast_dividend_per_share=2, **forecast)
+    rows = market.scores().rows_by_key("code", named=True, unique=True)
+
+    assert kinds(rows["not_yet_split"])[0] == "dividend_drop"
+    assert rows["not_yet_split"]["earnings_yield"] == 0.05
+    assert kinds(rows["split"])[0] == "split_in_prices"
+    assert (rows["split"]["market_cap"], rows["split"]["dividend_yield"]) == (None, None)

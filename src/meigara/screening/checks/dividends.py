@@ -5,14 +5,16 @@ import polars as pl
 from meigara.screening.checks.findings import as_findings, carried
 from meigara.screening.statements import IS_FULL_YEAR, YEAR
 
-_APART = 2.5
+# Two for one is the commonest split, and hardly a company pays twice what it last forecast.
+_JUMP = 1.9
+_DROP = 2.5
 # A company that expects at least this share of its last profit has no cause to slash a dividend.
 _PROFIT_HOLDS = 0.8
 _PAID, _FORECAST = pl.col("dividend_per_share"), pl.col("forecast_dividend_per_share")
 
 
 def off_basis(statements: pl.DataFrame, splits: pl.DataFrame) -> pl.DataFrame:
-    """Findings on a year's dividend that is 2.5 times a forecast, with no split since it began.
+    """Findings on a year's dividend that is far above a forecast, with no split since it began.
 
     Against the last forecast for that same year it is a `dividend_jump`. Against one for the next
     year, while profit holds, it is a `dividend_drop`: there was a split, or a special dividend.
@@ -41,7 +43,7 @@ def _jumps(statements: pl.DataFrame) -> pl.DataFrame:
             date="disclosed_on",
             multiple=_PAID / pl.col("promised"),
         )
-        .filter(pl.col("multiple") >= _APART)
+        .filter(pl.col("multiple") >= _JUMP)
     )
 
 
@@ -55,7 +57,7 @@ def _drops(statements: pl.DataFrame) -> pl.DataFrame:
         statements.with_columns(*last_year, profit=carried(pl.col("forecast_net_income")))
         .filter(
             (pl.col("forecast_year_end") - pl.col("period_end")).dt.total_days().is_between(*YEAR),
-            _FORECAST.is_between(0, _PAID / _APART, closed="right"),
+            _FORECAST.is_between(0, _PAID / _DROP, closed="right"),
             pl.col("profit") >= _PROFIT_HOLDS * pl.col("net_income").abs(),
         )
         .filter(pl.col("is_confirmed").cum_sum().over(year) == 0)

@@ -30,6 +30,7 @@ IS_UNSOUND = pl.col("kind").is_in(
         "negative_sales",
         "wrong_length",
         "unrecorded_split",
+        "split_in_prices",
     )
 )
 

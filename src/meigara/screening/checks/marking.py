@@ -12,6 +12,7 @@ from meigara.screening.metrics import METRICS
 _STORED = ("kind", "item", "date", "period_end", "multiple")
 # No company's market cap is further from its total assets than this, either way.
 _SCALE = 2000
+_HIGHEST_YIELD = 0.1
 
 
 def marked(
@@ -23,7 +24,9 @@ def marked(
     holds = (pl.col("day") >= pl.col("since")) & (pl.col("day") < pl.col("until")).fill_null(True)
     current = findings.filter((pl.col("until") > first).fill_null(True))
     standing = current.join(days, "code", suffix="_reported").filter(holds)
+    standing = _with_splits_in_prices(standing, features)
     features = _without_falsified(features, standing.filter(kind="unrecorded_split"), calendar)
+    features = _without_valuations(features, standing.filter(kind="split_in_prices")["place"])
 
     own = of_features(features).join(standing.filter(IS_UNSOUND), "place", "anti")
     doubts = (
@@ -54,6 +57,28 @@ def of_features(features: pl.DataFrame) -> pl.DataFrame:
     return pl.concat(
         as_findings(part.with_columns(kind=pl.lit(kind))).with_columns(part["place"])
         for kind, part in parts.items()
+    )
+
+
+def _with_splits_in_prices(standing: pl.DataFrame, features: pl.DataFrame) -> pl.DataFrame:
+    """A `dividend_drop` may be a split that the prices have and the statements lack.
+
+    The old dividend then yields too much to believe, and yet profit per share covers it.
+    """
+    paid, earned = features.select("dividend_yield", "earnings_yield")[standing["place"]]
+    is_split = (pl.col("kind") == "dividend_drop") & (paid > _HIGHEST_YIELD) & (earned > paid)
+    return standing.with_columns(
+        kind=pl.when(is_split).then(pl.lit("split_in_prices")).otherwise("kind")
+    )
+
+
+def _without_valuations(features: pl.DataFrame, places: pl.Series) -> pl.DataFrame:
+    if places.is_empty():
+        return features
+    return features.with_columns(
+        pl.when(~pl.row_index().is_in(places.implode())).then(name)
+        for name, metric in METRICS.items()
+        if metric.uses_price and not isinstance(metric.expression, Window)
     )
 
 
