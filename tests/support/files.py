@@ -4,7 +4,8 @@ from datetime import date
 
 import polars as pl
 
-from meigara.screening.steps import compute_features, load_market, score
+from meigara.screening.staging import score
+from meigara.screening.steps import compute_features, load_market
 from meigara.screening.tables import QUANT_SCORES
 from meigara.sources.importing import import_files
 from meigara.storage.access import MarketContext, reading, writing

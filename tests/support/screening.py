@@ -5,7 +5,8 @@ from datetime import date
 import polars as pl
 
 from meigara.market.tables import LISTINGS, PRICES, STATEMENTS
-from meigara.screening.steps import compute_features, load_market, score
+from meigara.screening.staging import score
+from meigara.screening.steps import compute_features, load_market
 from meigara.screening.tables import QUANT_SCORES
 from meigara.sources.market_data import upsert
 from meigara.storage.access import MarketContext

@@ -1,8 +1,7 @@
 """The actions that change the user's choices: the watchlist, the weights and the budget."""
 
-from functools import reduce
 from operator import attrgetter
-from typing import Any, Literal
+from typing import Literal
 
 import tomlkit
 from pydantic import Field
@@ -23,7 +22,8 @@ from meigara.learning.scorecard.text import gate_advice
 from meigara.night.verify import verify_day
 from meigara.portfolio import watch, watchlist
 from meigara.render.wording import Wording
-from meigara.settings import SETTINGS_FILE, USER_TEXT_ENCODING, load_settings
+from meigara.settings import SETTINGS_FILE, load_settings
+from meigara.settings.editing import change_table
 from meigara.settings.markets import MARKET_IDS
 from meigara.storage import runs
 from meigara.workspace import Workspace
@@ -118,14 +118,8 @@ def _write_setting(workspace: Workspace, name: str, value: object) -> None:
     """Change one key of `meigara.toml`, keeping the user's comments, order and line endings."""
     path = (workspace.home / SETTINGS_FILE).resolve()
     before = path.read_bytes() if path.exists() else b""
-    text = before.decode(USER_TEXT_ENCODING)
-    table: Any = tomlkit.parse(text.replace("\r\n", "\n"))
-    document, (*parents, key) = table, name.split(".")
-    while parents and parents[0] in table:
-        table = table[parents.pop(0)]
-    table.update(reduce(lambda inner, outer: {outer: inner}, reversed(parents), {key: value}))
-    after = document.as_string().replace("\n", "\r\n" if "\r\n" in text else "\n")
-    private.replace(path, after.encode())
+    *table, key = name.split(".")
+    change_table(workspace.home, table, {key: value})
     try:
         if attrgetter(name)(load_settings(workspace.home)) != value:
             raise InputError(f"{name} is set in .env or the environment. Change it there.")

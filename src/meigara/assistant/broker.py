@@ -24,7 +24,16 @@ from filelock import FileLock, Timeout
 from pydantic import Field, ValidationError
 
 from meigara import clock
-from meigara.assistant import adjusting, approvals, intents, records, running, sending, stocks
+from meigara.assistant import (
+    adjusting,
+    approvals,
+    intents,
+    records,
+    running,
+    screens,
+    sending,
+    stocks,
+)
 from meigara.assistant.replies import ToolResult, presented, without_secrets
 from meigara.assistant.stored import Entry, add_entry, log, noting
 from meigara.assistant.tools import (
@@ -48,7 +57,7 @@ from meigara.storage.access import reading
 from meigara.workspace import Workspace
 
 _ACTIONS = {each.name: each for each in (*running.TOOLS, *sending.TOOLS, *adjusting.TOOLS)}
-_READS = {each.name: each for each in (*stocks.TOOLS, *records.TOOLS)}
+_READS = {each.name: each for each in (*stocks.TOOLS, *records.TOOLS, *screens.TOOLS)}
 # Under the minute after which clients commonly give up, so that the agent gets an answer.
 _TURN_SECONDS = 40
 _ATTEMPTS_REMEMBERED = timedelta(hours=1)

@@ -16,7 +16,17 @@ from meigara.errors import OUT_OF_MEMORY, MeigaraError
 # In the order of `--help`. The last two add to the groups `verify` and `bench`.
 _MODULES = (
     *("start", "importing", "sync", "check", "nights", "unattended"),
-    *("results", "dashboard", "watch", "relations", "filings", "scorecard", "costs", "sql"),
+    *(
+        "results",
+        "screen",
+        "dashboard",
+        "watch",
+        "relations",
+        "filings",
+        "scorecard",
+        "costs",
+        "sql",
+    ),
     *("backup", "sweep", "assistant", "bench", "signals", "calibrate"),
 )
 # For the marks in our own sentences that a legacy code page, such as cp932, may lack.

@@ -15,8 +15,9 @@ from meigara.settings.report import Language
 # `money` is an amount in the market's currency, and `per_share` one for a share, which a split
 # changes. People write a `fraction` as a percentage, and a `multiple` as so many times.
 Unit = Literal[
-    "text", "date", "flag", "money", "per_share", "shares", "days", "fraction", "multiple", "score"
-]
+    "text", "date", "flag", "money", "per_share", "shares", "days", "fraction", "multiple", "score",
+    "number",
+]  # fmt: skip
 # Each unit's type, and the method of `Numbers` that prints it.
 _UNITS: dict[Unit, tuple[pl.DataType, str]] = {
     "text": (pl.String(), ""),
@@ -29,6 +30,7 @@ _UNITS: dict[Unit, tuple[pl.DataType, str]] = {
     "fraction": (pl.Float64(), "percent"),
     "multiple": (pl.Float64(), "multiple"),
     "score": (pl.Float64(), "score"),
+    "number": (pl.Float64(), "figure"),
 }
 
 

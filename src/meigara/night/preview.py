@@ -12,7 +12,8 @@ from meigara.night import planning
 from meigara.night.preview_page import Candidate, Preview
 from meigara.rotation.steps import gather_events, plan_selection
 from meigara.screening.checks.data_check import DataFaults
-from meigara.screening.steps import compute_features, load_market, score
+from meigara.screening.staging import score
+from meigara.screening.steps import compute_features, load_market
 from meigara.screening.tables import QUANT_SCORES
 from meigara.settings.markets import MarketId
 from meigara.storage.access import MarketContext, reading

@@ -121,7 +121,16 @@ def _furnish(context: MarketContext, origin: Workspace) -> None:
 
 def offline_settings(settings: Settings) -> dict[str, Any]:
     """The settings that shape results, and none that could fetch, spend or send."""
-    shaping = {"markets", "screening", "rotation", "learning", "signals", "report"}
+    shaping = {
+        "markets",
+        "screening",
+        "screens",
+        "metrics",
+        "rotation",
+        "learning",
+        "signals",
+        "report",
+    }
     kept = settings.model_dump(mode="json", include=shaping, exclude_none=True)
     for market in kept["markets"].values():
         market["source"] = "files"

@@ -25,9 +25,11 @@ from meigara.settings import Settings
 from meigara.settings.evaluator import Track
 from meigara.signals.readings import Reading, shown_readings
 from meigara.storage import runs
+from meigara.storage.access import MarketContext
 from meigara.storage.as_of import AsOf
 from meigara.storage.runs import Run
 from meigara.storage.store import Store
+from meigara.workspace import Workspace
 
 
 @dataclass(frozen=True)
@@ -57,6 +59,11 @@ class StoredDay:
     @property
     def day(self) -> date:
         return self.run.date
+
+    @cached_property
+    def context(self) -> MarketContext:
+        workspace = Workspace(self.store.root.parent, self.settings)
+        return MarketContext(workspace, self.store, self.market)
 
     @cached_property
     def as_of(self) -> AsOf:

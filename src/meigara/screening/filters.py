@@ -68,3 +68,9 @@ def hard_filters(limits: Filters) -> list[HardFilter]:
 def fail_reason(limits: Filters) -> pl.Expr:
     """The code of the first filter that a row fails, or null."""
     return pl.coalesce(hard_filter.failures() for hard_filter in hard_filters(limits))
+
+
+def with_filters(rows: pl.DataFrame, limits: Filters) -> pl.DataFrame:
+    """`rows`, with their `fail_reason` and `hard_pass`."""
+    failed = rows.with_columns(fail_reason=fail_reason(limits))
+    return failed.with_columns(hard_pass=pl.col("fail_reason").is_null().cast(pl.Int8))

@@ -16,7 +16,7 @@ Subject = Literal["scores", "totals"]
 def record_scoring(context: MarketContext, days: Sequence[date], *, is_ranked: bool) -> None:
     """Store what `days` were scored by, in the transaction that publishes their scores."""
     database = context.store.database
-    used = ScoredBy.now(context.settings.screening, context.market.settings)
+    used = ScoredBy.now(context.settings, context.market.settings)
     number = next((key for key, each in _stored(context.store).items() if each == used), None)
     if number is None:
         number = database.value(

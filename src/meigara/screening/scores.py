@@ -3,7 +3,7 @@
 Each group of peers is a row of a matrix, padded with NaN, so that one sort finds every median.
 """
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import reduce
 from itertools import pairwise
@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from meigara.errors import InputError
 from meigara.screening.definitions import NOISE, with_is_financial
-from meigara.screening.filters import fail_reason
+from meigara.screening.filters import with_filters
 from meigara.screening.pillars import NEUTRAL, is_common, scorable, suits
 from meigara.screening.tables import FEATURE_COLUMNS, SCORE_COLUMNS
 from meigara.settings.markets import Filters
@@ -33,9 +33,9 @@ _MAX_Z = 3
 _DECIMALS = 10
 
 
-def require_known_metrics(settings: ScreeningSettings) -> None:
-    """Refuse a configured metric that no feature defines."""
-    known = [name for name, dtype in FEATURE_COLUMNS.items() if dtype.is_numeric()]
+def require_known_metrics(settings: ScreeningSettings, own: Collection[str]) -> None:
+    """Refuse a configured metric that is neither a feature nor one of the user's `own`."""
+    known = {*own, *(name for name, dtype in FEATURE_COLUMNS.items() if dtype.is_numeric())}
     if unknown := [name for name in settings.metrics if name not in known]:
         raise InputError(
             f"Unknown metric {unknown[0]} in [screening.metrics]. "
@@ -51,7 +51,6 @@ def scores(features: pl.DataFrame, settings: ScreeningSettings, limits: Filters)
        stocks have, or 50 with none. One that has no score counts as 50.
     3. `quant_score` is the pillars' weighted sum. A stock that fails a filter keeps its scores.
     """
-    require_known_metrics(settings)
     metrics = {name: metric for name, metric in settings.metrics.items() if metric.pillar != "none"}
     features = with_is_financial(features)
     values = features.select("date", "sector", *map(scorable, metrics))
@@ -70,10 +69,10 @@ def scores(features: pl.DataFrame, settings: ScreeningSettings, limits: Filters)
         for pillar in PILLARS
     )
     weighted = (pl.col(f"{pillar}_score") * weight for pillar, weight in settings.weights)
-    ranked = scored.with_columns(
-        quant_score=reduce(add, weighted).round(_DECIMALS), fail_reason=fail_reason(limits)
-    ).with_columns(
-        hard_pass=pl.col("fail_reason").is_null().cast(pl.Int8), percentile=_percentile()
+    ranked = (
+        with_filters(scored, limits)
+        .with_columns(quant_score=reduce(add, weighted).round(_DECIMALS))
+        .with_columns(percentile=_percentile())
     )
     return pl.concat(
         [pl.DataFrame(schema=SCORE_COLUMNS), ranked.drop("is_financial")], how="diagonal"

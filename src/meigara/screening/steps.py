@@ -1,4 +1,4 @@
-"""The screening steps: read the market, compute features, stage scores."""
+"""The screening steps: read the market, and compute features."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -14,9 +14,8 @@ from meigara.screening.checks.figures import blanked
 from meigara.screening.checks.marking import marked
 from meigara.screening.checks.reading import findings_in
 from meigara.screening.features import LOOKBACK_DAYS, features
-from meigara.screening.scores import require_known_metrics, scores
+from meigara.screening.scores import require_known_metrics
 from meigara.screening.suspects import LONGEST_HALT, NEW_LEVEL_DAYS
-from meigara.screening.tables import QUANT_SCORES
 from meigara.storage.access import MarketContext
 
 # Enough for most stocks to show that nothing older bears on which of their closes are believed.
@@ -38,7 +37,7 @@ class MarketData:
 
 def load_market(context: MarketContext, days: Sequence[date]) -> MarketData:
     """Read all that `days` need: somewhat over a year of bars before the first of them."""
-    require_known_metrics(context.settings.screening)
+    require_known_metrics(context.settings.screening, context.settings.metrics)
     calendar = context.market.calendar
     needed_from = calendar.shift(days[0], -LOOKBACK_DAYS)
     known = context.as_of(days[-1])
@@ -62,8 +61,9 @@ def compute_features(
 
 def score(context: MarketContext, features: pl.DataFrame, days: Sequence[date]) -> None:
     """Stage the `quant_scores` of `days`."""
-    rows = scores(features, context.settings.screening, context.market.settings.filters)
-    context.store.daily.stage(QUANT_SCORES, context.market.id, days, rows)
+    from meigara.screening import staging  # which reads earlier days through this module
+
+    staging.score(context, features, days)
 
 
 def _earlier_bars(

@@ -46,6 +46,8 @@ FEATURE_COLUMNS = pl.Schema({column.name: column.dtype for column in _FEATURES})
 SCORE_COLUMNS = pl.Schema(
     {name: column.dtype for name, column in COLUMNS.items()} | {"hard_pass": pl.Int8()}
 )
+# What a row holds that no score goes into.
+BEFORE_SCORING = frozenset((*FEATURE_COLUMNS, "hard_pass", "fail_reason", "doubts"))
 QUANT_SCORES = DailyTable("quant_scores", SCORE_COLUMNS)
 
 

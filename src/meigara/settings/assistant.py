@@ -9,8 +9,9 @@ from meigara.settings.markets import MarketId
 from meigara.settings.section import SettingsTable
 
 ReadName = Literal[
-    "changes", "explain", "ranking", "evaluations", "relations", "scorecard", "costs", "status"
-]
+    "changes", "explain", "ranking", "evaluations", "relations", "scorecard", "costs", "status",
+    "screen",
+]  # fmt: skip
 ActionName = Literal[
     "evaluate_stock", "rerun_day", "edit_watchlist", "send_report", "apply_weights", "raise_budget"
 ]

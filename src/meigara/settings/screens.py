@@ -26,4 +26,4 @@ class OwnMetricSettings(SettingsTable):
 
     formula: str
     label: str = ""
-    unit: Literal["number", "fraction", "multiple", "money", "score"] = "number"
+    unit: Literal["number", "fraction", "multiple", "money", "score"] | None = None

@@ -18,6 +18,7 @@ READS = {
     "scorecard",
     "costs",
     "status",
+    "screen",
 }
 
 

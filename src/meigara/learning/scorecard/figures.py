@@ -10,7 +10,7 @@ from meigara.learning.periods import Estimate, Verdict
 from meigara.settings.evaluator import Track
 from meigara.settings.markets import MarketId
 
-SeriesKind = Literal["total", "part", "pillar", "metric", "signal"]
+SeriesKind = Literal["total", "part", "pillar", "metric", "own", "signal"]
 
 
 @dataclass(frozen=True)

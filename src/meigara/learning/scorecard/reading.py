@@ -20,7 +20,11 @@ from meigara.learning.scorecard.measures import Measures
 from meigara.learning.shadow import RANKED_TOTAL
 from meigara.learning.steps import TRACKS, learner_on, with_outcomes
 from meigara.learning.tables import HORIZONS, LEARNING_HORIZON, OUTCOMES, PARTS, SHADOW_SCORES
+from meigara.rotation.nights import stored_nights
 from meigara.screening import run_settings
+from meigara.screening.formulas.own_metrics import own_metrics
+from meigara.screening.formulas.reading import formula_values
+from meigara.screening.scores import robust_z
 from meigara.screening.tables import QUANT_SCORES
 from meigara.settings.evaluator import Track
 from meigara.settings.markets import MARKET_IDS, MarketId
@@ -166,7 +170,7 @@ def _quant_card(
 def _scores_in_batches(
     context: MarketContext, days: Sequence[date], matured: pl.DataFrame
 ) -> Iterator[pl.DataFrame]:
-    """The `matured` rows with every quant score, and the scores of the signals in shadow."""
+    """The `matured` rows with every quant score, the user's metrics and the signals in shadow."""
     daily, market, key = context.store.daily, context.market.id, ["date", "code"]
     for start in range(0, len(days), _DAYS_AT_ONCE):
         span = days[start], days[start : start + _DAYS_AT_ONCE][-1]
@@ -174,6 +178,8 @@ def _scores_in_batches(
         rows = (
             matured.filter(pl.col("date").is_between(*span)).drop("quant_score").join(scores, key)
         )
+        if own_metrics(context.settings):
+            rows = rows.join(_own_scores(context, days[start : start + _DAYS_AT_ONCE]), key, "left")
         for signal in signals_at(context.settings, "shadow"):
             own = daily.read(SIGNAL_TABLES[signal.name], market, *span)
             named = pl.col(signal.scores).name.prefix(f"{signal.name}.")
@@ -181,10 +187,24 @@ def _scores_in_batches(
         yield rows
 
 
+def _own_scores(context: MarketContext, days: Sequence[date]) -> pl.DataFrame:
+    """Each of the user's metrics as it would be scored, so a new one has the whole record."""
+    screening, metrics = context.settings.screening, own_metrics(context.settings)
+    formulas = {f"own {name}": metric.formula for name, metric in metrics.items()}
+    rows = formula_values(context, formulas, days, nights=stored_nights(context))
+    z = robust_z(rows, list(formulas), screening.min_peers)
+    lower = {name for name, metric in screening.metrics.items() if metric.lower_is_better}
+    return rows.select("date", "code").with_columns(
+        (z[f"own {name}"] * (-1 if name in lower else 1)).alias(name) for name in metrics
+    )
+
+
 def _kind(column: str) -> SeriesKind:
     name = column.removesuffix("_score")
     if "." in name:
         return "signal"
+    if name == column:
+        return "own"
     return "total" if name == "quant" else "pillar" if name in PILLARS else "metric"
 
 

@@ -13,9 +13,12 @@ from meigara.pages.disclosures import read_latest_disclosure
 from meigara.pages.morning.briefing import Choice, read_choices
 from meigara.pages.ranking import PARTS, Ranking, Stock, read_ranking
 from meigara.pages.stored_day import StoredDay
+from meigara.rotation.nights import stored_nights
 from meigara.rotation.relations.page import Relations, relations_of
 from meigara.rotation.results.findings import Disclosure
+from meigara.screening.formulas.own_metrics import OwnMetric, own_metrics
 from meigara.screening.pillars import NEUTRAL, Part, part_in_pillar, peers
+from meigara.screening.screens.saved import SavedScreens, read_own_figures, read_saved
 from meigara.screening.shown import State, state_of
 from meigara.settings.screening import PILLARS
 from meigara.signals.readings import Reading
@@ -32,6 +35,7 @@ class ScoredMetric(NamedTuple):
     lower_is_better: bool
     state: State
     part: Part
+    own: OwnMetric | None = None
 
 
 class Pillar(NamedTuple):
@@ -86,6 +90,8 @@ class Explanation:
     disclosure: Disclosure | None
     relations: Relations
     readings: list[Reading]
+    screens: SavedScreens
+    own_figures: list[tuple[OwnMetric, float | None, float | None]]
 
 
 def read_explanation(
@@ -100,6 +106,7 @@ def read_explanation(
         raise InputError(f"{code} was not listed on {today.day}. Name another day with --date.")
     stock, choices = ranking.by_code[code], read_choices(today)
     pillars, before = _pillars(today, code), since or today.previous
+    nights = stored_nights(today.context)
     return Explanation(
         ranking=ranking,
         stock=stock,
@@ -116,6 +123,8 @@ def read_explanation(
         disclosure=read_latest_disclosure(today.as_of, code),
         relations=relations_of(today.graph, code, today.names, today.totals),
         readings=today.readings([code]).get(code, []),
+        screens=read_saved(today.context, [today.day], nights),
+        own_figures=read_own_figures(today.context, today.day, code, nights),
     )
 
 
@@ -150,6 +159,7 @@ def _pillars(today: StoredDay, code: str) -> list[Pillar]:
             settings.metrics[name].lower_is_better,
             state_of(name, own),
             part,
+            own_metrics(today.settings).get(name),
         )
 
     return [

@@ -85,15 +85,27 @@ def review(explained: Explanation, words: Wording) -> list[str]:
 
 def metric_row(metric: ScoredMetric, words: Wording) -> list[str]:
     """The metric's name, its value, its peers' median (starred if the market's) and its score."""
-    name = shown.label(metric.name, words)
+    name = _label(metric, words)
     is_scored = metric.part == "scored"
     is_starred = metric.is_market_median and metric.median is not None
     return [
         words("explain.lower_is_better", metric=name) if metric.lower_is_better else name,
-        shown.text(metric.name, metric.value, metric.state, words),
-        "*" * is_starred + shown.formatted(metric.name, metric.median, words),
+        _formatted(metric, metric.value, words)
+        if metric.own
+        else shown.text(metric.name, metric.value, metric.state, words),
+        "*" * is_starred + _formatted(metric, metric.median, words),
         words.numbers.score(metric.score) if is_scored else words(f"in_pillar.{metric.part}"),
     ]
+
+
+def _label(metric: ScoredMetric, words: Wording) -> str:
+    return metric.own.label(words.language) if metric.own else shown.label(metric.name, words)
+
+
+def _formatted(metric: ScoredMetric, value: float | None, words: Wording) -> str:
+    if metric.own:
+        return words.figure(value, metric.own.format)
+    return shown.formatted(metric.name, value, words)
 
 
 def _rescored(now: Evaluation, before: Evaluation, words: Wording) -> str:
@@ -116,8 +128,8 @@ def _driver(part: str, driver: Driver, words: Wording) -> str:
     return words(
         "explain.driver",
         part=words(f"pillar.{part}"),
-        metric=shown.label(now.name, words),
+        metric=_label(now, words),
         now=driver.pillar_score,
         before=driver.pillar_score_before,
-        **{key: shown.formatted(now.name, value, words) for key, value in figures.items()},
+        **{key: _formatted(now, value, words) for key, value in figures.items()},
     )

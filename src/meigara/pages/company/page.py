@@ -38,6 +38,7 @@ from meigara.render.wording import Wording
 from meigara.rotation.relations.page import Relations
 from meigara.rotation.results.wording import disclosed
 from meigara.screening import shown
+from meigara.screening.screens.sentences import faults, standing
 
 _CLAIM_TONES: dict[str, Tone] = {"verified": "good", "unverified": "warning", "contradicted": "bad"}
 
@@ -46,7 +47,18 @@ def company_page(explained: Explanation, words: Wording, past: Past | None = Non
     """Where a stock stands and why, the answer before the detail; then its `past`, if given."""
     stock, ranking = explained.stock, explained.ranking
     sector = Link("screener", {"market": ranking.market, "sector": stock.sector})
-    present = (_standing, _movement, _review, _results, _metrics, _evaluation, _relations, _signals)
+    present = (
+        _standing,
+        _movement,
+        _review,
+        _results,
+        _metrics,
+        _own_metrics,
+        _screens,
+        _evaluation,
+        _relations,
+        _signals,
+    )
     return Page(
         stock_name(ranking, stock, words).text,
         words,
@@ -164,6 +176,31 @@ def _metrics(explained: Explanation, words: Wording) -> Section:
     is_starred = any(each.is_market_median and each.median is not None for each in metrics)
     table = Table(columns, rows, note=words("explain.few_peers") if is_starred else "")
     return Section("metrics", words("explain.metrics", count=explained.sector_size), [table])
+
+
+def _own_metrics(explained: Explanation, words: Wording) -> Section:
+    rows = [
+        [
+            metric.label(words.language),
+            *(Text(words.figure(x, metric.format), value=x) for x in values),
+        ]
+        for metric, *values in explained.own_figures
+    ]
+    columns = [
+        Column("metric", words("column.metric")),
+        Column("own", words("column.own"), "figure"),
+        Column("median", words("screen.column.median"), "figure"),
+    ]
+    return Section("own_metrics", words("screen.own_metrics"), [Table(columns, rows)])
+
+
+def _screens(explained: Explanation, words: Wording) -> Section:
+    said: list[Line] = [
+        (Text(f"{name}:", "strong"), standing(result, explained.stock.code, words))
+        for name, (result,) in explained.screens.results.items()
+    ]
+    broken = faults(explained.screens, words).values()
+    return Section("screens", words("section.screens"), [Bullets([*said, *broken])])
 
 
 def _evaluation(explained: Explanation, words: Wording) -> Section:

@@ -34,6 +34,15 @@ class Term:
     value: float | str | date | None = None
     days_back: int = 0
 
+    def __str__(self) -> str:
+        """One spelling for all the ways of writing it. It is stored, so it must not change."""
+        within = ", ".join(map(str, self.parts))
+        value = (
+            str(self.value) if self.kind == "column" or self.type == "date" else repr(self.value)
+        )
+        text = f"{self.kind}({within})" if self.parts else value
+        return f"ago({text}, {self.days_back})" if self.days_back else text
+
     def walk(self, days_back: int = 0) -> Iterator[tuple["Term", int]]:
         """Itself and every term within it, each with how far back in all it is read."""
         yield self, days_back + self.days_back
@@ -43,10 +52,14 @@ class Term:
 
 @dataclass(frozen=True)
 class Formula:
-    """A checked formula. `conditions` are the parts that its outermost `and` joins, or itself."""
+    """A checked formula. `conditions` are the parts that its outermost `and` joins, or itself.
+
+    `figures` are the names, ranks and earlier values in it, as they are written.
+    """
 
     text: str
     term: Term
+    figures: tuple[str, ...] = ()
     parts: tuple["Formula", ...] = ()
 
     @property
@@ -82,11 +95,14 @@ def parse(text: str, expect: Type | None = None, own: Mapping[str, str] | None =
     reader = _Reader(cleaned(text), {name.lower(): each for name, each in (own or {}).items()})
     root = reader.tree()
     term = reader.typed(root, expect, _Place()) if expect else reader.term(root, _Place())
-    if root.kind != "and":
-        return Formula(reader.text, term)
+
+    def formula(node: Node, term: Term) -> Formula:
+        figures = tuple(dict.fromkeys(reader.figures(node)))
+        return Formula(reader.text[node.start : node.end], term, figures)
+
     # `0 < pbr < 1` is two conditions, written `0 < pbr` and `pbr < 1`.
-    written = (reader.text[part.start : part.end] for part in root.parts)
-    return Formula(reader.text, term, tuple(map(Formula, written, term.parts)))
+    parts = tuple(map(formula, root.parts, term.parts)) if root.kind == term.kind == "and" else ()
+    return replace(formula(root, term), text=reader.text, parts=parts)
 
 
 @dataclass(frozen=True)
@@ -111,10 +127,22 @@ class _Reader:
         known = (*names.spellings(), *self._own)
         return tree(self.text, [each for each in known if not each.isidentifier()])
 
+    def figures(self, node: Node) -> Iterator[str]:
+        """Each name, `ago` and rank under a node. An `ago` stands for all that is within it."""
+        is_called = node.kind == "call" and node.text in ("ago", "rank", "sector_rank")
+        if not (is_called and node.text == "ago"):
+            for part in node.parts:
+                yield from self.figures(part)
+        if is_called or (node.kind == "word" and self._is_name(node.text)):
+            yield self.text[node.start : node.end]
+
+    def _is_name(self, word: str) -> bool:
+        return word.lower() in names.spellings() or word.lower() in self._own
+
     def typed(self, node: Node, wanted: Type, place: _Place) -> Term:
         """A truth counts as 1 or 0 where a number is wanted."""
-        if node.kind in ("number", "word") and wanted == "text" and node.text[0].isdigit():
-            return Term("constant", "text", value=node.text)  # a code without quotes
+        if node.kind in ("number", "word") and wanted == "text" and not self._is_name(node.text):
+            return Term("constant", "text", value=node.text)  # a code or sector without quotes
         if node.kind == "text" and wanted == "date":
             try:
                 return Term("constant", "date", value=date.fromisoformat(node.text))

@@ -5,13 +5,15 @@ from datetime import date
 
 import polars as pl
 
+from meigara.screening.filters import with_filters
 from meigara.screening.formulas import names
 from meigara.screening.formulas.formula import Formula
+from meigara.screening.formulas.own_metrics import scored_formulas
 from meigara.screening.formulas.values import columns_read, values
 from meigara.screening.scores import scores
 from meigara.screening.splits import with_bases
 from meigara.screening.steps import compute_features, load_market
-from meigara.screening.tables import QUANT_SCORES, SCORE_COLUMNS
+from meigara.screening.tables import BEFORE_SCORING, QUANT_SCORES, SCORE_COLUMNS
 from meigara.storage.access import MarketContext
 
 # Given the first and last day, `date, code, total, tier, business_score` of the stored nights.
@@ -29,11 +31,13 @@ def formula_values(
     *,
     columns: Collection[str] = (),
     nights: Nights | None = None,
+    fresh: pl.DataFrame | None = None,
 ) -> pl.DataFrame:
     """A row for each stock listed on each of `days`, by date and code. Nothing is stored.
 
     It has `date, code, sector, hard_pass`, the further `columns` of `quant_scores`, and a column
-    for each formula. Without `nights`, what only a stored night has is unknown.
+    for each formula. Without `nights`, what only a stored night has is unknown. `fresh` rows
+    of `days`, which a run is making, are taken in place of any that are stored.
     """
     calendar = context.market.calendar
     back = {0}.union(*(formula.days_back for formula in formulas.values()))
@@ -42,7 +46,13 @@ def formula_values(
     needed = [span[index] for index in sorted({number[day] - n for day in days for n in back})]
 
     read = list(dict.fromkeys((*columns_read(formulas.values()), *columns)))
-    rows = _scores(context, needed, [name for name in read if name not in _OF_A_NIGHT])
+    of_scores = [name for name in read if name not in _OF_A_NIGHT]
+    if fresh is None:
+        rows = _scores(context, needed, of_scores)
+    else:
+        earlier = _scores(context, sorted({*needed} - {*days}), of_scores)
+        rows = pl.concat([earlier, fresh.select(of_scores).cast(earlier.schema)])
+        rows = rows.sort("date", maintain_order=True)
     if nights and {*_OF_A_NIGHT} & {*read}:
         ranked = nights(needed[0], needed[-1]).select("date", "code", *_OF_A_NIGHT)
         rows = rows.join(ranked, ["date", "code"], how="left", maintain_order="left")
@@ -59,19 +69,43 @@ def formula_values(
     return values(rows, formulas).filter(_among(days)).select(*kept)
 
 
+def with_formulas(
+    context: MarketContext,
+    rows: pl.DataFrame,
+    formulas: Mapping[str, Formula],
+    days: Sequence[date],
+) -> pl.DataFrame:
+    """A run's `rows` of `days`, by date and code, with a column for each formula."""
+    if not formulas:
+        return rows
+    keyed = {f"own {name}": formula for name, formula in formulas.items()}
+    found = formula_values(context, keyed, days, fresh=rows)
+    return rows.with_columns(found[f"own {name}"].alias(name) for name in formulas)
+
+
+def scored(context: MarketContext, features: pl.DataFrame, days: Sequence[date]) -> pl.DataFrame:
+    """`scores` of the `features` of `days`, with those of the user's metrics that are scored."""
+    settings, filters = context.settings, context.market.settings.filters
+    if own := scored_formulas(settings):
+        features = with_formulas(context, with_filters(features, filters), own, days)
+    return scores(features, settings.screening, filters)
+
+
 def _scores(context: MarketContext, days: Sequence[date], columns: Sequence[str]) -> pl.DataFrame:
     """A stored day that has no value at all in a column is older than it, and is computed anew."""
+    if not days:
+        return pl.DataFrame(schema=SCORE_COLUMNS).select(columns)
     stored = context.store.daily.read(
         QUANT_SCORES, context.market.id, days[0], days[-1], columns=columns
     ).filter(_among(days))
-    figures = pl.col(name for name in columns if name != "fail_reason")
+    figures = pl.col(name for name in columns if name not in ("fail_reason", "doubts"))
     whole = stored.group_by("date").agg(figures.exclude("date").is_not_null().any())
     usable = set(whole.filter(pl.all_horizontal(pl.exclude("date")))["date"])
     first_priced = context.as_of(days[-1]).first_price_day() or date.max
     missing = [day for day in days if day not in usable and day >= first_priced]
     if not missing:
         return stored
-    computed = [_computed(context, batch).select(columns) for batch in _batches(context, missing)]
+    computed = [_computed(context, batch, columns) for batch in _batches(context, missing)]
     return pl.concat([stored.filter(~_among(missing)), *computed]).sort("date", maintain_order=True)
 
 
@@ -84,10 +118,14 @@ def _batches(context: MarketContext, days: Sequence[date]) -> list[list[date]]:
     return batches
 
 
-def _computed(context: MarketContext, days: Sequence[date]) -> pl.DataFrame:
+def _computed(context: MarketContext, days: Sequence[date], columns: Sequence[str]) -> pl.DataFrame:
+    """Scores are made only if asked for. A scored metric never asks, so looking back has an end."""
     features = compute_features(context, load_market(context, days), days)
-    rows = scores(features, context.settings.screening, context.market.settings.filters)
-    return rows.cast(SCORE_COLUMNS)
+    if BEFORE_SCORING.issuperset(columns):
+        rows = with_filters(features, context.market.settings.filters)
+    else:
+        rows = scored(context, features, days)
+    return rows.select(pl.col(name).cast(SCORE_COLUMNS[name]) for name in columns)
 
 
 def _with_continuity(

@@ -28,7 +28,7 @@ _DIGITS = r"[0-9]{1,3}(?:,[0-9]{3})+(?![0-9])(?:\.[0-9]+)?|[0-9][0-9_]*(?:\.[0-9
 _PART = rf"((?:{_DIGITS})(?:e[-+]?[0-9]{{1,2}})?)(?: ?(%|[百千]?[万億]|千|兆)|(bn|[kmbt]))?"
 # Only a Japanese unit is followed by a further part, as in 1兆2000億.
 _NUMBER = rf"[¥$]?{_PART}(?:(?<=[千万億兆]){_PART})*(?:円|倍|x)?(?![0-9a-z_.])"
-_KEYWORDS = ("and", "or", "not", "in", "true", "false")
+KEYWORDS = ("and", "or", "not", "in", "true", "false")
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,7 +66,7 @@ def _token(text: str, match: re.Match[str]) -> Token:
     if match["other"]:
         kind = "open_quote" if written in "\"'" else "unexpected"
         raise FormulaError(kind, text, match.start(), found=written)
-    if match["sign"] or written.lower() in _KEYWORDS:
+    if match["sign"] or written.lower() in KEYWORDS:
         return Token("sign", _SIGNS.get(written, written.lower()), *span)
     if match["text"]:
         return Token("text", written[1:-1], *span)

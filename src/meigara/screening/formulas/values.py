@@ -16,6 +16,9 @@ from meigara.screening.formulas import names
 from meigara.screening.formulas.errors import FormulaError
 from meigara.screening.formulas.formula import Formula, Term
 
+# Figures that are equal on paper must compare equal, whatever the last bits of a float say.
+SIGNIFICANT_FIGURES = 12
+
 _DERIVED = {column.name: expression for column, expression in names.DERIVED.items()}
 # fmt: off
 _BETWEEN_PARTS: dict[str, Callable[[pl.Expr, pl.Expr], pl.Expr]] = {
@@ -89,6 +92,8 @@ class _Table:
         if term.parts[0].type == "text" and term.kind != "known":
             return self._same_text(term)
         parts = [self.expression(part) for part in term.parts]
+        if term.type == "truth" and term.parts[0].type == "number":
+            parts = [part.round_sig_figs(SIGNIFICANT_FIGURES) for part in parts]
         if term.kind in _OF_ONE_PART:
             return _OF_ONE_PART[term.kind](parts[0])
         if term.kind == "in":

@@ -1,18 +1,15 @@
 """Whom a screen picks, on any days."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 from datetime import date
 
 import polars as pl
 
 from meigara.screening.formulas.formula import Formula
 from meigara.screening.formulas.reading import Nights, formula_values
-from meigara.screening.formulas.values import require_known_sectors
+from meigara.screening.formulas.values import SIGNIFICANT_FIGURES, require_known_sectors
 from meigara.screening.screens.screen import Screen, ScreenError
 from meigara.storage.access import MarketContext
-
-# Values that are equal on paper must tie, whatever the last bits of a float say.
-_FIGURES = 12
 
 
 def screened(
@@ -22,11 +19,10 @@ def screened(
     nights: Nights | None = None,
     *,
     columns: Collection[str] = (),
-    formulas: Mapping[str, Formula] | None = None,
 ) -> pl.DataFrame:
     """A row for each stock listed on each of `days`, by date and code.
 
-    Beside `date, code, sector, hard_pass`, the further `columns` and `formulas`, it has:
+    Beside `date, code, sector, hard_pass` and the further `columns`, it has:
 
     - `matches`: whether the conditions hold, or null where that is unknown;
     - `rank_value`: the value of `rank_by`;
@@ -34,21 +30,9 @@ def screened(
       lower code;
     - `is_picked`: whether it has a place within `top`.
     """
-    sectors = context.as_of(max(days)).listings()["sector"].drop_nulls().unique()
-    for formula in screen.formulas:
-        require_known_sectors(formula, sectors)
-    if screen.needs_night and (nights is None or nights(min(days), max(days)).is_empty()):
-        raise ScreenError("no_night", first=min(days), last=max(days))
-    wanted = {"rank_value": screen.rank_by} | ({"matches": screen.where} if screen.where else {})
-    rows = formula_values(
-        context, {**(formulas or {}), **wanted}, days, columns=columns, nights=nights
-    )
-    rows = rows if screen.where else rows.with_columns(matches=True)
-    value = pl.when(pl.col("hard_pass") == 1, "matches").then("rank_value").round_sig_figs(_FIGURES)
-    place = value.rank("ordinal", descending=True).over("date").cast(pl.Int64)
-    return rows.with_columns(place=place).with_columns(
-        is_picked=(pl.col("place") <= min(screen.top or rows.height, rows.height)).fill_null(False)
-    )
+    require_usable(context, screen, days, nights)
+    rows = formula_values(context, deciding(screen), days, columns=columns, nights=nights)
+    return placed(rows, screen)
 
 
 def picks(
@@ -56,3 +40,29 @@ def picks(
 ) -> pl.DataFrame:
     """The picked rows of `screened`, by date and place. A day with no pick has no row."""
     return screened(context, screen, days, nights).filter("is_picked").sort("date", "place")
+
+
+def require_usable(
+    context: MarketContext, screen: Screen, days: Sequence[date], nights: Nights | None
+) -> None:
+    """Refuse a screen that names a sector which the market lacks, or totals never made."""
+    sectors = context.as_of(max(days)).listings()["sector"].drop_nulls().unique()
+    for formula in screen.formulas:
+        require_known_sectors(formula, sectors)
+    if screen.needs_night and (nights is None or nights(min(days), max(days)).is_empty()):
+        raise ScreenError("no_night", first=min(days), last=max(days))
+
+
+def deciding(screen: Screen) -> dict[str, Formula]:
+    """The formulas whose values `placed` needs, by column."""
+    return {"rank_value": screen.rank_by} | ({"matches": screen.where} if screen.where else {})
+
+
+def placed(rows: pl.DataFrame, screen: Screen) -> pl.DataFrame:
+    """`rows`, which are by date and code, with their `place` and whether each `is_picked`."""
+    rows = rows if screen.where else rows.with_columns(matches=True)
+    value = pl.when(pl.col("hard_pass") == 1, "matches").then("rank_value")
+    place = value.round_sig_figs(SIGNIFICANT_FIGURES).rank("ordinal", descending=True).over("date")
+    return rows.with_columns(place=place.cast(pl.Int64)).with_columns(
+        is_picked=(pl.col("place") <= min(screen.top or rows.height, rows.height)).fill_null(False)
+    )

@@ -14,7 +14,9 @@ from meigara.render.wording import ENGLISH, Wording
 from meigara.screening.formulas import names
 from meigara.screening.formulas.errors import FormulaError
 from meigara.screening.formulas.formula import Formula, parse
+from meigara.screening.formulas.own_metrics import own_formulas
 from meigara.settings import Settings
+from meigara.settings.markets import MarketId
 from meigara.settings.names import letters
 from meigara.settings.screens import ScreenSettings
 
@@ -50,7 +52,7 @@ class Screen:
     rank_by: Formula
     top: int | None = None
     name: str | None = None
-    market: str | None = None
+    market: MarketId | None = None
     digest: bool = False
 
     @property
@@ -81,7 +83,7 @@ def find_screen(
     """
     text, tables = (text or "").strip(), examples() | settings.screens
     name = named(settings, text)
-    written = _checked(name, tables[name]) if name else ScreenSettings(where=text)
+    written = _checked(name, tables[name]) if name is not None else ScreenSettings(where=text)
     if top is not None and top < 1:
         raise ScreenError("top")
     own = own_formulas(settings)
@@ -104,11 +106,6 @@ def named(settings: Settings, text: str) -> str | None:
         return text
     alike = (name for name in known if NAME.fullmatch(text) and letters(name) == letters(text))
     return next(alike, None)
-
-
-def own_formulas(settings: Settings) -> dict[str, str]:
-    """The formula of each of the user's metrics, as `parse` takes them."""
-    return {name: metric.formula for name, metric in settings.metrics.items()}
 
 
 @cache
