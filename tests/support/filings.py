@@ -160,3 +160,21 @@ def _instance(rows):
         for element, context, value, unit in rows
     )
     return f"<xbrl {names}>{''.join(facts)}</xbrl>"
+
+
+def accounts(standard="Japan GAAP", start="2024-04-01", is_group=True, flows=(), balances=()):
+    """`facts` of a report's accounts. A name without a prefix is a standard one, and `~` ends it
+    as the summary's do. `@` adds a member to its context.
+    """
+    cover = {
+        "AccountingStandardsDEI": standard,
+        "CurrentFiscalYearStartDateDEI": start,
+        "WhetherConsolidatedFinancialStatementsArePreparedDEI": str(is_group).lower(),
+    }
+    facts = [(f"jpdei_cor:{name}", "FilingDateInstant", value) for name, value in cover.items()]
+    for context, amounts in (("CurrentYearDuration", flows), ("CurrentYearInstant", balances)):
+        for tag, amount in dict(amounts).items():
+            name, _, member = tag.replace("~", "SummaryOfBusinessResults").partition("@")
+            element = name if ":" in name else f"jppfs_cor:{name}"
+            facts.append((element, context + f"_{member}" * bool(member), str(amount), "JPY"))
+    return facts

@@ -22,6 +22,7 @@ from meigara.assistant.tools import (
 from meigara.errors import InputError
 from meigara.evaluation.evaluations import of_day, of_stock
 from meigara.evaluation.results import Evaluation
+from meigara.filings.as_of import FilingsAsOf
 from meigara.pages import sentences
 from meigara.pages.company.cards import read_card
 from meigara.pages.company.explanation import read_explanation
@@ -35,6 +36,7 @@ from meigara.pages.stored_day import StoredDay
 from meigara.render.data import as_outline
 from meigara.render.page import as_text
 from meigara.render.wording import Wording
+from meigara.rotation.filed import told_filings
 from meigara.rotation.relations.page import Related, read_network
 from meigara.rotation.results.wording import disclosed
 from meigara.rotation.tables import EVENTS
@@ -103,7 +105,7 @@ class _Day:
 
     def notable(self) -> list[Stock]:
         told = self.briefing
-        codes = {*told.notable_moves, *told.disclosures, *told.price_moves}
+        codes = {*told.notable_moves, *told.disclosures, *told.price_moves, *told.filings}
         return [s for s in told.ranking.stocks if s.code in codes or s.tier != s.tier_before]
 
     def news(self, stock: Stock) -> list[str]:
@@ -113,7 +115,9 @@ class _Day:
         briefing, words, news = self.briefing, self.words, self.news(stock)
         card, choice = briefing.cards.get(stock.code), briefing.choices.get(stock.code)
         disclosure, move = briefing.disclosures.get(stock.code), sentences.move(stock, words)
+        filed = sentences.filing_sentences(stock.code, briefing, words)
         more: Json = {
+            "filings": [each.filing.url or each.filing.filing_id for each in filed.values()],
             "move": move not in news and move,
             "disclosed_on": disclosure and disclosure.disclosed_on,
             "newly_ranked_above_it": stock.rank_before and stock.newcomers_above,
@@ -132,7 +136,7 @@ class _Day:
             "code": stock.code,
             "name": stock.name_in(words.language),
             "standing": sentences.standing(stock, briefing.ranking, words),
-            "news": news,
+            "news": [outside(x) if x in filed and filed[x].filing.holding else x for x in news],
             **{name: value for name, value in more.items() if value},
         }
 
@@ -252,6 +256,9 @@ def _briefing(today: StoredDay, since: Day | None) -> Briefing:
         ranking=read,
         cards={card.stock.code: card for card in cards if card},
         disclosures={d.code: d for d in read_disclosures(today.as_of, before.day, read.by_code)},
+        filings=told_filings(
+            FilingsAsOf(today.store, today.market.id, today.day), first, today.watched
+        ),
         price_moves=dict(events.filter(kind="price_move").select("code", "change").iter_rows()),
         notable_moves={s.code for s in read.stocks if s.move and abs(s.move.total) >= least},
     )

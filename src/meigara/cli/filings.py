@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from datetime import date
+from datetime import date, timedelta
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
@@ -48,6 +48,7 @@ def filings(
     ] = "text",
 ) -> None:
     """Read a company's filings, see what changed in them, or search them all."""
+    from meigara import clock
     from meigara.cli.output import show
     from meigara.filings import page
     from meigara.filings.as_of import FilingsAsOf
@@ -61,8 +62,9 @@ def filings(
 
     if (stock is None) == (search is None) or (changes and not stock):
         raise InputError("Give either a stock's code, or --search WORDS without --changes.")
-    workspace, day = workspace_of(context), day or date.max
-    words = Wording(workspace.settings.report.language, "USD")  # these pages format no money
+    # Tomorrow, since Tokyo's date is ahead of the clock's.
+    workspace, day = workspace_of(context), day or clock.now().date() + timedelta(days=1)
+    words = Wording(workspace.settings.report.language, "USD")  # a search formats no money
     markets = [market] if market else MARKET_IDS
     with reading(workspace) as store:
         if search is not None:
@@ -76,6 +78,7 @@ def filings(
             return show(page.search_page(search, found, names, words), form)
         asked = lookup.require([_directory(workspace, store, x) for x in markets], stock or "")
         reader, code = FilingsAsOf(store, asked.market, day), asked.company.code
+        words = Wording(words.language, workspace.market(asked.market).currency)
         label = str(asked.company).strip()
         if changes:
             company = company_filings(reader, code, (), [section] if section else COMPARED)

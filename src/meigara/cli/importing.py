@@ -61,9 +61,9 @@ def import_(
     from meigara.sources.files.limits import reserve_only_what_is_used
 
     reserve_only_what_is_used()
-    from meigara.filings import importing as filings
     from meigara.notify.loss import announcing_loss
     from meigara.sources.files.opening import SUFFIXES, find_files
+    from meigara.sources.filings import importing as filings
     from meigara.sources.importing import import_files, stored_code
 
     if undo:

@@ -3,14 +3,25 @@
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, fields
 from datetime import date
+from functools import cached_property
 from typing import Any
 
 import polars as pl
 
 from meigara.filings import tables
 from meigara.filings.changes import COMPARED, Change, compare
-from meigara.filings.documents import PERIODIC, SECTIONS, Filing, Holding, Kind, Passage, Section
+from meigara.filings.documents import (
+    PERIODIC,
+    SECTIONS,
+    Filing,
+    Holding,
+    Kind,
+    Passage,
+    Section,
+    Segment,
+)
 from meigara.settings.markets import MarketId
+from meigara.storage import reused_codes
 from meigara.storage.store import Store
 
 _COLUMNS = ", ".join(field.name for field in fields(Filing))
@@ -51,12 +62,19 @@ class Comparison:
 class FilingsAsOf:
     """A market's filings as they could be known at the end of `day`.
 
-    An amendment or a withdrawal counts from its own day.
+    An amendment or a withdrawal counts from its own day. A reused code has only the filings of
+    the company that has it on `day`. A reader for `date.max` sees every company's.
     """
 
     store: Store
     market: MarketId
     day: date
+
+    @cached_property
+    def beginnings(self) -> dict[str, date]:
+        """The day from which each reused code's filings are its present company's."""
+        is_of_store = self.day == date.max
+        return {} if is_of_store else reused_codes.beginnings(self.store, self.market, self.day)
 
     def filings(self, codes: Collection[str] | None = None, first: date = date.min) -> list[Filing]:
         """The filings from `first` on, oldest first. Those withdrawn by now say so."""
@@ -73,6 +91,11 @@ class FilingsAsOf:
     def latest_annual(self, code: str) -> Report | None:
         """The annual report of the latest year. An amendment of an older year is never that."""
         return next(reversed(self.reports(code, ["annual"])), None)
+
+    def segments(self, code: str) -> Filing | None:
+        """The filing whose `segments` are those of the latest annual report, if it tags any."""
+        report = self.latest_annual(code)
+        return next((x for x in reversed(report.filings) if x.segments), None) if report else None
 
     def text(self, report: Report, sections: Iterable[Section] = SECTIONS) -> list[Passage]:
         """A report's passages as amended, section by section."""
@@ -145,11 +168,14 @@ class FilingsAsOf:
             day=self.day,
             **parameters,
         )
-        return [self._filing(dict(row)) for row in rows]
+        began = self.beginnings if rows else {}
+        own = (row for row in rows if row["date"] >= began.get(row["code"], date.min))
+        return [self._filing(dict(row)) for row in own]
 
     def _filing(self, row: dict[str, Any]) -> Filing:
         row |= {name: tuple(value) for name, value in row.items() if isinstance(value, list)}
         row["holding"] = row["holding"] and Holding(**row["holding"])
+        row["segments"] = tuple(Segment(**each) for each in row["segments"])
         if row["withdrawn_on"] and row["withdrawn_on"] > self.day:
             row["withdrawn_on"] = None
         return Filing(**row)

@@ -15,7 +15,7 @@ class CompanyFilings:
 
     That is the latest annual report or, without one, the latest periodic one. `comparisons` are
     its changes, and those of the latest report since. `warning` is the newest report's filing, if
-    that has a going-concern warning.
+    that has a going-concern warning. `segmented` is the filing whose segments are shown.
     """
 
     code: str
@@ -24,6 +24,7 @@ class CompanyFilings:
     passages: list[Passage]
     comparisons: list[Comparison]
     warning: Filing | None
+    segmented: Filing | None = None
 
     def of(self, section: Section) -> list[Passage]:
         return [passage for passage in self.passages if passage.section == section]
@@ -53,4 +54,5 @@ def company_filings(
         filings.text(report, sections),
         [each for each in found if each and each.sections],
         whole if whole.going_concern else None,
+        filings.segments(code),
     )

@@ -40,6 +40,26 @@ class Holding:
 
 
 @dataclass(frozen=True)
+class Segment:
+    """A part of the business, by the English name in its tag.
+
+    `sales` are to outside customers, and `share` is their part of the company's. The year before
+    is as this report restates it. `profit` is by whatever measure the company uses for segments.
+    """
+
+    name: str
+    sales: float
+    share: float
+    sales_year_before: float | None = None
+    profit: float | None = None
+
+    @property
+    def growth(self) -> float | None:
+        before = self.sales_year_before
+        return self.sales / before - 1 if before and before > 0 else None
+
+
+@dataclass(frozen=True)
 class Filing:
     """One document, known from `date`, the day on which it was filed.
 
@@ -67,6 +87,7 @@ class Filing:
     going_concern: GoingConcern | None = None
     holding: Holding | None = None
     new_risks: tuple[int, ...] = ()
+    segments: tuple[Segment, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -86,8 +107,12 @@ class Passage:
 
 @dataclass(frozen=True)
 class Document:
-    """A filing as read. `fingerprint` recognises it when it comes again without its id."""
+    """A filing as read. `fingerprint` recognises it when it comes again without its id.
+
+    `statement` is its period and tagged figures, by the names of a statement's fields.
+    """
 
     filing: Filing
     fingerprint: str
     texts: list[tuple[Section, str]] = field(default_factory=list)
+    statement: dict[str, dt.date | float] = field(default_factory=dict)

@@ -1,6 +1,6 @@
 """The filings that an owner of the stock would want to hear of."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from datetime import date
 from typing import Literal, get_args
@@ -59,8 +59,13 @@ def filing_news(
         FilingNews(kind, filing)
         for filing in filings.filings(codes, first)
         if not filing.withdrawn_on
-        for kind in _kinds(filing)
+        for kind in news_kinds(filing)
     ]
+    return gravest_first(found)
+
+
+def gravest_first(found: Iterable[FilingNews]) -> list[FilingNews]:
+    """The news by kind, then by code."""
     return sorted(found, key=lambda news: (get_args(NewsKind).index(news.kind), news.filing.code))
 
 
@@ -75,7 +80,8 @@ def holding_sentence(filing: Filing, words: Wording) -> str:
     return words(f"filings.holding.{way}", holder=holder, now=now, before=before)
 
 
-def _kinds(filing: Filing) -> Iterator[NewsKind]:
+def news_kinds(filing: Filing) -> Iterator[NewsKind]:
+    """What there is to tell of a filing. Most have nothing."""
     # An amendment repeats an old report's warning, which may be years out of date.
     if filing.is_amendment:
         if filing.kind == "annual" and "mdna" in filing.sections:

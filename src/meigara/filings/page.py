@@ -11,9 +11,10 @@ from meigara.filings.as_of import Comparison
 from meigara.filings.changes import Change
 from meigara.filings.company import SHOWN, CompanyFilings
 from meigara.filings.documents import Filing, Passage
-from meigara.filings.news import holding_sentence
+from meigara.filings.news import FilingNews, holding_sentence
 from meigara.filings.reading.flattened import WITHHELD
 from meigara.filings.reading.paragraphs import is_heading, is_row, sentences
+from meigara.filings.reading.segments import OTHER
 from meigara.filings.search import Found, Hit
 from meigara.render.escaping import shortened
 from meigara.render.page import (
@@ -44,7 +45,7 @@ _TONES: dict[str, Tone] = {"added": "warning", "removed": "label", "reworded": "
 
 
 def stock_sections(company: CompanyFilings, words: Wording) -> list[Block]:
-    """For a stock's page: any warning, what it does, its risks, what changed, and its filings."""
+    """For a stock's page: any warning, what it does, segments, risks, changes and filings."""
     report, code = company.report, company.code
     blocks: list[Block] = [_warning(company, words)]
     for name, summary in zip(SHOWN, (_opening, _risks), strict=True):
@@ -53,12 +54,14 @@ def stock_sections(company: CompanyFilings, words: Wording) -> list[Block]:
             body = [_source(source, words), *summary(company.of(name), words), whole]
             title = words.label("filings.section", name)
             blocks.append(Section(name, title, body, nav=title))
+        if name == "business" and company.segmented:
+            blocks.append(_segments(company.segmented, words))
     changes = [x for each in company.comparisons for x in _compared(each, words, SHOWN, _CHANGES)]
     return [
         *blocks,
         Section("changes", words("filings.changes.title"), changes),
         Section("filings", words("filings.list"), [_table(company.filings, words)]),
-        _credit(company.filings, words),
+        credit(company.filings, words),
     ]
 
 
@@ -81,7 +84,7 @@ def section_page(
     body += [_withheld(passages, words)] if passages else []
     title = words.label("filings.section", section)
     blocks = [Section(section, title, body or [words("filings.no_section")])]
-    return _page(company, label, words, [*blocks, _credit(company.filings, words)])
+    return _page(company, label, words, [*blocks, credit(company.filings, words)])
 
 
 def changes_page(
@@ -96,7 +99,7 @@ def changes_page(
     changes = Section(
         "changes", words("filings.changes.title"), body or [words("filings.changes.none")]
     )
-    blocks = [_warning(company, words), changes, _credit(company.filings, words)]
+    blocks = [_warning(company, words), changes, credit(company.filings, words)]
     return _page(company, label, words, blocks)
 
 
@@ -120,7 +123,7 @@ def search_page(
         *(cards or [words("filings.search.none")]),
         Text(words("filings.search.more"), "muted") if any(x.has_more for x in results) else None,
         _withheld((passage for hit in hits for passage in hit.passages), words),
-        _credit([hit.filing for hit in hits], words),
+        credit([hit.filing for hit in hits], words),
     ]
     about = ("market", "code", "date", "kind", "url")
 
@@ -132,6 +135,12 @@ def search_page(
         ]
 
     return Page(words("filings.search.title", words=typed), words, blocks, data=data)
+
+
+def news_line(news: FilingNews, sentence: str) -> Text:
+    """An item of news, linked to the original."""
+    url = news.filing.url
+    return Text(sentence, link=Link.url(url) if url else None, is_outside=bool(news.filing.holding))
 
 
 def _page(company: CompanyFilings, label: str, words: Wording, blocks: Sequence[Block]) -> Page:
@@ -173,7 +182,8 @@ def _source(filing: Filing, words: Wording) -> Text:
     return Text(text, "muted", link=Link.url(filing.url) if filing.url else None)
 
 
-def _credit(filings: Iterable[Filing], words: Wording) -> Text | None:
+def credit(filings: Iterable[Filing], words: Wording) -> Text | None:
+    """EDINET's licence asks for this wherever its material is shown."""
     is_due = any(filing.market == "jp" for filing in filings)
     return Text(words("filings.credit"), "muted") if is_due else None
 
@@ -196,6 +206,27 @@ def _table(filings: Sequence[Filing], words: Wording) -> Table:
         for each in filings
     ]
     return Table([Column(key, words(f"filings.column.{key}")) for key in keys], rows, head=20)
+
+
+def _segments(filing: Filing, words: Wording) -> Section:
+    formats = {"sales": "money", "share": "percent", "growth": "change", "profit": "money"}
+    columns = [
+        Column("segment", words("filings.segment.name")),
+        *(Column(key, words(f"filings.segment.{key}"), form) for key, form in formats.items()),
+    ]
+    rows: list[list[Cell]] = [
+        [
+            words("filings.section.other") if each.name == OTHER else _quoted(each.name),
+            *(getattr(each, key) for key in formats),
+        ]
+        for each in filing.segments
+    ]
+    body = [
+        _source(filing, words),
+        Table(columns, rows),
+        Text(words("filings.segment.note"), "muted"),
+    ]
+    return Section("segments", words("filings.section.segments"), body)
 
 
 def _remarks(filing: Filing, words: Wording) -> Iterator[str]:

@@ -80,6 +80,31 @@ def stored_codes(store: Store, market: str) -> list[str]:
     return [code for (code,) in store.database.rows(query, market=market)]
 
 
+def withdrawal_days(store: Store, market: str) -> list[date]:
+    """The days on which a periodic report, and so its figures, ceased to count."""
+    rows = store.database.rows(
+        """SELECT withdrawn_on FROM filings
+           WHERE market = :market AND is_withdrawn AND period_end IS NOT NULL""",
+        market=market,
+    )
+    return [day for (day,) in rows]
+
+
+def copy_filings(source: Store, target: Store, market: str) -> None:
+    """Give a store that has no filings of a market all those of another."""
+    if stored_codes(target, market):
+        return
+    for name in ("filings", "filing_withdrawals"):
+        rows = source.database.rows(f"SELECT * FROM {name} WHERE market = :market", market=market)
+        target.database.insert(name, map(dict, rows), "INSERT OR IGNORE")
+    query = "SELECT DISTINCT bundle FROM filings WHERE market = :market"
+    for (bundle,) in source.database.rows(query, market=market):
+        for table in (PASSAGES.name, TERMS):
+            if (found := tables.scan(source, table, market, [bundle])) is not None:
+                whole = partial(_replaced, "", (), [found.collect()])
+                tables.rewrite(target, table, market, bundle, whole)
+
+
 def imported_since(store: Store, market: str | None, instant: datetime) -> bool:
     """Whether an import of filings alone came after an instant, in one market or in any."""
     query = "SELECT 1 FROM filing_imports WHERE market = coalesce(:market, market) AND at > :since"

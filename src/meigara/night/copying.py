@@ -4,6 +4,7 @@ import hashlib
 
 import polars as pl
 
+from meigara.filings.storing import copy_filings
 from meigara.market.tables import INDEXES, SOURCE_TABLES
 from meigara.sources.market_data import upsert
 from meigara.storage.store import Store
@@ -18,6 +19,7 @@ def copy_market_data(source: Store, target: Store, market: str) -> None:
                 for file in source.files.listed(partition) if is_wanted else ():
                     rows = source.files.scan([file], pl.Schema()).collect()
                     upsert(target, partition.market, table, rows)
+        copy_filings(source, target, market)
         for name in ("confirmations", "watchlist", "relation_verdicts"):
             said = source.database.rows(
                 f"SELECT * FROM {name} WHERE market = :market", market=market

@@ -27,6 +27,7 @@ from typing import Literal
 
 from meigara import clock
 from meigara.errors import InputError, LockedError, MeigaraError
+from meigara.filings.storing import withdrawal_days
 from meigara.night import planning, wrong_clock
 from meigara.night.planning import Due, NotYetError
 from meigara.night.runner import Runner, explain, run_directly
@@ -222,10 +223,12 @@ def run_span(
 def _spans(context: MarketContext, days: Sequence[date]) -> Iterator[list[date]]:
     """A read of the data has one company for a code, so a code's change of company cuts a span.
 
-    The day of the change stands alone, since a span also reads the relations of its eve.
+    The day of the change stands alone, since a span also reads the relations of its eve. A report's
+    withdrawal cuts a span too.
     """
-    changes = reused_codes.changes(context.store, context.market.id)
-    places = {bisect_left(days, day) for *_, day in changes if days[0] <= day <= days[-1]}
+    where = context.store, context.market.id
+    changes = [*(day for *_, day in reused_codes.changes(*where)), *withdrawal_days(*where)]
+    places = {bisect_left(days, day) for day in changes if days[0] <= day <= days[-1]}
     cuts = {*range(0, len(days), _SPAN_DAYS), *places, *(place + 1 for place in places), len(days)}
     return (list(days[start:end]) for start, end in pairwise(sorted(cuts)))
 

@@ -21,7 +21,7 @@ from meigara.notify import messages
 from meigara.pages.morning.steps import write_report
 from meigara.rotation import selections
 from meigara.rotation.steps import gather_events, pass_over, rank, select
-from meigara.rotation.tables import EVENTS, NEWS, QUEUE, TIERS
+from meigara.rotation.tables import EVENTS, FILING_NEWS, NEWS, QUEUE, TIERS
 from meigara.screening.checks import data_check
 from meigara.screening.run_settings import record_scoring
 from meigara.screening.steps import compute_features, load_market, score
@@ -54,7 +54,7 @@ def _steps() -> dict[Stage, list[Step]]:
             Step("scores", _scores, all_days=True, adds=[QUANT_SCORES]),
             Step("signals", lambda w: record_signals(w.context, w.data, w.days), all_days=True,
                  adds=SIGNAL_TABLES.values()),
-            Step("events", _events, when=_ranks, all_days=True, adds=[EVENTS, NEWS]),
+            Step("events", _events, when=_ranks, all_days=True, adds=[EVENTS, NEWS, FILING_NEWS]),
         ],
         # In a night each of these commits for itself, so that nothing is bought twice. The
         # evaluation has one layer of retries of its own, which the ledger sees.

@@ -1,6 +1,7 @@
 """What is said about a stock, in plain text. Every medium uses these, so none can disagree."""
 
 from meigara.evaluation.results import Claim
+from meigara.filings.news import FilingNews
 from meigara.pages.company.cards import Card
 from meigara.pages.morning.briefing import Briefing, Choice
 from meigara.pages.ranking import FailedFilter, Ranking, Stock, Wait
@@ -119,7 +120,9 @@ def news(stock: Stock, briefing: Briefing, words: Wording) -> list[str]:
     """What changed for a stock today and why, the weightiest first. Empty on a quiet day."""
     code, card = stock.code, briefing.cards.get(stock.code)
     has_moved = code in briefing.notable_moves or stock.tier != stock.tier_before
+    filed = filing_sentences(code, briefing, words)
     said = [
+        *(sentence for sentence, each in filed.items() if each.kind == "going_concern"),
         tier_change(stock, words),
         absence(stock, words) if stock.passed_before and not stock.passes else "",
         words("stock.passes_again") if stock.passes and stock.passed_before is False else "",
@@ -127,12 +130,24 @@ def news(stock: Stock, briefing: Briefing, words: Wording) -> list[str]:
         words("stock.price_move", change=change)
         if (change := briefing.price_moves.get(code))
         else "",
+        *(sentence for sentence, each in filed.items() if each.kind != "going_concern"),
         _ripple(briefing, code, words),
         _evaluated(card, words) if card and stock.is_newly_evaluated else "",
         move(stock, words) if has_moved else "",
         rank_change(stock, words) if has_moved else "",
     ]
     return list(filter(None, said))
+
+
+def filing_sentences(code: str, briefing: Briefing, words: Wording) -> dict[str, FilingNews]:
+    """A watched stock's news from filings, by its sentence. An earlier day's says which."""
+
+    def said(each: FilingNews) -> str:
+        sentence, day = each.sentence(words), each.filing.date
+        is_late = day < briefing.ranking.day
+        return words("filings.news.late", sentence=sentence, day=day) if is_late else sentence
+
+    return {said(each): each for each in briefing.filings.get(code, [])}
 
 
 def reason(choice: Choice, words: Wording) -> str:

@@ -10,6 +10,8 @@ from meigara.market.calendar import TradingCalendar
 from meigara.rotation.tables import QUEUE_COLUMNS
 from meigara.settings.rotation import RotationSettings
 
+_FIRST_NEWS = ("results", "revision", "price_move", "going_concern")
+
 
 @dataclass(frozen=True)
 class Standing:
@@ -47,7 +49,7 @@ def line_up(
     Watched stocks head every line, and ties go to the lower code. Beyond that:
 
     - `event`: pending news since the last evaluation; by tier, then by the size of the change.
-      Ripples come after all direct events.
+      Filings come after those, unless they doubt the going concern, and ripples last.
     - `overdue`: at or past `next_due_on`; by tier, then by lateness.
     - `discovery`: no valid evaluation; by `quant_score`.
     - `revival`: in Tier 4, with a percentile `revival_rise` higher than when it was evaluated; by
@@ -56,13 +58,14 @@ def line_up(
     stocks = _stocks(standing, calendar, settings).collect(engine="in-memory").lazy()
     unwatched, tier = ~pl.col("is_watched"), pl.col("tier")
     rise = (pl.col("percentile") - pl.col("percentile_then")).round(9)
-    is_ripple, size = pl.col("detail") == "ripple", pl.col("change").abs()
+    detail, size = pl.col("detail"), pl.col("change").abs()
+    turn = pl.when(detail.is_in(_FIRST_NEWS)).then(0).when(detail != "ripple").then(1).otherwise(2)
     news = (
         standing.events.lazy()
         .rename({"kind": "detail"})
         .join(stocks, "code")
         .filter(pl.col("date") > pl.col("last_evaluated_on").fill_null(date.min))
-        .sort(is_ripple, -size, "detail", nulls_last=True)
+        .sort(turn, -size, "detail", nulls_last=True)
         .unique("code", keep="first")
     )
     stocks = stocks.with_columns(detail=pl.lit(None, pl.String))
@@ -70,7 +73,7 @@ def line_up(
     undiscovered = stocks.filter(pl.col("last_evaluated_on").is_null())
     revived = stocks.filter(tier == 4, rise >= settings.revival_rise)
     lines = [
-        _line("event", news, is_ripple, unwatched, tier, -size),
+        _line("event", news, turn, unwatched, tier, -size),
         _line("overdue", overdue, unwatched, tier, pl.col("next_due_on")),
         _line("discovery", undiscovered, unwatched, -pl.col("quant_score")),
         _line("revival", revived, unwatched, -rise),

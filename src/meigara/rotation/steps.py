@@ -16,6 +16,7 @@ from meigara.market.tables import DailyTable
 from meigara.portfolio import watchlist
 from meigara.rotation import selections
 from meigara.rotation.events import find_events
+from meigara.rotation.filed import gather_filing_events
 from meigara.rotation.queue import Standing, line_up
 from meigara.rotation.relations.links import graph_on
 from meigara.rotation.relations.ripples import ripples
@@ -49,6 +50,7 @@ def gather_events(context: MarketContext, data: MarketData, days: Sequence[date]
     events = pl.concat(
         [events, ripples(events, graph_on(context, calendar.shift(days[0], -1)), cap)]
     )
+    events = pl.concat([events, gather_filing_events(context, days, window[0])])
     context.store.daily.stage(EVENTS, context.market.id, days, events)
     return events
 

@@ -4,9 +4,9 @@ import polars as pl
 
 from meigara.market.tables import DailyTable
 
-# `date` is the first night that knew of the news. `kind` is results, revision, price_move or
-# ripple. `change` is the signed change in profit, forecast or price, and null where there is
-# nothing to compare with. `origin` is the company whose news a ripple comes from.
+# `date` is the first night that knew of the news. `kind` is results, revision, price_move,
+# ripple, or a kind of filing news. `change` is the signed change in profit, forecast or price, and
+# null where there is nothing to compare with. `origin` is the company that a ripple comes from.
 EVENT_COLUMNS = pl.Schema(
     {
         "date": pl.Date(),
@@ -67,5 +67,10 @@ NEWS_COLUMNS = pl.Schema(
 _TRACK = {"date": pl.Date(), "track": pl.String()}
 EVENTS = DailyTable("events", EVENT_COLUMNS)
 NEWS = DailyTable("news", NEWS_COLUMNS)
+# The filings that each night has told of, by their kinds of news.
+FILING_NEWS = DailyTable(
+    "filing_news",
+    pl.Schema({"date": pl.Date, "code": pl.String, "filing_id": pl.String, "kind": pl.String}),
+)
 QUEUE = DailyTable("queue", pl.Schema(_TRACK | QUEUE_COLUMNS), parted_by="track")
 TIERS = DailyTable("tiers", pl.Schema(_TRACK | TIER_COLUMNS), parted_by="track")

@@ -5,6 +5,7 @@
    correction that repeats a line of the document that it corrects does not undo a revision.
 3. A correction of an earlier period changes nothing.
 4. Of the years that are forecast, the nearest one not yet reported counts.
+5. A filing has no forecast to give, so its figures blank none. Those of a full year close it.
 
 Disclosures of one day complete each other, so their order never blanks a line.
 """
@@ -13,8 +14,9 @@ from collections.abc import Sequence
 
 import polars as pl
 
+from meigara.market.filed_figures import IS_FILED
 from meigara.market.tables import FORECAST_ITEMS
-from meigara.screening.statements import REPORTS_ACTUALS
+from meigara.screening.statements import IS_FULL_YEAR, REPORTS_ACTUALS
 
 # A 52-week year may end some days before the date that its forecast named.
 _YEAR_END_SLACK = pl.duration(days=14)
@@ -42,7 +44,7 @@ def standing_forecasts(
             "disclosed_on",
             year_end,
             *items,
-            end=pl.when(REPORTS_ACTUALS).then("period_end"),
+            end=pl.when(REPORTS_ACTUALS, ~IS_FILED | IS_FULL_YEAR).then("period_end"),
         )
         .with_columns(stock=pl.col("code").rle_id())
         .with_columns(latest_end=end.cum_max().forward_fill().over(stock).gather(days_last))

@@ -13,6 +13,7 @@ from datetime import date
 
 import polars as pl
 
+from meigara.market.filed_figures import IS_FILED
 from meigara.market.history import MarketHistory
 from meigara.market.tables import BALANCE_ITEMS, FLOW_ITEMS, FORECAST_ITEMS
 from meigara.screening.core_profit import capped, outlying_quarters
@@ -48,7 +49,7 @@ _DATED = {name: name for name in FLOW_ITEMS} | {
     name: column for name, column in _LATEST.items() if f"{name}_end" in INPUTS
 }
 _REVISED = [name for name in FORECAST_ITEMS if f"{name}_before" in INPUTS]
-_READ = ("disclosed_on", "period_start", "period_end", *FLOW_ITEMS, *_LATEST.values())
+_READ = ("reported_on", "period_start", "period_end", *FLOW_ITEMS, *_LATEST.values())
 _FORECAST_END = pl.col("forecast_year_end")
 # A change of fiscal year makes a forecast for fewer or more months, which is not growth.
 _FORECAST_DAYS = (_FORECAST_END - pl.col("last_year_end")).dt.total_days()
@@ -121,7 +122,12 @@ def _with_earlier_forecasts(
 
 def _figures(statements: pl.DataFrame, forecasts: pl.DataFrame, first: date) -> pl.DataFrame:
     """A row for each view that holds on `first` or later, in the order of their numbers."""
-    statements = statements.with_columns(pl.when(REPORTS_ACTUALS).then("period_end"))
+    # A filing that only fills in earlier results does not make them any newer.
+    is_first = pl.struct("code", "period_end").is_first_distinct()
+    statements = statements.with_columns(
+        pl.when(REPORTS_ACTUALS).then("period_end"),
+        reported_on=pl.when(~IS_FILED | is_first).then("disclosed_on"),
+    )
     views = _views(statements.with_row_index("order"), first)
     rows = views.select("view", "latest_end", order="rows").explode("order")
     rows = rows.hstack(statements.select(_READ)[rows["order"]])
@@ -185,7 +191,7 @@ def _latest(reported: pl.DataFrame, forecasts: pl.DataFrame) -> pl.DataFrame:
                 for name, column in _DATED.items()
             ),
             last_year_end=pl.when(ends_year, pl.col("net_income").is_not_null()).then(end),
-            reported_on="disclosed_on",
+            reported_on="reported_on",
         )
         .group_by("view")
         .agg(pl.all().last(ignore_nulls=True))

@@ -8,6 +8,7 @@ import polars as pl
 
 from meigara.market import trades
 from meigara.market.exchange import Market
+from meigara.market.filed_figures import IS_FILED, PREFIX, filling_only
 from meigara.market.history import STATEMENT_YEARS, MarketHistory, by_code, listed_on
 from meigara.market.tables import ANNOUNCEMENTS, INDEXES, LISTINGS, PRICES, STATEMENTS, SourceTable
 from meigara.storage import reused_codes
@@ -83,7 +84,24 @@ class AsOf:
     def statements(
         self, codes: Collection[str] | None = None, first: date = date.min
     ) -> pl.DataFrame:
-        """Disclosures from `first` on, by code, in the order in which they apply."""
+        """Disclosures from `first` on, by code, in the order in which they apply.
+
+        A filing's tagged figures only fill what was missing on its day, until it is withdrawn.
+        """
+        rows = self._statements(codes, first)
+        if (filed := rows.filter(IS_FILED)).is_empty():
+            return rows
+        if (oldest := min(filed["period_end"].drop_nulls(), default=first)) < first:
+            rows = self._statements(codes, oldest)
+        gone = self.store.database.rows(
+            "SELECT filing_id FROM filings WHERE market = :market AND withdrawn_on <= :day",
+            market=self.market.id,
+            day=self.day,
+        )
+        rows = rows.remove(pl.col("disclosure_id").is_in([PREFIX + name for (name,) in gone]))
+        return filling_only(rows).filter(pl.col("disclosed_on") >= first)
+
+    def _statements(self, codes: Collection[str] | None, first: date) -> pl.DataFrame:
         rows = _of(self._scan(STATEMENTS, first, self.day), codes).collect()
         disclosure = pl.col("disclosure_id")
         # Ids that are plain numbers go by value, so that 9 comes before 10.
@@ -145,7 +163,7 @@ class AsOf:
             .filter(price_factor=1)
         )
         disclosed = pl.col("disclosed_on")
-        reports = self._scan(STATEMENTS).filter(pl.col("period_end").is_not_null())
+        reports = self._scan(STATEMENTS).filter(pl.col("period_end").is_not_null(), ~IS_FILED)
         return (
             adjusted.join(known, key, how="anti")
             .join(reports.select("code", disclosed).collect(), "code", how="left")

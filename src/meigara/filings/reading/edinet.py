@@ -18,6 +18,7 @@ from meigara.filings.documents import (
     Section,
 )
 from meigara.filings.reading import going_concern
+from meigara.filings.reading.figures import tagged_figures
 from meigara.filings.reading.paragraphs import digest, passages
 from meigara.filings.reading.topics import edinet_topics
 from meigara.filings.reading.xbrl import Instance
@@ -148,6 +149,7 @@ def read_edinet(
     )
     title = instance.value("DocumentTitleCoverPage") or _TITLES[kind]
     names = (fact.name for fact in instance.facts)
+    figures, segments = tagged_figures(instance) if period_end else ({}, ())
     filing = Filing(
         market="jp",
         filing_id=source_id or f"{code}-{day}-{fingerprint[:8]}",
@@ -166,8 +168,13 @@ def read_edinet(
         else (),
         going_concern=going_concern.warning(texts) if kind in PERIODIC else None,
         holding=holding,
+        segments=segments,
     )
-    return Document(filing, fingerprint, texts)
+    start = _day(instance.value("CurrentFiscalYearStartDateDEI"))
+    if not (figures and start and period_end and start < period_end <= day):
+        return Document(filing, fingerprint, texts)
+    period = {"period_start": start, "period_end": period_end}
+    return Document(filing, fingerprint, texts, {**period, **figures})
 
 
 def _kind(instance: Instance) -> Kind | None:

@@ -12,7 +12,8 @@ ROUTINE = frozenset({"voting", "share_awards", "results", "routine"})
 # Each topic's numbers in 第19条第2項 of the disclosure ordinance (9-2 is 第9号の2), and what its
 # text blocks have in their names.
 _EDINET = {
-    "voting": ("9-2 9-3", "ResolutionOfShareholdersMeeting"),
+    "voting": ("9-2", "ResolutionOfShareholdersMeeting"),
+    "rejected": ("9-3", "Rejection"),
     "share_awards": ("2-2", "StockOptions"),
     "offering": ("1 2", "PublicOffering|PrivatePlacement"),
     "control": ("3", "ParentCompanies"),
@@ -30,7 +31,7 @@ _EDINET = {
     "bad_debt": ("11 18", "Uncollectible"),
     "large_effect": ("12 19", "SignificantEffects"),
     "agreement": ("12-2 12-3", "CorporateShareholder"),
-    "covenant": ("12-4 20", "FinancialCovenants"),
+    "covenant": ("12-4 12-5 20 21", "FinancialCovenants"),
 }
 _SEC = {
     "agreement": "1.01 1.02",

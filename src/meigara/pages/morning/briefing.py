@@ -7,6 +7,8 @@ from typing import Any, NamedTuple
 import polars as pl
 
 from meigara.evaluation.costs.spending import spent_on
+from meigara.filings.as_of import FilingsAsOf
+from meigara.filings.news import FilingNews
 from meigara.learning import records
 from meigara.learning.headline import Headline
 from meigara.pages.company.cards import Card, read_card
@@ -14,6 +16,7 @@ from meigara.pages.company.prices import read_closes
 from meigara.pages.disclosures import read_disclosures
 from meigara.pages.ranking import FailedFilter, Ranking, Stock, read_ranking
 from meigara.pages.stored_day import StoredDay
+from meigara.rotation.filed import told_filings
 from meigara.rotation.relations.page import Relations, relations_of
 from meigara.rotation.results.findings import Disclosure
 from meigara.signals.readings import Reading
@@ -56,6 +59,8 @@ class Briefing:
     ----------
     traded
         How many listed stocks have an accepted close on the day.
+    filings
+        The news in watched stocks' filings, the gravest first.
     ripples
         The competitor whose news touched a stock.
     price_paths
@@ -81,6 +86,7 @@ class Briefing:
     relations: dict[str, Relations]
     readings: dict[str, list[Reading]]
     disclosures: dict[str, Disclosure]
+    filings: dict[str, list[FilingNews]]
     price_moves: dict[str, float]
     ripples: dict[str, str]
     price_paths: dict[str, list[float]]
@@ -157,6 +163,7 @@ def read_briefing(today: StoredDay) -> Briefing:
         },
         readings=today.readings([*cards, *today.watched]),
         disclosures=disclosures,
+        filings=told_filings(FilingsAsOf(store, market, today.day), today.day, today.watched),
         price_moves=dict(price_moves.iter_rows()),
         ripples=dict(today.events.filter(kind="ripple").select("code", "origin").iter_rows()),
         price_paths=_price_paths(today),

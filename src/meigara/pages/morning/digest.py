@@ -1,7 +1,8 @@
 """The message read over breakfast: plain text for one phone screen, and three lines when quiet."""
 
+import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from rich.cells import cell_len
 
@@ -22,6 +23,8 @@ _MOST_WARNINGS, _MOST_WATCHED, _MOST_OTHERS = 3, 8, 4
 _MOST_SHARED = 5
 # Notes on the market's prices as a whole. Others can tell of evaluations, or of the user's set-up.
 _SHARED_NOTES = ("old_data", "missing_bars", "repeated_prices")
+# The only addresses that a message links to.
+_REGULATOR = re.compile(r"https://(?:disclosure2\.edinet-fsa\.go\.jp|www\.sec\.gov)/[\w./?=&%-]+")
 
 # How a line starts, and the sentences that follow, the weightiest first.
 _Item = tuple[str, list[str]]
@@ -29,11 +32,15 @@ _Item = tuple[str, list[str]]
 
 @dataclass
 class _Block:
-    """Items under a heading, of which the first `shown` are printed."""
+    """Items under a heading, of which the first `shown` are printed.
+
+    `links` are by a line's start and a sentence. That of its first such sentence follows the line.
+    """
 
     heading: str
     items: list[_Item]
     shown: int
+    links: dict[tuple[str, str], str] = field(default_factory=dict)
 
     def lines(self, width: int, words: Wording) -> Iterator[str]:
         if self.items and self.heading:
@@ -42,6 +49,7 @@ class _Block:
             while len(said) > 1 and cell_len(start + words.joined(*said)) > width:
                 said = said[:-1]
             yield start + words.joined(*said)
+            yield from [self.links[start, x] for x in said if (start, x) in self.links][:1]
         if (left := len(self.items) - self.shown) > 0:
             yield words("report.more", count=left)
 
@@ -53,8 +61,14 @@ def render_digest(briefing: Briefing, words: Wording) -> str:
     give up whole lines.
     """
     results = overview.results_count(briefing.disclosures, words)
+    links = {
+        (_start(stock, words), sentence): url
+        for stock in briefing.watched
+        for sentence, each in sentences.filing_sentences(stock.code, briefing, words).items()
+        if _REGULATOR.fullmatch(url := each.filing.url or "")
+    }
     news = [
-        _Block(words("section.watchlist"), _watched(briefing, words), _MOST_WATCHED),
+        _Block(words("section.watchlist"), _watched(briefing, words), _MOST_WATCHED, links),
         _top(briefing, words),
         _Block(results, _results(briefing, words), _MOST_OTHERS),
     ]
@@ -67,7 +81,8 @@ def render_digest(briefing: Briefing, words: Wording) -> str:
 
     def text(width: int) -> str:
         body = (line for block in blocks for line in block.lines(width, words))
-        return "\n".join(map(for_chat, [first, *body, pause, last]))
+        lines = [first, *body, pause, last]
+        return "\n".join(line if line in links.values() else for_chat(line) for line in lines)
 
     def fits(width: int) -> bool:
         # Combining marks take no column, but a chat service counts them.
@@ -120,7 +135,9 @@ def _warnings(briefing: Briefing, words: Wording) -> list[_Item]:
 
 def _watched(briefing: Briefing, words: Wording) -> list[_Item]:
     """Delistings and disclosures come first, so that a long watchlist cannot crowd them out."""
-    stocks = sorted(briefing.watched, key=lambda stock: stock.code not in briefing.disclosures)
+    grave = {code for code, told in briefing.filings.items() if told[0].kind == "going_concern"}
+    first = (grave, briefing.disclosures, briefing.filings)
+    stocks = sorted(briefing.watched, key=lambda stock: [stock.code not in x for x in first])
     stocks = [*(stock for stock in briefing.delisted if stock.is_watched), *stocks]
     news = [(stock, sentences.news(stock, briefing, words)) for stock in stocks]
     return [_item(stock, said, words) for stock, said in news if said]

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from meigara.filings.page import credit, news_line
 from meigara.learning.scorecard.page import verdict_badge
 from meigara.learning.scorecard.text import headline_text
 from meigara.pages import sentences
@@ -107,11 +108,13 @@ def _watchlist(morning: _Morning) -> Section:
     shown = stocks[: max(sum(map(bool, news.values())), _QUIET_WATCHED)]
 
     def card(stock: Stock) -> Card:
+        filed = sentences.filing_sentences(stock.code, briefing, words)
+        lines = [news_line(filed[x], x) if x in filed else x for x in news[stock.code]]
         closes = list(enumerate(briefing.price_paths.get(stock.code, [])))
         move = signed(words.numbers.move(stock.move.rounded().total)) if stock.move else ""
         blocks = [
             Text(sentences.standing(stock, briefing.ranking, words), "muted"),
-            Bullets(news[stock.code]) if news[stock.code] else words("stock.no_news"),
+            Bullets(lines) if news[stock.code] else words("stock.no_news"),
             *morning.readings(stock),
             Chart(words("stock.price_path"), [Series("", closes)], is_small=True),
             Text(sentences.cost(stock, words), "muted"),
@@ -120,8 +123,9 @@ def _watchlist(morning: _Morning) -> Section:
         return Card(morning.name(stock), blocks, total)
 
     left = len(stocks) - len(shown)
+    told = (each.filing for found in briefing.filings.values() for each in found)
     rest = Text(words("stock.more_watched", count=left), "muted") if left else None
-    return morning.section("watchlist", Grid(list(map(card, shown))), rest)
+    return morning.section("watchlist", Grid(list(map(card, shown))), rest, credit(told, words))
 
 
 def _tiers(morning: _Morning) -> Section:

@@ -69,7 +69,11 @@ def forecast_changes(statements: pl.DataFrame) -> pl.DataFrame:
 
 
 def told_on(
-    news: pl.DataFrame, days: Sequence[date], told: pl.DataFrame, watched_since: date
+    news: pl.DataFrame,
+    days: Sequence[date],
+    told: pl.DataFrame,
+    watched_since: date,
+    same: Sequence[str] = _SAME,
 ) -> pl.DataFrame:
     """Give each piece of news, whose `date` is its own trading day, the day on which it is told.
 
@@ -81,7 +85,7 @@ def told_on(
     own, nights = pl.col("date"), pl.lit(pl.Series(days))
     news = news.with_row_index("row")
     earlier = (
-        news.join(told.select(*_SAME, night="date"), _SAME, nulls_equal=True)
+        news.join(told.select(*same, night="date"), same, nulls_equal=True)
         .filter(pl.col("night") >= own)
         .group_by("row")
         .agg(pl.min("night"))

@@ -21,6 +21,7 @@ CREATE TABLE filings (
     going_concern TEXT,
     holding       JSON_TEXT,
     new_risks     JSON_TEXT NOT NULL,  -- passage numbers
+    segments      JSON_TEXT NOT NULL,
     bundle        INTEGER NOT NULL,
     text_bytes    INTEGER NOT NULL,
     UNIQUE (market, filing_id)

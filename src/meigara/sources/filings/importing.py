@@ -20,6 +20,7 @@ from meigara.market.codes import normalise_code
 from meigara.market.exchange import MARKETS
 from meigara.progress import progress
 from meigara.settings.markets import MarketId
+from meigara.sources.filings.saving import save_documents
 from meigara.storage.access import writing
 from meigara.workspace import Workspace
 
@@ -82,7 +83,7 @@ def store_filings(
 ) -> list[str]:
     """Store what was read, and return the lines that tell of it. `is_alone`: no table came too."""
     with writing(workspace, "import") as store, store.database.transaction():
-        stored = storing.store_documents(store, market, found.documents)
+        stored = save_documents(store, market, found.documents)
         withdrawn = storing.store_withdrawals(store, market, found.withdrawals)
         if is_alone and any(each.outcome != "known" for each in stored):
             store.database.insert(
