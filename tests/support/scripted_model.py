@@ -74,13 +74,16 @@ def _scoring(company, read, in_japanese):
     section, figures = next(iter(company["figures"].items()))
     name, value = next(iter(figures.items()))
     written = f"{value:,}" if abs(value) > 1000 else f"{value:.2%}"
-    evidence = [{"claim": f"The figure is {written}.", "cites": f"{section}.{name}"}]
+    evidence = [{"claim": f"The figure is {written}.", "cites": f"{section}.{name}", "quote": ""}]
+    evidence += [{"claim": text, "cites": url, "quote": text} for url, text in read[:1]]
     return scores | {
         "justifications": {name: f"{said} ({place})" for place, name in enumerate(scores, 1)},
         "summary": f"{company['name']}: {said}",
         "catalysts": [said],
         "risks": [said],
-        "evidence": evidence + [{"claim": text, "cites": url} for url, text in read[:1]],
+        "evidence": evidence,
+        "tripwires": [{"text": said, "formula": "operating_margin < -50%"}],
+        "profit_up_probability": zlib.crc32(company["code"].encode()) % 101 / 100,
         "confidence": "medium",
     }
 

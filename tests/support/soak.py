@@ -35,7 +35,6 @@ class Audit:
     fates: dict
     invalid_stored: int
     successes_lost: int
-    kept_as_contradicted: int
     billed_usd: float
     ledger_usd: float
     dearest_night_usd: float
@@ -63,7 +62,6 @@ def audit(workspace, claude):
         fates=dict(query(workspace, fates).rows()),
         invalid_stored=sum(not _is_sound(row, place in answered) for place, row in rows.items()),
         successes_lost=len(answered - rows.keys()),
-        kept_as_contradicted=len(rows.keys() - answered),
         billed_usd=claude.billed_usd,
         ledger_usd=sum(usd for _, usd, _ in nights.rows()),
         dearest_night_usd=max(usd for _, usd, _ in nights.rows()),
@@ -76,12 +74,12 @@ def _place(call):
 
 
 def _is_sound(row, had_a_clean_answer):
-    """It has the scripted scores, and any invented figure in it is marked as contradicted."""
+    """It has the scripted scores, from a clean answer, and no invented figure."""
     scores = scores_of(row["code"])
     total = max(0, sum(scores[name] for name in POINTS) - scores["risk_deduction"])
-    is_invented, is_marked = ("987,654" in row["evidence"]), ('"contradicted"' in row["evidence"])
     return (
         all(row[name] == score for name, score in scores.items())
         and row["business_score"] == total
-        and is_invented == is_marked == (not had_a_clean_answer)
+        and had_a_clean_answer
+        and "987,654" not in row["evidence"]
     )

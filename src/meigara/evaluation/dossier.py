@@ -89,12 +89,6 @@ class Dossier:
         }
 
 
-def is_ratio(name: str) -> bool:
-    """Whether a field is a fraction, which people write as a percentage."""
-    metric = METRICS.get(name.rpartition(".")[2])
-    return metric is not None and metric.unit == "fraction"
-
-
 def compile_dossier(
     market: str,
     currency: str,

@@ -1,7 +1,7 @@
 """Evaluations, the grounds for each, and what the extractor found."""
 
 from collections.abc import Mapping
-from dataclasses import asdict
+from dataclasses import asdict, fields
 from datetime import date
 from typing import Any
 
@@ -13,6 +13,7 @@ from meigara.storage.store import Store
 
 _KEY = "market = :market AND track = :track AND date = :day AND code = :code"
 _GROUNDS = TypeAdapter(Grounds)
+_GROUND_COLUMNS = ", ".join(each.name for each in fields(Grounds))
 _EXTRACTION = TypeAdapter(Extraction)
 
 
@@ -60,7 +61,7 @@ def of_stock(
 def grounds_of(store: Store, evaluation: Evaluation) -> Grounds:
     """An evaluation's justifications, checked evidence and sources."""
     rows = store.database.rows(
-        f"SELECT justifications, evidence, sources, research FROM evaluation_details WHERE {_KEY}",
+        f"SELECT {_GROUND_COLUMNS} FROM evaluation_details WHERE {_KEY}",
         market=evaluation.market,
         track=evaluation.track,
         day=evaluation.date,

@@ -31,8 +31,10 @@ class Source:
 class Claim:
     """A piece of evidence, as checked by code.
 
-    `cites` is a field of the input, such as `trailing.roe`, or a URL; link to it only if it is
-    among the evaluation's sources. `actual` is the cited field's value, a ratio being a fraction.
+    `cites` is a field of the input, such as `trailing.roe`, a passage, or a URL; link to it only
+    if it is among the evaluation's sources. `actual` is the cited field's value, a ratio being a
+    fraction. `quote` is kept only if it stands in its source. A sentence from another `part` of
+    the reply, such as its summary, is a claim about one `figure` in it.
     """
 
     text: str
@@ -40,6 +42,29 @@ class Claim:
     status: ClaimStatus
     reason: str
     actual: float | None = None
+    quote: str = ""
+    part: str = ""
+    figure: str = ""
+
+
+@dataclass(frozen=True)
+class FilingRead:
+    """A filing whose notes the scorer was given. `is_whole` if all its narrative had been read."""
+
+    filing_id: str
+    kind: str
+    date: dt.date
+    title: str
+    url: str | None = None
+    is_whole: bool = True
+
+
+@dataclass(frozen=True)
+class Tripwire:
+    """A sentence, and a formula that would show a view to be wrong. Neither is checked here."""
+
+    text: str
+    formula: str
 
 
 @dataclass(frozen=True)
@@ -74,12 +99,19 @@ class Extraction:
 
 @dataclass(frozen=True)
 class Grounds:
-    """Why an evaluation came out as it did. `justifications` is keyed like the scores."""
+    """Why an evaluation came out as it did. `justifications` is keyed like the scores.
+
+    `tripwires` and `profit_up_probability` are how it could be proved wrong, as its author gave
+    them.
+    """
 
     justifications: Mapping[str, str] = field(default_factory=dict)
     evidence: tuple[Claim, ...] = ()
     sources: tuple[Source, ...] = ()
     research: ResearchStatus = "not_searched"
+    filings: tuple[FilingRead, ...] = ()
+    tripwires: tuple[Tripwire, ...] = ()
+    profit_up_probability: float | None = None
 
 
 @dataclass(frozen=True)

@@ -27,8 +27,9 @@ DOSSIER = Dossier(
 )
 
 
-def status_of(text, cites, reading=None):
-    (claim,) = claims.check([(text, cites)], DOSSIER, reading or PagesFound())
+def status_of(text, cites, reading=None, quote=""):
+    given = claims.Material.of(DOSSIER, reading or PagesFound())
+    (claim,) = claims.check([(text, cites, quote)], given)
     return claim.status
 
 
@@ -139,7 +140,7 @@ def test_only_a_pages_own_words_verify_and_the_notes_can_only_refute():
 
     said = {"Its share is 31%.": "verified", "It exports 12%.": "unverified"}
     said["Its share is 45%."] = "contradicted"
-    assert {text: status_of(text, URL, reading) for text in said} == said
+    assert {text: status_of(text, URL, reading, "シェアは31.4%") for text in said} == said
 
 
 def test_a_fall_that_the_notes_word_in_another_way_is_not_contradicted():
@@ -179,7 +180,9 @@ def test_a_later_source_is_dropped_and_an_old_or_undated_one_marked(page_age, st
     reading = noted((Hit(URL, page_age=page_age),), ("A fact.", URL, stated))
 
     assert [page.source.age for page in reading.pages.values()] == ages
-    assert len(claims.check([("A fact.", URL)], DOSSIER, reading)) == len(ages)
+    assert len(claims.check([("A fact.", URL, "")], claims.Material.of(DOSSIER, reading))) == len(
+        ages
+    )
 
 
 def test_a_note_needs_a_web_page_that_the_search_returned():

@@ -20,11 +20,13 @@ from meigara.workspace import Workspace
 # Stored evaluations name these versions. To change a text, add a version; never edit a line here.
 RELEASED = {
     "analyst/v1.md": "9372ac87c10c",
+    "analyst/v2.md": "7d68937b828f",
     "calibration/jp/v1.md": "abefd76208a8",
     "calibration/us/v1.md": "a6d86b11ad3f",
     "extractor/v1.md": "c5d6ec8d4e75",
     "researcher/v1.md": "3e652357d41b",
     "scorer/v1.md": "be7c0b8276c4",
+    "scorer/v2.md": "387cda61e05a",
     "rubric-v1": "1adf9aebd7fd",
     "rules-v2": "26c84a0dd908",
 }
@@ -63,7 +65,7 @@ def test_every_blank_is_filled_and_the_market_has_its_own_note(home, market, pla
 
 
 def test_a_workspaces_own_prompt_gets_a_new_label_with_each_edit(home):
-    own = home / "prompts" / "scorer" / "v1.md"
+    own = home / "prompts" / "scorer" / "v2.md"
     own.parent.mkdir(parents=True)
 
     def label(text, encoding="utf-8"):

@@ -34,7 +34,7 @@ def test_a_clean_stock_takes_three_requests_each_with_its_own_model_and_tools(ri
     assert all(len(call.body["messages"]) == 1 for call in rig.claude.calls)
     *five, deduction = scores_of(code).values()
     assert rig.sql("SELECT business_score, prompt_version, known_from FROM evaluations") == [
-        (sum(five) - deduction, "scorer-v1+rubric-v1+jp-v1", str(DAY))
+        (sum(five) - deduction, "scorer-v2+rubric-v1+jp-v1", str(DAY))
     ]
     ((given, reply),) = rig.sql("SELECT input, reply FROM evaluation_details")
     task = rig.claude.sent("scorer")[0].task

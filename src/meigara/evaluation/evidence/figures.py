@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Literal, Self
 
 from meigara.market.exchange import CURRENCIES
@@ -65,6 +66,15 @@ _SPEAKS_OF_A_FALL = re.compile(
 # "It was 5%." states a value outright, and leaves no room for a word that makes it negative.
 _OUTRIGHT = (re.compile(r"(?:\b(?:is|are|was|were)|[は:])$"), re.compile(r"[.。]?$"))
 _ROUGH_TOLERANCE = 0.1
+# "Over 1%" is true of almost anything, so in place of a source's figure a bound must be near it.
+_BOUND_TOLERANCE = 0.25
+_MONTH = r"\b(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+_DATE = re.compile(
+    rf"""\d{{4}}[-/]\d\d?(?:[-/]\d\d?)?(?![\d%])|(?<![\d,.$¥])(?:19|20)\d\d(?![\d%]|[,.]\d)
+    |{_MONTH}\ \d\d?(?![\d%]|[,.]\d)|\d\d?\ {_MONTH}|(?:第|令和|平成|fy\ )\d+|\d\d?(?:月|日|[qh]\b)
+    |\d+[ -]?(?:months?|[かヶカ]月)|\b(?:10-[kq]|8-k)""",
+    re.VERBOSE | re.ASCII,
+)
 _SMALLEST_BARE_AMOUNT = 100_000
 
 
@@ -74,7 +84,8 @@ class Figure:
 
     A `plain` one has no unit to say what it is, and a `derived` one is a multiple, a range or a
     difference in points. `signs` holds those that the wording allows, and `is_sign_sure` whether it
-    leaves no doubt.
+    leaves no doubt. `start` and `end` are its place in the text after NFKC. It `is_bare` with no
+    word of scale and no percent sign, as in a table.
     """
 
     size: float
@@ -84,6 +95,11 @@ class Figure:
     signs: frozenset[int]
     is_sign_sure: bool
     cues: frozenset[str]
+    written: str
+    start: int
+    end: int
+    is_bare: bool
+    is_date: bool
 
     @property
     def in_doubt(self) -> Self:
@@ -118,14 +134,31 @@ class Figure:
             and any(self.fits(sign * other.size) for sign in other.signs)
         )
 
+    def restates(self, other: "Figure") -> bool:
+        """Whether this says what a source's figure says, no more exactly and not much less."""
+        if "plain" in (self.kind, other.kind) and "ratio" not in (self.kind, other.kind):
+            other = replace(other, kind=self.kind)
+        is_bound = bool(self.cues & {"at_least", "at_most"})
+        is_near = abs(self.size - other.size) <= _BOUND_TOLERANCE * other.size
+        return (is_near or not is_bound) and self.agrees_with(other)
 
-def figures_in(sentence: str) -> list[Figure]:
+
+def quantities_in(sentence: str) -> list[Figure]:
+    """A sentence's figures, less its dates."""
+    return [figure for figure in figures_in(sentence) if not figure.is_date]
+
+
+@lru_cache(maxsize=512)
+def figures_in(sentence: str) -> tuple[Figure, ...]:
     """A sentence's figures, such as 1兆2,345億円, $4.5bn or ▲3.2%. Years are plain."""
     text = unicodedata.normalize("NFKC", sentence).lower()
-    return [_figure(match, text) for match in _FIGURE.finditer(text)]
+    dates = {place for date in _DATE.finditer(text) for place in range(*date.span())}
+    falls = bool(_SPEAKS_OF_A_FALL.search(text))
+    return tuple(_figure(match, dates, may_fall=falls) for match in _FIGURE.finditer(text))
 
 
-def _figure(match: re.Match[str], text: str) -> Figure:
+def _figure(match: re.Match[str], dates: set[int], *, may_fall: bool) -> Figure:
+    text, (start, end) = match.string, match.span()
     currency = _CURRENCIES.get(match["prefix"] or match["suffix"])
     # Without a currency, "9M" is more likely nine months than nine million.
     scale = match["scale"] if match["scale"] and (currency or len(match["scale"]) > 1) else ""
@@ -133,22 +166,28 @@ def _figure(match: re.Match[str], text: str) -> Figure:
     factor = _SCALES[scale] / (100 if match["percent"] else 1)
     size = factor * sum(float(digits.replace(",", "")) * _SCALES[unit] for digits, unit in pieces)
     digits, unit = pieces[-1]
-    before, after = text[: match.start()].rstrip(), text[match.end() :].lstrip()
+    before, after = text[max(0, start - 60) : start].rstrip(), text[end : end + 60].lstrip()
     cues, mark = _cues(before, after), match["sign"] or match["inner_sign"]
     is_outright = _OUTRIGHT[0].search(before[-10:]) and _OUTRIGHT[1].match(after)
+    kind = _kind(match, size, has_unit=bool(currency or scale or pieces[0][1]))
     return Figure(
         size=size,
         step=factor * _SCALES[unit] * _last_significant_place(digits),
-        kind=_kind(match, size, has_unit=bool(currency or scale or pieces[0][1])),
+        kind=kind,
         currency=currency,
-        signs=_signs(mark, cues, text),
+        signs=_signs(mark, cues, may_fall=may_fall),
         is_sign_sure=bool(mark or cues & {"negative", "positive"} or is_outright),
         cues=cues,
+        written=match[0].strip(),
+        start=start,
+        end=end,
+        is_bare=not (scale or pieces[0][1] or match["percent"] or match["derived"]),
+        is_date=kind == "plain" and match.start("digits") in dates,
     )
 
 
 def _kind(match: re.Match[str], size: float, *, has_unit: bool) -> Kind:
-    spans = _RANGE.finditer(match.string)
+    spans = _RANGE.finditer(match.string, max(0, match.start() - 30), match.end() + 30)
     if match["derived"] or any(each.start() < match.end() <= each.end() for each in spans):
         return "derived"
     if match["percent"] or (0 < size < 1 and not has_unit):
@@ -172,10 +211,9 @@ def _cues(before: str, after: str) -> frozenset[str]:
     )
 
 
-def _signs(mark: str | None, cues: frozenset[str], text: str) -> frozenset[int]:
+def _signs(mark: str | None, cues: frozenset[str], *, may_fall: bool) -> frozenset[int]:
     if mark:
         return frozenset({1 if mark == "+" else -1})
     if "negative" in cues:
         return frozenset({-1})
-    may_be_negative = "positive" not in cues and _SPEAKS_OF_A_FALL.search(text)
-    return frozenset({1, -1} if may_be_negative else {1})
+    return frozenset({1, -1} if may_fall and "positive" not in cues else {1})

@@ -7,11 +7,14 @@ from datetime import date, datetime, tzinfo
 
 from dateutil import parser
 
+from meigara.evaluation.evidence.figures import quantities_in
+from meigara.evaluation.evidence.quotes import LONGEST_QUOTE
 from meigara.evaluation.messages import Hit, Reply
 from meigara.evaluation.results import Source
 from meigara.evaluation.roles.forms import ResearchForm, one_line
 
 _WEB_ADDRESS = re.compile(r"https?://[^\s<>\"\x00-\x1f\x7f]{1,2000}", re.IGNORECASE)
+_SENTENCE_END = re.compile(r"(?<=。)|(?<=[a-z%]\.) (?=[A-Z])|\n")
 _LONGEST_DATE = 60
 _LONGEST_TITLE = 200
 _NOTES_KEPT = 12
@@ -24,6 +27,18 @@ class WebPage:
     source: Source
     excerpt: str = ""
     notes: tuple[str, ...] = ()
+
+    @property
+    def quotes(self) -> list[str]:
+        """The page's own sentences that hold a figure of its notes, for the scorer to quote."""
+        noted = [figure for note in self.notes for figure in quantities_in(note)]
+        sentences = dict.fromkeys(map(str.strip, _SENTENCE_END.split(self.excerpt)))
+        return [
+            sentence
+            for sentence in sentences
+            if len(sentence) <= LONGEST_QUOTE
+            and any(own.restates(other) for other in quantities_in(sentence) for own in noted)
+        ][: 2 * len(self.notes)]
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping
 from typing import Annotated, Any, TypeVar
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic.json_schema import SkipJsonSchema
 
 from meigara.evaluation import schemas
 from meigara.evaluation.results import Confidence
@@ -86,8 +87,21 @@ Unknowable = Annotated[Reference, BeforeValidator(lambda value: "" if value is N
 Likelihood = Annotated[float, Field(ge=0, le=1)]
 
 
+def _asking_for_all(schema: dict[str, Any]) -> None:
+    """A default only lets in the reply to an older prompt. A model is asked for every field."""
+    schema["required"] = list(schema["properties"])
+    for each in schema["properties"].values():
+        each.pop("default", None)
+
+
 class _Part(BaseModel):
-    model_config = ConfigDict(strict=True, extra="forbid", frozen=True, allow_inf_nan=False)
+    model_config = ConfigDict(
+        strict=True,
+        extra="forbid",
+        frozen=True,
+        allow_inf_nan=False,
+        json_schema_extra=_asking_for_all,
+    )
 
 
 class Form(_Part):
@@ -117,9 +131,17 @@ class _Justifications(_Part):
     risk_deduction: Sentence
 
 
-class _Evidence(_Part):
+class Evidence(_Part):
+    """A claim, the field, passage or page that it rests on, and the words that it quotes."""
+
     claim: Phrase
     cites: Reference
+    quote: Unknowable = ""
+
+
+class _Tripwire(_Part):
+    text: Reference
+    formula: Reference
 
 
 class ScoreForm(Form):
@@ -135,7 +157,9 @@ class ScoreForm(Form):
     summary: Paragraph
     catalysts: list[Phrase] = Field(max_length=10)
     risks: list[Phrase] = Field(max_length=10)
-    evidence: list[_Evidence] = Field(min_length=1, max_length=20)
+    evidence: list[Evidence] = Field(min_length=1, max_length=20)
+    tripwires: list[_Tripwire] = Field(default=[], max_length=10)
+    profit_up_probability: Likelihood | SkipJsonSchema[None] = None
     confidence: Annotated[Confidence, BeforeValidator(_lowered)]
 
 

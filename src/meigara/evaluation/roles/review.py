@@ -5,29 +5,33 @@ evaluation says so; without extraction it simply has no relations.
 """
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 from meigara.evaluation.dossier import Dossier
-from meigara.evaluation.evidence.claims import check, objections, require_verified
+from meigara.evaluation.evidence.claims import Material, check, require_verified
+from meigara.evaluation.evidence.sentences import check_sentences
 from meigara.evaluation.evidence.web_pages import PagesFound, SourceDates, page_key
 from meigara.evaluation.messages import FATAL, Hit, Origin, Reply, Request
 from meigara.evaluation.results import (
     Assessment,
+    Claim,
     Competitor,
     Extraction,
     Grounds,
     ResearchStatus,
     Theme,
+    Tripwire,
 )
 from meigara.evaluation.roles import forms, tasks
 from meigara.evaluation.roles.conversation import Conversation, Remark, Setback
 from meigara.evaluation.roles.role_set import RoleSet
-from meigara.evaluation.rubric import CATEGORIES, DEDUCTION
+from meigara.evaluation.rubric import CATEGORIES, DEDUCTION, rubric
 
 # Stands in for notes that are yet to be written, when a later request is priced.
 _NOTES_TO_COME = " " * 6_000
+_MOST_TRIPWIRES = 3
 
 
 @dataclass(frozen=True)
@@ -192,7 +196,7 @@ class Review:
             reading = self._found(replies, (each.cites for each in whole.evidence))
             assessment = self._assess(whole, reading, self.role_set.searches > 0)
             scoring = Scoring(assessment, _relations(whole, reading))
-        return scoring, objections(scoring.assessment.grounds.evidence)
+        return scoring, ""
 
     def _read_relations(self, text: str, _: Sequence[Reply]) -> tuple[Extraction, str]:
         form = forms.read(forms.RelationsForm, text, self.dossier.code)
@@ -204,11 +208,9 @@ class Review:
         return self._horizon.of_search([*replies, Reply(None, hits=self._pages)])
 
     def _assess(self, form: forms.ScoreForm, reading: PagesFound, has_searched: bool) -> Assessment:
-        stated = ((each.claim, each.cites) for each in form.evidence)
-        claims = check(stated, self.dossier, reading)
+        claims = _checked(form, Material.of(self.dossier, reading))
         require_verified(claims)
-        cited = {claim.cites for claim in claims}
-        used = (page for page in reading.pages.values() if page.notes or page.source.url in cited)
+        tripwires = (Tripwire(each.text, each.formula) for each in form.tripwires)
         research: ResearchStatus = "failed" if has_searched else "not_searched"
         return Assessment(
             scores={name: getattr(form, name) for name in (*CATEGORIES, DEDUCTION)},
@@ -219,10 +221,26 @@ class Review:
             grounds=Grounds(
                 justifications=form.justifications.model_dump(),
                 evidence=claims,
-                sources=tuple(page.source for page in used),
+                sources=tuple(page.source for page in reading.pages.values()),
                 research="searched" if reading.pages else research,
+                tripwires=tuple(tripwires)[:_MOST_TRIPWIRES],
+                profit_up_probability=form.profit_up_probability,
             ),
         )
+
+
+def _checked(form: forms.ScoreForm, given: Material) -> tuple[Claim, ...]:
+    """The evidence, then the figures of the other sentences that it does not cover."""
+    evidence = check(((each.claim, each.cites, each.quote) for each in form.evidence), given)
+    said = {"summary": [form.summary], "catalysts": form.catalysts, "risks": form.risks}
+    # A reason may name the rubric's own thresholds.
+    levels = replace(given, remarks=[*given.remarks, rubric().as_text().replace(" to ", "% to ")])
+    reasons = {"justifications": form.justifications.model_dump().values()}
+    return (
+        *evidence,
+        *check_sentences(said, evidence, given),
+        *(each for each in check_sentences(reasons, evidence, levels) if each.status != "verified"),
+    )
 
 
 def _relations(form: forms.RelationsForm, reading: PagesFound) -> Extraction:

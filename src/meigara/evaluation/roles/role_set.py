@@ -14,6 +14,7 @@ from meigara.evaluation.messages import Origin, Role, UnavailableError
 from meigara.evaluation.roles import forms
 from meigara.evaluation.rubric import rubric
 from meigara.market.exchange import Market
+from meigara.screening.formulas.names import NAMES, uses_price
 from meigara.settings import USER_TEXT_ENCODING
 from meigara.settings.evaluator import EvaluatorSettings, RoleName, RoleSettings
 from meigara.settings.report import Language
@@ -58,6 +59,12 @@ class RoleSet:
         return Tariff(self.settings)
 
 
+def tripwire_names() -> list[str]:
+    """The figures that a model's tripwire may use: those of formulas that rest on no price."""
+    units = ("money", "fraction", "multiple", "shares")
+    return [name for name, each in NAMES.items() if each.unit in units and not uses_price(name)]
+
+
 def _role(
     name: RoleName, home: Path, settings: EvaluatorSettings, market: Market, language: Language
 ) -> Role:
@@ -74,6 +81,7 @@ def _role(
     if name in ("scorer", "analyst"):
         note, note_version = _prompt(home, f"calibration/{market.id}", settings.calibration_version)
         blanks |= {"rubric": rubric().as_text(), "calibration": note}
+        blanks["names"] = ", ".join(tripwire_names())
         version += f"+rubric-{rubric().version}+{note_version}"
     system = Template(text).safe_substitute(blanks)
     return Role(Origin(name, own.model, version), own, system, schema)

@@ -66,6 +66,7 @@ def notes(reading: PagesFound) -> list[dict[str, Any]]:
             "published_on": page.source.published_on,
             "age": page.source.age,
             "notes": page.notes,
+            "quotes": page.quotes,
         }
         for page in reading.pages.values()
     ]

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import polars as pl
 
+from meigara.evaluation.evidence import fields
 from meigara.evaluation.results import Claim
 from meigara.filings.page import stock_sections
 from meigara.pages import sentences
@@ -278,11 +279,18 @@ def _outside(text: str) -> Text:
 
 
 def _claim(claim: Claim, card: Evaluated, words: Wording) -> Line:
+    """The claim, then the quote or the field that it was held against, then its source."""
     doubt = "" if claim.status == "verified" else words.label("doubt", claim.reason)
+    if doubt and claim.figure:
+        doubt = words("cited.figure", figure=claim.figure, doubt=doubt)
     said = [
         Text(words(f"claim.{claim.status}"), _CLAIM_TONES[claim.status]),
         Text(claim.text, aside=doubt, is_outside=True),
     ]
+    if claim.actual is not None:
+        said.append(Text(fields.described(claim.cites, claim.actual, words), "muted"))
+    if claim.quote:
+        said.append(Text(words("cited.quote", quote=claim.quote), "muted", is_outside=True))
     if source := card.source_of(claim):
         age = words(f"source.{source.age}", day=source.published_on)
         name = source.title or source.url
