@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
-from dotenv import dotenv_values
 from filelock import FileLock, Timeout
 from pydantic import SecretStr
 
@@ -17,10 +16,10 @@ from meigara.market.exchange import Market
 from meigara.settings import (
     SECRETS_FILE,
     SETTINGS_FILE,
-    USER_TEXT_ENCODING,
     Settings,
     load_settings,
     own_settings,
+    read_secrets,
 )
 from meigara.settings.markets import MarketId
 
@@ -28,6 +27,7 @@ _KEY_NAMES = (
     "ANTHROPIC_API_KEY",
     "ANTHROPIC_AUTH_TOKEN",
     "JQUANTS_API_KEY",
+    "OPENAI_API_KEY",
     "PREFECT_API_AUTH_STRING",
     "PREFECT_API_KEY",
 )
@@ -75,11 +75,12 @@ class Workspace:
 
     def secret(self, name: str) -> str | None:
         """A variable from the environment, else from `.env`. An empty one counts as absent."""
-        return self._secrets(name)[0]
+        return read_secrets(self.home, name)[0]
 
     def redact(self, text: str) -> str:
         """Hide every key and secret setting in text bound for a log, the store or a message."""
-        secrets = {*self._secrets(*_KEY_NAMES), *_secrets_in(self.settings.model_dump())}
+        keys = read_secrets(self.home, *_KEY_NAMES)
+        secrets = {*keys, *_secrets_in(self.settings.model_dump())}
         for secret in sorted(filter(None, secrets), key=len, reverse=True):
             if len(secret) >= _SHORTEST_SECRET:
                 text = text.replace(secret, "[hidden]")
@@ -103,11 +104,6 @@ class Workspace:
         finally:
             private.restrict(self.private_paths())
             lock.release()
-
-    def _secrets(self, *names: str) -> list[str | None]:
-        path = self.home / SECRETS_FILE
-        in_file = dotenv_values(path, encoding=USER_TEXT_ENCODING, interpolate=False)
-        return [(os.environ.get(name) or in_file.get(name) or "").strip() or None for name in names]
 
 
 def _secrets_in(value: object) -> Iterator[str]:

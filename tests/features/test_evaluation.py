@@ -2,6 +2,7 @@ import json
 from datetime import date, timedelta
 
 from pytest_bdd import given, parsers, scenarios, then, when
+from tests.support.chat_server import chat  # noqa: F401
 from tests.support.model_rig import DAY, rig  # noqa: F401
 from tests.support.scripted_model import scores_of, tagged
 
@@ -19,6 +20,7 @@ FAULTS = {
     "負の減点": "bad_deduction",
     "文章だけ": "prose",
     "でたらめな数値": "invented_figure",
+    "回答の拒否": "refusal",
     "記号だけの要約": lambda answer: answer | {"summary": "10M_2025-03"},
     "照合できない根拠": lambda answer: answer | {"evidence": [{"claim": "好調。", "cites": ""}]},
 }
@@ -40,6 +42,16 @@ def citing(claim, cites):
 @given(parsers.parse("{count:d} 銘柄が選ばれている"), target_fixture="codes")
 def _(rig, count):
     return rig.choose(count)
+
+
+@given("手元のサーバーのモデルを使う")
+def _(rig, chat):
+    rig.settings |= chat.connect(rig.home)
+
+
+@given(parsers.parse("そのサーバーはプロンプトを黙って {tokens:d} トークンに切り詰める"))
+def _(chat, tokens):
+    chat.context, chat.cuts = tokens, True
 
 
 @given("API キーがない")

@@ -33,9 +33,13 @@ ERRORS = {
     "429": (429, "rate_limit_error", "Too many requests"),
     "500": (500, "api_error", "Internal server error"),
     "529": (529, "overloaded_error", "Overloaded"),
+    "too_long": (400, "invalid_request_error", "prompt is too long: 1000321 tokens > 1000000"),
     "spend_limit": (429, "rate_limit_error", "You have reached your monthly cap"),
 }
-STOPS = ("refusal", "max_tokens", "schema_enforcement_failed", "pause_turn")
+STOPS = (
+    *("refusal", "max_tokens", "schema_enforcement_failed", "pause_turn"),
+    "model_context_window_exceeded",
+)
 _BANNED_IN_SCHEMAS = ("minimum", "maximum", "minLength", "maxLength", "maxItems", "oneOf")
 
 
@@ -83,6 +87,8 @@ class MessagesServer(LoopbackService):
         self.tokens_a_search = 10_000
         self.holds_batches = False  # keeps them `in_progress`
         self.loses_receipts = False  # takes a batch, but cuts off the answer
+        self.workspace_id = None  # for a key that is tied to no workspace, the one it may use
+        self.inference_geo = "global"
         self.most_at_once = 0
         self._at_once, self._cached, self._ids = 0, set(), count(1)
         self._scripts = defaultdict(list)
@@ -120,6 +126,11 @@ class MessagesServer(LoopbackService):
         if request.headers.get("authorization") != f"Bearer {KEY}":
             self.calls += [self._call(body)] if request.path == "/v1/messages" else []
             return _error("401", f"invalid key {request.headers.get('authorization')}")
+        if self.workspace_id not in (None, named := request.headers.get("anthropic-workspace-id")):
+            lacking = "anthropic-workspace-id is required with an identity-linked API key"
+            return (
+                _error("404", f"Workspace `{named}` not found") if named else _error("400", lacking)
+            )
         if request.path == "/v1/messages":
             return self._at_leisure(self._call(body))
         if request.path == BATCHES:
@@ -161,6 +172,7 @@ class MessagesServer(LoopbackService):
             **{"id": f"msg_{next(self._ids)}", "type": "message", "role": "assistant"},
             **{"model": call.body["model"], "content": content, "stop_reason": stop_reason},
             "usage": self._bill(call, content),
+            "stop_details": {"type": "refusal", "category": "bio"} if fault == "refusal" else None,
         }
         return {"cut": DROP, "junk": Answer(200, "<html>Welcome</html>")}.get(fault, _json(message))
 
@@ -208,10 +220,12 @@ class MessagesServer(LoopbackService):
         output = body["max_tokens"] if call.fault == "max_tokens" else output
         prices = next(prices for name, prices in PRICES.items() if name in body["model"])
         tokens = sum(n * usd for n, usd in zip((fresh, output, written, read), prices, strict=True))
+        tokens *= 1.1 if self.inference_geo == "us" else 1
         call.usd = tokens / (2e6 if call.batch_id else 1e6) + searches * 0.01
         return {
             **{"input_tokens": fresh, "output_tokens": output, "cache_creation": None},
             **{"cache_creation_input_tokens": written, "cache_read_input_tokens": read or None},
+            "inference_geo": self.inference_geo,
             "server_tool_use": {"web_search_requests": searches} if searches else None,
         }
 

@@ -44,7 +44,7 @@ def test_files_saved_with_a_byte_order_mark(home):
         ("colour = 1", "Unknown setting colour"),
         ("[markets.jp.weights]\nvalue = 0.5", "must sum to 1"),
         ("[markets.us]\nsource = 'jquants'", "markets.us.source must be files or sec"),
-        ("[evaluator]\nbackend = 'gpt'", "should be one of anthropic, claude-cli, rules"),
+        ("[evaluator]\nbackend = 'gpt'", "should be one of anthropic, claude-cli, openai, rules"),
         ("[signals]\nmacd = 'shown'", "there is no signal macd, only ichimoku"),
         ("[markets.jp.slots]\nevent = -1", "markets.jp.slots.event"),
         ("[report\n", "not valid TOML"),

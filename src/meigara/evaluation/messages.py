@@ -17,14 +17,17 @@ FaultKind = Literal[
     "connection",
     "junk",
     "rejected",
+    "too_long",
     "batch_lost",
     "bad_key",
     "no_credit",
     "usage_limit",
+    "no_workspace",
+    "no_model",
 ]
 OUTAGES = ("rate_limit", "server_error", "timeout", "connection", "junk")
 # No retry mends these, and the next stock would meet them too.
-FATAL = ("bad_key", "no_credit", "usage_limit")
+FATAL = ("bad_key", "no_credit", "usage_limit", "no_workspace", "no_model")
 
 
 class UnavailableError(InputError):
@@ -81,6 +84,8 @@ class Usage:
     hour_write_tokens: int = 0
     # A backend's own figure, where it mixes models that the counts cannot tell apart.
     reported_usd: float | None = None
+    # The region that served it, where that is told.
+    inference_geo: str = ""
 
 
 @dataclass(frozen=True)
@@ -114,6 +119,7 @@ class Reply:
     fault: Fault | None = None
     text: str = ""
     stop_reason: str = "end_turn"
+    refusal_category: str = ""
     hits: tuple[Hit, ...] | None = ()
     paused: Blocks = field(default_factory=list)
     request_id: str | None = None

@@ -1,40 +1,54 @@
 """JSON schemas of replies, in the shapes that different services accept."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from typing import Any
 
+Schema = Mapping[str, Any]
 _BOUNDS = ("minimum", "maximum", "minLength", "maxLength", "minItems", "maxItems")
+# Given a greater length, llama.cpp drops the whole schema and lets the model write freely.
+_MOST_REPEATS = 1999
 
 
-def inlined(schema: Mapping[str, Any]) -> dict[str, Any]:
+def inlined(schema: Schema) -> dict[str, Any]:
     """A schema of pydantic's, with nothing left to a reference and no titles or descriptions."""
-    return _without(schema, ("$defs", "title", "description"), schema.get("$defs", {}))
+
+    def plain(node: Schema) -> dict[str, Any]:
+        whole = schema["$defs"][node["$ref"].rpartition("/")[2]] if "$ref" in node else node
+        return _without(whole, ("$defs", "title", "description"))
+
+    return _throughout(schema, plain)
 
 
-def unbounded(schema: Mapping[str, Any]) -> dict[str, Any]:
+def unbounded(schema: Schema) -> dict[str, Any]:
     """The schema without its ranges and lengths, which the Messages API refuses."""
-    return _without(schema, _BOUNDS, {})
+    return _throughout(schema, lambda node: _without(node, _BOUNDS))
 
 
-def about(schema: Mapping[str, Any], code: str) -> dict[str, Any]:
-    """The schema, allowing no company's code but this one."""
-    fixed = {"code": {"type": "string", "enum": [code]}}
-    return {**schema, "properties": {**schema["properties"], **fixed}}
+def for_grammar(schema: Schema, code: str | None) -> dict[str, Any]:
+    """The schema for a server that holds a model to all of it, with the company's code fixed."""
+
+    def shortened(node: Schema) -> dict[str, Any]:
+        lengths = node.keys() & {"maxLength", "maxItems"}
+        return {**node, **{name: min(node[name], _MOST_REPEATS) for name in lengths}}
+
+    held = _throughout(schema, shortened)
+    if code and "code" in held["properties"]:
+        held["properties"]["code"] = {"type": "string", "enum": [code]}
+    return held
 
 
-def _without(
-    node: Mapping[str, Any], keywords: Collection[str], parts: Mapping[str, Any]
-) -> dict[str, Any]:
-    if "$ref" in node:
-        node = parts[node["$ref"].rpartition("/")[2]]
-    kept = {key: value for key, value in node.items() if key not in keywords}
-    # A property may have the name of a keyword, so only schemas are gone into.
-    if "properties" in kept:
-        kept["properties"] = {
-            name: _without(each, keywords, parts) for name, each in kept["properties"].items()
-        }
-    if "items" in kept:
-        kept["items"] = _without(kept["items"], keywords, parts)
-    if "anyOf" in kept:
-        kept["anyOf"] = [_without(each, keywords, parts) for each in kept["anyOf"]]
-    return kept
+def _without(node: Schema, keywords: Collection[str]) -> dict[str, Any]:
+    return {key: value for key, value in node.items() if key not in keywords}
+
+
+def _throughout(schema: Schema, change: Callable[[Schema], dict[str, Any]]) -> dict[str, Any]:
+    """Change a schema and each inside it. A property that has a keyword's name is left alone."""
+    node = change(schema)
+    if "properties" in node:
+        named = node["properties"].items()
+        node["properties"] = {name: _throughout(each, change) for name, each in named}
+    if "items" in node:
+        node["items"] = _throughout(node["items"], change)
+    if "anyOf" in node:
+        node["anyOf"] = [_throughout(each, change) for each in node["anyOf"]]
+    return node

@@ -137,12 +137,14 @@ def estimate(
         lacking = str(error)
     likely, greatest = dict.fromkeys(codes, 0.0), dict.fromkeys(codes, 0.0)
     largest = ledger.largest_search_result(context.store, settings.backend)
+    geo_factor = ledger.geo_factor(context.store, settings.backend)
+    factor *= geo_factor
     for dossier in dossiers.gather_for_model(context, day, history, codes):
         review = Review(dossier, role_set)
         review.resume(ledger.reusable_replies(context.store, account, dossier.code))
         for request in review.requests_to_come() if dossier.figures else ():
             halved = batched and request.role is role_set.scorer
-            likely[dossier.code] += role_set.tariff.likely(request, batched=halved)
+            likely[dossier.code] += geo_factor * role_set.tariff.likely(request, batched=halved)
             greatest[dossier.code] += factor * role_set.tariff.greatest(
                 request, batched=halved, largest_result=largest
             )
@@ -238,9 +240,9 @@ def _notes(context: MarketContext, day: date) -> Iterator[Note]:
         yield Note.of("batch_out", {"count": count}, "info")
     made = evaluations.of_day(store, market, "model", day)
     research = Counter(evaluations.grounds_of(store, each).research for each in made)
+    account = ledger.night_account(market, day, context.settings.evaluator.budget)
     if count := research["failed"]:
         # An account that does not allow search is refused every night, until its owner is told.
-        account = ledger.night_account(market, day, context.settings.evaluator.budget)
         cause = ledger.last_rejection(store, account, "researcher")
         yield Note.of("research_failed", {"count": count}).quoting(cause)
     if context.settings.evaluator.search.max_searches:
@@ -250,4 +252,5 @@ def _notes(context: MarketContext, day: date) -> Iterator[Note]:
         if count := research["not_searched"] - without_tool:
             yield Note.of("not_searched", {"count": count}, "info")
     if count := len(made) - len(evaluations.extractions(store, market, day, day)):
-        yield Note.of("extraction_failed", {"count": count}, "info")
+        cause = ledger.last_rejection(store, account, "extractor")
+        yield Note.of("extraction_failed", {"count": count}, "info").quoting(cause)

@@ -15,7 +15,7 @@ from meigara.rotation.results.wording import (
 from meigara.screening.checks import doubts
 
 # Their stored English names the model, the file or the program.
-_CAUSES_WITH_PARTICULARS = ("bad_key", "no_cli", "no_price", "no_prompt")
+_CAUSES_WITH_PARTICULARS = ("bad_key", "no_cli", "no_price", "no_prompt", "no_model", "too_long")
 
 
 def label(stock: Stock, words: Wording) -> str:

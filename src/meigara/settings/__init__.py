@@ -1,6 +1,7 @@
 """Typed settings. Later layers win: `config/defaults/`, `meigara.toml`, `.env`, the environment."""
 
 import logging
+import os
 import tomllib
 from collections.abc import Mapping
 from contextlib import suppress
@@ -9,6 +10,7 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any, TypeVar
 
+from dotenv import dotenv_values
 from pydantic import BaseModel, ValidationError
 from pydantic_settings import (
     BaseSettings,
@@ -21,7 +23,7 @@ from pydantic_settings import (
 from meigara.errors import InputError
 from meigara.settings.assistant import Profile
 from meigara.settings.backup import BackupSettings
-from meigara.settings.evaluator import EvaluatorSettings
+from meigara.settings.evaluator import EvaluatorSettings, default_evaluator
 from meigara.settings.learning import LearningSettings
 from meigara.settings.markets import Markets
 from meigara.settings.names import Names
@@ -100,6 +102,12 @@ class _AsWritten(BaseSettings):
     markets: dict[str, Any] = {}
 
 
+class _ShapingDefaults(_AsWritten):
+    """The tables on which some defaults depend, unchecked."""
+
+    evaluator: dict[str, Any] = {}
+
+
 _Model = TypeVar("_Model", bound=BaseSettings)
 
 
@@ -116,8 +124,8 @@ def load_settings(home: Path, overrides: Mapping[str, Any] | None = None) -> Set
     # A folder of that name is someone's virtual environment.
     variables = checked_variables(home, "" if secrets.is_dir() else _read_text(secrets), names)
     try:
-        written = _layered(_AsWritten, overrides or {}, secrets, in_file)
-        return _layered(Settings, overrides or {}, secrets, in_file, _defaults_under(written))
+        written = _layered(_ShapingDefaults, overrides or {}, secrets, in_file)
+        return _layered(Settings, overrides or {}, secrets, in_file, _defaults_under(written, home))
     except ValidationError as error:
         faults = (_describe(fault, names, variables) for fault in error.errors())
         raise InputError(" ".join(faults)) from None
@@ -125,10 +133,18 @@ def load_settings(home: Path, overrides: Mapping[str, Any] | None = None) -> Set
         raise InputError(not_json(variables)) from None
 
 
-def _defaults_under(written: _AsWritten) -> dict[str, Any]:
+def read_secrets(home: Path, *names: str) -> list[str | None]:
+    """Variables from the environment, else from `.env`. An empty one counts as absent."""
+    in_file = dotenv_values(home / SECRETS_FILE, encoding=USER_TEXT_ENCODING, interpolate=False)
+    return [(os.environ.get(name) or in_file.get(name) or "").strip() or None for name in names]
+
+
+def _defaults_under(written: _ShapingDefaults, home: Path) -> dict[str, Any]:
     screening = defaults()["screening"]
     metrics = default_metrics(screening["metrics"], written.screening.get("metrics"))
-    return defaults() | {"screening": screening | {"metrics": metrics}}
+    (address,) = read_secrets(home, "OPENAI_BASE_URL")
+    evaluator = default_evaluator(defaults()["evaluator"], written.evaluator, address or "")
+    return defaults() | {"screening": screening | {"metrics": metrics}, "evaluator": evaluator}
 
 
 def own_settings(home: Path, settings: Settings, overrides: Mapping[str, Any]) -> dict[str, Any]:

@@ -1,8 +1,11 @@
 """Settings for evaluations and what they may cost."""
 
-from typing import Annotated, Literal
+import re
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import (
+    AnyHttpUrl,
     Field,
     NonNegativeFloat,
     NonNegativeInt,
@@ -11,24 +14,41 @@ from pydantic import (
     field_validator,
 )
 
-from meigara.settings.section import Choice, SettingsTable
+from meigara.settings.section import Choice, SettingsTable, folded
 
 # Each but "rules" is a module of `evaluation/backends/`.
-BACKENDS = ("anthropic", "claude-cli", "rules")
+BACKENDS = ("anthropic", "claude-cli", "openai", "rules")
 WITHOUT_SEARCH = ("openai",)
+# The key in `prices` for every model that has no price of its own.
+OTHER_MODELS = "*"
+_MOST_TOKENS = 128_000
+_LOOPBACK = re.compile(r"localhost|127(\.\d+){3}|\[::1\]")
+_KINDS_OF_TOKEN = ("input", "output", "cache_read", "cache_write_5m", "cache_write_1h")
+# A model on this machine is free and slow, and a request would time out in its queue.
+_ON_THIS_MACHINE = {
+    "concurrency": 1,
+    "timeout_seconds": 1800,
+    "prices": {OTHER_MODELS: dict.fromkeys(_KINDS_OF_TOKEN, 0)},
+}
 
 Track = Literal["rules", "model"]
 RoleName = Literal["researcher", "scorer", "extractor", "analyst"]
 PromptVersion = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9._-]{0,39}$")]
+ModelName = Annotated[str, Field(pattern=r"^[A-Za-z0-9][!-~]{0,99}$")]
 
 
 class RoleSettings(SettingsTable):
     """The model behind one role."""
 
-    model: str = Field(pattern=r"^[A-Za-z0-9][!-~]{0,99}$")
+    model: ModelName
     effort: Literal["low", "medium", "high", "xhigh", "max"]
     prompt_version: PromptVersion
-    max_tokens: int = Field(ge=256, le=128_000)
+    max_tokens: int = Field(ge=256, le=_MOST_TOKENS)
+
+    def with_room_for(self, output_tokens: int) -> Self:
+        """The same, with a limit of at least twice that output, as far as any model allows."""
+        limit = max(self.max_tokens, min(2 * output_tokens, _MOST_TOKENS))
+        return self.model_copy(update={"max_tokens": limit})
 
 
 class SearchSettings(SettingsTable):
@@ -74,6 +94,7 @@ class EvaluatorSettings(SettingsTable):
     """The `[evaluator]` table."""
 
     backend: Choice
+    model: str
     mode: Literal["roles", "one-agent"]
     concurrency: int = Field(ge=1, le=64)
     retries: int = Field(ge=0, le=10)
@@ -113,3 +134,23 @@ class EvaluatorSettings(SettingsTable):
         if backend not in BACKENDS:
             raise ValueError(f"should be one of {', '.join(BACKENDS)}")
         return backend
+
+
+def is_loopback(address: str) -> bool:
+    """Whether an http(s) address names this machine."""
+    try:
+        return bool(_LOOPBACK.fullmatch(AnyHttpUrl(address).host or ""))
+    except ValueError:
+        return False
+
+
+def default_evaluator(
+    shipped: dict[str, Any], written: Mapping[str, Any], openai_address: str
+) -> dict[str, Any]:
+    """The defaults under a workspace's own `[evaluator]`, some of which follow from it."""
+    table = dict(shipped)
+    if model := written.get("model"):
+        table |= {name: shipped[name] | {"model": model} for name in get_args(RoleName)}
+    if folded(written.get("backend")) == "openai" and is_loopback(openai_address):
+        table |= _ON_THIS_MACHINE
+    return table

@@ -13,6 +13,8 @@ from meigara.workspace import Workspace
 _SECRETS_TEMPLATE = """\
 # Secrets. They reach no log, report or backup. Keep this file out of version control.
 # ANTHROPIC_API_KEY=
+# OPENAI_BASE_URL=
+# OPENAI_API_KEY=
 # JQUANTS_API_KEY=
 # MEIGARA_NOTIFY__URLS='["discord://WEBHOOK_ID/WEBHOOK_TOKEN"]'
 """

@@ -74,6 +74,19 @@ def test_it_runs_cut_off_from_the_users_set_up_and_its_usage_is_in_the_ledger(
     assert rig.claude.requests == []
 
 
+def test_an_answer_given_as_text_counts_but_notes_without_a_search_do_not(rig, play):
+    (dossier,) = rig.at_context(dossiers.gather_for_model, DAY, rig.history, rig.choose(1))
+    task, pages = tasks.scoring(dossier, PagesFound()), [{"url": URL, "text": "シェアは31%。"}]
+    notes, scores = (good_answer(role, "", task, pages) for role in ("researcher", "scorer"))
+    unsearched = result(structured_output=notes, modelUsage={"a": {"outputTokens": 20}})
+
+    runs = play(unsearched, result(result=json.dumps(scores)), result(), retries=0)
+
+    assert (rig.statuses("researcher"), rig.fates) == (["invalid"], ["evaluated"])
+    assert URL not in runs[1]["task"]
+    assert "CLAUDE_CODE_MAX_WEB_SEARCHES_PER_SESSION" in runs[0]["variables"]
+
+
 def test_web_text_cannot_mention_a_file(rig, play):
     (dossier,) = rig.at_context(dossiers.gather_for_model, DAY, rig.history, rig.choose(1))
     task, text = tasks.research(dossier), "See @/home/a/.env, or ask ir@news.example."
@@ -90,6 +103,16 @@ def test_web_text_cannot_mention_a_file(rig, play):
     [
         (failure("You've hit your weekly limit · resets Mon"), "usage_limit", "left_out"),
         (failure("Credit balance is too low"), "no_credit", "left_out"),
+        (failure("You're out of extra usage · resets 2pm"), "usage_limit", "left_out"),
+        (failure("You're out of usage credits. Run /usage-credits"), "no_credit", "left_out"),
+        (failure("API Error: flagged", stop_reason="refusal"), "refusal", "failed: refusal"),
+        (
+            failure("Claude's response exceeded the 8000 output token maximum"),
+            "max_tokens",
+            "failed",
+        ),
+        (failure("", stop_reason="schema_enforcement_failed"), "invalid", "failed: invalid"),
+        (failure("The model has reached its context window limit."), "too_long", "failed"),
         (failure("Not logged in · Please run /login"), "bad_key", "left_out"),
         (result(is_error=True, result="API Error", api_error_status=529), "server_error", "failed"),
         (result(subtype="error_during_execution", errors=["x"]), "server_error", "failed"),

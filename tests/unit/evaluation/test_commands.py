@@ -116,7 +116,7 @@ def measured(shown, name):
 
 def test_calibrate_compares_roles_with_one_agent_and_stores_no_evaluation(rig, meigara):
     rig.claude.script("bad_score", code="9Z02")
-    rig.claude.script(*["refusal"] * 3, code="9Z03", role="analyst")
+    rig.claude.script(*["prose"] * 3, code="9Z03", role="analyst")
     ran = meigara("bench", "calibrate", "--runs", 1)
 
     assert ran.code == 0

@@ -14,7 +14,8 @@ from meigara.evaluation import steps
 
 def test_thirty_stocks_fit_the_default_cap_with_long_thoughts_and_full_notes(rig):
     def ten_pages(company):
-        page = {"title": "記事", "page_age": "3 days ago", "text": "主力製品の説明。" * 20}
+        text = "".join(chr(ord("一") + 37 * place) for place in range(160))
+        page = {"title": "記事", "page_age": "3 days ago", "text": text}
         return [page | {"url": f"https://news.example/{company['code']}/{n}"} for n in range(10)]
 
     rig.claude.pages, rig.claude.tokens_a_search = ten_pages, 15_000

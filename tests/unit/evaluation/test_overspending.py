@@ -37,7 +37,7 @@ def go_back(rig, tmp_path):
 
 
 def spent_this_month(meigara):
-    return meigara("costs").out.splitlines()[0]
+    return next(line for line in meigara("costs").out.splitlines() if " spent" in line)
 
 
 @pytest.mark.parametrize("cap", ["daily_usd", "monthly_usd"])

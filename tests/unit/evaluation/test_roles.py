@@ -61,7 +61,7 @@ def test_the_scorer_is_shown_no_price_valuation_or_momentum(rig):
 
     task = rig.claude.sent("scorer")[0].task
     banned = "close|price|market_cap|yield|return_|momentum|drawdown|volatility|traded|_score|perc"
-    assert not re.findall(rf"\w*(?:{banned})\w*", task)
+    assert not re.findall(f".{{0,40}}(?:{banned}).{{0,20}}", task)
     shown = {x for each in tagged(task, "company")["figures"].values() for x in each.values()}
     market_made = "close, market_cap, earnings_yield, book_to_price, return_60, quant_score"
     (hidden,) = rows(rig.workspace, f"SELECT {market_made} FROM quant_scores WHERE code = '{code}'")
@@ -74,8 +74,6 @@ def test_the_scorer_is_shown_no_price_valuation_or_momentum(rig):
     [
         ("wrong_company", "invalid", "the reply is about 0000"),
         ("prose", "invalid", "no JSON object"),
-        ("max_tokens", "max_tokens", "cut off"),
-        ("refusal", "refusal", "declined"),
         ("schema_enforcement_failed", "invalid", "ended early"),
     ],
 )

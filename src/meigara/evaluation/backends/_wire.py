@@ -8,12 +8,12 @@ from typing import Annotated, Any
 from pydantic import AliasPath, BaseModel, BeforeValidator, Field, ValidationError
 
 from meigara.evaluation import schemas
-from meigara.evaluation.messages import Blocks, Fault, FaultKind, Hit, Reply, Request, Usage
+from meigara.evaluation.backends._faults import JUNK
+from meigara.evaluation.messages import Blocks, Hit, Reply, Request, Usage
 
 Count = Annotated[int, BeforeValidator(lambda value: value or 0), Field(ge=0, le=10**9)]
-_Text = Annotated[str, BeforeValidator(lambda value: value or "")]
-_LONGEST_REPLY_BYTES = 5_000_000
-JUNK = Fault("junk", "The service's answer was not a whole message.")
+Text = Annotated[str, BeforeValidator(lambda value: value or "")]
+LONGEST_REPLY_BYTES = 5_000_000
 
 
 class _Usage(BaseModel):
@@ -25,6 +25,7 @@ class _Usage(BaseModel):
         0, validation_alias=AliasPath("cache_creation", "ephemeral_1h_input_tokens")
     )
     searches: Count = Field(0, validation_alias=AliasPath("server_tool_use", "web_search_requests"))
+    inference_geo: Text = ""
 
 
 class _Billed(BaseModel):
@@ -32,15 +33,15 @@ class _Billed(BaseModel):
 
 
 class _Page(BaseModel):
-    url: _Text = ""
-    title: _Text = ""
-    page_age: _Text = ""
-    cited_text: _Text = ""
+    url: Text = ""
+    title: Text = ""
+    page_age: Text = ""
+    cited_text: Text = ""
 
 
 class _Block(BaseModel):
     type: str
-    text: _Text = ""
+    text: Text = ""
     citations: list[_Page] | None = None
     # A failed search has an error object where its results would be.
     content: list[_Page] | dict[str, Any] | None = None
@@ -49,6 +50,7 @@ class _Block(BaseModel):
 class _Message(BaseModel):
     content: Blocks
     stop_reason: str
+    category: Text = Field("", validation_alias=AliasPath("stop_details", "category"))
 
 
 def parameters(request: Request) -> dict[str, Any]:
@@ -79,7 +81,7 @@ def read_message(body: bytes | str, request_id: str | None = None) -> Reply:
     usage = None
     try:
         usage = Usage(**_Billed.model_validate_json(body).usage.model_dump())
-        message = _Message.model_validate_json(body[:_LONGEST_REPLY_BYTES])
+        message = _Message.model_validate_json(body[:LONGEST_REPLY_BYTES])
         blocks = [_Block.model_validate(block) for block in message.content]
     except ValidationError:
         return Reply(usage, JUNK, request_id=request_id)
@@ -90,26 +92,11 @@ def read_message(body: bytes | str, request_id: str | None = None) -> Reply:
         usage=usage,
         text="".join(block.text for block in answer if block.type == "text"),
         stop_reason=message.stop_reason,
+        refusal_category=message.category,
         hits=_hits(blocks),
         paused=message.content if message.stop_reason == "pause_turn" else [],
         request_id=request_id,
     )
-
-
-def fault_kind(status: int, error_code: str, message: str) -> FaultKind:
-    """What an error status means for the night."""
-    if "spend_limit" in error_code or "usage limit" in message.lower():
-        return "usage_limit"
-    # An empty account has also been reported as a plain 400.
-    if status == 402 or "credit balance" in message.lower():
-        return "no_credit"
-    if status in (401, 403):
-        return "bad_key"
-    if status == 429:
-        return "rate_limit"
-    if status in (408, 504):
-        return "timeout"
-    return "server_error" if status >= 500 or status == 409 else "rejected"
 
 
 def _hits(blocks: list[_Block]) -> tuple[Hit, ...]:

@@ -1,7 +1,7 @@
 """The Messages API, directly or in batches."""
 
-import math
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from datetime import datetime
 from functools import cached_property
 from itertools import takewhile
@@ -10,9 +10,16 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from pydantic import AnyHttpUrl
 
 from meigara.deadline import within
-from meigara.evaluation.backends import _wire
-from meigara.evaluation.messages import Blocks, Fault, Reply, Request, UnavailableError, Usage
-from meigara.evaluation.roles.forms import one_line
+from meigara.evaluation.backends import _faults, _wire
+from meigara.evaluation.messages import (
+    Blocks,
+    Fault,
+    FaultKind,
+    Reply,
+    Request,
+    UnavailableError,
+    Usage,
+)
 from meigara.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -21,11 +28,9 @@ if TYPE_CHECKING:
 _Result = TypeVar("_Result")
 _SERVICE = "https://api.anthropic.com"
 _CONNECT_SECONDS = 10
-_TIMED_OUT = Fault("timeout", "No whole reply came within evaluator.timeout_seconds.")
-_MENDS = {
-    "bad_key": " Check ANTHROPIC_API_KEY.",
-    "no_credit": " Add credit to the account.",
-    "usage_limit": " Raise the account's limit, or wait for it to reset.",
+_MENDS: dict[FaultKind, str] = {
+    "bad_key": "Check ANTHROPIC_API_KEY.",
+    "no_workspace": "Put the id of the key's workspace in .env, as ANTHROPIC_WORKSPACE_ID.",
 }
 _STATUS_OF_ERROR = {
     "invalid_request_error": 400,
@@ -46,10 +51,9 @@ def connect(workspace: Workspace) -> "MessagesApi":
             "ANTHROPIC_API_KEY is not set. Put it in the workspace's .env, "
             'or set evaluator.backend = "rules".',
         )
-    if not (key.isascii() and key.isprintable()):
-        raise UnavailableError(
-            "bad_key", "ANTHROPIC_API_KEY has full-width or hidden characters. Paste it again."
-        )
+    _faults.require_printable("bad_key", "ANTHROPIC_API_KEY", key)
+    workspace_id = workspace.secret("ANTHROPIC_WORKSPACE_ID") or ""
+    _faults.require_printable("no_workspace", "ANTHROPIC_WORKSPACE_ID", workspace_id)
     address = workspace.secret("ANTHROPIC_BASE_URL") or _SERVICE
     try:
         address = str(AnyHttpUrl(address))
@@ -57,7 +61,7 @@ def connect(workspace: Workspace) -> "MessagesApi":
         raise UnavailableError(
             "bad_address", "ANTHROPIC_BASE_URL is not an https:// address. Mend or unset it."
         ) from None
-    return MessagesApi(key, address, workspace.settings.evaluator.timeout_seconds)
+    return MessagesApi(key, workspace_id, address, workspace.settings.evaluator.timeout_seconds)
 
 
 class MessagesApi:
@@ -66,8 +70,9 @@ class MessagesApi:
     name = "anthropic"
     reserve_factor = 1.0
 
-    def __init__(self, key: str, address: str, timeout_seconds: float) -> None:
+    def __init__(self, key: str, workspace_id: str, address: str, timeout_seconds: float) -> None:
         self._key, self._address, self._timeout_seconds = key, address, timeout_seconds
+        self._headers = {"anthropic-workspace-id": workspace_id} if workspace_id else {}
 
     def send(self, request: Request, reserved_usd: float) -> Reply:
         return self.exchange(_wire.parameters(request))[0]
@@ -95,9 +100,9 @@ class MessagesApi:
         except (anthropic.APIError, TimeoutError) as error:
             return _failure(error)
         except ValueError:
-            return Reply(None, _wire.JUNK)
+            return Reply(None, _faults.JUNK)
         batch_id = getattr(batch, "id", None)
-        return batch_id if batch_id and isinstance(batch_id, str) else Reply(None, _wire.JUNK)
+        return batch_id if batch_id and isinstance(batch_id, str) else Reply(None, _faults.JUNK)
 
     def collect(self, batch_id: str) -> Mapping[str, Reply] | None:
         import anthropic
@@ -154,6 +159,7 @@ class MessagesApi:
         return anthropic.Anthropic(
             api_key=self._key,
             base_url=self._address,
+            default_headers=self._headers,
             timeout=anthropic.Timeout(self._timeout_seconds, connect=connect_seconds),
             # The SDK's own retries would go past the ledger.
             max_retries=0,
@@ -162,36 +168,22 @@ class MessagesApi:
 
 
 def _failure(error: "anthropic.APIError | TimeoutError") -> Reply:
-    """A refused or unsent request is free. One that was cut off may have been billed."""
     import anthropic
-    import httpx2
 
-    if isinstance(error, anthropic.APIStatusError):
-        asked = _seconds(error.response.headers.get("retry-after"))
-        fault = _fault(error.status_code, error.error_code, error.api_message, asked)
-        usage = None if fault.kind == "timeout" else Usage()
-        return Reply(usage, fault, request_id=error.request_id)
-    if isinstance(error.__cause__, httpx2.ConnectError | httpx2.ConnectTimeout | httpx2.ProxyError):
-        return Reply(Usage(), Fault("connection", "The service could not be reached."))
-    if isinstance(error, anthropic.APITimeoutError | TimeoutError):
-        return Reply(None, _TIMED_OUT)
-    return Reply(None, Fault("connection", "The connection broke before the reply was whole."))
+    if not isinstance(error, anthropic.APIStatusError):
+        return _faults.unanswered(error)
+    reply = _refusal(error.status_code, error.error_code, error.api_message, error.response.headers)
+    return replace(reply, request_id=error.request_id)
 
 
-def _fault(status: int, code: object, said: object, retry_after: float | None = None) -> Fault:
-    words = one_line(str(said or "no reason given")).rstrip(".")
-    kind = _wire.fault_kind(status, str(code), words)
-    return Fault(
-        kind, f"The service answered {status}: {words}.{_MENDS.get(kind, '')}", retry_after
-    )
-
-
-def _seconds(header: str | None) -> float | None:
-    try:
-        seconds = float(header or "")
-    except ValueError:
-        return None
-    return max(0.0, seconds) if math.isfinite(seconds) else None
+def _refusal(
+    status: int, code: object, said: object, headers: Mapping[str, str] | None = None
+) -> Reply:
+    kind = _faults.fault_kind(status, str(code), str(said))
+    # A workspace that the key may not use is said not to exist.
+    if status == 404 and "workspace" in str(said).lower():
+        kind = "no_workspace"
+    return _faults.refused(kind, status, said, _MENDS, headers)
 
 
 def _batch_reply(entry: Any) -> Reply:
@@ -200,5 +192,5 @@ def _batch_reply(entry: Any) -> Reply:
         return _wire.read_message(result.message.to_json(warnings=False))
     if result.type == "errored":
         error = result.error.error
-        return Reply(Usage(), _fault(_STATUS_OF_ERROR.get(error.type, 500), None, error.message))
+        return _refusal(_STATUS_OF_ERROR.get(error.type, 500), None, error.message)
     return Reply(Usage(), Fault("batch_lost", f"Its request in the batch was {result.type}."))

@@ -6,6 +6,7 @@ import re
 import shutil
 import subprocess
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, Literal
@@ -14,13 +15,14 @@ import psutil
 from pydantic import BaseModel, Field, ValidationError
 
 from meigara.evaluation import schemas
-from meigara.evaluation.backends._wire import Count, fault_kind
+from meigara.evaluation.backends._faults import fault_kind
+from meigara.evaluation.backends._wire import Count
 from meigara.evaluation.messages import Fault, FaultKind, Reply, Request, UnavailableError, Usage
 from meigara.evaluation.roles.forms import one_line
 from meigara.workspace import Workspace
 
 # An inherited API key would be billed in place of the login. The rest are none of its business.
-_WITHHELD = ("ANTHROPIC_", "MEIGARA_", "JQUANTS_", "PREFECT_")
+_WITHHELD = ("ANTHROPIC_", "OPENAI_", "MEIGARA_", "JQUANTS_", "PREFECT_")
 _ISOLATION = (
     *("--safe-mode", "--strict-mcp-config", "--no-session-persistence"),
     # The project is the empty working folder, so this loads no settings at all.
@@ -29,10 +31,18 @@ _ISOLATION = (
 # Even with no tools, the program puts the file that `@path` names into its request. Outside text
 # is always in a JSON string, where the escape means the same. An e-mail address is no mention.
 _MENTION = re.compile(r"(?<![A-Za-z0-9])@")
+_SWITCHES = {
+    "CLAUDE_CODE_DISABLE_FILE_MENTIONS": "1",
+    # It would pay for a refused request again, and then put it to a model that nobody chose.
+    "CLAUDE_CODE_DISABLE_REFUSAL_RETRY": "1",
+    "CLAUDE_CODE_DISABLE_REFUSAL_FALLBACK": "1",
+}
 _TURNS_TO_ANSWER = 3
+_UNFINISHED = ("refusal", "max_tokens", "schema_enforcement_failed")
+_CATEGORY = re.compile(r"Details: `\[(\w+)")
 _FATAL_WORDS: dict[FaultKind, str] = {
-    "usage_limit": r"hit your .*limit|usage limit",
-    "no_credit": r"credit balance is too low",
+    "usage_limit": r"hit your .*limit|usage limit|out of extra usage",
+    "no_credit": r"credit balance is too low|out of usage credits",
     "bad_key": r"not logged in|/login",
 }
 
@@ -115,7 +125,8 @@ class ClaudeCli:
         inherited = {k: v for k, v in os.environ.items() if not k.upper().startswith(_WITHHELD)}
         own = {
             "CLAUDE_CODE_MAX_OUTPUT_TOKENS": str(request.role.settings.max_tokens),
-            "CLAUDE_CODE_DISABLE_FILE_MENTIONS": "1",
+            # One turn may ask for many searches, so the number of turns does not hold them.
+            "CLAUDE_CODE_MAX_WEB_SEARCHES_PER_SESSION": str(request.searches or 1),
         }
         arguments = self._arguments(request, reserved_usd * 2 / 3, folder / "system")
         # Files and not pipes, which a surviving grandchild could hold open for ever.
@@ -127,7 +138,7 @@ class ClaudeCli:
             child = subprocess.Popen(
                 [self._program, *arguments],
                 cwd=folder / "work",
-                env=inherited | own,
+                env=inherited | _SWITCHES | own,
                 stdin=task,
                 stdout=out,
                 stderr=err,
@@ -173,18 +184,34 @@ def _reply(request: Request, status: int, out: str, err: str) -> Reply:
         kind = _fatal_kind(said) or ("rejected" if is_refused else "junk")
         fault = Fault(kind, f"claude exited with {status} and no result: {said}")
         return Reply(None if kind == "junk" else Usage(), fault)
-    said = one_line(result.result or " ".join(map(str, result.errors)))
-    usage, session = result.usage, result.session_id
+    is_failed = bool(status) or result.is_error or result.subtype != "success"
+    reply = _failure(result) if is_failed else _answer(request, result)
+    return replace(reply, request_id=result.session_id)
+
+
+def _answer(request: Request, result: _Result) -> Reply:
+    """A model may write its object as text, and not through the program's tool for that."""
+    usage = result.usage
+    hits = None if request.searches and usage and usage.searches else ()
+    if result.structured_output is not None:
+        text = json.dumps(result.structured_output, ensure_ascii=False)
+        return Reply(usage, text=text, hits=hits)
+    stop_reason = result.stop_reason if result.stop_reason in _UNFINISHED else None
+    return Reply(usage, text=result.result or "", stop_reason=stop_reason or "end_turn", hits=hits)
+
+
+def _failure(result: _Result) -> Reply:
+    """The program reports a reply that ended badly as it does an outage, but for these signs."""
+    said, usage = one_line(result.result or " ".join(map(str, result.errors))), result.usage
+    if result.stop_reason and result.stop_reason in _UNFINISHED:
+        category = found[1] if (found := _CATEGORY.search(said)) else ""
+        return Reply(usage, stop_reason=result.stop_reason, refusal_category=category)
     if result.subtype not in ("success", "error_during_execution"):
-        return Reply(usage, stop_reason=result.subtype, request_id=session)
-    if status or result.is_error or result.subtype != "success":
-        kind = _fatal_kind(said) or fault_kind(result.api_error_status or 500, "", said)
-        return Reply(usage, Fault(kind, f"claude: {said}"), request_id=session)
-    if result.structured_output is None:
-        stop_reason = "refusal" if result.stop_reason == "refusal" else "no structured output"
-        return Reply(usage, text=said, stop_reason=stop_reason, request_id=session)
-    text = json.dumps(result.structured_output, ensure_ascii=False)
-    return Reply(usage, text=text, hits=None if request.searches else (), request_id=session)
+        return Reply(usage, stop_reason=result.subtype)
+    if "output token maximum" in said:
+        return Reply(usage, stop_reason="max_tokens")
+    kind = _fatal_kind(said) or fault_kind(result.api_error_status or 500, "", said)
+    return Reply(usage, Fault(kind, f"claude: {said}"))
 
 
 def _fatal_kind(said: str) -> FaultKind | None:

@@ -7,6 +7,7 @@ from uuid import uuid4
 from pydantic import TypeAdapter
 
 from meigara import clock
+from meigara.evaluation.costs import pricing
 from meigara.evaluation.messages import FATAL, Origin, Reply
 from meigara.evaluation.roles.conversation import Remark
 from meigara.settings.evaluator import BudgetSettings
@@ -137,6 +138,16 @@ def largest_search_result(store: Store, backend: str) -> int:
     return largest
 
 
+def geo_factor(store: Store, backend: str) -> float:
+    """The surcharge of the region that last served a backend. Only a reply shows the account's."""
+    rows = store.database.rows(
+        """SELECT json_extract(reply, '$.usage.inference_geo') AS geo FROM llm_calls
+           WHERE backend = :backend AND output_tokens > 0 ORDER BY id DESC LIMIT 1""",
+        backend=backend,
+    )
+    return pricing.geo_factor(rows[0]["geo"] or "") if rows else 1
+
+
 def reusable_replies(store: Store, account: Account, code: str) -> list[tuple[Origin, Reply]]:
     """The replies from which a stock's review can be taken up again, in order."""
     rows = store.database.rows(
@@ -149,10 +160,11 @@ def reusable_replies(store: Store, account: Account, code: str) -> list[tuple[Or
 
 
 def last_rejection(store: Store, account: Account, role: str) -> str | None:
-    """Why the service last refused one of a role's requests outright, if it did."""
+    """Why the service or its model last refused one of a role's requests, if it did."""
     rows = store.database.rows(
         """SELECT message FROM llm_calls
-           WHERE account = :account AND role = :role AND status = 'rejected' ORDER BY id""",
+           WHERE account = :account AND role = :role
+             AND status IN ('rejected', 'refusal', 'too_long') ORDER BY id""",
         account=account.name,
         role=role,
     )

@@ -7,7 +7,7 @@ from functools import cache
 from importlib.resources import files
 
 from meigara.evaluation.messages import Request, UnavailableError, Usage
-from meigara.settings.evaluator import EvaluatorSettings, Price
+from meigara.settings.evaluator import OTHER_MODELS, EvaluatorSettings, Price
 from meigara.settings.section import SettingsTable
 
 # What the service adds of its own for a tool or an output format.
@@ -20,6 +20,7 @@ _FEWEST_BYTES_A_TOKEN_OF_PROSE = 2
 class _PriceTable(SettingsTable):
     search_usd: float
     batch_factor: float
+    geo_factors: dict[str, float]
     models: dict[str, Price]
 
 
@@ -27,6 +28,11 @@ class _PriceTable(SettingsTable):
 def _shipped() -> _PriceTable:
     text = (files("meigara.config") / "prices.toml").read_text(encoding="utf-8")
     return _PriceTable.model_validate(tomllib.loads(text))
+
+
+def geo_factor(inference_geo: str) -> float:
+    """What the region that serves a request multiplies its token prices by."""
+    return _shipped().geo_factors.get(inference_geo.lower(), 1)
 
 
 @dataclass(frozen=True)
@@ -37,7 +43,8 @@ class Tariff:
 
     def price(self, model: str) -> Price:
         """A model's prices. One that has none is refused, since no cap could hold."""
-        price = self.settings.prices.get(model) or _shipped().models.get(model)
+        own = self.settings.prices
+        price = own.get(model) or _shipped().models.get(model) or own.get(OTHER_MODELS)
         if price is None:
             raise UnavailableError(
                 "no_price",
@@ -47,7 +54,7 @@ class Tariff:
         return price
 
     def cost(self, model: str, usage: Usage, *, batched: bool = False) -> float:
-        """Each kind of token at its own price, halved in a batch, plus the searches."""
+        """Each kind of token at its region's price, halved in a batch, plus the searches."""
         if usage.reported_usd is not None:
             return usage.reported_usd
         price = self.price(model)
@@ -61,6 +68,7 @@ class Tariff:
         prompt = usage.input_tokens + usage.cache_read_tokens + usage.cache_write_tokens
         if price.long_prompt_tokens and prompt > price.long_prompt_tokens:
             millionths *= price.long_prompt_factor
+        millionths *= geo_factor(usage.inference_geo)
         if batched:
             millionths *= _shipped().batch_factor
         return round(millionths / 1e6 + usage.searches * _shipped().search_usd, 9)

@@ -14,7 +14,7 @@ from typing import Any
 
 from meigara import clock
 from meigara.evaluation.backends import Backend
-from meigara.evaluation.costs import ledger, spending_copy
+from meigara.evaluation.costs import ledger, pricing, spending_copy
 from meigara.evaluation.costs.ledger import Account, Call
 from meigara.evaluation.messages import FATAL, Reply, Request
 from meigara.evaluation.requests import stopping
@@ -49,6 +49,7 @@ class Dispatcher:
 
     def __post_init__(self) -> None:
         self._largest_result = ledger.largest_search_result(self.store, self.backend.name)
+        self._geo_factor = ledger.geo_factor(self.store, self.backend.name)
 
     def run(self, waiting: deque[Review], *, batched: bool = False) -> list[Review]:
         """Take reviews from `waiting` to their end.
@@ -100,6 +101,8 @@ class Dispatcher:
         # Failing this, the copy keeps the reservation until the next run. No reply may be lost.
         with suppress(OSError):
             spending_copy.add(self.store, [call])
+        if reply.usage and reply.usage.inference_geo:
+            self._geo_factor = pricing.geo_factor(reply.usage.inference_geo)
         if reply.usage and reply.usage.searches:
             self._largest_result = ledger.largest_search_result(self.store, self.backend.name)
 
@@ -165,8 +168,8 @@ class Dispatcher:
         return needed <= ledger.balance(self.store, self.account).left
 
     def _greatest(self, review: Review, requests: Iterable[Request], *, batched: bool) -> float:
-        role_set = review.role_set
-        return self.backend.reserve_factor * sum(
+        role_set, factor = review.role_set, self.backend.reserve_factor * self._geo_factor
+        return factor * sum(
             role_set.tariff.greatest(
                 request,
                 batched=batched and request.role is role_set.scorer,

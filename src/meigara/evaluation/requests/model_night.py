@@ -13,7 +13,7 @@ from meigara.evaluation.costs import ledger, spending_copy
 from meigara.evaluation.costs.ledger import Call
 from meigara.evaluation.dossier import Dossier
 from meigara.evaluation.messages import Reply
-from meigara.evaluation.requests import batches, batching
+from meigara.evaluation.requests import batches, batching, limits
 from meigara.evaluation.requests.batches import Batch
 from meigara.evaluation.requests.dispatch import Dispatcher
 from meigara.evaluation.roles import tasks
@@ -33,7 +33,7 @@ def role_set_for(
     context: MarketContext, day: date, settings: EvaluatorSettings | None = None
 ) -> RoleSet:
     """The roles for a day. One far behind the clock gets no search, which would find its future."""
-    settings = settings or context.settings.evaluator
+    settings = limits.with_room(context.store, settings or context.settings.evaluator)
     behind = timing.days_behind(context.market.calendar, day, clock.now())
     return RoleSet.load(
         context.workspace.home,
@@ -88,7 +88,8 @@ class ModelNight:
         """
         if self._settings.backend != self._backend.name:
             self._dispatcher.stop = _BACKEND_CHANGED
-        sent_under = EvaluatorSettings.model_validate(self._settings.model_dump() | batch.roles)
+        then = batch.roles | {"backend": self._backend.name}
+        sent_under = EvaluatorSettings.model_validate(self._settings.model_dump() | then)
         role_set = role_set_for(self._context, self._day, sent_under)
         unfinished = self._chosen("submitted") | self._chosen("evaluated")
         dossiers = [dossier for dossier in batch.dossiers if dossier.code in unfinished]

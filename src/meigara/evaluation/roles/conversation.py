@@ -1,7 +1,7 @@
 """One role's attempts at one task: what to send next, given the replies so far."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Generic, TypeVar
 
 from meigara.evaluation.messages import OUTAGES, Blocks, Fault, Origin, Reply, Request, Role
@@ -17,10 +17,8 @@ Judge = Callable[[str, Sequence[Reply]], tuple[T, str]]
 _MOST_PAUSES = 3
 _LONGEST_WAIT_SECONDS = 120
 _ENDLESS = "The search went on too long."
-_UNFINISHED = {
-    "max_tokens": "The reply was cut off at max_tokens. Be briefer.",
-    "refusal": "The model declined to answer.",
-}
+_CUT_OFF = "The reply was cut off at max_tokens."
+_CONTEXT_FULL = "The prompt and the reply do not fit the model's context."
 
 
 @dataclass(frozen=True)
@@ -32,7 +30,7 @@ class Setback:
 
     @property
     def is_failure(self) -> bool:
-        return self.cause in ("invalid", "outage", "rejected")
+        return self.cause in ("invalid", "outage", "rejected", "refusal", "too_long")
 
 
 @dataclass(frozen=True)
@@ -92,11 +90,8 @@ class Conversation(Generic[T]):
             task = tasks.correction(task, *self._refused, hits)
         if self._has_findings or not self._searches:
             return Request(self.role, task, code=self._code)
-        if not self._paused:
-            return Request(self.role, task, self._searches, code=self._code)
-        # A paused turn needs its tool, even with the allowance used up.
-        used = sum(reply.usage.searches for reply in self.replies if reply.usage)
-        return Request(self.role, task, max(1, self._searches - used), self._paused, self._code)
+        # A paused turn is taken up with its tool unchanged, whatever it has used of the allowance.
+        return Request(self.role, task, self._searches, self._paused, self._code)
 
     def take(self, origin: Origin, reply: Reply) -> Remark:
         """Move on by one reply."""
@@ -108,9 +103,7 @@ class Conversation(Generic[T]):
             return self._take_pause(reply)
         self._paused = ()
         if reply.stop_reason != "end_turn":
-            status = reply.stop_reason if reply.stop_reason in _UNFINISHED else "invalid"
-            problem = _UNFINISHED.get(status, f"The reply ended early ({reply.stop_reason:.40}).")
-            return self._refuse(reply, status, problem)
+            return self._take_unfinished(reply)
         try:
             result, objections = self._judge(reply.text, self.replies)
         except InvalidReplyError as error:
@@ -127,12 +120,35 @@ class Conversation(Generic[T]):
 
     def _refuse(self, reply: Reply, status: str, problem: str) -> Remark:
         self.refusals += 1
-        self._refused = (reply.text, problem)
+        if status != "max_tokens" or self._searches:
+            self._refused = (reply.text, problem)
         has_searched = any(each.hits is None or each.hits for each in self.replies)
-        self._has_findings |= has_searched and bool(reply.text) and status != "refusal"
+        self._has_findings |= has_searched and bool(reply.text)
         if self.refusals > self._settings.retries:
             self.close(Setback("invalid", problem))
         return Remark(status, problem)
+
+    def _take_unfinished(self, reply: Reply) -> Remark:
+        if reply.stop_reason == "refusal":
+            why = f" (category: {reply.refusal_category:.40})" if reply.refusal_category else ""
+            return self._give_up("refusal", f"The model declined to answer{why}.")
+        if reply.stop_reason == "model_context_window_exceeded":
+            return self._give_up("too_long", _CONTEXT_FULL)
+        if reply.stop_reason != "max_tokens":
+            problem = f"The reply ended early ({reply.stop_reason:.40})."
+            return self._refuse(reply, "invalid", problem)
+        # Thinking uses the limit up too, and asking for a shorter answer does not shorten that.
+        own = self.role.settings
+        self.role = replace(self.role, settings=own.with_room_for(own.max_tokens))
+        if self.role.settings == own:
+            self.close(Setback("invalid", _CUT_OFF))
+        return self._refuse(reply, "max_tokens", _CUT_OFF)
+
+    def _give_up(self, cause: str, message: str) -> Remark:
+        """End on a reply that the same request would only be billed for again."""
+        self.refusals += 1
+        self.close(Setback(cause, message))
+        return Remark(cause, message)
 
     def _take_pause(self, reply: Reply) -> Remark:
         if len(self._paused) < _MOST_PAUSES:

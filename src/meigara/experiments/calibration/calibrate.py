@@ -113,7 +113,7 @@ def _by_model(
             trials.append(
                 ScoredCase(case, score, at_once, len(statuses), statuses.count("verified"))
             )
-        elif setback and setback.cause == "invalid":
+        elif setback and setback.cause in ("invalid", "refusal"):
             trials.append(ScoredCase(case, None, False))
         elif setback:
             trouble = trouble or setback.message
