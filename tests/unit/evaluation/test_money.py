@@ -168,8 +168,8 @@ def test_a_model_is_taken_once_it_has_a_price(rig):
 
 
 def test_a_new_month_frees_the_months_cap_but_not_the_days(rig):
-    rig.choose(6)
-    rig.settings |= {"budget": {"daily_usd": 0.22, "monthly_usd": 0.16}}
+    rig.choose(10)
+    rig.settings |= {"budget": {"daily_usd": 0.34, "monthly_usd": 0.26}}
     rig.settings |= {"search": {"max_searches": 0}}
     rig.evaluate()
     assert rig.fates[-1] == "left_out: monthly_budget"
@@ -179,7 +179,7 @@ def test_a_new_month_frees_the_months_cap_but_not_the_days(rig):
     rig.evaluate()
     assert rig.fates.count("evaluated") > in_february > 0
     assert rig.fates[-1] == "left_out: budget"
-    assert rig.spent <= 0.22
+    assert rig.spent <= 0.34
 
 
 def test_old_replies_leave_the_ledger_but_their_cost_and_the_evaluation_stay(rig):

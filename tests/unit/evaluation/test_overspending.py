@@ -37,7 +37,7 @@ def go_back(rig, tmp_path):
 
 
 def spent_this_month(meigara):
-    return next(line for line in meigara("costs").out.splitlines() if " spent" in line)
+    return [line for line in meigara("costs").out.splitlines() if line][1]
 
 
 @pytest.mark.parametrize("cap", ["daily_usd", "monthly_usd"])

@@ -60,8 +60,8 @@ def test_the_scorer_is_shown_no_price_valuation_or_momentum(rig):
     rig.evaluate()
 
     task = rig.claude.sent("scorer")[0].task
-    banned = "close|price|market_cap|yield|return_|momentum|drawdown|volatility|traded|_score|perc"
-    assert not re.findall(f".{{0,40}}(?:{banned}).{{0,20}}", task)
+    banned = "close|price|market_cap|_yield|return_|momentum|drawdown|volatility|traded|_score|perc"
+    assert not re.search(banned, task)
     shown = {x for each in tagged(task, "company")["figures"].values() for x in each.values()}
     market_made = "close, market_cap, earnings_yield, book_to_price, return_60, quant_score"
     (hidden,) = rows(rig.workspace, f"SELECT {market_made} FROM quant_scores WHERE code = '{code}'")

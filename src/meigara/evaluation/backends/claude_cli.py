@@ -73,7 +73,7 @@ class _Result(BaseModel):
         if not self.model_usage and self.total_cost_usd is None:
             return None
         models = self.model_usage.values()
-        counts = {
+        counts: dict[str, Any] = {
             name: sum(getattr(each, name) for each in models) for name in _ModelUsage.model_fields
         }
         return Usage(**counts, reported_usd=self.total_cost_usd)
