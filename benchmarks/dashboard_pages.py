@@ -1,4 +1,4 @@
-"""Time each page of the dashboard on 4,000 stocks, from the click until it is drawn in Chromium.
+"""The dashboard on 4,000 stocks: the server's CPU time to start, and to answer each page.
 
 python -m benchmarks.dashboard_pages [SCRATCH]
 """
@@ -10,26 +10,32 @@ import tempfile
 import time
 from pathlib import Path
 
-from playwright.sync_api import Page, sync_playwright
-from tests.support.browser import DESKTOP, launch, visit
-from tests.support.dashboard_server import serving, settled
+import httpx
+import psutil
+from tests.support.dashboard_server import serving
 
 from benchmarks.harness import LAST_DAY, market_home
 from meigara.night.replay import replay
+from meigara.pages.stored_day import StoredDay
+from meigara.storage.access import reading
+from meigara.storage.backups import backup
 from meigara.workspace import Workspace
 
-NIGHTS, WARM_ROUNDS = 120, 5
-# What to click, and the heading that it leads to. Costs, with no model call, has nothing to read.
-CLICKS = {
-    "costs": ("nav a[href*=costs]", "Costs"),
-    "today": ("nav a[href*=today]", "Tokyo"),
-    "screener": ("nav a[href*=screener]", "Screener"),
-    "stock": ("table a.stock", None),
-    "results": ("nav a[href*=results]", "Results"),
-    "relations": ("nav a[href*=relations]", "Competitors"),
-    "scorecard": ("nav a[href*=scorecard]", "Scorecard"),
-    "gate": ("nav a[href*=gate]", "learned weights"),
-    "runs": ("nav a[href*=runs]", "Runs"),
+NIGHTS, WARM_ROUNDS = 60, 5
+# `{code}` and `{round}` differ in each round, so those answers cannot have been remembered.
+PAGES = {
+    "Today": "today",
+    "Screener": "screener",
+    "Screener, by name and limit": "screener&name=a&max_per=1{round}&sort=-yield",
+    "Screener as CSV, every stock": "screener&format=csv",
+    "Results of 20 days": "results&since=20",
+    "A stock, each time another": "stock&code={code}",
+    "Search, each time another": "stock&code=holdings+{round}",
+    "Relations": "relations",
+    "Scorecard": "scorecard",
+    "Runs": "runs",
+    "Costs": "costs",
+    "Gate": "gate",
 }
 
 
@@ -38,34 +44,45 @@ def replayed(scratch: Path) -> Path:
     home = scratch / "dashboard"
     if not home.exists():
         shutil.copytree(market_home(scratch), home)
-    workspace = Workspace.load(home)
-    replay(workspace, "jp", workspace.market("jp").calendar.shift(LAST_DAY, 1 - NIGHTS), LAST_DAY)
+        workspace = Workspace.load(home)
+        first = workspace.market("jp").calendar.shift(LAST_DAY, 1 - NIGHTS)
+        replay(workspace, "jp", first, LAST_DAY)
+        with reading(workspace) as store:
+            backup.take(workspace, store.database, reason="manual")
     return home
 
 
-def seconds(page: Page, selector: str, heading: str | None) -> float:
-    """How long a click takes to be answered. A stock's heading is its link's text."""
-    link = page.locator(selector).first
-    heading = heading or link.inner_text()
-    started = time.perf_counter()
-    link.dispatch_event("click")
-    settled(page, heading)
-    return time.perf_counter() - started
-
-
 def main(scratch: Path) -> None:
-    """Print each page's first time, its median after that, and that over the emptiest page's."""
-    with serving(replayed(scratch)) as address, sync_playwright() as playwright:
-        page = visit(launch(playwright).new_context(**DESKTOP), f"{address}?page=runs").page
-        settled(page, "Runs")
-        first, *later = (
-            {name: seconds(page, *click) for name, click in CLICKS.items()}
-            for _ in range(1 + WARM_ROUNDS)
-        )
-    warm = {name: statistics.median(times[name] for times in later) for name in CLICKS}
-    print("| Page | First | Warm | Warm / costs |\n|---|---|---|---|")
-    for name, took in warm.items():
-        print(f"| {name} | {first[name]:.2f} s | {took:.2f} s | {took / warm['costs']:.1f}× |")
+    """Print the start, then each page's first time and its median after that."""
+    home = replayed(scratch)
+    with reading(workspace := Workspace.load(home)) as store:
+        codes = StoredDay.of(store, workspace.market("jp"), workspace.settings).scores["code"]
+    started = time.perf_counter()
+    with (
+        serving(home) as address,
+        httpx.Client(base_url=address, timeout=300, trust_env=False) as client,
+    ):
+        (server,) = (each for each in psutil.Process().children() if "dashboard" in each.cmdline())
+
+        def seconds(path: str) -> tuple[float, float]:
+            """The server's CPU time for an answer, and the time waited for it."""
+            before, asked = sum(server.cpu_times()[:2]), time.perf_counter()
+            client.get(path).raise_for_status()
+            return sum(server.cpu_times()[:2]) - before, time.perf_counter() - asked
+
+        seconds("static/icon.svg")
+        cpu, waited = sum(server.cpu_times()[:2]), time.perf_counter() - started
+        print(f"Start, to the first answer: {cpu:.2f} s of CPU, {waited:.2f} s waited\n")
+        times: dict[str, list[tuple[float, float]]] = {name: [] for name in PAGES}
+        for turn in range(1 + WARM_ROUNDS):
+            for name, page in PAGES.items():
+                times[name].append(seconds(f"?page={page.format(round=turn, code=codes[turn])}"))
+        memory = server.memory_info().rss
+    print("| Page | First, CPU | Warm, CPU | Warm, waited |\n|---|---|---|---|")
+    for name, (first, *later) in times.items():
+        cpu, waited = map(statistics.median, zip(*later, strict=True))
+        print(f"| {name} | {first[0]:.2f} s | {cpu:.2f} s | {waited:.2f} s |")
+    print(f"\nThe server then holds {memory / 1e6:,.0f} MB.")
 
 
 if __name__ == "__main__":

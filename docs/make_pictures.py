@@ -11,7 +11,7 @@ from pathlib import Path
 
 from playwright.sync_api import Browser, Page, sync_playwright
 from tests.support.browser import PHONE, launch, visit
-from tests.support.dashboard_server import serving, settled
+from tests.support.dashboard_server import serving
 
 from meigara.pages.morning.briefing import read_briefing
 from meigara.pages.morning.page import morning_page
@@ -44,15 +44,12 @@ def photograph(home: Path) -> None:
         save(opened(browser, report(home, day, "ja"), PHONE), "phone")
 
         page = opened(browser, f"{address}?date={day}", WIDE)
-        settled(page)
-        link = page.locator("a.watched").first.get_attribute("href")
-        page = opened(browser, f"{address}{link}&since=20", WIDE)
-        settled(page)
-        page.locator(".vega-embed svg.marks").nth(1).wait_for()
-        save(page, "dashboard", down_to=".vega-embed")
+        page.locator("#watchlist a").first.click()
+        page.locator(".plot .main-svg").first.wait_for()
+        save(page, "dashboard", down_to="figure")
 
         page = opened(browser, f"{address}?page=scorecard", WIDE)
-        settled(page, "Scorecard")
+        page.locator(".plot .main-svg").first.wait_for()
         save(page, "scorecard", down_to="figure")
 
 

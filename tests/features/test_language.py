@@ -3,6 +3,7 @@ import re
 from datetime import date
 
 from pytest_bdd import given, parsers, scenarios, then, when
+from tests.support.dashboard import draw
 from tests.support.markets import LAST, load_market
 from tests.support.reports import render_html, render_markdown
 
@@ -12,6 +13,7 @@ from meigara.pages.morning.digest import render_digest
 from meigara.pages.stored_day import StoredDay
 from meigara.render.wording import Wording
 from meigara.storage.access import reading
+from meigara.web.routes import ROUTES
 from meigara.workspace import Workspace
 
 scenarios("language.feature")
@@ -35,7 +37,7 @@ def replayed(home, language):
 
 
 @when(
-    parsers.parse("レポート、ダイジェスト、コマンドを {language} で読む"),
+    parsers.parse("レポート、ダイジェスト、コマンド、ダッシュボードを {language} で読む"),
     target_fixture="shown",
 )
 def shown(home, meigara, language):
@@ -51,6 +53,7 @@ def shown(home, meigara, language):
             each[0]: meigara(*each, "--language", language).out.replace(str(home), "")
             for each in commands
         },
+        **{f"{page} page": draw(home, page, code=code, language=language).text for page in ROUTES},
     }
 
 
@@ -64,6 +67,6 @@ def no_sentence(shown, language):
 
 @then(parsers.parse("ルールの要約は「{read}」で始まり、ビューには「{stored}」のまま残る"))
 def summaries(shown, meigara, read, stored):
-    assert all(read in shown[name] for name in ("render_html", "explain"))
+    assert all(read in shown[name] for name in ("render_html", "explain", "stock page"))
     rows = json.loads(meigara("sql", "SELECT summary FROM evaluations", "--format", "json").out)
     assert rows and all(row["summary"].startswith(stored) for row in rows)

@@ -21,9 +21,10 @@ main()
 
 
 @contextmanager
-def serving(home):
+def serving(home, port=0):
     """Yield the dashboard's address. Afterwards, it must have printed nothing else."""
-    command = [sys.executable, "-c", _LAUNCH, "--home", home, "dashboard", "--no-open", "--port=0"]
+    command = [sys.executable, "-c", _LAUNCH, "--home", home, "dashboard", "--no-open"]
+    command += [f"--port={port}"]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "encoding": "utf-8"}
     with subprocess.Popen(command, **pipes) as server:
         try:

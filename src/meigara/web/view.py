@@ -12,12 +12,18 @@ ROWS_A_PAGE = 50
 
 @dataclass(frozen=True)
 class Choice:
-    """A row of links, each of which sets the address's part `name` to one of `options`."""
+    """A row of links, each of which sets the address's part `name` to one of `options`.
+
+    `counts` has the rows behind each option. With a `section`, it stands under that heading.
+    """
 
     name: str
     options: Mapping[Any, str]
     chosen: object
     label: str = ""
+    _: KW_ONLY
+    counts: Mapping[Any, int] | None = None
+    section: str = ""
 
 
 @dataclass(frozen=True)

@@ -86,6 +86,11 @@ function chooseDay(form) {
 
 document.querySelectorAll("form.live").forEach(applyAsTyped);
 document.querySelectorAll("form.day").forEach(chooseDay);
+for (const choice of document.querySelectorAll("[data-section]")) {
+  const heading = document.getElementById(choice.dataset.section)?.firstElementChild;
+  if (heading) heading.after(choice);
+  else choice.remove();
+}
 // Empty boxes stay out of the address.
 addEventListener("formdata", ({ formData }) => {
   [...formData].forEach(([name, value]) => value.trim() || formData.delete(name));

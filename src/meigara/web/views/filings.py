@@ -1,5 +1,6 @@
 """A search of the filings, or one company's, as `meigara filings` gives them."""
 
+from dataclasses import replace
 from datetime import date
 
 from meigara.errors import InputError
@@ -11,7 +12,7 @@ from meigara.filings.documents import SECTIONS, Section
 from meigara.filings.search import search
 from meigara.filings.storing import stored_codes
 from meigara.market.names import Company
-from meigara.render.page import Link, Notice, Page, Text
+from meigara.render.page import Block, Card, Grid, Link, Notice, Page, Text
 from meigara.web.view import Button, Choice, Field, Form, View, with_blocks
 from meigara.web.visit import Visit
 
@@ -57,7 +58,18 @@ def _found(visit: Visit, reader: FilingsAsOf, section: Section | None) -> Page:
         for each in visit.directories
         for code, company in each.companies.items()
     }
-    return pages.search_page(text, [found], names, visit.words)
+    page = pages.search_page(text, [found], names, visit.words)
+
+    def to_filings(block: Block) -> Block:
+        """A company may have filings but no page of its own."""
+        match block:
+            case Card(Text(link=Link("stock", query)) as title):
+                return replace(block, title=replace(title, link=Link("filings", query)))
+            case Grid(blocks):
+                return replace(block, blocks=list(map(to_filings, blocks)))
+        return block
+
+    return replace(page, blocks=list(map(to_filings, page.blocks)))
 
 
 def _of_company(visit: Visit, reader: FilingsAsOf, section: Section | None, form: Form) -> View:

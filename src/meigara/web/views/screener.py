@@ -74,4 +74,4 @@ def tag_choice(visit: Visit, labels: Mapping[str, str], rows: Iterable[list[str]
     labels = {"": visit.words("page.all"), **labels}
     chosen = visit.address.chosen("view", labels)
     offered = [tag for tag in labels if counts[tag] or tag in ("", chosen)]
-    return Choice("view", {tag: f"{labels[tag]} {counts[tag]:,}" for tag in offered}, chosen)
+    return Choice("view", {tag: labels[tag] for tag in offered}, chosen, counts=counts)

@@ -37,7 +37,7 @@ def show(visit: Visit) -> View:
     return View(
         company_page(explained, words, past),
         actions=[star],
-        choices=[Choice("since", spans, back, words("dashboard.since"))],
+        choices=[Choice("since", spans, back, words("dashboard.since"), section="movement")],
         chart_range="1y",
     )
 

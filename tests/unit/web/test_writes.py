@@ -1,0 +1,53 @@
+"""The little that the dashboard writes, and who may ask for it."""
+
+import shutil
+
+import pytest
+from tests.support.dashboard import ORIGIN, client_of, draw, scene  # noqa: F401
+
+from meigara.workspace import Workspace
+
+
+@pytest.fixture
+def home(scene, tmp_path):  # noqa: F811
+    return shutil.copytree(scene.home, tmp_path / "home")
+
+
+@pytest.fixture
+def code(scene):  # noqa: F811
+    return scene.rival
+
+
+def test_a_star_is_the_watchlist_of_the_command(home, code, meigara):
+    starred = draw(home, "stock", code=code, since=5).press("Watch")
+    assert f"★ {code}" in starred.text and "since=5" in str(starred.answer.url)
+    assert f"jp {code}" in meigara("watch").out
+    assert f"★ {code}" not in starred.press("Stop watching").text
+    assert f"jp {code}" not in meigara("watch").out
+
+
+def test_a_star_during_a_night_says_that_nothing_changed(home, code, meigara):
+    with Workspace.load(home).lock("run"):
+        refused = draw(home, "stock", code=code).press("Watch")
+    assert refused.answer.status_code == 409 and "Nothing was changed" in refused.text
+    assert code not in meigara("watch").out
+
+
+def test_only_its_own_forms_write(home, code, meigara):
+    client, form = client_of(home), {"page": "stock", "market": "jp", "code": code, "watch": "yes"}
+    for origin in ("https://site.example", "http://127.0.0.1:3000", "null", None):
+        headers = {"origin": origin} if origin else {}
+        assert client.post("/", data=form, headers=headers).status_code == 403
+    own = {"origin": ORIGIN}
+    assert client.post("/", data=form | {"more": "x" * 70_000}, headers=own).status_code == 413
+    assert client.post("/", data=form | {"page": "costs"}, headers=own).status_code == 405
+    assert client.get("/", params=form).status_code == 200
+    assert code not in meigara("watch").out
+
+
+def test_another_site_may_link_to_a_page_but_not_load_it(scene):  # noqa: F811
+    def status(destination):
+        headers = {"sec-fetch-site": "cross-site", "sec-fetch-dest": destination}
+        return client_of(scene.home).get("/?page=costs", headers=headers).status_code
+
+    assert list(map(status, ("document", "image", "script", "iframe"))) == [200, 403, 403, 403]
