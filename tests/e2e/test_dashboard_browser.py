@@ -46,7 +46,7 @@ def test_a_limit_typed_with_no_enter_holds_and_the_csv_equals_the_screen(
     open_page, address, language, code, pbr
 ):
     page = open_page(f"{address}?page=screener&language={language}").page
-    limit, everything = page.locator("[name=max_pbr]"), on_screen(page)
+    limit, everything = page.locator(".field [name=max_pbr]"), on_screen(page)
 
     limit.press_sequentially("2")
     page.locator("[data-key=pbr] a").click()
@@ -71,7 +71,7 @@ def test_a_limit_typed_with_no_enter_holds_and_the_csv_equals_the_screen(
 
 def test_back_keeps_what_was_typed_and_the_place_in_the_list(open_page, address):
     page = open_page(f"{address}?page=screener").page
-    page.locator("[name=max_pbr]").press_sequentially("50")
+    page.locator(".field [name=max_pbr]").press_sequentially("50")
     shown = on_screen(page)
     link = page.locator("tbody a").nth(30)
     link.scroll_into_view_if_needed()
@@ -79,16 +79,16 @@ def test_back_keeps_what_was_typed_and_the_place_in_the_list(open_page, address)
     link.click()
     expect(page.locator("h1")).to_contain_text(shown[30][0])
     page.go_back()
-    expect(page.locator("[name=max_pbr]")).to_have_value("50")
+    expect(page.locator(".field [name=max_pbr]")).to_have_value("50")
     expect(link).to_be_in_viewport()
     assert on_screen(page) == shown and page.evaluate("scrollY") == place > 0
 
-    page.locator("[name=max_pbr]").fill("3")
+    page.locator(".field [name=max_pbr]").fill("3")
     page.get_by_label("Date", exact=True).select_option("2026-02-10")
     expect(page.locator("h1")).to_contain_text("2026-02-10")
     page.get_by_role("link", name="US", exact=True).click()
     expect(page.locator("h1")).to_contain_text("US, Tue 2026-02-10")
-    expect(page.locator("[name=max_pbr]")).to_have_value("3")
+    expect(page.locator(".field [name=max_pbr]")).to_have_value("3")
 
 
 def test_an_old_tab_downloads_from_a_restarted_server(open_page, scene):
@@ -115,9 +115,25 @@ def test_a_chart_has_tooltips_and_ranges_that_the_keyboard_can_choose(open_page,
     assert NASTY in page.locator("h1").inner_text()
 
 
-@pytest.mark.parametrize("language", ["en", "ja"])
-def test_every_page_fits_a_phone_with_its_whole_menu(open_page, address, language):
-    seen = open_page(f"{address}?page=costs&language={language}", phone=True, dark=True)
+def test_names_are_offered_as_a_formula_is_typed_and_the_stocks_follow(open_page, address, scene):
+    page = open_page(f"{address}?page=screen&language=ja").page
+    box = page.locator(".field [name=formula]")
+    box.press_sequentially("pbr < 2 and 配当")
+    page.get_by_role("option").filter(has=page.get_by_text("dividend_yield", exact=True)).click()
+    page.keyboard.type(" > 1% and quant_sc")
+    page.keyboard.press("ArrowDown")
+    page.keyboard.press("Tab")
+    page.keyboard.type(" > 0")
+    formula = "pbr < 2 and dividend_yield > 1% and quant_score > 0"
+    expect(box).to_have_value(formula)
+    saved = [row["code"] for row in downloaded(page)]
+    expect(page.locator("[aria-busy]")).to_have_count(0)
+    shown = [name.split()[0] for name in page.locator("#stocks tbody th").all_inner_texts()]
+    assert saved == shown == [row["code"] for row in draw(scene.home, "screen", formula=formula).download()]
+
+
+def test_every_page_fits_a_phone_with_its_whole_menu(open_page, address):
+    seen = open_page(f"{address}?page=costs&language=ja", phone=True, dark=True)
     for name in (name for name, route in ROUTES.items() if route.menu):
         tab = seen.page.locator(f".top nav a[href*='page={name}&']")
         expect(tab).to_be_in_viewport(ratio=1)

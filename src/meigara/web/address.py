@@ -13,6 +13,8 @@ from meigara.web.routes import ROUTES, Route
 
 # These hold from page to page. Any other part belongs to one page.
 KEPT = ("market", "date", "language")
+# These are of one answer, and no link or form passes them on.
+PASSING = ("from_row", "format", "saved", "replaced")
 _UNITS = {"%": 1, "万": 1e4, "億": 1e8}
 _Option = TypeVar("_Option")
 
@@ -49,7 +51,7 @@ class Address(dict[str, str]):
 
     def changed(self, **parts: object) -> Link:
         """This page from its first row, with some parts changed. None removes one."""
-        return Link(self.route.name, {**self, "from_row": None, "format": None, **parts})
+        return Link(self.route.name, {**self, **dict.fromkeys(PASSING), **parts})
 
     def href(self, link: Link) -> str | None:
         """Where a link leads, in the same market, day and language unless it names others."""

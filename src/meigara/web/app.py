@@ -109,7 +109,7 @@ class _Site:
             with reading(workspace, may_upgrade=False) as store:
                 visit = Visit(address, workspace, store, is_own, self.memory, state)
                 view, status = _view(visit)
-                if refusal:
+                if refusal and _worded(refusal, visit.words) != view.error:
                     notice = Notice(_worded(refusal, visit.words))
                     view = replace(view, page=with_blocks(view.page, [notice]))
                 return _response(view, address, visit, _status(refusal) if refusal else status)

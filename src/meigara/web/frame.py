@@ -8,7 +8,7 @@ from meigara.render.escaping import printable
 from meigara.render.html import as_fragment
 from meigara.render.page import Chart, Link, Notice, Table, present, walk
 from meigara.web import charts, static
-from meigara.web.address import KEPT, Address
+from meigara.web.address import KEPT, PASSING, Address
 from meigara.web.routes import ROUTES
 from meigara.web.view import View, with_blocks
 from meigara.web.visit import Visit
@@ -19,7 +19,9 @@ def framed(view: View, address: Address, visit: Visit | None) -> str:
     page, words = view.page, view.page.words
     days = visit.days if visit and address.route.is_dated else []
     day = visit.day.day if visit and days else None
-    if day and address.get("date", str(day)) != str(day) and address.route.needs == "night":
+    if day and address.route.needs != "night" and (asked := address.day("date")):
+        days, day = [days[0], *sorted({asked, *days} - {days[0]}, reverse=True)], asked
+    if day and address.get("date", str(day)) != str(day):
         other = words("dashboard.other_day", asked=address["date"], day=day)
         page = with_blocks(page, [Notice(other, is_warning=False)])
     blocks = present(walk(page.blocks))
@@ -51,5 +53,5 @@ def _template() -> Template:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.globals.update(routes=list(ROUTES.values()), static=static.address)
+    templates.globals.update(routes=list(ROUTES.values()), static=static.address, passing=PASSING)
     return templates.get_template("frame.html.j2")

@@ -35,6 +35,7 @@ ROUTES = {
         Route("today"),
         Route("screener"),
         Route("results"),
+        Route("screen", needs="prices"),
         Route("filings", needs="store"),
         Route("relations"),
         Route("scorecard", is_dated=False),

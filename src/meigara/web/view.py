@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
 from typing import Any, Literal
 
-from meigara.render.page import Block, Column, Page, Table
+from meigara.render.page import Block, Column, Link, Page, Table
 from meigara.web.address import Address
 
 ROWS_A_PAGE = 50
@@ -30,12 +30,13 @@ class Choice:
 class Field:
     """A box for the address's part `name`. With `options` it is a menu.
 
-    A `formula` is offered the form's `names` as it is typed. `hint` shows while it is empty.
+    A `formula` is offered the form's `names` as it is typed. Enter in a `name` presses the button
+    that writes. `hint` shows while it is empty.
     """
 
     name: str
     label: str
-    kind: Literal["text", "number", "date", "formula"] = "text"
+    kind: Literal["text", "number", "date", "formula", "name"] = "text"
     _: KW_ONLY
     options: Mapping[str, str] = field(default_factory=dict)
     hint: str = ""
@@ -53,7 +54,7 @@ class Button:
 
 @dataclass(frozen=True)
 class Form:
-    """Fields that show the address's values, or `values` in their place.
+    """Fields that show the address's values. It is sent with the address's other parts, and `fixed`.
 
     One that `is_live` applies itself as the reader types. With a `summary` a phone folds it away.
     """
@@ -61,7 +62,7 @@ class Form:
     fields: Sequence[Field]
     buttons: Sequence[Button]
     _: KW_ONLY
-    values: Mapping[str, object] = field(default_factory=dict)
+    fixed: Mapping[str, object] = field(default_factory=dict)
     names: Mapping[str, str] = field(default_factory=dict)
     summary: str = ""
     is_live: bool = False
@@ -102,6 +103,8 @@ class View:
     ----------
     heading
         Stands before the page's own title.
+    shortcuts
+        Links under the form, by label, that replace what it holds.
     download
         The label of a link to the page as CSV, above it. Every format is also linked below.
     chart_range
@@ -115,6 +118,7 @@ class View:
     heading: str = ""
     form: Form | None = None
     choices: Sequence[Choice] = ()
+    shortcuts: Mapping[str, Link] = field(default_factory=dict)
     actions: Sequence[Action] = ()
     paging: Paging | None = None
     download: str = ""

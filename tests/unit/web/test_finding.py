@@ -37,6 +37,6 @@ def test_filings_are_searched_read_and_compared_as_of_a_day(home, meigara, tmp_p
         == []
     )
     risks = found.click("1A01").press("Show", section="risks")
-    assert QUAKE[:20] in risks.text
+    assert QUAKE[-20:] in risks.text
     changes = risks.click("What changed").text
-    assert CYBER[:20] in changes and QUAKE[:20] not in changes
+    assert CYBER[-20:] in changes and QUAKE[-20:] not in changes

@@ -119,7 +119,7 @@ def test_the_price_is_adjusted_for_a_split_and_ends_on_the_chosen_day(scene):
     ]
     page = draw(scene.home, "stock", code=split["code"], date=EVE)
     assert [close for _, close, _ in plotted(page, 0)[""]] == pytest.approx(expected)
-    assert plotted(page, -2)["Quant"][-1][0] == str(EVE)
+    assert plotted(page, -1)["Quant"][-1][0] == str(EVE)
 
 
 def test_ichimoku_is_drawn_only_once_it_is_shown(scene, monkeypatch):
@@ -218,7 +218,7 @@ def test_a_first_night_with_no_key_shows_the_quant_ranking_and_bare_stocks(tmp_p
     today = draw(tmp_path)
     assert "Quant ranking" in today.text and "ANTHROPIC_API_KEY" in today.text
     assert [row["cells"][0] for row in today.rows[:3]] == ["1", "2", "3"]
-    assert "had not been evaluated" in today.click(today.codes()[0]).text
+    assert "ANTHROPIC_API_KEY" in today.click(today.codes()[0]).text
     filtered = draw(tmp_path, "screener").click("Filtered out")
     assert all(row["why_unranked"] for row in filtered.download())
     assert "No financial statement is known" in filtered.click("BARE").text

@@ -1,5 +1,6 @@
 """The little that the dashboard writes, and who may ask for it."""
 
+import json
 import shutil
 
 import pytest
@@ -51,3 +52,22 @@ def test_another_site_may_link_to_a_page_but_not_load_it(scene):  # noqa: F811
         return client_of(scene.home).get("/?page=costs", headers=headers).status_code
 
     assert list(map(status, ("document", "image", "script", "iframe"))) == [200, 403, 403, 403]
+
+
+def test_a_saved_screen_is_the_commands_and_one_that_is_replaced_is_told(home, meigara):
+    page = draw(home, "screen").press("Save", formula="pbr < 2", top="5", name="cheap")
+    listed = json.loads(meigara("screen", "cheap", "--format", "json").out)
+    assert [row["code"] for row in listed] == [row["code"] for row in page.download()]
+    assert [(row["market"], row["pbr"] < 2) for row in listed] == [("jp", True)] * 5
+    again = page.click("cheap").press("Save", formula="pbr < 1")
+    assert '"where": "pbr < 2"' in again.text
+    assert Workspace.load(home).settings.screens["cheap"]["where"] == "pbr < 1"
+
+
+def test_a_faulty_screen_is_not_saved_and_stays_in_its_box(home):
+    for typed in ({"formula": "pbrr < 1", "name": "a"}, {"formula": "pbr < 1", "name": "a b"}):
+        refused = draw(home, "screen").press("Save", **typed)
+        assert refused.answer.status_code == 400
+        assert typed["formula"] in [given.get("value") for _, given in refused.tags]
+    assert not Workspace.load(home).settings.screens
+    assert "▶pbrr" in draw(home, "screen", formula="pbrr < 1", format="csv").answer.text

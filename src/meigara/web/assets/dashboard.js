@@ -18,7 +18,7 @@ function applyAsTyped(form) {
   const shown = () => document.getElementById("shown");
 
   function relink() {
-    for (const link of document.querySelectorAll("main a[href^='/?'], .bar-of-site a[href]:not(.brand)")) {
+    for (const link of document.querySelectorAll("#shown a[href^='/?'], .bar-of-site a[href]:not(.brand)")) {
       const url = new URL(link.href);
       if (url.searchParams.get("page") !== document.documentElement.dataset.page) continue;
       const typed = withValues(url, form);
@@ -48,7 +48,7 @@ function applyAsTyped(form) {
 
   function apply() {
     const url = withValues(location.href, form);
-    ["from_row", "saved"].forEach((name) => url.searchParams.delete(name));
+    ["from_row", "saved", "replaced"].forEach((name) => url.searchParams.delete(name));
     url.searchParams.set("page", document.documentElement.dataset.page);
     history.replaceState(null, "", url);
     relink();
@@ -91,6 +91,11 @@ for (const choice of document.querySelectorAll("[data-section]")) {
   if (heading) heading.after(choice);
   else choice.remove();
 }
+document.querySelector(".field.name input")?.addEventListener("keydown", (event) => {
+  if (event.key !== "Enter" || event.isComposing) return;
+  event.preventDefault();
+  event.target.form.querySelector("[formmethod=post]").click();
+});
 // Empty boxes stay out of the address.
 addEventListener("formdata", ({ formData }) => {
   [...formData].forEach(([name, value]) => value.trim() || formData.delete(name));
