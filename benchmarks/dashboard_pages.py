@@ -31,6 +31,7 @@ PAGES = {
     "Results of 20 days": "results&since=20",
     "A stock, each time another": "stock&code={code}",
     "Search, each time another": "stock&code=holdings+{round}",
+    "A formula, each time another": "screen&formula=pbr<1.{round}+and+roe>8%25",
     "Relations": "relations",
     "Scorecard": "scorecard",
     "Runs": "runs",

@@ -40,7 +40,7 @@ def downloaded(page):
 
 
 @pytest.mark.parametrize(
-    ("language", "code", "pbr"), [("en", "code", "pbr"), ("ja", "銘柄コード", "PBR")]
+    ("language", "code", "pbr"), [("en", "code", "pbr"), ("ja", "コード", "PBR")]
 )
 def test_a_limit_typed_with_no_enter_holds_and_the_csv_equals_the_screen(
     open_page, address, language, code, pbr
@@ -129,7 +129,11 @@ def test_names_are_offered_as_a_formula_is_typed_and_the_stocks_follow(open_page
     saved = [row["code"] for row in downloaded(page)]
     expect(page.locator("[aria-busy]")).to_have_count(0)
     shown = [name.split()[0] for name in page.locator("#stocks tbody th").all_inner_texts()]
-    assert saved == shown == [row["code"] for row in draw(scene.home, "screen", formula=formula).download()]
+    assert (
+        saved
+        == shown
+        == [row["code"] for row in draw(scene.home, "screen", formula=formula).download()]
+    )
 
 
 def test_every_page_fits_a_phone_with_its_whole_menu(open_page, address):

@@ -53,7 +53,12 @@ def shown(home, meigara, language):
             each[0]: meigara(*each, "--language", language).out.replace(str(home), "")
             for each in commands
         },
-        **{f"{page} page": draw(home, page, code=code, language=language).text.replace(str(home), "") for page in ROUTES},
+        **{
+            f"{page} page": draw(home, page, code=code, language=language).text.replace(
+                str(home), ""
+            )
+            for page in ROUTES
+        },
     }
 
 

@@ -1,5 +1,6 @@
 """Codes that were given to a new company, which inherits nothing that is stored under them."""
 
+from dataclasses import dataclass, field
 from datetime import date
 from functools import lru_cache
 
@@ -21,7 +22,7 @@ def changes(store: Store, market: str) -> list[tuple[str, date, date]]:
     listings, prices = (
         tuple(store.files.listed(Partition(table.name, market))) for table in (LISTINGS, PRICES)
     )
-    return _changes(store.files, listings, prices)
+    return _changes(_Listed(listings, prices, store.files))
 
 
 def without_former(
@@ -38,10 +39,18 @@ def is_own(began: dict[str, date], dated_by: str) -> pl.Expr:
     return pl.col(dated_by) >= since
 
 
-@lru_cache(maxsize=4)  # a listed file never changes
-def _changes(
-    files: ParquetFiles, listings: tuple[ListedFile, ...], prices: tuple[ListedFile, ...]
-) -> list[tuple[str, date, date]]:
+@dataclass(frozen=True)
+class _Listed:
+    """Files, which their checksums identify however often the store is opened."""
+
+    listings: tuple[ListedFile, ...]
+    prices: tuple[ListedFile, ...]
+    files: ParquetFiles = field(compare=False)
+
+
+@lru_cache(maxsize=4)
+def _changes(listed: _Listed) -> list[tuple[str, date, date]]:
+    files, listings, prices = listed.files, listed.listings, listed.prices
     found = new_listings(files.scan(listings, LISTINGS.schema).collect())
     oldest = prices[0].first_date if prices else date.max
     unsure = found.filter(~pl.col("follows_another"), pl.col("since") > oldest)

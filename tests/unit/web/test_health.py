@@ -64,13 +64,3 @@ def test_a_forced_run_that_fails_at_the_report_shows_on_runs(workspace, monkeypa
     runs = draw(workspace.home, "runs")
     assert f"A forced run of {EVE} failed at report" in runs.text
     assert "The disk is full." in runs.rows[-1]["cells"][-1]
-
-
-def test_runs_and_a_waiting_stock_tell_of_one_queue(workspace, time):
-    time.now = datetime(2026, 2, 13, 13, tzinfo=UTC)
-    (workspace.home / "meigara.toml").write_text("markets.jp.slots.discovery = 2", encoding="utf-8")
-    run_night(workspace.load(workspace.home), "jp", LAST)
-    waiting = draw(workspace.home, "screener").click("Not yet evaluated")
-    count = len(waiting.rows)
-    assert re.search(rf"Number \d+ of {count} waiting", waiting.click(waiting.codes()[0]).text)
-    assert f" {count} waiting for an evaluation" in draw(workspace.home, "runs").text

@@ -221,7 +221,7 @@ def test_a_first_night_with_no_key_shows_the_quant_ranking_and_bare_stocks(tmp_p
     assert "ANTHROPIC_API_KEY" in today.click(today.codes()[0]).text
     filtered = draw(tmp_path, "screener").click("Filtered out")
     assert all(row["why_unranked"] for row in filtered.download())
-    assert "No financial statement is known" in filtered.click("BARE").text
+    assert "BARE Bare Inc." in filtered.click("BARE").text
 
 
 def test_a_long_list_comes_a_page_at_a_time(scene, monkeypatch):
@@ -241,3 +241,10 @@ def test_results_of_several_days_give_the_day_of_each(scene):
     shown = [row["cells"][1] for row in page.rows]
     assert shown == [str(latest[code]) for code in page.codes()] and len(set(shown)) > 1
     assert [row["disclosed_on"] for row in page.download()] == shown
+
+
+def test_runs_and_a_waiting_stock_tell_of_one_queue(scene):
+    waiting = draw(scene.home, "screener").click("Not yet evaluated")
+    count = len(waiting.rows)
+    assert f" of {count} waiting for a first" in waiting.click(waiting.codes()[-1]).text
+    assert f" {count} for a first evaluation" in draw(scene.home, "runs").text

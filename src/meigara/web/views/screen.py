@@ -113,5 +113,7 @@ def _saved(visit: Visit) -> Block:
     words, name, old = visit.words, visit.address.get("saved"), visit.address.get("replaced")
     if name not in visit.workspace.settings.screens:
         return None
-    said = words.joined(words("screen.saved", name=name), old and words("screen.replaced", table=old))
+    said = words.joined(
+        words("screen.saved", name=name), old and words("screen.replaced", table=old)
+    )
     return Notice(said, is_warning=False)
