@@ -46,8 +46,9 @@ def state_of(workspace: Workspace) -> list[object]:
     empty log behind, and that is no change.
     """
     state: list[object] = [workspace.settings.model_dump(exclude={"report": {"language"}})]
-    for name in (DATABASE_FILE, f"{DATABASE_FILE}-wal"):
+    database = [workspace.data_dir / name for name in (DATABASE_FILE, f"{DATABASE_FILE}-wal")]
+    for path in (*database, *sorted(workspace.home.glob("*.toml"))):
         with suppress(FileNotFoundError):
-            file = (workspace.data_dir / name).stat()
+            file = path.stat()
             state += [(file.st_ino, file.st_size, file.st_mtime_ns)] if file.st_size else []
     return state

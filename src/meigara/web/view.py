@@ -54,7 +54,7 @@ class Button:
 
 @dataclass(frozen=True)
 class Form:
-    """Fields that show the address's values. It is sent with the address's other parts, and `fixed`.
+    """Fields that show the address's values. Its other parts are sent with them, and `fixed`.
 
     One that `is_live` applies itself as the reader types. With a `summary` a phone folds it away.
     """

@@ -24,13 +24,15 @@ from meigara.web.view import Button, Field, Form, Paging, View, with_blocks
 from meigara.web.visit import Visit
 from meigara.workspace import Workspace
 
+_MOST_STOCKS = 1_000_000
+
 
 def show(visit: Visit) -> View:
     """A fault in a formula is told under the form, which keeps what was typed."""
     address, words, settings = visit.address, visit.words, visit.workspace.settings
     title, paging, download, error = words("dashboard.page.screen"), None, "", ""
     try:
-        screen, day = typed_screen(settings, address), address.day("date")
+        screen, day = _typed(settings, address), address.day("date")
         question = ("screen", day, *map(address.get, ("formula", "rank_by", "top")))
         result = visit.remembered(
             question, lambda: run_screen(visit.context, screen, day, stored_nights(visit.context))
@@ -68,19 +70,18 @@ def show(visit: Visit) -> View:
 
 def post(workspace: Workspace, address: Address) -> Link:
     """Save the screen for the market that it was seen in, as `screen --save --market` does."""
-    screen, market = typed_screen(workspace.settings, address), address.chosen("market", MARKET_IDS)
+    screen, market = _typed(workspace.settings, address), address.chosen("market", MARKET_IDS)
     name, replaced = save_screen(workspace, address.get("name", ""), screen, market)
     old = json.dumps(replaced, ensure_ascii=False, default=str) if replaced else None
     return address.changed(saved=name, replaced=old)
 
 
-def typed_screen(settings: Settings, address: Address, default_top: int | None = None) -> Screen:
-    """The screen that `screen_fields` give. `formula` may be a saved screen's name."""
+def typed_top(address: Address) -> int | None:
+    """How many stocks were asked for, if any number was."""
     top = address.number("top")
     if "top" in address and (top is None or top % 1):
         raise ScreenError("top")
-    texts = address.get("formula"), address.get("rank_by")
-    return find_screen(settings, *texts, None if top is None else int(top), default_top=default_top)
+    return None if top is None else int(min(top, _MOST_STOCKS))
 
 
 def screen_fields(words: Wording, default_top: str) -> list[Field]:
@@ -107,6 +108,11 @@ def saved_screens(visit: Visit, page: str) -> dict[str, Link]:
             parts = {"formula": table.get("where"), "name": name if name in own else None}
             links[name] = Link(page, parts | {key: table.get(key) for key in ("rank_by", "top")})
     return links
+
+
+def _typed(settings: Settings, address: Address) -> Screen:
+    """`formula` may be a saved screen's name."""
+    return find_screen(settings, address.get("formula"), address.get("rank_by"), typed_top(address))
 
 
 def _saved(visit: Visit) -> Block:

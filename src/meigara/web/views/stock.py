@@ -3,6 +3,7 @@
 from meigara.pages.company.explanation import read_explanation
 from meigara.pages.company.history import read_past
 from meigara.pages.company.page import company_page
+from meigara.portfolio import watchlist
 from meigara.render.page import Link
 from meigara.settings.markets import MARKET_IDS
 from meigara.web.address import Address
@@ -29,7 +30,7 @@ def show(visit: Visit) -> View:
     past = visit.remembered(
         ("past", *asked), lambda: read_past(visit.context, day, explained.stock, _YEARS)
     )
-    is_watched = explained.stock.is_watched
+    is_watched = code in watchlist.codes(visit.store, visit.market)
     star = Action(
         words("dashboard.unwatch" if is_watched else "dashboard.watch"),
         {"market": visit.market, "code": code, "watch": "no" if is_watched else "yes"},
