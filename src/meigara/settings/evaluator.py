@@ -21,6 +21,7 @@ BACKENDS = ("anthropic", "claude-cli", "openai", "rules")
 WITHOUT_SEARCH = ("openai",)
 # The key in `prices` for every model that has no price of its own.
 OTHER_MODELS = "*"
+_MODEL_NAME = "[A-Za-z0-9][!-~]{0,99}"
 _MOST_TOKENS = 128_000
 _LOOPBACK = re.compile(r"localhost|127(\.\d+){3}|\[::1\]")
 _KINDS_OF_TOKEN = ("input", "output", "cache_read", "cache_write_5m", "cache_write_1h")
@@ -34,13 +35,12 @@ _ON_THIS_MACHINE = {
 Track = Literal["rules", "model"]
 RoleName = Literal["researcher", "scorer", "extractor", "analyst"]
 PromptVersion = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9._-]{0,39}$")]
-ModelName = Annotated[str, Field(pattern=r"^[A-Za-z0-9][!-~]{0,99}$")]
 
 
 class RoleSettings(SettingsTable):
     """The model behind one role."""
 
-    model: ModelName
+    model: str = Field(pattern=f"^{_MODEL_NAME}$")
     effort: Literal["low", "medium", "high", "xhigh", "max"]
     prompt_version: PromptVersion
     max_tokens: int = Field(ge=256, le=_MOST_TOKENS)
@@ -94,7 +94,7 @@ class EvaluatorSettings(SettingsTable):
     """The `[evaluator]` table."""
 
     backend: Choice
-    model: str
+    model: str = Field(pattern=f"^({_MODEL_NAME})?$")
     mode: Literal["roles", "one-agent"]
     concurrency: int = Field(ge=1, le=64)
     retries: int = Field(ge=0, le=10)
@@ -149,7 +149,7 @@ def default_evaluator(
 ) -> dict[str, Any]:
     """The defaults under a workspace's own `[evaluator]`, some of which follow from it."""
     table = dict(shipped)
-    if model := written.get("model"):
+    if isinstance(model := written.get("model"), str) and re.fullmatch(_MODEL_NAME, model):
         table |= {name: shipped[name] | {"model": model} for name in get_args(RoleName)}
     if folded(written.get("backend")) == "openai" and is_loopback(openai_address):
         table |= _ON_THIS_MACHINE

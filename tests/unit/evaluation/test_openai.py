@@ -4,6 +4,7 @@ import pytest
 from tests.support.chat_server import PATH, ChatServer, error
 from tests.support.loopback import DROP, TRICKLE, Answer
 
+from meigara.errors import InputError
 from meigara.evaluation import backends
 from meigara.evaluation.messages import Request, UnavailableError
 from meigara.evaluation.roles.role_set import RoleSet
@@ -183,3 +184,5 @@ def test_one_model_serves_every_role_that_names_none(home, chat):
 
     assert (own.scorer.model, own.analyst.model) == ("kumo-8b", "kumo-8b")
     assert (own.extractor.model, own.concurrency) == ("kumo-1b", 1)
+    with pytest.raises(InputError, match=r"^Setting evaluator\.model: (?!.*Setting)"):
+        Workspace.load(home, {"evaluator": {"model": "two words"}})
