@@ -1,7 +1,7 @@
 """The company that the address's `code` means, or else a page that says whom it may mean."""
 
 from meigara.market.names import Company
-from meigara.render.page import Column, Link, Notice, Page, Table, Text
+from meigara.render.page import Block, Column, Link, Notice, Page, Table, Text
 from meigara.storage import lookup
 from meigara.storage.lookup import FoundStock
 from meigara.web.view import Paging, View
@@ -50,7 +50,7 @@ def _offers(visit: Visit, text: str, found: list[FoundStock]) -> View:
         link = Link(visit.address.route.name, {"market": each.market, "code": code})
         return [
             Text(f"{code} {stock.name_in(words.language) if stock else name}", link=link),
-            words.label("sector", stock and stock.sector),
+            words.label("sector", stock.sector if stock else None),
             words.label("market", each.market),
         ]
 
@@ -61,5 +61,8 @@ def _offers(visit: Visit, text: str, found: list[FoundStock]) -> View:
     ]
     kind = "which" if found else "none" if text else "empty"
     said = words(f"dashboard.find.{kind}", text=text, count=len(found))
-    blocks = [Text(said, is_outside=True), Table(columns, list(map(row, found[paging.part])))]
+    blocks: list[Block] = [
+        Text(said, is_outside=True),
+        Table(columns, list(map(row, found[paging.part]))),
+    ]
     return View(Page(words("dashboard.find.title"), words, blocks), paging=paging)
