@@ -27,7 +27,7 @@ _MODULES = (
         "costs",
         "sql",
     ),
-    *("backup", "sweep", "assistant", "bench", "signals", "calibrate"),
+    *("backtest", "backup", "sweep", "assistant", "bench", "signals", "calibrate"),
 )
 # For the marks in our own sentences that a legacy code page, such as cp932, may lack.
 _LOOK_ALIKES = {"–": "-", "−": "-", "·": "/", "•": "-", "⚠": "!", "★": "*", "→": "->", "¥": "JPY "}
