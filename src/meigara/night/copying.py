@@ -6,6 +6,7 @@ import polars as pl
 
 from meigara.filings.storing import copy_filings
 from meigara.market.tables import INDEXES, SOURCE_TABLES
+from meigara.portfolio import holdings
 from meigara.sources.market_data import upsert
 from meigara.storage.store import Store
 
@@ -25,6 +26,7 @@ def copy_market_data(source: Store, target: Store, market: str) -> None:
                 f"SELECT * FROM {name} WHERE market = :market", market=market
             )
             target.database.insert(name, map(dict, said), "INSERT OR IGNORE")
+        holdings.add(target, holdings.snapshots(source, market))
 
 
 def data_fingerprint(store: Store) -> str:

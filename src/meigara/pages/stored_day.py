@@ -140,5 +140,5 @@ class StoredDay:
 
     @cached_property
     def watched(self) -> list[str]:
-        """Today's watchlist, also for a past day: it says whom the reader cares about."""
-        return watchlist.codes(self.store, self.market.id)
+        """Today's watchlist, also for a past day, and the stocks that were held on the day."""
+        return watchlist.with_holdings(self.store, self.market.id, self.day)

@@ -1,1 +1,1 @@
-"""The stocks that the user follows."""
+"""The stocks that the user holds and follows."""

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from meigara.errors import InputError
-from meigara.portfolio.broker_tables import columns_of, tables_in
+from meigara.portfolio.broker_tables import Line, columns_of, tables_in
 from meigara.sources.files.limits import MEGABYTE
 from meigara.sources.files.opening import UserFile, damaged
 from meigara.sources.files.sheets import SEPARATORS, is_workbook, workbook_grids
@@ -64,8 +64,7 @@ def read_holdings(file: UserFile) -> list[Holding]:
     They are the rows of the file's tables of positions. With no header at all, each row's first
     cell names a stock, or each cell of a lone row.
     """
-    rows = [[unicodedata.normalize("NFKC", cell).strip() for cell in row] for row in _rows(file)]
-    rows = [row for row in rows if any(row) and not _is_comment(row)]
+    rows, _ = read_lines(file)
     tables = tables_in(rows)
     held = [table for table in tables if table.is_of_positions]
     if tables and not held:
@@ -74,7 +73,7 @@ def read_holdings(file: UserFile) -> list[Holding]:
             "Export the account's positions instead."
         )
     positions = (row for table in held for row in table.rows)
-    found = filter(None, map(_position, positions)) if tables else _listed_plainly(rows)
+    found = filter(None, map(named_by, positions)) if tables else _listed_plainly(rows)
     holdings = list(dict.fromkeys(found))
     if not 0 < len(holdings) <= MAX_STOCKS:
         raise InputError(
@@ -84,11 +83,21 @@ def read_holdings(file: UserFile) -> list[Holding]:
     return holdings
 
 
-def _rows(file: UserFile) -> list[list[str]]:
+def read_lines(file: UserFile) -> tuple[list[Line], str]:
+    """The rows that are neither empty nor comments, and the mark between a text file's cells."""
+    rows, separator = _rows(file)
+    lines = (
+        Line((unicodedata.normalize("NFKC", cell).strip() for cell in row), number)
+        for number, row in enumerate(rows, 1)
+    )
+    return [line for line in lines if any(line) and not _is_comment(line)], separator
+
+
+def _rows(file: UserFile) -> tuple[list[list[str]], str]:
     content = file.content(MAX_BYTES)
     if is_workbook(content):
         grids = workbook_grids(file, content).values()
-        return [list(row) for grid in grids for row in grid.fill_null("").rows()]
+        return [list(row) for grid in grids for row in grid.fill_null("").rows()], ""
     text = file.text(content)
     try:
         readings = [
@@ -97,7 +106,8 @@ def _rows(file: UserFile) -> list[list[str]]:
         ]
     except csv.Error as error:
         raise damaged(file.path, "CSV", error) from None
-    return max(readings, key=lambda rows: (any(map(columns_of, rows)), sum(map(len, rows))))
+    best = max(readings, key=lambda rows: (any(map(columns_of, rows)), sum(map(len, rows))))
+    return best, SEPARATORS[readings.index(best)]
 
 
 def _is_comment(row: Sequence[str]) -> bool:
@@ -112,7 +122,7 @@ def _is_from_tradingview(row: Sequence[str]) -> bool:
     return bool(tickers) and all(map(_AT_EXCHANGE.fullmatch, tickers))
 
 
-def _position(row: dict[str, str]) -> Holding | None:
+def named_by(row: dict[str, str]) -> Holding | None:
     """A row's holding, unless it names nothing or has been sold."""
     code, name = row.get("code", ""), row.get("name", "")
     if not (code or name) or _NONE_HELD.fullmatch(row.get("quantity", "")):

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from meigara.sources.files.headers import header_key
 
+_UNIT = "(円|usドル|米ドル|ドル|usd|jpy)?"
 # Each column's headers, the surest first: beside `Symbol`, a `Code` is that of a kind of trade.
 _HEADERS = {
     "code": (
@@ -13,13 +14,36 @@ _HEADERS = {
         r"(stock)?code(ticker|symbol)*",
     ),
     "name": (
-        r"銘柄(名|名称)?|(会社|企業|ファンド)名|(company|investment|security)?name|company",
-        r"(security)?description",
+        r"銘柄(名|名称)?|(会社|企業|ファンド)名|(company|investment|security|fund)?name|company",
+        r"(security)?description|ファンド",
     ),
-    "quantity": (r"(保有|残高)?(数量|株数)株?|quantity|qty(quantity)?|shares|position",),
+    "quantity": (
+        r"(保有|残高|建玉?)?(数量|株数|口数)[株口]*|保有数|quantity|qty(quantity)?"
+        r"|(numberof)?shares(held|owned)?|position",
+    ),
     "kind": (r"種別|商品(区分|種別)?|asset(category|class|type)|securitytype",),
     "currency": (r"通貨|currency",),
     "exchange": (r"市場|取引所|(listing)?exch(ange)?",),
+    "account": (r"account(name)?|口座(区分|種別|名)?|預り(区分)?",),
+    "account_number": (r"(fund|client)?account(number|id)|口座番号",),
+    "cost": (
+        rf"((平均)?(取得|買付|購入|建)単価|平均(取得価[額格]|単価)){_UNIT}"
+        r"|(average|avg|unit)(cost(basis)?|price)|cost(basis)?(per)?share|(cost|purchase)price"
+        r"|costbasisprice|pricepaid",
+    ),
+    # Meant per share, though the header does not say so.
+    "bare_cost": (rf"(cost|取得価[額格]){_UNIT}",),
+    "total_cost": (
+        rf"(取得(金額|総額)|買付金額|建代金){_UNIT}|costbasis(total|money)?|totalcost(basis)?",
+    ),
+    "price": (rf"(現在値|基準価額|株価){_UNIT}|(last|share|close|current|mark)?price",),
+    "value": (
+        rf"(時価)?評価金?額{_UNIT}|(market|current|total|position)?value|mktval(marketvalue)?",
+    ),
+    "foreign_value": (r"時価評価額外貨|外貨建評価額",),
+    "gain": (rf"(評価|含み)?損益額?{_UNIT}",),
+    "side": (r"売買建?(区分)?|side|longshort",),
+    "detail": (r"datadiscriminator|levelofdetail",),
 }
 _FORMS = [(column, re.compile(form)) for column, forms in _HEADERS.items() for form in forms]
 # Headers that only trades, payments and legends have.
@@ -28,20 +52,39 @@ _NOT_OF_POSITIONS = re.compile(
     r"|date(sold|closed)|closeddate|buysell|meaning|definition|約定日時?|受渡日|入金日|注文日時?|意味"
 )
 _LEGEND = re.compile(r"(?i)\W*(?:legend|glossary|凡例)\W*")
-_TOTAL = re.compile(r"合計|総計|小計|^(\w+ )?Total$")
+_TOTAL = re.compile(r"(?i)合計|総計|小計|^(\w+ )?(sub)?totals?:?$")
 # Interactive Brokers starts each row with its section's name, and then what kind of row it is.
 _SECTION_HEADER, _SECTION_DATA = "Header", "Data"
-_POSITIONS_SECTION = re.compile(r"(?i)(?:open )?positions?|.*オープン.?ポジション")
+_POSITIONS_SECTION = re.compile(r"(?i)(?:long |short )?(?:open )?positions?|.*オープン.?ポジション")
+
+
+class Line(list[str]):
+    """A row's cells, and its number as a spreadsheet shows it."""
+
+    def __init__(self, cells: Iterable[str], number: int) -> None:
+        super().__init__(cells)
+        self.number = number
 
 
 @dataclass
 class BrokerTable:
-    """A table headed by a code or a name. Each row has its cells by the column's meaning."""
+    """A table headed by a code or a name. `title` is the row above, and `after` follow its end."""
 
     headers: Sequence[str]
     title: str
     columns: dict[str, int]
-    rows: list[dict[str, str]] = field(default_factory=list)
+    lines: list[Line] = field(default_factory=list)
+    after: list[Line] = field(default_factory=list)
+
+    @property
+    def rows(self) -> list[dict[str, str]]:
+        """Each row's cells by their columns' meanings, less titles and notes among quantities."""
+        is_counted = "quantity" in self.columns
+        return [
+            self.cells(line)
+            for line in self.lines
+            if not (is_counted and is_lone(line) and re.search("[a-z]", "".join(line)))
+        ]
 
     @property
     def is_of_positions(self) -> bool:
@@ -61,20 +104,24 @@ class BrokerTable:
         is_heading = first.startswith("■") and "quantity" in self.columns
         return bool(is_heading or _TOTAL.search(first) or _LEGEND.fullmatch("".join(row)))
 
-    def add(self, row: Sequence[str]) -> None:
-        """Take a row, unless it is a total, or a title or note among rows of quantities."""
-        first, *rest = filter(None, row)
-        is_title = "quantity" in self.columns and not rest and re.search("[a-z]", first)
+    def add(self, row: Line) -> None:
+        """Take a row, unless it is a total."""
         is_subtotal = self._is_section and _SECTION_DATA not in row[1:2]
-        if not (is_title or is_subtotal or _TOTAL.search(first)):
-            self.rows.append(self._cells(row))
+        if not (is_subtotal or _TOTAL.search(next(filter(None, row)))):
+            self.lines.append(row)
 
     @property
     def _is_section(self) -> bool:
         return _SECTION_HEADER in self.headers[1:2]
 
-    def _cells(self, row: Sequence[str]) -> dict[str, str]:
+    def cells(self, row: Sequence[str]) -> dict[str, str]:
+        """A row by its columns' meanings."""
         return {column: row[at] if at < len(row) else "" for column, at in self.columns.items()}
+
+
+def is_lone(row: Sequence[str]) -> bool:
+    """Whether only one cell is filled."""
+    return sum(map(bool, row)) == 1
 
 
 def columns_of(row: Sequence[str]) -> dict[str, int]:
@@ -87,7 +134,7 @@ def columns_of(row: Sequence[str]) -> dict[str, int]:
     return columns if columns.keys() & {"code", "name"} else {}
 
 
-def tables_in(rows: Iterable[Sequence[str]]) -> list[BrokerTable]:
+def tables_in(rows: Iterable[Line]) -> list[BrokerTable]:
     """The tables among rows, of which none is empty."""
     tables: list[BrokerTable] = []
     is_open, title = False, ""
@@ -97,5 +144,7 @@ def tables_in(rows: Iterable[Sequence[str]]) -> list[BrokerTable]:
             is_open = True
         elif is_open := is_open and not tables[-1].is_ended_by(row):
             tables[-1].add(row)
+        elif tables:
+            tables[-1].after.append(row)
         title = "".join(row)
     return tables

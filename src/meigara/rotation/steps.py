@@ -68,7 +68,7 @@ def plan_selection(
         queue=_latest_before(context, QUEUE, day),
         events=events.filter(pl.col("date").is_between(_pending_since(context, day), day)),
         unsettled=selections.unsettled(store, market, track, before=day),
-        watchlist=set(watchlist.codes(store, market)),
+        watchlist=set(watchlist.with_holdings(store, market, day)),
     )
     queue = line_up(standing, context.market.calendar, context.settings.rotation)
     store.daily.stage(QUEUE, market, [day], queue.with_columns(date=day), track)

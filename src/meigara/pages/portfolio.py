@@ -1,0 +1,144 @@
+"""The portfolio of one market or both, with what other features know of its stocks."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field
+from datetime import date
+from functools import partial
+
+import polars as pl
+
+from meigara.portfolio import holdings
+from meigara.portfolio.overview import Overview, read_overview, read_rate
+from meigara.portfolio.page import (
+    groups,
+    market_blocks,
+    position_data,
+    together,
+    weights_of,
+    words_of,
+)
+from meigara.render.page import Block, Line, Page, Section
+from meigara.rotation.relations import links
+from meigara.settings.report import Language
+from meigara.storage.access import MarketContext
+
+
+@dataclass(frozen=True)
+class Concern:
+    """Something about a held stock that needs attention. `reason` names its kind for programs."""
+
+    code: str
+    reason: str
+    line: Line
+
+
+@dataclass(frozen=True)
+class Portfolio:
+    """The markets that have ever had holdings. `attention` is by market, the most money first."""
+
+    markets: list[Overview]
+    rate: tuple[date, float] | None
+    attention: dict[str, list[Concern]] = field(default_factory=dict)
+
+    @property
+    def held(self) -> list[Overview]:
+        return [each for each in self.markets if each.positions]
+
+
+def read_portfolio(contexts: Sequence[MarketContext], day: date | None = None) -> Portfolio:
+    """Each market as of its last day with prices, up to `day`."""
+    found, rate = [], None
+    for context in contexts:
+        if snapshots := holdings.snapshots(context.store, context.market.id):
+            priced = context.as_of(day or date.max).latest_priced_day()
+            known = context.as_of(priced or day or snapshots[-1].date)
+            themes = _themes(context, known.day)
+            found.append(read_overview(known, context.settings.report.language, themes))
+            rate = max(filter(None, [rate, read_rate(known)]), default=None)
+    return Portfolio(found, rate)
+
+
+def _themes(context: MarketContext, day: date) -> dict[str, set[str]]:
+    graph, names, members = links.graph_on(context, day), dict[str | None, str](), defaultdict(set)
+    for each in graph.relations:
+        if each.kind == "theme" and graph.counts(each):
+            members[names.setdefault(each.target, each.name)].add(each.code)
+    return members
+
+
+def portfolio_page(portfolio: Portfolio, language: Language, form: str = "json") -> Page:
+    """For the owner's eyes only. As `csv` its data is the positions alone."""
+    words, found = words_of("jp", language), portfolio.markets
+    data = partial(_frame if form == "csv" else portfolio_data, portfolio, language)
+
+    def title(each: Overview) -> str:
+        return words("portfolio.of", market=words(f"market.{each.market}"), day=each.day)
+
+    def blocks(each: Overview) -> list[Block]:
+        lines = [concern.line for concern in portfolio.attention.get(each.market, ())]
+        return market_blocks(each, words_of(each.market, language), lines)
+
+    if not found:
+        return Page(words("portfolio.title"), words, [words("portfolio.none")], data=data)
+    if len(found) == 1:
+        own = words_of(found[0].market, language)
+        return Page(title(found[0]), own, blocks(found[0]), data=data)
+    parts = [Section(each.market, title(each), blocks(each)) for each in found]
+    return Page(words("portfolio.title"), words, [_sum(portfolio, language), *parts], data=data)
+
+
+def _sum(portfolio: Portfolio, language: Language) -> str | None:
+    words = words_of("jp", language)
+    if len(portfolio.held) < 2:
+        return None
+    if not portfolio.rate:
+        return words("portfolio.apart")
+    (day, rate), total = portfolio.rate, together(portfolio.held, portfolio.rate)
+    return words("portfolio.together", total=total, rate=rate, day=day)
+
+
+def portfolio_data(portfolio: Portfolio, language: Language) -> dict[str, object]:
+    """`positions` and `attention` of all markets, and each market's other figures."""
+    rate = portfolio.rate if len(portfolio.held) > 1 else None
+    total = together(portfolio.held, rate)
+    return {
+        "positions": _positions(portfolio),
+        "attention": [
+            {"code": each.code, "reason": each.reason, "market": market}
+            for market, concerns in portfolio.attention.items()
+            for each in concerns
+        ],
+        "markets": [_market(each, language) for each in portfolio.markets],
+        "total": rate and {"value": total, "currency": "JPY", "usdjpy": rate[1], "date": rate[0]},
+    }
+
+
+def _positions(portfolio: Portfolio) -> list[dict[str, object]]:
+    return [position_data(own) for each in portfolio.markets for own in each.positions]
+
+
+def _frame(portfolio: Portfolio, _: Language) -> pl.DataFrame:
+    rows = _positions(portfolio)
+    names = ("code", "account", "quantity", "value", "weight", "day_change", "gain")
+    return pl.DataFrame(rows, None if rows else names, infer_schema_length=None)
+
+
+def _market(found: Overview, language: Language) -> dict[str, object]:
+    words = words_of(found.market, language)
+    grouped = groups(found, words)
+    return {
+        **{"market": found.market, "date": found.day, "currency": words.currency},
+        **asdict(found.change),
+        "returns": [each._asdict() for each in found.spans],
+        **{
+            f"{key}s": [
+                {"name": name, "value": value, "weight": weight}
+                for name, value, weight in weights_of(grouped[key])
+            ]
+            for key in ("sector", "theme")
+        },
+        "dividends": [each._asdict() for each in found.income],
+        "valuation": [each._asdict() for each in found.comparisons],
+        "week_ahead": [asdict(each) for each in found.coming],
+    }

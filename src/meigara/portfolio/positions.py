@@ -1,0 +1,95 @@
+"""Read model: a market's positions on a day, and their day beside the index."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from datetime import date, timedelta
+
+import polars as pl
+
+from meigara.market.history import MarketHistory
+from meigara.portfolio import holdings, valuing
+from meigara.portfolio.snapshot import Snapshot, in_force
+from meigara.portfolio.valuing import Bases, Close, Position, Quotes
+from meigara.render.names import display_names
+from meigara.screening.bars import adjusted_bars
+from meigara.settings.report import Language
+from meigara.storage import reused_codes
+from meigara.storage.as_of import AsOf
+
+# Closes from before a snapshot value a halted stock, and tell which later closes to believe.
+_LOOK_BACK = timedelta(days=400)
+
+
+@dataclass(frozen=True)
+class DayChange:
+    """`value` is of everything held. `change` and `day_return` are of the analysed stocks."""
+
+    value: float
+    change: float | None
+    day_return: float | None
+    index: str
+    index_return: float | None
+
+
+def read_positions(known: AsOf, language: Language = "en") -> list[Position]:
+    """What was held at the day's close, a position for each account and stock, largest first."""
+    current = in_force(holdings.snapshots(known.store, known.market.id, known.day), known.day)
+    if not any(snapshot.held for snapshot in current):
+        return []
+    latest = known.listings().sort(pl.col("valid_from").fill_null(date.min))
+    latest = latest.unique("code", keep="last")
+    names = display_names(latest, language)
+    listed = {row["code"]: row for row in latest.iter_rows(named=True)}
+    return [
+        replace(
+            each,
+            name=names[each.code],
+            sector=listed[each.code]["sector"],
+            is_delisted=listed[each.code]["delisted_on"] is not None,
+        )
+        if each.is_analysed
+        else each
+        for each in valuing.positions(current, read_quotes(known, current), known.day)
+    ]
+
+
+def read_day_change(known: AsOf, positions: Sequence[Position]) -> DayChange:
+    """The positions' day. The index has a return only with a close on both trading days."""
+    before, index = known.market.calendar.shift(known.day, -1), known.market.index
+    levels = dict(known.indexes([index], before).select("date", "close").drop_nulls().iter_rows())
+    is_known = levels.get(before) and levels.get(known.day)
+    return DayChange(
+        sum(each.value or 0 for each in positions),
+        *valuing.change_of(positions),
+        index,
+        levels[known.day] / levels[before] - 1 if is_known else None,
+    )
+
+
+def stakes(positions: Iterable[Position]) -> dict[str, float]:
+    """The money in each analysed stock over all accounts, long or short, the most first."""
+    found: dict[str, float] = {}
+    for each in positions:
+        if each.is_analysed:
+            found[each.code] = found.get(each.code, 0) + abs(each.value or 0)
+    return dict(sorted(found.items(), key=lambda item: (-item[1], item[0])))
+
+
+def read_quotes(known: AsOf, snapshots: Sequence[Snapshot]) -> Quotes:
+    """The closes that value some snapshots, up to the reader's day."""
+    codes = {held.code for each in snapshots for held in each.held if held.kind == "stock"}
+    first = min([known.day, *(each.date for each in snapshots)]) - _LOOK_BACK
+    prices, nothing = known.prices(first, codes & set(known.listings()["code"])), pl.DataFrame()
+    closes: dict[str, list[Close]] = {}
+    if prices.height:
+        splits, confirmed = known.splits(), known.confirmed()
+        history = MarketHistory(
+            known.market, first, known.day, nothing, prices, splits, nothing, confirmed, nothing
+        )
+        bars = adjusted_bars(history).drop_nulls("adj_close")
+        for code, *close in bars.select("code", "date", "close", "adj_close", "stretch").rows():
+            closes.setdefault(code, []).append(Close(*close))
+    # A count made after the day is put back on the day's basis, which takes the splits between.
+    counted = replace(known, day=max([known.day, *(each.counted_on for each in snapshots)]))
+    began = reused_codes.beginnings(known.store, known.market.id, known.day)
+    return Quotes(closes, Bases(counted.splits()), began)
