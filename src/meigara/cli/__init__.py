@@ -20,7 +20,7 @@ _MODULES = (
         "results",
         "screen",
         "dashboard",
-        "watch",
+        "portfolio", "watch",
         "relations",
         "filings",
         "scorecard",
