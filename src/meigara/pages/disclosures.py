@@ -31,9 +31,15 @@ def read_disclosures(as_of: AsOf, after: date, codes: Collection[str]) -> list[D
     return digest_statements(statements, after, as_of.splits(), late)
 
 
-def read_latest_disclosure(as_of: AsOf, code: str) -> Disclosure | None:
-    """A company's latest results, with any change of forecast since."""
-    statements = sound_statements(as_of, [code], first=as_of.day - _HISTORY - timedelta(days=365))
+def read_latest_disclosure(
+    as_of: AsOf, code: str, sound: pl.DataFrame | None = None
+) -> Disclosure | None:
+    """A company's latest results, with any change of forecast since.
+
+    A caller that already has the company's `sound_statements` may pass them.
+    """
+    sound = sound_statements(as_of, [code]) if sound is None else sound
+    statements = sound.filter(pl.col("disclosed_on") >= as_of.day - _HISTORY - timedelta(days=365))
     return next(iter(latest_disclosures(statements, as_of.splits())), None)
 
 

@@ -36,6 +36,7 @@ ROUTES = {
         Route("screener"),
         Route("results"),
         Route("screen", needs="prices"),
+        Route("backtest", needs="prices", is_dated=False),
         Route("filings", needs="store"),
         Route("relations"),
         Route("scorecard", is_dated=False),

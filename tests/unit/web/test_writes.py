@@ -71,3 +71,28 @@ def test_a_faulty_screen_is_not_saved_and_stays_in_its_box(home):
         assert typed["formula"] in [given.get("value") for _, given in refused.tags]
     assert not Workspace.load(home).settings.screens
     assert "▶pbrr" in draw(home, "screen", formula="pbrr < 1", format="csv").answer.text
+
+
+def test_a_backtest_is_the_commands_and_counts_as_tried_only_when_the_user_asks(home, meigara):
+    def tried():
+        return len(list(home.glob("data/backtests/tried/*")))
+
+    asked = {"page": "backtest", "formula": "pbr < 3", "top": 3, "from": "2026-01-05"}
+    for headers in (
+        {"sec-fetch-site": "cross-site", "sec-fetch-dest": "document"},
+        {"sec-fetch-site": "same-site", "sec-fetch-dest": "document"},
+        {"referer": "https://site.example/"},
+    ):
+        assert (
+            "nothing has been run" in client_of(home).get("/", params=asked, headers=headers).text
+        )
+    guess = {"sec-fetch-site": "none", "sec-purpose": "prefetch;prerender"}
+    assert client_of(home).get("/", params=asked, headers=guess).status_code == 503
+    assert "“1.5.2” cannot be read" in draw(home, **asked, cost_percent="1.5.2").text
+    assert not draw(home, "backtest").charts and tried() == 0
+
+    page = draw(home, **asked, every="x").press("Run", every="5", cost_percent="0.3")
+    assert page.charts and tried() == 1
+    rules = ("--top", 3, "--from", "2026-01-05", "--every", 5, "--cost", 0.003, "--market", "jp")
+    printed = json.loads(meigara("backtest", "pbr < 3", *rules, "--format", "json").out)
+    assert page.click("JSON").answer.json() == printed and tried() == 1

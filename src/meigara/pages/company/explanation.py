@@ -95,11 +95,16 @@ class Explanation:
 
 
 def read_explanation(
-    today: StoredDay, code: str, since: StoredDay | None = None, ranking: Ranking | None = None
+    today: StoredDay,
+    code: str,
+    since: StoredDay | None = None,
+    ranking: Ranking | None = None,
+    sound: pl.DataFrame | None = None,
 ) -> Explanation:
     """Explain a stock that was listed on the day. Its move is since `since`, or the day before.
 
-    A caller that already has the `ranking` of those two days may pass it.
+    A caller that already has the `ranking` of those two days, or the company's `sound_statements`,
+    may pass them.
     """
     ranking = ranking or read_ranking(today, since)
     if code not in ranking.by_code:
@@ -120,7 +125,7 @@ def read_explanation(
         had_selection=bool(choices),
         card=read_card(today, stock),
         evaluation_before=_in_force(before, code) if before and stock.move else None,
-        disclosure=read_latest_disclosure(today.as_of, code),
+        disclosure=read_latest_disclosure(today.as_of, code, sound),
         relations=relations_of(today.graph, code, today.names, today.totals),
         readings=today.readings([code]).get(code, []),
         screens=read_saved(today.context, [today.day], nights),

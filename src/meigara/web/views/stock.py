@@ -5,6 +5,7 @@ from meigara.pages.company.history import read_past
 from meigara.pages.company.page import company_page
 from meigara.portfolio import watchlist
 from meigara.render.page import Link
+from meigara.screening.checks.reading import sound_statements
 from meigara.settings.markets import MARKET_IDS
 from meigara.web.address import Address
 from meigara.web.finding import listed_code
@@ -23,9 +24,12 @@ def show(visit: Visit) -> View:
     spans = {days: words("dashboard.days", count=days) for days in (1, 5, 20, 60)}
     back = visit.address.chosen("since", spans)
     since, asked = day.earlier(back) if back > 1 else None, (day.day, code, words.language)
+    # To check every company's statements takes little longer than to check one's.
+    statements = visit.remembered(("statements", day.day), lambda: sound_statements(day.as_of))
+    sound = statements.filter(code=code)
     explained = visit.remembered(
         ("explanation", back, *asked),
-        lambda: read_explanation(day, code, since, visit.ranking(since)),
+        lambda: read_explanation(day, code, since, visit.ranking(since), sound),
     )
     past = visit.remembered(
         ("past", *asked), lambda: read_past(visit.context, day, explained.stock, _YEARS)
