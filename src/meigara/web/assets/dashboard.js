@@ -96,6 +96,12 @@ document.querySelector(".field.name input")?.addEventListener("keydown", (event)
   event.preventDefault();
   event.target.form.querySelector("[formmethod=post]").click();
 });
+// A backtest or a search takes a while, so the old result fades until the new one comes.
+document.querySelector("form.fields:not(.live)")?.addEventListener("submit", () => {
+  const shown = document.getElementById("shown");
+  shown.ariaBusy = "true";
+  addEventListener("pagehide", () => { shown.ariaBusy = null; });
+});
 // Empty boxes stay out of the address.
 addEventListener("formdata", ({ formData }) => {
   [...formData].forEach(([name, value]) => value.trim() || formData.delete(name));
