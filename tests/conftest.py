@@ -19,7 +19,7 @@ settings.load_profile("seeded")
 
 # The developer's own keys, settings and servers must not reach a test.
 for name in list(os.environ):
-    if name.startswith(("MEIGARA_", "ANTHROPIC_", "OPENAI_", "JQUANTS_", "PREFECT_")):
+    if name.startswith(("MEIGARA_", "ANTHROPIC_", "OPENAI_", "JQUANTS_", "EDINET_", "PREFECT_")):
         del os.environ[name]
 # libcurl resolves and connects in C, where the guard below cannot see it.
 os.environ["YF_DISABLE_CURL_CFFI"] = "1"

@@ -26,6 +26,7 @@ from meigara.settings.markets import MarketId
 _KEY_NAMES = (
     "ANTHROPIC_API_KEY",
     "ANTHROPIC_AUTH_TOKEN",
+    "EDINET_API_KEY",
     "JQUANTS_API_KEY",
     "OPENAI_API_KEY",
     "PREFECT_API_AUTH_STRING",

@@ -1,9 +1,17 @@
 import json
 import shutil
+from datetime import date, datetime, timedelta
 
 import pytest
 from pytest_bdd import given, parsers, scenarios, then, when
-from tests.support.filings import CURRENCY, CYBER, QUAKE, edinet_zip
+from tests.support.clocks import simulated_clock
+from tests.support.edinet_server import KEY, MAINTENANCE, EdinetServer
+from tests.support.filings import CURRENCY, CYBER, QUAKE, accounts, edinet_zip
+from tests.support.markets import load_market
+
+from meigara.night.night import run_night
+from meigara.sources.edinet import documents
+from meigara.workspace import Workspace
 
 scenarios("filings.feature")
 
@@ -62,3 +70,59 @@ def found(meigara, day, words, count):
 def refused(imported, home):
     assert imported.code == 2 and "S100CCCC.zip" in imported.err
     assert not (home / "data").exists()
+
+
+@pytest.fixture
+def edinet(monkeypatch):
+    monkeypatch.setattr(documents, "REACH", timedelta(days=10))
+    with (
+        simulated_clock(datetime.fromisoformat("2025-06-27T19:00+09:00")),
+        EdinetServer() as server,
+    ):
+        monkeypatch.setenv("EDINET_API_KEY", KEY)
+        monkeypatch.setenv("MEIGARA_SOURCES__EDINET__BASE_URL", server.url)
+        yield server
+
+
+@given(
+    parsers.parse("ウォッチ銘柄が {day} に有価証券報告書を EDINET に提出した"),
+    target_fixture="code",
+)
+def filed_with_edinet(edinet, workspace, meigara, day):
+    code = load_market(workspace, stocks=6, days=70, last=date(2025, 6, 27)).listings["code"][0]
+    assert meigara("watch", "add", code).code == 0
+    sales = {"NetSales~": 8e9, "RevenuesFromExternalCustomers@HotelsReportableSegmentsMember": 6e9}
+    edinet.file(code, day, risks=QUAKE, facts=accounts(flows=sales))
+    return code
+
+
+@given("EDINET がメンテナンス中である")
+def maintenance(edinet):
+    edinet.fail("documents", MAINTENANCE)
+
+
+@when("EDINET が復旧する")
+def recovery(edinet):
+    edinet.mend()
+
+
+@when(parsers.parse("{day} の夜間処理を実行する"), target_fixture="digest")
+def night(home, day):
+    workspace = Workspace.load(home, {"evaluator": {"backend": "rules"}})
+    return run_night(workspace, "jp", date.fromisoformat(day)).report.digest
+
+
+@then(parsers.parse("ダイジェストに「{words}」とある"))
+def told(digest, words):
+    assert digest.count(words) == 1
+
+
+@then(parsers.parse("ダイジェストに「{words}」とはない"))
+def not_told(digest, words):
+    assert words not in digest
+
+
+@then("その銘柄の開示書類のページに、セグメント別の売上高がある")
+def segments_shown(meigara, code):
+    (row,) = (line for line in meigara("filings", code).out.splitlines() if "Hotels" in line)
+    assert "¥6" in row and "75" in row

@@ -29,6 +29,13 @@ class Company:
     exchange: str = "Nasdaq"
     name: str = ""
     filings: list = field(default_factory=list)
+    documents: dict = field(default_factory=dict)
+
+    def file_document(self, filed, form, main, items="", **exhibits):
+        """A filing with its text. Exhibits are named like `EX_99_1`."""
+        self.file(filed, form)
+        self.documents[self.filings[-1][2]] = (items, {"main": main, **exhibits})
+        return self.filings[-1][2]
 
     def file(self, filed, form, *facts, arrives=None, sender=None):
         """Each fact is `(tag, (start, end) or end, value)`. They are served from `arrives`."""
@@ -41,6 +48,9 @@ class Company:
         filings = sorted((filing for filing in self.filings if filing[0] <= today), reverse=True)
         columns = ("filingDate", "form", "accessionNumber")
         recent = {name: [filing[n] for filing in filings] for n, name in enumerate(columns)}
+        documents = [self.documents.get(filing[2]) for filing in filings]
+        recent["primaryDocument"] = ["main.htm" if each else "" for each in documents]
+        recent["items"] = [each[0] if each else "" for each in documents]
         name = self.name or f"Invented {self.cik} Inc."
         about = {"cik": f"{self.cik:010d}", "name": name, "sic": self.sic, "tickers": self.tickers}
         return about | {"filings": {"recent": recent, "files": []}}
@@ -98,6 +108,8 @@ class EdgarServer(LoopbackService):
             r".*/daily-index/\d{4}/QTR(\d)/master\.(\d{8})\.idx", request.path
         ):
             return self._index(date.fromisoformat(found[2]), int(found[1]), request.at)
+        if found := re.fullmatch(r"/Archives/edgar/data/(\d+)/(\d+)/(.*)\.htm", request.path):
+            return self._document(self.companies[int(found[1])], found[2], found[3], request.path)
         found = re.fullmatch(
             r"/(submissions|api/xbrl/companyfacts)/CIK(\d{10})\.json", request.path
         )
@@ -105,6 +117,18 @@ class EdgarServer(LoopbackService):
         if found[1] == "submissions":
             return Answer(200, company.submissions(today))
         return Answer(200, facts) if (facts := company.facts(today))["facts"] else Answer(404)
+
+    def _document(self, company, folder, name, path):
+        accession = f"{folder[:10]}-{folder[10:12]}-{folder[12:]}"
+        _, files = company.documents[accession]
+        if name != f"{accession}-index":
+            return Answer(200, files[name]) if name in files else NO_FILE
+        rows = (
+            f'<tr><td>1</td><td></td><td><a href="{path.rpartition("/")[0]}/{each}.htm">{each}</a>'
+            f"</td><td>{each.replace('_', '-', 1).replace('_', '.')}</td><td>9</td></tr>"
+            for each in files
+        )
+        return Answer(200, f"<html><table>{''.join(rows)}</table></html>")
 
     def _index(self, day, quarter, now):
         is_built = now >= datetime.combine(day, time(22), US.exchange.zone)

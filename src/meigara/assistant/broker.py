@@ -27,6 +27,7 @@ from meigara import clock
 from meigara.assistant import (
     adjusting,
     approvals,
+    filings,
     intents,
     records,
     running,
@@ -57,7 +58,9 @@ from meigara.storage.access import reading
 from meigara.workspace import Workspace
 
 _ACTIONS = {each.name: each for each in (*running.TOOLS, *sending.TOOLS, *adjusting.TOOLS)}
-_READS = {each.name: each for each in (*stocks.TOOLS, *records.TOOLS, *screens.TOOLS)}
+_READS = {
+    each.name: each for each in (*stocks.TOOLS, *filings.TOOLS, *records.TOOLS, *screens.TOOLS)
+}
 # Under the minute after which clients commonly give up, so that the agent gets an answer.
 _TURN_SECONDS = 40
 _ATTEMPTS_REMEMBERED = timedelta(hours=1)

@@ -30,18 +30,21 @@ def sync(
     reload: Annotated[
         bool, typer.Option("--reload", help="Fetch the whole history again.")
     ] = False,
+    all_filings: Annotated[
+        bool, typer.Option("--all-filings", help="Fetch filings with no limit of time.")
+    ] = False,
 ) -> None:
     """Fetch new data from the market's source. Stop it at any time; the next sync resumes."""
     from meigara import clock
     from meigara.errors import MeigaraError
-    from meigara.night import wrong_clock
+    from meigara.night import filings, wrong_clock
     from meigara.notify.loss import announcing_loss
     from meigara.sources import steps
     from meigara.sources.marks import forget
     from meigara.storage.access import MarketContext, writing
 
     workspace, exit_code = workspace_of(context), 0
-    markets = steps.live_markets(workspace, market)
+    markets = steps.live_markets(workspace, market, lambda x: filings.has_regulator(workspace, x))
     with announcing_loss(workspace, "sync", market), writing(workspace, "sync") as store:
         for each in markets:
             if reload:
@@ -50,6 +53,7 @@ def sync(
             try:
                 here = MarketContext(workspace, store, each)
                 job = steps.sync(here, last, wrong_clock.recover(here))
+                exit_code = max(exit_code, filings.fetch_filings(here, job, to_the_end=all_filings))
             except MeigaraError as error:
                 typer.echo(f"Error: {each.id}: {error}", err=True)
                 exit_code = max(exit_code, error.exit_code)

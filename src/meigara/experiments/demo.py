@@ -2,7 +2,7 @@
 
 import shutil
 from collections.abc import Iterator
-from datetime import date
+from datetime import UTC, date, datetime
 from itertools import cycle
 from pathlib import Path
 
@@ -11,6 +11,7 @@ import polars as pl
 from meigara import clock
 from meigara.errors import InputError
 from meigara.evaluation.standing import has_evaluations
+from meigara.filings.storing import imported_since, store_documents
 from meigara.market.history import listed_on
 from meigara.night.copying import data_fingerprint
 from meigara.night.replay import replay
@@ -22,6 +23,7 @@ from meigara.settings.markets import MarketId
 from meigara.settings.report import Language
 from meigara.sources.market_data import upsert
 from meigara.sources.synthetic import synthetic_market
+from meigara.sources.synthetic.filings import invented_filings
 from meigara.storage import identity
 from meigara.storage.access import writing
 from meigara.workspace import Workspace
@@ -36,6 +38,9 @@ _SETTINGS = """\
 # The demo's workspace. Its companies are invented, and a value signal is planted in their prices.
 [evaluator]
 backend = "rules"
+
+[sources.filings]
+minutes = 0
 
 [report]
 language = "{language}"
@@ -69,6 +74,7 @@ def _invent(workspace: Workspace, market_id: MarketId) -> date:
         busiest = invented.prices.filter(date=today).sort("volume", "code", nulls_last=False)
         watched = busiest["code"].tail(_WATCHED).to_list()
         watchlist.add(store, market_id, watched)
+        store_documents(store, market_id, invented_filings(market, invented, watched[:1]))
         language = workspace.settings.report.language
         for relation in _relations(listed_on(invented.listings, [today]), watched, language):
             links.set_verdict(store, market_id, relation)
@@ -99,7 +105,11 @@ def _clear(home: Path) -> None:
         raise refusal
     with writing(Workspace.load(home), "demo") as store:
         invented = (home / _MARKER).read_text(encoding="utf-8")
-        if data_fingerprint(store) not in (invented, "") or has_evaluations(store, "model"):
+        if (
+            data_fingerprint(store) not in (invented, "")
+            or has_evaluations(store, "model")
+            or imported_since(store, None, datetime.min.replace(tzinfo=UTC))
+        ):
             raise refusal
     for made in ("data", "backups"):
         if (home / made).exists():

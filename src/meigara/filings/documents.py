@@ -43,8 +43,8 @@ class Holding:
 class Segment:
     """A part of the business, by the English name in its tag.
 
-    `sales` are to outside customers, and `share` is their part of the company's. The year before
-    is as this report restates it. `profit` is by whatever measure the company uses for segments.
+    `share` is the part of the company's sales that its `sales` are. The year before is as this
+    report restates it. `profit` is by whatever measure the company uses for segments.
     """
 
     name: str

@@ -74,6 +74,12 @@ def stored_ids(store: Store, market: MarketId) -> set[str]:
     return {source_id for (source_id,) in store.database.rows(query, market=market)}
 
 
+def withdrawn_ids(store: Store, market: MarketId) -> set[str]:
+    """The regulator's ids of all that is known to be withdrawn, stored or not."""
+    query = "SELECT source_id FROM filing_withdrawals WHERE market = :market"
+    return {source_id for (source_id,) in store.database.rows(query, market=market)}
+
+
 def stored_codes(store: Store, market: str) -> list[str]:
     """The stocks that have any filing."""
     query = "SELECT DISTINCT code FROM filings WHERE market = :market"

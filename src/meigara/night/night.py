@@ -3,7 +3,8 @@
  1. Wait for the workspace's lock, and undo what a wrong clock left (`wrong_clock.py`).
  2. Fetch: collect replies that arrived since the last run, and what is new at the market's source.
  3. Decide what the day needs (`planning.py`). Trading days that were missed come first.
- 4. Score: read the market as of the day, check it, and compute scores, signals and events.
+ 4. Score: fetch filings, read the market as of the day, check it, and compute scores, signals and
+    events.
  5. Evaluate: store who is chosen tonight, have them evaluated, and link rivals. Each success is
     committed by itself.
  6. Complete, in one transaction: record matured outcomes, learn from them, rank and set tiers,

@@ -14,7 +14,7 @@ from meigara.evaluation.steps import collect_late_replies, evaluate
 from meigara.filings.tables import PASSAGES
 from meigara.learning.steps import learn, ranking_weights, record_outcomes, record_shadow
 from meigara.learning.tables import OUTCOMES, SHADOW_SCORES
-from meigara.night import verify
+from meigara.night import filings, verify
 from meigara.night.runner import StepError
 from meigara.night.step import Step, Work
 from meigara.notify import messages
@@ -46,8 +46,10 @@ def _steps() -> dict[Stage, list[Step]]:
             Step("collect", lambda w: collect_late_replies(w.context), retry=True),
             Step("ingest", _ingest, when=lambda w: w.needs_data, retry=True),
         ],
-        # From market data alone. The rows wait in memory for the commit.
+        # From market data and filings alone. The rows wait in memory for the commit.
         "score": [
+            # Not among the fetching above, which is repeated while a day's prices are awaited.
+            Step("filings", lambda w: filings.fetch_for_night(w.context, w.day), when=_has_filings),
             Step("read data", _read_data, all_days=True),
             Step("check data", _check_data, all_days=True),
             Step("features", _features, all_days=True),
@@ -96,6 +98,10 @@ def _evaluates(work: Work) -> bool:
 def _ranks(work: Work) -> bool:
     """A rescore of an old day leaves its tiers, and all that followed from them, as they were."""
     return work.kind != "rescore"
+
+
+def _has_filings(work: Work) -> bool:
+    return work.kind == "night" and filings.concerns(work.context.workspace, work.context.market)
 
 
 def _reports(work: Work) -> bool:

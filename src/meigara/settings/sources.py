@@ -37,6 +37,19 @@ class SecSettings(SettingsTable):
     data_url: BaseUrl
 
 
+class EdinetSettings(SettingsTable):
+    """EDINET. Its key is the secret `EDINET_API_KEY`."""
+
+    requests_per_minute: PositiveInt
+    base_url: BaseUrl
+
+
+class FilingSettings(SettingsTable):
+    """The fetching of filings, from EDINET and the SEC alike."""
+
+    minutes: NonNegativeInt
+
+
 class YahooSettings(SettingsTable):
     """Yahoo's prices, through yfinance."""
 
@@ -51,3 +64,5 @@ class SourceSettings(SettingsTable):
     jquants: JQuantsSettings
     sec: SecSettings
     yahoo: YahooSettings
+    edinet: EdinetSettings
+    filings: FilingSettings

@@ -34,6 +34,14 @@ class Marks(Generic[Mark]):
         )
         self._database.insert("sync_marks", rows, "REPLACE")
 
+    def remove_before(self, key: str) -> None:
+        """Drop the marks whose keys sort before this one."""
+        self._database.execute(
+            "DELETE FROM sync_marks WHERE market = :market AND kind = :kind AND key < :key",
+            **self._place,
+            key=key,
+        )
+
 
 def forget(store: Store, market: str, code: str | None = None, whole: Sequence[str] = ()) -> None:
     """Make the next sync a first load, of a market or stock. Stored data stays until then.

@@ -1,5 +1,6 @@
 """The night's first step: bring the store up to date from the market's source."""
 
+from collections.abc import Callable
 from datetime import date
 
 from meigara.errors import InputError
@@ -26,10 +27,14 @@ def ingest(context: MarketContext, until: date) -> date | None:
     return job.awaited
 
 
-def live_markets(workspace: Workspace, only: MarketId | None = None) -> list[Market]:
+def live_markets(
+    workspace: Workspace,
+    only: MarketId | None = None,
+    has_filings: Callable[[Market], bool] = lambda market: False,
+) -> list[Market]:
     """The markets that have a source to fetch from. Having none is an `InputError`."""
     markets = map(workspace.market, [only] if only else MARKET_IDS)
-    if live := [market for market in markets if live_source(market)]:
+    if live := [market for market in markets if live_source(market) or has_filings(market)]:
         return live
     raise InputError(
         f"There is no source to fetch {only or 'any market'} from. In meigara.toml, set "

@@ -15,6 +15,8 @@ READS = {
     "ranking",
     "evaluations",
     "relations",
+    "filings",
+    "search_filings",
     "scorecard",
     "costs",
     "status",

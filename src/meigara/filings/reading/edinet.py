@@ -108,7 +108,7 @@ def matching_entry(instance: Instance, entries: Iterable[Entry]) -> Entry | None
         if entry.get("edinetCode") == named["filer"]
         and str(entry.get("submitDateTime")).startswith(named["day"])
         and entry_kind(entry) == _kind(instance)
-        and _amends_by_type(entry) == _is_amendment(instance)
+        and amends_by_type(entry) == _is_amendment(instance)
     }
     return alike.popitem()[1] if len(alike) == 1 else None
 
@@ -131,7 +131,7 @@ def read_edinet(
     if kind is None or instance.member.startswith("jpsps"):
         raise LeftOutError("it is a fund's report, or of a kind that is not read")
     day = _day(entry.get("submitDateTime")) or _day(named and named["day"]) or filed_on
-    is_amendment = _amends_by_type(entry) or _is_amendment(instance)
+    is_amendment = amends_by_type(entry) or _is_amendment(instance)
     day = day or (None if is_amendment else _day(instance.value("FilingDateCoverPage")))
     if day is None:
         raise LeftOutError("its filing day is not known; give its list entry or --filed-on")
@@ -197,7 +197,8 @@ def _is_amendment(instance: Instance) -> bool:
     return instance.value("AmendmentFlagDEI") == "true"
 
 
-def _amends_by_type(entry: Entry) -> bool:
+def amends_by_type(entry: Entry) -> bool:
+    """Whether a list entry is that of an amendment."""
     return entry_kind(entry) is not None and int(entry["docTypeCode"]) not in _TYPES
 
 

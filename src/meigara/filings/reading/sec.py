@@ -12,8 +12,17 @@ from typing import Any
 from dateutil import parser as dates
 
 from meigara.errors import InputError
-from meigara.filings.documents import SECTIONS, Document, Filing, Kind, LeftOutError, Section
+from meigara.filings.documents import (
+    SECTIONS,
+    Document,
+    Filing,
+    Kind,
+    LeftOutError,
+    Section,
+    Segment,
+)
 from meigara.filings.reading import going_concern
+from meigara.filings.reading.inline import inline_segments
 from meigara.filings.reading.paragraphs import (
     CELL_SEPARATOR,
     cleaned,
@@ -82,6 +91,7 @@ class SecFile:
     form: str | None
     cover: dict[str, str]  # the `dei:` facts
     pages: list[Any]
+    segments: tuple[Segment, ...] = ()
 
     @property
     def is_exhibit(self) -> bool:
@@ -106,6 +116,7 @@ def parse_file(content: bytes, name: str = "") -> SecFile:
         parser = Parser(text[wrapper.end() :] if wrapper else text)
         tags = parser.soup.find_all(attrs={"name": re.compile("^dei:")})
         cover = {str(tag["name"])[4:]: cleaned(tag.get_text()) for tag in reversed(tags)}
+        segments = inline_segments(parser.soup)
         pages = parser.get_pages(include_elements=False, include_images=False)
     except RecursionError:
         raise InputError("Its HTML is nested too deeply. Save it again from EDGAR.") from None
@@ -118,7 +129,7 @@ def parse_file(content: bytes, name: str = "") -> SecFile:
     form = f"EX-{exhibit[1]}" if exhibit else stated or (named[1] if named else None)
     if period := _PERIOD.search(head):
         cover.setdefault("DocumentPeriodEndDate", period[1])
-    return SecFile(form and re.sub("[‑–]", "-", form.upper()), cover, pages)
+    return SecFile(form and re.sub("[‑–]", "-", form.upper()), cover, pages, segments)
 
 
 def read_sec(
@@ -180,6 +191,7 @@ def read_sec(
         absent=tuple(absent),
         topics=topics,
         going_concern=None if base == "8-K" else going_concern.warning(texts),
+        segments=main.segments if base == "10-K" else (),
     )
     return Document(filing, fingerprint, texts)
 

@@ -16,6 +16,7 @@ from meigara.evaluation.messages import UnavailableError
 from meigara.night.health.status import read_status
 from meigara.notify import messages
 from meigara.settings.markets import MARKET_IDS
+from meigara.sources.edinet import client as edinet
 from meigara.sources.live import live_source
 from meigara.storage import parquet, reports
 from meigara.storage.access import reading, require_own, require_store
@@ -43,6 +44,7 @@ def examine(workspace: Workspace, *, send_test: bool = False) -> Iterator[Diagno
         require_store(workspace)
     yield Diagnosis("ok", "settings", f"Those of {workspace.home} are valid.")
     yield from _sources(workspace)
+    yield _filings(workspace)
     yield from _model(workspace)
     yield from _store(workspace)
     yield _disk(workspace, workspace.data_dir)
@@ -64,6 +66,22 @@ def _sources(workspace: Workspace) -> Iterator[Diagnosis]:
         else:
             ready = f"{source} has what it needs. `meigara sync` tries it."
             yield Diagnosis("ok", "source", f"{market}: {ready if live else 'files.'}")
+
+
+def _filings(workspace: Workspace) -> Diagnosis:
+    if not workspace.settings.sources.filings.minutes:
+        return Diagnosis("ok", "filings", "None are fetched: sources.filings.minutes is 0.")
+    if not workspace.secret(edinet.KEY_NAME):
+        return Diagnosis(
+            "ok", "filings", f"jp: none are fetched without {edinet.KEY_NAME} in .env."
+        )
+    try:
+        with edinet.connect(workspace):
+            return Diagnosis(
+                "ok", "filings", f"jp: {edinet.KEY_NAME} is set. `meigara sync` tries it."
+            )
+    except InputError as error:
+        return Diagnosis("warning", "filings", f"jp: {error}")
 
 
 def _model(workspace: Workspace) -> Iterator[Diagnosis]:

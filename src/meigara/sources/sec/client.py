@@ -1,7 +1,7 @@
 """EDGAR: the user's contact, its pace, and the ways in which it says no."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from datetime import date
 from functools import partial
@@ -24,7 +24,7 @@ _CONTACT_MEND = (
 
 
 class Edgar:
-    """The four documents that a sync reads. One that does not exist is None."""
+    """The documents that a sync reads. One that does not exist is None."""
 
     def __init__(self, service: Service, settings: SecSettings) -> None:
         self._service, self._settings = service, settings
@@ -34,10 +34,11 @@ class Edgar:
         url = f"{self._settings.base_url}/files/company_tickers_exchange.json"
         return self._get(url, lambda reply: convert.common_tickers(reply.json()))
 
-    def reported_on(self, day: date) -> set[int] | None:
+    def reported_on(self, day: date, forms: Collection[str] = REPORT_FORMS) -> set[int] | None:
         """The CIKs that filed a report on a day."""
         folder = f"Archives/edgar/daily-index/{day.year}/QTR{(day.month + 2) // 3}"
-        return self._get(f"{self._settings.base_url}/{folder}/master.{day:%Y%m%d}.idx", _reporters)
+        url = f"{self._settings.base_url}/{folder}/master.{day:%Y%m%d}.idx"
+        return self._get(url, partial(_reporters, forms))
 
     def submissions(self, cik: int) -> convert.Submissions | None:
         url = f"{self._settings.data_url}/submissions/CIK{cik:010d}.json"
@@ -54,8 +55,30 @@ class Edgar:
             f"{self._settings.data_url}/api/xbrl/companyfacts/CIK{cik:010d}.json", read
         )
 
+    def document(self, cik: int, accession: str, name: str) -> bytes | None:
+        """One file of a filing."""
+        url = f"{self._settings.base_url}/{archive_path(cik, accession, name)}"
+        return self._get(url, lambda reply: reply.body)
+
+    def exhibits(self, cik: int, accession: str, kind: str) -> list[str]:
+        """The names of a filing's web pages of a type such as `EX-99`, from its index."""
+        from bs4 import BeautifulSoup
+
+        index = self.document(cik, accession, f"{accession}-index.htm") or b""
+        names = []
+        for row in BeautifulSoup(index, "lxml").select("tr"):
+            cells, link = row.select("td"), row.select_one("a[href]")
+            if link and len(cells) > 3 and cells[3].get_text().strip().partition(".")[0] == kind:
+                names.append(str(link["href"]).rpartition("/")[2])
+        return list(filter(convert.PAGE.fullmatch, names))
+
     def _get(self, url: str, read: Callable[[Response], Answer]) -> Answer | None:
         return self._service.get(url, partial(_if_found, read))
+
+
+def archive_path(cik: int, accession: str, name: str) -> str:
+    """Where a file of a filing is, below the SEC's host."""
+    return f"Archives/edgar/data/{cik}/{accession.replace('-', '')}/{name}"
 
 
 @contextmanager
@@ -89,9 +112,9 @@ def _if_found(read: Callable[[Response], Answer], reply: Response) -> Answer | N
     raise SourceError(f"The SEC refused with status {reply.status}. Try again later.")
 
 
-def _reporters(reply: Response) -> set[int]:
+def _reporters(forms: Collection[str], reply: Response) -> set[int]:
     lines = (line.split("|") for line in reply.text.splitlines())
     filings = [(int(line[0]), line[-3]) for line in lines if len(line) >= 5 and line[0].isdecimal()]
     if not filings and "CIK|" not in reply.text:
         raise ValueError("not a daily index")
-    return {cik for cik, form in filings if form in REPORT_FORMS}
+    return {cik for cik, form in filings if form in forms}

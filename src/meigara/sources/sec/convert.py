@@ -6,17 +6,20 @@ A document of the wrong shape raises `pydantic.ValidationError`, which is a `Val
 import re
 from collections.abc import Mapping
 from datetime import date
-from typing import Any, Literal
+from itertools import chain, repeat
+from typing import Any, Literal, NamedTuple
 
 import polars as pl
 from pydantic import BaseModel, Field, TypeAdapter
 
+from meigara.filings.reading.sec import ACCESSION
 from meigara.market.tables import LISTINGS
 from meigara.sources.converted import Converted
 from meigara.sources.sec.facts import REPORT_FORMS, CompanyFacts
 from meigara.sources.sec.rows import statement_rows
 from meigara.sources.sec.sectors import sector_of
 
+PAGE = re.compile(r"\w[\w.-]*\.html?", re.ASCII | re.IGNORECASE)  # the name of a filed document
 _EXCHANGES = ("NYSE", "Nasdaq", "CBOE")
 _FOREIGN_FORMS = ("20-F", "40-F")
 _NO_BUSINESS = {"6770": "a blank-check company", "6221": "a commodity fund"}
@@ -47,6 +50,18 @@ class _Recent(BaseModel):
     accessions: list[str] = Field(alias="accessionNumber")
     dates: list[date] = Field(alias="filingDate")
     forms: list[str] = Field(alias="form")
+    names: list[str | None] = Field([], alias="primaryDocument")
+    items: list[str | None] = []
+
+
+class Submitted(NamedTuple):
+    """A filing, with the name of its main document and, for an 8-K, its items."""
+
+    accession: str
+    day: date
+    form: str
+    name: str
+    items: str
 
 
 class _Filings(BaseModel):
@@ -68,6 +83,17 @@ class Submissions(BaseModel):
         recent = self.filings.recent
         rows = zip(recent.dates, recent.accessions, recent.forms, strict=False)
         return sorted((day, accession) for day, accession, form in rows if form in forms)
+
+    def documents(self, *forms: str) -> list[Submitted]:
+        """The filings of these forms whose main document is a web page."""
+        recent = self.filings.recent
+        items = chain(recent.items, repeat(""))
+        rows = zip(recent.accessions, recent.dates, recent.forms, recent.names, items, strict=False)
+        return [
+            Submitted(accession, day, form, name, listed or "")
+            for accession, day, form, name, listed in rows
+            if form in forms and ACCESSION.fullmatch(accession) and name and PAGE.fullmatch(name)
+        ]
 
     @property
     def sector(self) -> str:

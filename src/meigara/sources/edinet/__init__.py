@@ -1,0 +1,1 @@
+"""EDINET, where Japan's companies file their reports."""
