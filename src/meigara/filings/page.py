@@ -221,7 +221,7 @@ def _segments(filing: Filing, words: Wording) -> Section:
         ]
         for each in filing.segments
     ]
-    body = [
+    body: list[Block] = [
         _source(filing, words),
         Table(columns, rows),
         Text(words("filings.segment.note"), "muted"),

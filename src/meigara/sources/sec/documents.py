@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from datetime import date, timedelta
-from functools import cache
+from functools import cache, partial
 
 from meigara.errors import SourceError
 from meigara.filings.documents import Document, Kind
@@ -117,7 +117,7 @@ class _Lists:
         since = min(marks.read().get("read_on", today), today) - _INDEX_MAY_BE_LATE_FOR
         oldest = min((each.checked_on for each in self.lists.values()), default=today)
         day = max(since, oldest, today - _LOOK_AGAIN_AFTER)
-        filers_on = self.attempts.guarding(lambda day: self.edgar.reported_on(day, _FORMS))
+        filers_on = self.attempts.guarding(partial(self.edgar.reported_on, forms=_FORMS))
         while day < today:
             ciks = (filers_on(day) if day.weekday() < 5 else None) or set()
             behind = (cik for cik in ciks & self.lists.keys() if self.lists[cik].checked_on <= day)
