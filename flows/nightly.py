@@ -115,7 +115,7 @@ def nightly(
         for remark in result.remarks:
             _log.info("%s", remark)
         if result.report and result.day:
-            attach = partial(_attach, workspace, market, result.day, result.report.markdown)
+            attach = partial(_attach, workspace, market, result.day, result.report.artifact)
             run_as_task(_LAST_TASK, attach, retry=False)
     said = " ".join((f"{market} {result.day or 'night'}: {result.status}.", *result.remarks))
     return Completed(name=result.status.title(), message=said, data=result)

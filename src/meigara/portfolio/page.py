@@ -238,6 +238,7 @@ def _weights(found: Overview, words: Wording) -> list[Block]:
                 [Text(name, is_outside=key == "theme"), _money(value, words), share]
                 for name, value, share in weights_of(members)
             ],
+            title=words(f"portfolio.by.{key}"),
             note=words("portfolio.themes_note") if key == "theme" else "",
         )
         for key, members in groups(found, words).items()
@@ -272,6 +273,8 @@ def _comparisons(found: Overview, words: Wording) -> Table:
 
     def cell(name: str, value: float | None) -> Text:
         form = "multiple" if name in MULTIPLES else "score"
+        if value is None and name in MULTIPLES and name != "pbr":
+            return Text(words("figure.loss"))
         return Text(words.figure(value, form), value=value)
 
     rows: list[list[Cell]] = [

@@ -8,8 +8,10 @@ from meigara.pages.morning.briefing import read_briefing
 from meigara.pages.morning.digest import render_digest, render_shared_digest
 from meigara.pages.morning.page import morning_page
 from meigara.pages.stored_day import StoredDay
+from meigara.portfolio import holdings
 from meigara.render.html import as_html
 from meigara.render.markdown import as_markdown
+from meigara.render.page import Page
 from meigara.render.wording import Wording
 from meigara.storage import reports
 from meigara.storage.access import MarketContext
@@ -19,7 +21,8 @@ from meigara.storage.access import MarketContext
 class WrittenReport:
     """A new revision of a day's report. The digests are plain text, safe for any chat service.
 
-    `shared_digest` is for targets that are not the user's own.
+    `shared_digest` is for targets that are not the user's own. `artifact` is the Markdown for
+    Prefect, whose server others may read: with holdings, even the report's order tells of them.
     """
 
     markdown: str
@@ -27,6 +30,7 @@ class WrittenReport:
     digest: str
     shared_digest: str
     revision: int
+    artifact: str
 
 
 def write_report(context: MarketContext, day: date) -> WrittenReport:
@@ -43,4 +47,6 @@ def write_report(context: MarketContext, day: date) -> WrittenReport:
     stored = reports.add(context.store, context.market.id, day, draft)
     html_path = context.store.root / stored.html_path
     shared = render_shared_digest(briefing, words)
-    return WrittenReport(draft.markdown, html_path, draft.digest, shared, stored.revision)
+    public = as_markdown(Page(f"{context.market.id} {day}", words, shared.splitlines()))
+    artifact = public if holdings.last_import(context.store) else draft.markdown
+    return WrittenReport(draft.markdown, html_path, draft.digest, shared, stored.revision, artifact)
