@@ -24,7 +24,8 @@ from meigara.rotation.steps import gather_events, pass_over, rank, select
 from meigara.rotation.tables import EVENTS, FILING_NEWS, NEWS, QUEUE, TIERS
 from meigara.screening.checks import data_check
 from meigara.screening.run_settings import record_scoring
-from meigara.screening.steps import compute_features, load_market, score
+from meigara.screening.staging import score
+from meigara.screening.steps import compute_features, load_market
 from meigara.screening.tables import QUANT_SCORES
 from meigara.signals.steps import record_signals
 from meigara.signals.tables import SIGNAL_TABLES

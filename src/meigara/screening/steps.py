@@ -59,13 +59,6 @@ def compute_features(
     return marked(features(history, data.bars, days), data.findings, context.market.calendar)
 
 
-def score(context: MarketContext, features: pl.DataFrame, days: Sequence[date]) -> None:
-    """Stage the `quant_scores` of `days`."""
-    from meigara.screening import staging  # which reads earlier days through this module
-
-    staging.score(context, features, days)
-
-
 def _earlier_bars(
     context: MarketContext, history: MarketHistory, needed_from: date
 ) -> list[pl.DataFrame]:

@@ -1,14 +1,13 @@
 """Changing `meigara.toml` on the user's behalf."""
 
 import tomllib
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import reduce
 from pathlib import Path
 from typing import Any
 
 import tomlkit
 from filelock import FileLock
-from tomlkit.exceptions import TOMLKitError
 
 from meigara import private
 from meigara.errors import InputError
@@ -32,12 +31,8 @@ def change_table(home: Path, table: Sequence[str], values: Mapping[str, Any]) ->
         before = dict(held)
         _set(held, values)
         text = path.read_bytes().decode(USER_TEXT_ENCODING) if path.exists() else ""
-        try:
-            after = _edited(text.replace("\r\n", "\n"), table, values)
-            is_right = tomllib.loads(after) == expected
-        except (TOMLKitError, tomllib.TOMLDecodeError):
-            is_right = False
-        if not is_right:
+        edits = _edits(text.replace("\r\n", "\n"), table, values)
+        if (after := next((each for each in edits if _reads_as(each, expected)), None)) is None:
             raise InputError(
                 f"[{'.'.join(table)}] could not be changed without disturbing the rest of {path}. "
                 "Change it by hand."
@@ -46,17 +41,28 @@ def change_table(home: Path, table: Sequence[str], values: Mapping[str, Any]) ->
     return before
 
 
-def _edited(text: str, table: Sequence[str], values: Mapping[str, Any]) -> str:
+def _edits(text: str, table: Sequence[str], values: Mapping[str, Any]) -> Iterator[str]:
+    """The table changed in its place, and else added last: dotted keys leave it no other room."""
     document = tomlkit.parse(text)
     inner: Any = document
     missing = list(table)
     while missing and missing[0] in inner:
         inner = inner[missing.pop(0)]
-    if missing:
-        new = {key: value for key, value in values.items() if value is not None}
-        values = reduce(lambda held, name: {name: held}, reversed(missing), new)
-    _set(inner, values)
-    return document.as_string()
+    _set(inner, _nested(missing, values) if missing else values)
+    yield document.as_string()
+    yield f"{text}\n{tomlkit.dumps(_nested(table, values))}"
+
+
+def _nested(table: Sequence[str], values: Mapping[str, Any]) -> dict[str, Any]:
+    given = {key: value for key, value in values.items() if value is not None}
+    return reduce(lambda held, name: {name: held}, reversed(table), given)
+
+
+def _reads_as(text: str, expected: Mapping[str, Any]) -> bool:
+    try:
+        return tomllib.loads(text) == expected
+    except tomllib.TOMLDecodeError:
+        return False
 
 
 def _set(table: Any, values: Mapping[str, Any]) -> None:

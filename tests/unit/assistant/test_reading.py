@@ -160,3 +160,15 @@ def test_no_setting_lifts_a_control_and_a_wrong_one_stops_every_call(agent, name
 def test_nothing_is_answered_while_the_secrets_cannot_be_read(agent):
     (agent.home / ".env").write_bytes("# 鍵".encode("cp932"))
     assert ".env" in agent.ranking()["why"]
+
+
+def test_a_screen_lists_what_the_view_has_and_says_what_is_wrong(agent):
+    found = agent.screen(formula="roe > 5%", rank_by="roe", market="jp", limit=3)
+    stored = agent.rows(
+        f"SELECT code FROM quant_scores WHERE market = 'jp' AND date = '{DAY}' AND hard_pass = 1"
+        " AND roe > 0.05 ORDER BY roe DESC"
+    )
+    assert [(stock["code"],) for stock in found["stocks"]] == stored[:3]
+    assert found["count"] == found["conditions"][-1]["left"] == len(stored) > 3
+    assert "Did you mean roe?" in agent.screen(formula="roee > 5%", market="jp")["why"]
+    assert "forecast_per" in agent.screen(market="jp")["names"].split()

@@ -15,6 +15,9 @@ from meigara.evaluation.costs.pricing import Tariff
 from meigara.evaluation.messages import UnavailableError
 from meigara.night.health.status import read_status
 from meigara.notify import messages
+from meigara.screening.formulas.own_metrics import broken_metrics, scored_formulas
+from meigara.screening.screens.screen import find_screen
+from meigara.settings import Settings
 from meigara.settings.markets import MARKET_IDS
 from meigara.sources.edinet import client as edinet
 from meigara.sources.live import live_source
@@ -43,6 +46,7 @@ def examine(workspace: Workspace, *, send_test: bool = False) -> Iterator[Diagno
     with suppress(StoreError):  # that is a finding below
         require_store(workspace)
     yield Diagnosis("ok", "settings", f"Those of {workspace.home} are valid.")
+    yield from _formulas(workspace.settings)
     yield from _sources(workspace)
     yield _filings(workspace)
     yield from _model(workspace)
@@ -51,6 +55,20 @@ def examine(workspace: Workspace, *, send_test: bool = False) -> Iterator[Diagno
     yield _backup_disk(workspace)
     yield from _privacy(workspace)
     yield from _targets(workspace, send_test)
+
+
+def _formulas(settings: Settings) -> Iterator[Diagnosis]:
+    try:
+        scored_formulas(settings)
+    except InputError as error:
+        yield Diagnosis("fault", "metrics", str(error))
+    for name, fault in broken_metrics(settings).items():
+        yield Diagnosis("warning", "metrics", f"{name}: {fault}")
+    for name in settings.screens:
+        try:
+            find_screen(settings, name)
+        except InputError as error:
+            yield Diagnosis("warning", "screens", f"{name}: {error}")
 
 
 def _sources(workspace: Workspace) -> Iterator[Diagnosis]:

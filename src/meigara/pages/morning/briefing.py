@@ -17,8 +17,10 @@ from meigara.pages.disclosures import read_disclosures
 from meigara.pages.ranking import FailedFilter, Ranking, Stock, read_ranking
 from meigara.pages.stored_day import StoredDay
 from meigara.rotation.filed import told_filings
+from meigara.rotation.nights import stored_nights
 from meigara.rotation.relations.page import Relations, relations_of
 from meigara.rotation.results.findings import Disclosure
+from meigara.screening.screens.saved import SavedScreens, read_saved
 from meigara.signals.readings import Reading
 from meigara.storage import runs
 from meigara.storage.runs import Note
@@ -96,6 +98,7 @@ class Briefing:
     delisted: list[Stock]
     spending: RunSpending
     headline: Headline
+    screens: SavedScreens
 
     @property
     def watched(self) -> list[Stock]:
@@ -173,6 +176,7 @@ def read_briefing(today: StoredDay) -> Briefing:
         delisted=_delisted(today, ranking),
         spending=RunSpending(*spent_on(store, today.run), settings.evaluator.budget.monthly_usd),
         headline=records.headline(store, market, today.run.track, today.day, settings),
+        screens=_screens(today),
     )
 
 
@@ -193,6 +197,13 @@ def read_news(
     found = {each.code: each for each in read_disclosures(today.as_of, eve, ranking.by_code)}
     stocks = sorted(ranking.stocks, key=lambda stock: not stock.is_watched)
     return {stock.code: found[stock.code] for stock in stocks if stock.code in found}
+
+
+def _screens(today: StoredDay) -> SavedScreens:
+    """Against the last day that was not caught up, since nobody was told of those."""
+    told = (run.date for run in today.ranked_before(today.run.track) if run.kind != "catch_up")
+    since = max(told, default=today.market.calendar.shift(today.day, -1))
+    return read_saved(today.context, [since, today.day], stored_nights(today.context))
 
 
 def _cards(today: StoredDay, ranking: Ranking) -> dict[str, Card]:

@@ -14,6 +14,7 @@ from meigara.render.escaping import for_chat, shortened
 from meigara.render.page import as_text
 from meigara.render.wording import Wording
 from meigara.rotation.results.wording import headline
+from meigara.screening.screens.changes import digest_lines
 
 # In columns, a Japanese character taking two. Well inside Discord's 2,000 characters.
 MAX_WIDTH = 1500
@@ -69,6 +70,7 @@ def render_digest(briefing: Briefing, words: Wording) -> str:
     }
     news = [
         _Block(words("section.watchlist"), _watched(briefing, words), _MOST_WATCHED, links),
+        _Block(words("section.screens"), _screens(briefing, words), _MOST_OTHERS),
         _top(briefing, words),
         _Block(results, _results(briefing, words), _MOST_OTHERS),
     ]
@@ -141,6 +143,11 @@ def _watched(briefing: Briefing, words: Wording) -> list[_Item]:
     stocks = [*(stock for stock in briefing.delisted if stock.is_watched), *stocks]
     news = [(stock, sentences.news(stock, briefing, words)) for stock in stocks]
     return [_item(stock, said, words) for stock, said in news if said]
+
+
+def _screens(briefing: Briefing, words: Wording) -> list[_Item]:
+    lines = digest_lines(briefing.screens, words)
+    return [(f"• {shortened(name, _NAME_LENGTH)}: ", said) for name, said in lines]
 
 
 def _top(briefing: Briefing, words: Wording) -> _Block:

@@ -33,6 +33,7 @@ from meigara.render.page import (
     signed,
 )
 from meigara.render.wording import Wording
+from meigara.screening.screens.changes import report_blocks
 
 _BRIEF_ROWS = 30
 _QUIET_WATCHED = 18
@@ -73,7 +74,17 @@ def morning_page(
     night's own evaluations. `alerts` say what has gone wrong since, in place of "sound".
     """
     morning = _Morning(briefing, words, is_brief)
-    sections = (_watchlist, _tiers, _ranking, _results, _scorecard, _chosen, _cards, _limits)
+    sections = (
+        _watchlist,
+        _screens,
+        _tiers,
+        _ranking,
+        _results,
+        _scorecard,
+        _chosen,
+        _cards,
+        _limits,
+    )
     blocks = [*_opening(morning, alerts), *(section(morning) for section in sections)]
     return Page(overview.title(briefing.ranking, words), words, blocks)
 
@@ -126,6 +137,10 @@ def _watchlist(morning: _Morning) -> Section:
     told = (each.filing for found in briefing.filings.values() for each in found)
     rest = Text(words("stock.more_watched", count=left), "muted") if left else None
     return morning.section("watchlist", Grid(list(map(card, shown))), rest, credit(told, words))
+
+
+def _screens(morning: _Morning) -> Section:
+    return morning.section("screens", *report_blocks(morning.briefing.screens, morning.words))
 
 
 def _tiers(morning: _Morning) -> Section:
