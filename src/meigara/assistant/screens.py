@@ -2,7 +2,10 @@
 
 from pydantic import Field
 
-from meigara.assistant.tools import Day, Json, Paged, Scope, tool, wording
+from meigara.assistant.tools import OUTSIDE, Day, InMarket, Json, Paged, Scope, tool, wording
+from meigara.experiments.backtest.figures import Request
+from meigara.experiments.backtest.page import backtest_page
+from meigara.experiments.backtest.running import run_backtest
 from meigara.render.data import as_outline
 from meigara.rotation.nights import stored_nights
 from meigara.screening.formulas.tokens import MAX_LENGTH
@@ -11,11 +14,21 @@ from meigara.screening.screens.result import run_screen
 from meigara.screening.screens.screen import examples, find_screen
 
 
-class _Screen(Paged):
+class _Idea(InMarket):
     formula: str | None = Field(default=None, max_length=MAX_LENGTH)
     rank_by: str | None = Field(default=None, max_length=MAX_LENGTH)
     top: int | None = Field(default=None, ge=1)
+
+
+class _Screen(_Idea, Paged):
     date: Day | None = None
+
+
+class _Backtest(_Idea):
+    every: int = Field(default=20, description="Trading days between rebalancings.")
+    cost: float = 0.001
+    first: Day | None = None
+    last: Day | None = None
 
 
 def screen(scope: Scope, asked: _Screen) -> Json:
@@ -46,4 +59,17 @@ def screen(scope: Scope, asked: _Screen) -> Json:
     }
 
 
-TOOLS = (tool("read", _Screen, screen),)
+def backtest(scope: Scope, asked: _Backtest) -> Json:
+    """What a screen's top 20 would have made against all passing stocks, and whether it was luck.
+
+    Every different try is counted and makes later verdicts stricter, so do not search for a winner.
+    Give the person the verdict and the warnings with any return.
+    """
+    chosen = find_screen(scope.workspace.settings, asked.formula, asked.rank_by, asked.top)
+    context = scope.context(asked.market or chosen.market)
+    request = Request(**asked.model_dump(exclude={"market"}), market=context.market.id)
+    found = run_backtest(scope.workspace, scope.store, request)
+    return as_outline(backtest_page(found, wording(context)), OUTSIDE)
+
+
+TOOLS = (tool("read", _Screen, screen), tool("read", _Backtest, backtest))

@@ -21,6 +21,7 @@ READS = {
     "costs",
     "status",
     "screen",
+    "backtest",
 }
 
 
@@ -172,3 +173,12 @@ def test_a_screen_lists_what_the_view_has_and_says_what_is_wrong(agent):
     assert found["count"] == found["conditions"][-1]["left"] == len(stored) > 3
     assert "Did you mean roe?" in agent.screen(formula="roee > 5%", market="jp")["why"]
     assert "forecast_per" in agent.screen(market="jp")["names"].split()
+
+
+def test_a_backtest_is_recorded_and_keeps_to_the_profiles_markets(agent):
+    agent.set("assistant.markets", ["jp"])
+    assert agent.backtest(market="us")["control"] == "authorisation"
+    found = agent.backtest(formula="roe > 0", top=5, every=5)
+    assert "Backtest" in found["title"], found
+    assert len(json.dumps(found)) < 20_000
+    assert len(list((agent.home / "data/backtests/tried").iterdir())) == 1

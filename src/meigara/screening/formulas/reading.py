@@ -1,10 +1,12 @@
 """Formulas over a market's days: from the stored scores, or from scores computed on the spot."""
 
+from bisect import bisect_left
 from collections.abc import Callable, Collection, Mapping, Sequence
 from datetime import date
 
 import polars as pl
 
+from meigara.filings.storing import withdrawal_days
 from meigara.screening.filters import with_filters
 from meigara.screening.formulas import names
 from meigara.screening.formulas.formula import Formula
@@ -14,6 +16,7 @@ from meigara.screening.scores import scores
 from meigara.screening.splits import with_bases
 from meigara.screening.steps import compute_features, load_market
 from meigara.screening.tables import BEFORE_SCORING, QUANT_SCORES, SCORE_COLUMNS
+from meigara.storage import reused_codes
 from meigara.storage.access import MarketContext
 
 # Given the first and last day, `date, code, total, tier, business_score` of the stored nights.
@@ -110,9 +113,16 @@ def _scores(context: MarketContext, days: Sequence[date], columns: Sequence[str]
 
 
 def _batches(context: MarketContext, days: Sequence[date]) -> list[list[date]]:
+    """A read of the data has one company for a code, so a change of company ends a batch.
+
+    So does a report's withdrawal, which takes its figures away.
+    """
+    where, shift = (context.store, context.market.id), context.market.calendar.shift
+    changes = [*(day for *_, day in reused_codes.changes(*where)), *withdrawal_days(*where)]
+    cuts = {bisect_left(days, day) for day in changes}
     batches: list[list[date]] = []
-    for day in days:
-        if not batches or day > context.market.calendar.shift(batches[-1][0], _DAYS_AT_A_TIME):
+    for at, day in enumerate(days):
+        if not batches or at in cuts or day > shift(batches[-1][0], _DAYS_AT_A_TIME):
             batches.append([])
         batches[-1].append(day)
     return batches

@@ -68,3 +68,13 @@ def test_later_data_changes_no_value(market):
 
     assert before[1] == [50, 100, 0]
     assert [value(market, text, day) for text in texts] == before
+
+
+def test_a_codes_former_company_keeps_its_days_in_a_longer_range(market):
+    day, text = date(2026, 2, 3), {"it": parse("roe + close")}
+    market.sound_company()
+    market.save()
+    market.listing(listed_on=date(2026, 2, 9), valid_from=date(2026, 2, 9), name="Another")
+    market.save()
+
+    assert formula_values(market.context, text, [day, DAY])["it"].to_list() == [1000.1, None]
