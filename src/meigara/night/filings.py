@@ -9,7 +9,8 @@ from meigara import clock
 from meigara.errors import InputError, SourceError
 from meigara.market.exchange import Market
 from meigara.portfolio import watchlist
-from meigara.screening.steps import compute_features, load_market, score
+from meigara.screening.staging import score
+from meigara.screening.steps import compute_features, load_market
 from meigara.screening.tables import QUANT_SCORES
 from meigara.sources.edinet.client import KEY_NAME
 from meigara.sources.filings.fetching import Attempts, Loader
