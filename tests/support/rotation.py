@@ -58,7 +58,9 @@ def queue_of(stocks, watchlist=()):
     standing = Standing(
         day=TODAY,
         scores=_frame(stocks, "code", "quant_score", "hard_pass", "percentile"),
-        evaluations=_frame(evaluated, "code", "last_evaluated_on", "percentile_then"),
+        evaluations=_frame(evaluated, "code", "last_evaluated_on", "percentile_then").with_columns(
+            origin=pl.lit("current")
+        ),
         tiers=_frame(evaluated, "code", "last_evaluated_on", "tier", "next_due_on"),
         queue=_frame(stocks, "code", "waiting_since").with_columns(line=pl.lit("discovery")),
         events=pl.DataFrame(events, EVENT_COLUMNS, orient="row"),

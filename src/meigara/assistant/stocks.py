@@ -266,7 +266,8 @@ def _briefing(today: StoredDay, since: Day | None) -> Briefing:
 
 def _row(stock: Stock, words: Wording) -> Json:
     name = stock.name_in(words.language)
-    return {"code": stock.code, "name": name, **{key: getattr(stock, key) for key in _STANDING}}
+    row = {"code": stock.code, "name": name, **{key: getattr(stock, key) for key in _STANDING}}
+    return row | ({"score_origin": stock.origin} if stock.origin in sentences.ORIGIN_MARKS else {})
 
 
 def _related(related: Related) -> Json:

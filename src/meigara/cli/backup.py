@@ -59,7 +59,7 @@ def restore(
     if restored.set_aside:
         typer.echo(f"The former store is in {restored.set_aside}. Delete it when you are sure.")
     for path in restored.prompts:
-        typer.echo(f"Put back your prompt {path}")
+        typer.echo(f"Put back your {'prompt' if path.suffix == '.md' else 'rubric'} {path}")
     if restored.carried is None:
         typer.echo(
             "Of the model spending since then, the caps count what is on record in spending/."

@@ -7,7 +7,7 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
-from meigara.evaluation.results import Evaluation, Extraction, Grounds
+from meigara.evaluation.results import Evaluation, Extraction, Grounds, stored_track
 from meigara.storage import reused_codes
 from meigara.storage.store import Store
 
@@ -20,18 +20,25 @@ _EXTRACTION = TypeAdapter(Extraction)
 def add(
     store: Store, evaluation: Evaluation, grounds: Grounds, given: Mapping[str, Any], reply: str
 ) -> None:
-    """Store an evaluation with its grounds, the input that it was `given` and the raw reply."""
+    """Store an evaluation with its grounds, the input that it was `given` and the raw reply.
+
+    It takes the place of an imported one of the same day.
+    """
     key = {name: getattr(evaluation, name) for name in ("market", "date", "track", "code")}
     details = key | _GROUNDS.dump_python(grounds) | {"input": given, "reply": reply}
     with store.database.transaction():
+        store.database.execute(
+            f"DELETE FROM evaluations WHERE {_KEY} AND backend = 'imported'", day=key["date"], **key
+        )
         store.database.insert("evaluations", [vars(evaluation)])
         store.database.insert("evaluation_details", [details])
 
 
 def of_day(store: Store, market: str, track: str, day: date) -> list[Evaluation]:
-    """The evaluations made for a day, the best first."""
+    """The evaluations that Meigara made for a day, the best first."""
     rows = store.database.rows(
         """SELECT * FROM evaluations WHERE market = :market AND track = :track AND date = :day
+             AND backend != 'imported'
            ORDER BY business_score DESC, code""",
         market=market,
         track=track,
@@ -50,7 +57,7 @@ def of_stock(
              AND date BETWEEN :since AND :until
            ORDER BY date DESC""",
         market=market,
-        track=track,
+        track=stored_track(track),
         code=code,
         since=reused_codes.beginnings(store, market, until).get(code, date.min),
         until=until,

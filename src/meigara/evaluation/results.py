@@ -3,7 +3,7 @@
 import datetime as dt
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Final, Literal
 
 from meigara.evaluation.rubric import CATEGORIES, DEDUCTION
 from meigara.settings.evaluator import Track
@@ -11,6 +11,13 @@ from meigara.settings.evaluator import Track
 Confidence = Literal["low", "medium", "high"]
 ClaimStatus = Literal["verified", "contradicted", "unverified"]
 ResearchStatus = Literal["searched", "not_searched", "failed"]
+# The `backend` of an evaluation from the user's file, and the track of a replay that ranks by them.
+IMPORTED: Final = "imported"
+
+
+def stored_track(track: str) -> str:
+    """The track under which a run's evaluations are stored."""
+    return "model" if track == IMPORTED else track
 
 
 @dataclass(frozen=True)
@@ -128,7 +135,7 @@ class Assessment:
 
 @dataclass(frozen=True)
 class Evaluation:
-    """A row of the `evaluations` view."""
+    """A row of the `evaluations` view. One imported has no confidence, and may lack scores."""
 
     market: str
     date: dt.date
@@ -137,16 +144,16 @@ class Evaluation:
     backend: str
     model: str | None
     prompt_version: str
-    moat: int
-    growth: int
-    profitability: int
-    financial_strength: int
-    management: int
-    risk_deduction: int
+    moat: int | None
+    growth: int | None
+    profitability: int | None
+    financial_strength: int | None
+    management: int | None
+    risk_deduction: int | None
     business_score: float
     baseline_score: float | None
     grade: str
-    confidence: Confidence
+    confidence: Confidence | None
     retries: int
     summary: str
     catalysts: Sequence[str]
@@ -158,5 +165,6 @@ class Evaluation:
 
     @property
     def scores(self) -> dict[str, int]:
-        """The five categories, then the risk deduction."""
-        return {name: getattr(self, name) for name in (*CATEGORIES, DEDUCTION)}
+        """The five categories, then the risk deduction, as far as they are known."""
+        scores = {name: getattr(self, name) for name in (*CATEGORIES, DEDUCTION)}
+        return {name: score for name, score in scores.items() if score is not None}

@@ -4,13 +4,14 @@ import json
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import date
+from functools import cached_property
 from typing import Any
 
 from meigara import clock
-from meigara.evaluation import evaluations, timing
+from meigara.evaluation import evaluations, own_rubric, timing
 from meigara.evaluation.dossier import Dossier
 from meigara.evaluation.results import Assessment, Evaluation
-from meigara.evaluation.rubric import business_score, rubric
+from meigara.evaluation.rubric import Rubric, business_score
 from meigara.evaluation.rules import scoring
 from meigara.evaluation.rules.measures import measure
 from meigara.render.wording import Wording
@@ -39,6 +40,10 @@ class Verdicts:
     track: Track
     day: date
 
+    @cached_property
+    def rubric(self) -> Rubric:
+        return own_rubric.load_rubric(self.context.workspace.home)
+
     def settle(
         self,
         code: str,
@@ -60,8 +65,8 @@ class Verdicts:
             self.nothing_to_go_on(dossier.code)
             return
         words = Wording(self.context.settings.report.language, self.context.market.currency)
-        assessment = scoring.assess(measures, words)
-        version, reply = scoring.version(), json.dumps(assessment.scores)
+        assessment = scoring.assess(measures, self.rubric, words)
+        version, reply = scoring.version(self.rubric), json.dumps(assessment.scores)
         self.keep(dossier, assessment, Provenance("rules", None, version, 0, measures, reply))
 
     def keep(self, dossier: Dossier, assessment: Assessment, origin: Provenance) -> None:
@@ -78,8 +83,8 @@ class Verdicts:
             prompt_version=origin.prompt_version,
             **assessment.scores,
             business_score=score,
-            baseline_score=scoring.baseline(dossier) if by_model else None,
-            grade=rubric().grade(score),
+            baseline_score=scoring.baseline(dossier, self.rubric) if by_model else None,
+            grade=self.rubric.grade(score),
             confidence=assessment.confidence,
             retries=origin.retries,
             summary=assessment.summary,
@@ -91,5 +96,6 @@ class Verdicts:
             received_at=now,
         )
         with store.database.transaction():
+            own_rubric.remember(store, self.rubric)
             evaluations.add(store, evaluation, assessment.grounds, origin.given, origin.reply)
             self.settle(dossier.code, "evaluated")

@@ -6,7 +6,7 @@ import polars as pl
 
 from meigara.errors import DataError
 from meigara.evaluation.requests import batches
-from meigara.evaluation.standing import valid_evaluations
+from meigara.evaluation.standing import standing_evaluations
 from meigara.evaluation.steps import estimate, still_to_evaluate
 from meigara.night import planning
 from meigara.night.preview_page import Candidate, Preview
@@ -36,7 +36,7 @@ def preview_night(workspace: Workspace, market: MarketId, day: date | None, forc
         if fault := DataFaults.of(data, [day]).coverage[0].fault(context.market):
             raise DataError(fault)
         score(context, compute_features(context, data, [day]), [day])
-        earlier = valid_evaluations(store, market, context.track, day, with_tonight=False)
+        earlier = standing_evaluations(context, day, with_tonight=False)
         chosen = plan_selection(context, day, gather_events(context, data, [day]), earlier)
         if "status" in chosen.columns:
             chosen = chosen.filter(pl.col("code").is_in(still_to_evaluate(chosen)))

@@ -10,12 +10,13 @@ import tomlkit
 
 from meigara.errors import InputError
 from meigara.evaluation import standing
+from meigara.evaluation.own_rubric import load_rubric
 from meigara.night import planning
 from meigara.night.copying import copy_market_data
 from meigara.night.night import run_span
 from meigara.pages.morning.steps import write_report
 from meigara.progress import progress
-from meigara.settings import SETTINGS_FILE, Settings, defaults
+from meigara.settings import RUBRIC_FILE, SETTINGS_FILE, Settings, defaults
 from meigara.settings.backup import BackupSettings
 from meigara.settings.markets import MarketId
 from meigara.storage import runs
@@ -40,6 +41,7 @@ def replay(
 
     An interrupted replay goes on after its last commit when asked for again.
     """
+    load_rubric(workspace.home)
     days = trading_days(workspace, market, first, last)
     target = _on_rules(workspace, into)
     with ExitStack() as stack:
@@ -112,6 +114,9 @@ def _furnish(context: MarketContext, origin: Workspace) -> None:
         raise InputError(f"{context.workspace.home} has runs of its own. Name a new folder.")
     with reading(origin) as source:
         copy_market_data(source, context.store, context.market.id)
+    own_rubric, copy = origin.home / RUBRIC_FILE, context.workspace.home / RUBRIC_FILE
+    if own_rubric.exists():
+        copy.write_bytes(own_rubric.read_bytes())
     settings_file = context.workspace.home / SETTINGS_FILE
     if not settings_file.exists():
         settings_file.write_text(

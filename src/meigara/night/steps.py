@@ -145,7 +145,7 @@ def _events(work: Work) -> None:
 
 def _select(work: Work) -> None:
     standing.admit(*_place(work))
-    earlier = standing.valid_evaluations(*_place(work), with_tonight=False)
+    earlier = standing.standing_evaluations(work.context, work.day, with_tonight=False)
     select(work.context, work.day, work.events, earlier)
 
 

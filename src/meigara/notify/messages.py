@@ -14,6 +14,7 @@ from pathlib import Path
 
 from meigara import clock
 from meigara.errors import InputError, StoreError
+from meigara.evaluation.own_rubric import load_rubric
 from meigara.notify import delivery, outbox
 from meigara.notify.outbox import Letter, Notification
 from meigara.notify.send_outcome import SendOutcome
@@ -99,9 +100,11 @@ def announce_failure(
 
 
 def load_for_run(home: Path | str, market_id: MarketId | None = None) -> Workspace:
-    """The workspace. If its settings are refused, the targets that can still be read are told."""
+    """The workspace. If its settings or rubric are refused, the targets still known are told."""
     try:
-        return Workspace.load(home)
+        workspace = Workspace.load(home)
+        load_rubric(workspace.home)
+        return workspace
     except InputError as refusal:
         folder = Path(home).expanduser().resolve()
         if settings := settings_for_notice(folder):

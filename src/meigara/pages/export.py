@@ -31,7 +31,7 @@ _COMPARED = {
 }
 _PROGRESS = ("progress_item", "progress", "usual_progress")
 _REPORTED = ("disclosed_on", "period_end", "quarter")
-RANKING_FIELDS = (*_IDENTITY, *_STANDING, *_MOVES, *_FIGURES, "why_unranked")
+RANKING_FIELDS = (*_IDENTITY, *_STANDING, *_MOVES, *_FIGURES, "why_unranked", "score_origin")
 RESULT_FIELDS = (
     *_IDENTITY,
     *_REPORTED,
@@ -65,6 +65,7 @@ JAPANESE_HEADINGS = {
     "pbr": "PBR",
     "next_due_on": "次回評価",
     "why_unranked": "順位がない理由",
+    "score_origin": "事業スコアの由来",
     "quarter": "四半期",
     "progress_item": "進捗率の項目",
     "progress": "進捗率",
@@ -81,6 +82,7 @@ def ranking_rows(ranking: Ranking, stocks: Iterable[Stock], words: Wording) -> p
             *((stock.move.total, *stock.move) if stock.move else [None] * len(_MOVES)),
             *(getattr(stock, name) for name in _FIGURES),
             None if stock.rank else sentences.absence(stock, words),
+            stock.origin,
         )
         for stock in stocks
     )

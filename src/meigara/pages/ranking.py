@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
+from meigara.evaluation.standing import Origin
 from meigara.market.history import listed_on
 from meigara.pages.stored_day import StoredDay
 from meigara.render.names import display_name
@@ -65,6 +66,7 @@ class Stock:
     `total` needs a valid evaluation; `rank` and `tier` need a pass of the filters as well.
     `quant_rank` is by `quant_score` among those that pass. `newcomers_above` counts the
     better-ranked stocks that had no rank before. PER and PBR are None unless positive.
+    `origin` says whether its business score is of today's rubric and prompts, older, or imported.
     """
 
     code: str
@@ -97,6 +99,7 @@ class Stock:
     candidate_tier: int | None
     candidate_days: int | None
     last_evaluated_on: date | None
+    origin: Origin | None
     next_due_on: date | None
     rank_before: int | None
     tier_before: int | None
@@ -211,6 +214,7 @@ def _standings(today: StoredDay) -> pl.DataFrame:
     return (
         today.scores.join(today.tiers, "code", how="full", coalesce=True, suffix="_in_total")
         .join(english, "code", how="left")
+        .join(today.origins, ["code", "last_evaluated_on"], how="left")
         .sort(~passes, -pl.col("quant_score"), "code", nulls_last=True)
         .with_columns(
             pl.col("name").fill_null(""),

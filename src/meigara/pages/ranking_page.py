@@ -51,6 +51,7 @@ def ranking_page(
             track_remark(ranking, words),
             None if ranking.ranked else Notice(unranked),
             Notice(changed),
+            Notice(overview.origins(ranking, words), False),
             ranking_table(ranking, stocks[part], words, is_detailed=is_detailed),
             None if stocks else words("ranking.empty"),
             *remarks,
@@ -97,9 +98,10 @@ def ranking_table(
         ]
         for key in figures:
             value = FIGURES[key](stock)
-            if key in moves:
-                move = signed(words.numbers.move(moves[key]))
-                cells.append(Text(words.numbers.score(value), value=value, aside=move))
+            mark = sentences.ORIGIN_MARKS.get(stock.origin, "") if key == "business" else ""
+            if key in moves or mark:
+                move = signed(words.numbers.move(moves[key])) if key in moves else ""
+                cells.append(Text(mark + words.numbers.score(value), value=value, aside=move))
             elif value is None and key in shown.MULTIPLES:
                 inverse = shown.MULTIPLES[key]
                 cells.append(shown.shown(key, {inverse: getattr(stock, inverse)}, words).text)

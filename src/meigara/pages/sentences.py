@@ -1,6 +1,6 @@
 """What is said about a stock, in plain text. Every medium uses these, so none can disagree."""
 
-from meigara.evaluation.results import Claim
+from meigara.evaluation.results import IMPORTED, Claim
 from meigara.filings.news import FilingNews
 from meigara.pages.company.cards import Card
 from meigara.pages.morning.briefing import Briefing, Choice
@@ -14,6 +14,8 @@ from meigara.rotation.results.wording import (
 )
 from meigara.screening.checks import doubts
 
+# What stands before a business score that is not of today's rubric and prompts.
+ORIGIN_MARKS: dict[str | None, str] = {"older": "†", "imported": "‡"}
 # Their stored English names the model, the file or the program.
 _CAUSES_WITH_PARTICULARS = ("bad_key", "no_cli", "no_price", "no_prompt", "no_model", "too_long")
 
@@ -25,8 +27,14 @@ def label(stock: Stock, words: Wording) -> str:
 
 
 def standing(stock: Stock, ranking: Ranking, words: Wording) -> str:
-    """Its rank, or else why it has none, and any doubts about its data."""
-    return words.joined(_place(stock, ranking, words), *doubts.worded(stock.doubts, words))
+    """Its rank, or else why it has none, whose score it rests on, and doubts about its data."""
+    whose = origin(stock, words)
+    return words.joined(_place(stock, ranking, words), whose, *doubts.worded(stock.doubts, words))
+
+
+def origin(stock: Stock, words: Wording) -> str:
+    """That its business score is older than today's rubric and prompts, or imported, if it is."""
+    return words(f"origin.stock.{stock.origin}") if stock.origin in ORIGIN_MARKS else ""
 
 
 def _place(stock: Stock, ranking: Ranking, words: Wording) -> str:
@@ -189,16 +197,25 @@ def verdict(card: Card, words: Wording) -> str:
         "judge": words("card.rules") if evaluation.track == "rules" else evaluation.model,
         "confidence": words.label("confidence", evaluation.confidence),
     }
+    version = evaluation.prompt_version
+    if evaluation.backend == IMPORTED:
+        maker = words.listed(evaluation.model, version)
+        whose = words(f"origin.card.imported{'_from' if maker else ''}", maker=maker, **by)
+    else:
+        older = words("origin.card.older", version=version) if card.is_older else ""
+        whose = words.joined(words("card.by", **by), older)
+    is_unlike = card.previous and card.previous.prompt_version != version
     return words.joined(
         words("card.grade", grade=evaluation.grade, score=evaluation.business_score, change=change),
-        words("card.by", **by),
+        whose,
+        words("origin.card.unlike") if is_unlike else "",
     )
 
 
 def findings(card: Card, words: Wording) -> list[str]:
     """The category scores, catalysts, risks and evidence, a line each."""
     scores = (
-        f"{words(f'category.{each.name}')} {each.score}/{each.out_of}"
+        f"{words(f'category.{each.name}')} {each.as_fraction}"
         + (f" ({words.numbers.step(each.change)})" if each.change else "")
         for each in card.categories
     )

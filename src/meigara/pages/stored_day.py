@@ -4,11 +4,13 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from datetime import date, timedelta
 from functools import cached_property
+from pathlib import Path
 from typing import Self
 
 import polars as pl
 
 from meigara.errors import InputError
+from meigara.evaluation import standing
 from meigara.market.exchange import Market
 from meigara.market.history import listed_on
 from meigara.pages.queue import still_waiting
@@ -103,6 +105,22 @@ class StoredDay:
     @cached_property
     def tiers(self) -> pl.DataFrame:
         return self.store.daily.read(TIERS, self.market.id, self.day, part=self.run.track)
+
+    @property
+    def home(self) -> Path:
+        return self.store.root.parent
+
+    @cached_property
+    def version(self) -> str | None:
+        """What an evaluation made now would be made under, also for a past day."""
+        evaluator = self.settings.evaluator
+        return standing.current_version(self.home, evaluator, self.market.id, self.run.track)
+
+    @cached_property
+    def origins(self) -> pl.DataFrame:
+        """`code, last_evaluated_on, origin` of the day's evaluations."""
+        valid = standing.valid_evaluations(self.store, self.market.id, self.run.track, self.day)
+        return valid.select("code", "last_evaluated_on", origin=standing.origin(self.version))
 
     @cached_property
     def queue(self) -> pl.DataFrame:

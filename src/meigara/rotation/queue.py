@@ -22,7 +22,7 @@ class Standing:
     scores
         The day's `code, quant_score, hard_pass, percentile`.
     evaluations
-        `code, last_evaluated_on, percentile_then` of each stock's valid evaluation.
+        `code, last_evaluated_on, percentile_then, origin` of each stock's valid evaluation.
     tiers, queue
         Those of the latest earlier day.
     events
@@ -50,7 +50,8 @@ def line_up(
 
     - `event`: pending news since the last evaluation; by tier, then by the size of the change.
       Filings come after those, unless they doubt the going concern, and ripples last.
-    - `overdue`: at or past `next_due_on`; by tier, then by lateness.
+    - `overdue`: first those evaluated under an older rubric, prompt or rules, then those at or
+      past `next_due_on`; each by tier, then by lateness.
     - `discovery`: no valid evaluation; by `quant_score`.
     - `revival`: in Tier 4, with a percentile `revival_rise` higher than when it was evaluated; by
       the rise.
@@ -69,12 +70,15 @@ def line_up(
         .unique("code", keep="first")
     )
     stocks = stocks.with_columns(detail=pl.lit(None, pl.String))
-    overdue = stocks.filter(pl.col("next_due_on") <= standing.day)
+    is_older = pl.col("origin").eq_missing("older")
+    overdue = stocks.filter(is_older | (pl.col("next_due_on") <= standing.day)).with_columns(
+        detail=pl.when(is_older).then(pl.lit("older_version"))
+    )
     undiscovered = stocks.filter(pl.col("last_evaluated_on").is_null())
     revived = stocks.filter(tier == 4, rise >= settings.revival_rise)
     lines = [
         _line("event", news, turn, unwatched, tier, -size),
-        _line("overdue", overdue, unwatched, tier, pl.col("next_due_on")),
+        _line("overdue", overdue, unwatched, ~is_older, tier, pl.col("next_due_on")),
         _line("discovery", undiscovered, unwatched, -pl.col("quant_score")),
         _line("revival", revived, unwatched, -rise),
     ]

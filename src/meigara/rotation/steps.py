@@ -1,7 +1,7 @@
 """The rotation's steps: events, the selection and tiers.
 
 They are handed the `evaluations` that count, as `code, last_evaluated_on, business_score,
-percentile_then`. Those for a selection leave out its own day's.
+percentile_then`. Those for a selection leave out its own day's, and have an `origin`.
 """
 
 from __future__ import annotations

@@ -39,6 +39,7 @@ from meigara.settings.variables import Variable, checked_variables, not_json
 
 SETTINGS_FILE = "meigara.toml"
 SECRETS_FILE = ".env"
+RUBRIC_FILE = "rubric.toml"
 # Reads plain UTF-8 too. Windows editors often put a byte order mark first.
 USER_TEXT_ENCODING = "utf-8-sig"
 

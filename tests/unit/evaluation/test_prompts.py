@@ -13,7 +13,7 @@ from meigara.evaluation.evidence.web_pages import PagesFound
 from meigara.evaluation.messages import Request, UnavailableError, Usage
 from meigara.evaluation.roles import forms, tasks
 from meigara.evaluation.roles.role_set import RoleSet
-from meigara.evaluation.rubric import business_score, rubric
+from meigara.evaluation.rubric import business_score, shipped_rubric
 from meigara.experiments.calibration import accuracy
 from meigara.workspace import Workspace
 
@@ -44,8 +44,10 @@ def shipped_texts():
         path.relative_to(folder).as_posix(): path.read_text(encoding="utf-8")
         for path in sorted(folder.rglob("*.md"))
     }
-    texts[f"rubric-{rubric().version}"] = rubric().as_text() + str(rubric().grades)
-    texts[f"rules-{rubric().rules.version}"] = repr(rubric().rules)
+    texts[f"rubric-{shipped_rubric().version}"] = shipped_rubric().as_text() + str(
+        shipped_rubric().grades
+    )
+    texts[f"rules-{shipped_rubric().rules.version}"] = repr(shipped_rubric().rules)
     return {name: hashlib.sha256(text.encode()).hexdigest()[:12] for name, text in texts.items()}
 
 
@@ -139,7 +141,7 @@ def test_code_adds_up_and_grades():
     assert business_score(dict.fromkeys(names, 10) | {"risk_deduction": 7}) == 43
     assert business_score(dict.fromkeys(names, 1) | {"risk_deduction": 20}) == 0
     scores = (100, 85, 84, 70, 69, 55, 54, 40, 39, 0)
-    assert "".join(map(rubric().grade, scores)) == "SSAABBCCDD"
+    assert "".join(map(shipped_rubric().grade, scores)) == "SSAABBCCDD"
 
 
 @pytest.mark.parametrize(

@@ -10,12 +10,14 @@ from tests.support.model_rig import DAY
 
 from meigara.evaluation import dossiers
 from meigara.evaluation.dossier import Dossier, compile_dossier
+from meigara.evaluation.rubric import shipped_rubric
 from meigara.evaluation.rules import scoring
 from meigara.evaluation.rules.measures import measure
 from meigara.market.tables import STATEMENTS
 from meigara.render.wording import Wording
 from meigara.rotation.results.news import forecast_changes
 
+RUBRIC = shipped_rubric()
 ENGLISH = Wording("en", "JPY")
 
 
@@ -97,7 +99,7 @@ def test_the_package_recalls_the_last_evaluation_before_its_day(rig):
 
 
 def test_a_measure_that_is_not_known_takes_its_middle_and_says_so():
-    told = scoring.assess(measure(company(accruals=-0.1, sales_growth=-0.2)), ENGLISH)
+    told = scoring.assess(measure(company(accruals=-0.1, sales_growth=-0.2)), RUBRIC, ENGLISH)
 
     assert told.scores == {
         "moat": 13,  # half of 25, rounded up
@@ -116,7 +118,7 @@ def test_a_measure_that_is_not_known_takes_its_middle_and_says_so():
 def test_a_poor_cash_flow_does_not_lapse_when_twelve_months_are_not_known():
     measures = measure(with_years(company(), year(300, 700, operating_cash_flow=60)))
     assert (measures["accruals"], measures["cash_flow_to_liabilities"]) == (0.24, 0.2)
-    assert scoring.score(measures)["risk_deduction"] == 3
+    assert scoring.score(measures, RUBRIC)["risk_deduction"] == 3
 
 
 @pytest.mark.parametrize(("equity", "strength"), [(20, 6), (60, 9), (100, 13)])
@@ -124,7 +126,7 @@ def test_a_bank_is_judged_by_the_capital_that_banks_have(equity, strength):
     # Its ROE is always 7.75%, three quarters of the way up that scale.
     years = [year(equity * 0.0775, equity, sales=20)] * 3
     scores = scoring.score(
-        measure(with_years(company("銀行業", equity_ratio=equity / 1000), *years))
+        measure(with_years(company("銀行業", equity_ratio=equity / 1000), *years)), RUBRIC
     )
     assert (scores["financial_strength"], scores["risk_deduction"]) == (strength, 0)
 
@@ -134,7 +136,9 @@ def test_a_bank_is_judged_by_the_capital_that_banks_have(equity, strength):
 )
 def test_negative_equity_is_distress_unless_the_company_earns_well_and_steadily(profits, deducted):
     dossier = company(equity_ratio=-0.5, core_net_income_ttm=profits[-1])
-    told = scoring.assess(measure(with_years(dossier, *(year(p, -500) for p in profits))), ENGLISH)
+    told = scoring.assess(
+        measure(with_years(dossier, *(year(p, -500) for p in profits))), RUBRIC, ENGLISH
+    )
     assert told.scores["risk_deduction"] == deducted
     assert told.grounds.justifications["profitability"].startswith(f"ROA {profits[-1] / 10}%")
 
@@ -144,8 +148,8 @@ def test_a_one_off_gain_earns_nothing_and_is_named():
     plain = with_years(company(net_income_ttm=40, **core), year(40, 500), year(40, 500))
     lucky = company(net_income_ttm=100, roe=0.2, forecast_growth=1.5, **core)
     lucky = with_years(lucky, year(40, 500), year(100, 500, core_net_income=40))
-    told = scoring.assess(measure(lucky), ENGLISH)
-    assert (told.scores, told.catalysts) == (scoring.score(measure(plain)), [])
+    told = scoring.assess(measure(lucky), RUBRIC, ENGLISH)
+    assert (told.scores, told.catalysts) == (scoring.score(measure(plain), RUBRIC), [])
     assert told.risks[0].startswith("About 60% of the last twelve months' net income is one-off")
 
 
@@ -154,7 +158,7 @@ def test_a_write_down_earns_nothing_for_being_less_than_the_cash_flow():
 
 
 def test_with_no_figures_there_is_no_score():
-    assert scoring.baseline(replace(company(), figures={})) is None
+    assert scoring.baseline(replace(company(), figures={}), RUBRIC) is None
 
 
 @pytest.mark.parametrize(
@@ -170,6 +174,6 @@ def test_with_no_figures_there_is_no_score():
 )
 def test_it_says_what_it_is_in_the_reports_language(language, summary, risk):
     measures = measure(company(core_roe=0.09, sales_growth=-0.2))
-    assessment = scoring.assess(measures, Wording(language, "JPY"))
+    assessment = scoring.assess(measures, RUBRIC, Wording(language, "JPY"))
     assert assessment.summary.startswith(summary)
     assert (assessment.risks, assessment.confidence) == ([risk], "low")

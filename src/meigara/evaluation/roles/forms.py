@@ -3,15 +3,24 @@
 import json
 import re
 from collections.abc import Iterable, Mapping
+from functools import cache
 from typing import Annotated, Any, TypeVar
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    create_model,
+)
 from pydantic.json_schema import SkipJsonSchema
 
 from meigara.evaluation import schemas
 from meigara.evaluation.results import Confidence
 from meigara.evaluation.roles import prose
-from meigara.evaluation.rubric import rubric
+from meigara.evaluation.rubric import Rubric, shipped_rubric
 from meigara.market.codes import normalise_code
 from meigara.settings.markets import MARKET_IDS
 
@@ -74,7 +83,10 @@ def _lowered(value: object) -> object:
 
 
 def _score(category: str) -> Any:
-    points = rubric().categories[category].points
+    return _up_to(shipped_rubric().points[category])
+
+
+def _up_to(points: int) -> Any:
     return Field(ge=0, le=points, json_schema_extra={"enum": list(range(points + 1))})
 
 
@@ -185,6 +197,20 @@ class AnalystForm(RelationsForm, ScoreForm):
 
 
 FormT = TypeVar("FormT", bound=Form)
+
+
+def under(form: type[FormT], rubric: Rubric) -> type[FormT]:
+    """The form, its scores held to a rubric's points."""
+    if not (rubric.is_own and issubclass(form, ScoreForm)):
+        return form
+    sized: type[FormT] = _with_points(form, tuple(rubric.points.items()))
+    return sized
+
+
+@cache
+def _with_points(form: type[Form], points: tuple[tuple[str, int], ...]) -> Any:
+    scores: dict[str, Any] = {name: (int, _up_to(most)) for name, most in points}
+    return create_model(form.__name__, __base__=form, **scores)
 
 
 def schema_of(form: type[Form]) -> dict[str, Any]:

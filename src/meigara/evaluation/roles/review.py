@@ -27,7 +27,7 @@ from meigara.evaluation.results import (
 from meigara.evaluation.roles import forms, tasks
 from meigara.evaluation.roles.conversation import Conversation, Remark, Setback
 from meigara.evaluation.roles.role_set import RoleSet
-from meigara.evaluation.rubric import CATEGORIES, DEDUCTION, rubric
+from meigara.evaluation.rubric import CATEGORIES, DEDUCTION, Rubric
 
 # Stands in for notes that are yet to be written, when a later request is priced.
 _NOTES_TO_COME = " " * 6_000
@@ -188,11 +188,12 @@ class Review:
         return self._horizon.annotate(found, form), ""
 
     def _read_scores(self, text: str, replies: Sequence[Reply]) -> tuple[Scoring, str]:
+        rubric = self.role_set.rubric
         if self.research:
-            form = forms.read(forms.ScoreForm, text, self.dossier.code)
+            form = forms.read(forms.under(forms.ScoreForm, rubric), text, self.dossier.code)
             scoring = Scoring(self._assess(form, self.reading, self._has_tried_research))
         else:
-            whole = forms.read(forms.AnalystForm, text, self.dossier.code)
+            whole = forms.read(forms.under(forms.AnalystForm, rubric), text, self.dossier.code)
             reading = self._found(replies, (each.cites for each in whole.evidence))
             assessment = self._assess(whole, reading, self.role_set.searches > 0)
             scoring = Scoring(assessment, _relations(whole, reading))
@@ -208,7 +209,7 @@ class Review:
         return self._horizon.of_search([*replies, Reply(None, hits=self._pages)])
 
     def _assess(self, form: forms.ScoreForm, reading: PagesFound, has_searched: bool) -> Assessment:
-        claims = _checked(form, Material.of(self.dossier, reading))
+        claims = _checked(form, Material.of(self.dossier, reading), self.role_set.rubric)
         require_verified(claims)
         tripwires = (Tripwire(each.text, each.formula) for each in form.tripwires)
         research: ResearchStatus = "failed" if has_searched else "not_searched"
@@ -229,12 +230,12 @@ class Review:
         )
 
 
-def _checked(form: forms.ScoreForm, given: Material) -> tuple[Claim, ...]:
+def _checked(form: forms.ScoreForm, given: Material, rubric: Rubric) -> tuple[Claim, ...]:
     """The evidence, then the figures of the other sentences that it does not cover."""
     evidence = check(((each.claim, each.cites, each.quote) for each in form.evidence), given)
     said = {"summary": [form.summary], "catalysts": form.catalysts, "risks": form.risks}
     # A reason may name the rubric's own thresholds.
-    levels = replace(given, remarks=[*given.remarks, rubric().as_text().replace(" to ", "% to ")])
+    levels = replace(given, remarks=[*given.remarks, rubric.as_text().replace(" to ", "% to ")])
     reasons = {"justifications": form.justifications.model_dump().values()}
     return (
         *evidence,

@@ -11,8 +11,9 @@ from typing import Self
 from meigara.evaluation import schemas
 from meigara.evaluation.costs.pricing import Tariff
 from meigara.evaluation.messages import Origin, Role, UnavailableError
+from meigara.evaluation.own_rubric import load_rubric
 from meigara.evaluation.roles import forms
-from meigara.evaluation.rubric import rubric
+from meigara.evaluation.rubric import Rubric
 from meigara.market.exchange import Market
 from meigara.screening.formulas.names import NAMES, uses_price
 from meigara.settings import USER_TEXT_ENCODING
@@ -34,6 +35,7 @@ class RoleSet:
 
     settings: EvaluatorSettings
     market: Market
+    rubric: Rubric
     searches: int
     scorer: Role
     researcher: Role | None = None
@@ -50,9 +52,10 @@ class RoleSet:
         may_search: bool,
     ) -> Self:
         """Read the prompts, a workspace's own before the shipped ones, and check the prices."""
-        roles = [_role(name, home, settings, market, language) for name in settings.roles]
+        rubric = load_rubric(home)
+        roles = [_role(name, home, settings, market, language, rubric) for name in settings.roles]
         searches = settings.search.max_searches if may_search and settings.has_search else 0
-        return cls(settings, market, searches, *roles)
+        return cls(settings, market, rubric, searches, *roles)
 
     @property
     def tariff(self) -> Tariff:
@@ -65,12 +68,25 @@ def tripwire_names() -> list[str]:
     return [name for name, each in NAMES.items() if each.unit in units and not uses_price(name)]
 
 
+def scoring_version(home: Path, settings: EvaluatorSettings, market: str) -> str:
+    """The `prompt_version` of a model's evaluations: prompt, rubric and the market's note."""
+    name = settings.roles[0]
+    _, prompt = _prompt(home, name, getattr(settings, name).prompt_version)
+    _, note = _prompt(home, f"calibration/{market}", settings.calibration_version)
+    return f"{prompt}+{load_rubric(home).label}+{note}"
+
+
 def _role(
-    name: RoleName, home: Path, settings: EvaluatorSettings, market: Market, language: Language
+    name: RoleName,
+    home: Path,
+    settings: EvaluatorSettings,
+    market: Market,
+    language: Language,
+    rubric: Rubric,
 ) -> Role:
     own: RoleSettings = getattr(settings, name)
     Tariff(settings).price(own.model)
-    schema = forms.schema_of(_FORMS[name])
+    schema = forms.schema_of(forms.under(_FORMS[name], rubric))
     shown = json.dumps(schemas.unbounded(schema), separators=(",", ":"))
     text, version = _prompt(home, name, own.prompt_version)
     blanks = {
@@ -79,10 +95,10 @@ def _role(
         "schema": f"It must fit this schema: {shown}",
     }
     if name in ("scorer", "analyst"):
-        note, note_version = _prompt(home, f"calibration/{market.id}", settings.calibration_version)
-        blanks |= {"rubric": rubric().as_text(), "calibration": note}
+        note, _ = _prompt(home, f"calibration/{market.id}", settings.calibration_version)
+        blanks |= {"rubric": rubric.as_text(), "calibration": note}
+        version = scoring_version(home, settings, market.id)
         blanks["names"] = ", ".join(tripwire_names())
-        version += f"+rubric-{rubric().version}+{note_version}"
     system = Template(text).safe_substitute(blanks)
     return Role(Origin(name, own.model, version), own, system, schema)
 

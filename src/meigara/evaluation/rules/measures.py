@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from statistics import median
 
 from meigara.evaluation.dossier import Dossier, Figures, growth, share
-from meigara.evaluation.rubric import Rules, rubric
+from meigara.evaluation.rubric import Rules, shipped_rubric
 from meigara.rotation.results.findings import one_off_share
 
 _FROM_TRAILING = {
@@ -35,12 +35,12 @@ def measure(dossier: Dossier) -> Figures:
 
 def kinds_of(measures: Figures) -> list[str]:
     """The kinds of company that `measure` found it to be, the most particular last."""
-    return [kind for kind in rubric().rules.kinds if f"is_{kind}" in measures]
+    return [kind for kind in shipped_rubric().rules.kinds if f"is_{kind}" in measures]
 
 
 def rules_for(measures: Figures) -> Rules:
     """The scales and deductions that suit the company."""
-    return rubric().rules.suited_to(kinds_of(measures))
+    return shipped_rubric().rules.suited_to(kinds_of(measures))
 
 
 def _kinds(dossier: Dossier, measures: Figures) -> list[str]:

@@ -9,7 +9,7 @@ from statistics import fmean
 
 from meigara.evaluation.dossier import Dossier, Figures
 from meigara.evaluation.results import Assessment, Grounds
-from meigara.evaluation.rubric import CATEGORIES, DEDUCTION, business_score, rubric
+from meigara.evaluation.rubric import CATEGORIES, DEDUCTION, Rubric, business_score
 from meigara.evaluation.rules import sentences
 from meigara.evaluation.rules.measures import measure, rules_for
 from meigara.render.wording import Wording
@@ -17,13 +17,13 @@ from meigara.render.wording import Wording
 _KNOWN_FOR_MEDIUM_CONFIDENCE = 2 / 3
 
 
-def score(measures: Figures) -> dict[str, int]:
+def score(measures: Figures, rubric: Rubric) -> dict[str, int]:
     """Each category's points times the mean credit of its measures, and the risk deduction.
 
     A measure's credit rises in a straight line from 0 to 1 along its scale. One that is not known
     has half, so a single good figure cannot make a category perfect. Halves round up.
     """
-    categories, rules = rubric().categories, rules_for(measures)
+    categories, rules = rubric.categories, rules_for(measures)
     scores = {}
     for name in CATEGORIES:
         credit = fmean(
@@ -35,15 +35,15 @@ def score(measures: Figures) -> dict[str, int]:
     return scores | {DEDUCTION: min(deducted, categories[DEDUCTION].points)}
 
 
-def assess(measures: Figures, words: Wording) -> Assessment:
+def assess(measures: Figures, rubric: Rubric, words: Wording) -> Assessment:
     """Score and describe a company. Confidence is never high: figures show only part of it."""
-    scores, scales = score(measures), rules_for(measures).scales
+    scores, scales = score(measures, rubric), rules_for(measures).scales
     asked = {name for category in scales.values() for name in category}
     is_known_enough = len(asked & measures.keys()) >= _KNOWN_FOR_MEDIUM_CONFIDENCE * len(asked)
     return Assessment(
         scores=scores,
         confidence="medium" if is_known_enough else "low",
-        summary=sentences.summary(measures, scores, words),
+        summary=sentences.summary(measures, scores, rubric.points, words),
         catalysts=sentences.catalysts(measures, words),
         risks=sentences.risks(measures, _dangers(measures), words),
         grounds=Grounds(
@@ -52,15 +52,15 @@ def assess(measures: Figures, words: Wording) -> Assessment:
     )
 
 
-def version() -> str:
+def version(rubric: Rubric) -> str:
     """The `prompt_version` of the evaluations that today's rules make."""
-    return f"rules-{rubric().rules.version}"
+    return f"rules-{rubric.rules.version}" + (f"+{rubric.label}" if rubric.is_own else "")
 
 
-def baseline(dossier: Dossier) -> float | None:
+def baseline(dossier: Dossier, rubric: Rubric) -> float | None:
     """The `business_score` that `rules` gives a company, or None with nothing to measure."""
     measures = measure(dossier)
-    return business_score(score(measures)) if measures else None
+    return business_score(score(measures, rubric)) if measures else None
 
 
 def _dangers(measures: Figures) -> list[str]:

@@ -3,7 +3,6 @@
 from collections.abc import Collection, Iterable, Mapping
 
 from meigara.evaluation.dossier import Figures
-from meigara.evaluation.rubric import rubric
 from meigara.evaluation.rules.measures import kinds_of, rules_for
 from meigara.render.wording import Wording
 
@@ -21,15 +20,17 @@ def justification(measures: Figures, names: Collection[str], words: Wording) -> 
     return words("rules.partly_known", figures=figures, unknown=unknown) if figures else unknown
 
 
-def summary(measures: Figures, scores: Mapping[str, int], words: Wording) -> str:
+def summary(
+    measures: Figures, scores: Mapping[str, int], points: Mapping[str, int], words: Wording
+) -> str:
     """The main figures, the best and worst of the categories that have any, and what is unknown."""
     scales = rules_for(measures).scales
     asked = list(dict.fromkeys(name for category in scales.values() for name in category))
     known = [name for name in asked if name in measures]
     credits = {
-        name: scores[name] / rubric().categories[name].points
+        name: scores[name] / points[name]
         for name in scales
-        if not measures.keys().isdisjoint(scales[name])
+        if points[name] and not measures.keys().isdisjoint(scales[name])
     }
     shown = [name for name in _HEADLINE if name in known] or known[:3]
     said = [words("rules.headline", figures=_listing(measures, shown, words))] if shown else []
@@ -42,7 +43,8 @@ def summary(measures: Figures, scores: Mapping[str, int], words: Wording) -> str
     said += [words(f"rules.kind.{kind}") for kind in kinds_of(measures)[-1:]]
     if len(known) < len(asked):
         said.append(words("rules.gaps", unknown=len(asked) - len(known), count=len(asked)))
-    if unjudged := [words.label("rules.category", name) for name in scales if name not in credits]:
+    unjudged = [name for name in scales if points[name] and name not in credits]
+    if unjudged := [words.label("rules.category", name) for name in unjudged]:
         said.append(words("rules.unjudged", names=words.listed(*unjudged)))
     return words.joined(*said)
 

@@ -11,6 +11,7 @@ from meigara.errors import InputError
 from meigara.evaluation import backends
 from meigara.evaluation.costs import spending, spending_copy
 from meigara.evaluation.costs.ledger import Account
+from meigara.evaluation.own_rubric import load_rubric
 from meigara.evaluation.requests.dispatch import Dispatcher
 from meigara.evaluation.roles.review import Review
 from meigara.evaluation.roles.role_set import RoleSet
@@ -55,7 +56,10 @@ def calibrate(
             name = f"calibration {uuid4().hex[:6]}"
             if own.track == "rules":
                 trials = [
-                    ScoredCase(case, scoring.baseline(case.dossier), True) for case in cases
+                    ScoredCase(
+                        case, scoring.baseline(case.dossier, load_rubric(workspace.home)), True
+                    )
+                    for case in cases
                 ] * runs
             else:
                 account = Account(

@@ -1,53 +1,78 @@
 """Read model: an evaluation beside the one before it, with its evidence."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
-from meigara.evaluation import evaluations
-from meigara.evaluation.results import Claim, Evaluation, Grounds, Source
-from meigara.evaluation.rubric import rubric
+from meigara.evaluation import evaluations, own_rubric
+from meigara.evaluation.results import IMPORTED, Claim, Evaluation, Grounds, Source
+from meigara.evaluation.rubric import Rubric
 from meigara.evaluation.rules import scoring
 from meigara.pages.ranking import Stock
 from meigara.pages.stored_day import StoredDay
 from meigara.render.wording import Wording
-from meigara.storage.store import Store
 
 
 class CategoryScore(NamedTuple):
-    """A line of the rubric. `change` is since the previous evaluation."""
+    """A line of the rubric. `change` is since the previous evaluation, if on the same scale."""
 
     name: str
     score: int
-    out_of: int
+    out_of: int | None
     change: int | None
     justification: str
+
+    @property
+    def as_fraction(self) -> str:
+        """As `18/25`, or `18` where the rubric is not known."""
+        return str(self.score) if self.out_of is None else f"{self.score}/{self.out_of}"
 
 
 @dataclass(frozen=True)
 class Card:
-    """The evaluation that stands behind a stock's total."""
+    """The evaluation that stands behind a stock's total.
+
+    `points` are those of the rubric that it was made under, and `rubric` is today's.
+    """
 
     stock: Stock
     evaluation: Evaluation
     previous: Evaluation | None
     grounds: Grounds
-    measures: dict[str, float] = field(default_factory=dict)
+    measures: dict[str, float]
+    points: dict[str, int]
+    points_before: dict[str, int]
+    rubric: Rubric
+    is_older: bool
 
     @classmethod
     def of(
-        cls, store: Store, stock: Stock, evaluation: Evaluation, previous: Evaluation | None
+        cls, day: StoredDay, stock: Stock, evaluation: Evaluation, previous: Evaluation | None
     ) -> Self:
-        grounds = evaluations.grounds_of(store, evaluation)
-        return cls(stock, evaluation, previous, grounds, evaluations.measures_of(store, evaluation))
+        def points(made: Evaluation | None) -> dict[str, int]:
+            if made is None or made.backend == IMPORTED:
+                return {}
+            return own_rubric.points_under(day.store, made.prompt_version)
+
+        return cls(
+            stock,
+            evaluation,
+            previous,
+            evaluations.grounds_of(day.store, evaluation),
+            evaluations.measures_of(day.store, evaluation),
+            points(evaluation),
+            points(previous),
+            own_rubric.load_rubric(day.home),
+            is_older=day.version not in (None, evaluation.prompt_version),
+        )
 
     def worded(self, words: Wording) -> Self:
         """With the rules' sentences in the reader's language, made from the stored figures.
 
         A model's sentences stay as written, and so do those of rules that are no longer today's.
         """
-        if not self.measures or self.evaluation.prompt_version != scoring.version():
+        if not self.measures or self.is_older:
             return self
-        said = scoring.assess(self.measures, words)
+        said = scoring.assess(self.measures, self.rubric, words)
         evaluation = replace(
             self.evaluation, summary=said.summary, catalysts=said.catalysts, risks=said.risks
         )
@@ -67,8 +92,10 @@ class Card:
             CategoryScore(
                 name,
                 score,
-                rubric().categories[name].points,
-                score - before[name] if before else None,
+                self.points.get(name),
+                score - before[name]
+                if name in before and self.points.get(name) == self.points_before.get(name)
+                else None,
                 self.grounds.justifications.get(name, ""),
             )
             for name, score in self.evaluation.scores.items()
@@ -91,4 +118,4 @@ def read_card(today: StoredDay, stock: Stock) -> Card | None:
     latest, *earlier = evaluations.of_stock(
         today.store, today.market.id, today.run.track, stock.code, stock.last_evaluated_on
     )
-    return Card.of(today.store, stock, latest, earlier[0] if earlier else None)
+    return Card.of(today, stock, latest, earlier[0] if earlier else None)

@@ -77,7 +77,7 @@ def review(explained: Explanation, words: Wording) -> list[str]:
             said.insert(0, words("wait.no_slot"))
         elif not said:
             said.append(words("wait.not_due"))
-    if due := stock.next_due_on:
+    if (due := stock.next_due_on) and stock.origin != "older":
         key = "explain.overdue" if due <= explained.ranking.day else "stock.next_review"
         said.append(words(key, day=due))
     return said
@@ -112,7 +112,7 @@ def _rescored(now: Evaluation, before: Evaluation, words: Wording) -> str:
     changes = [
         f"{words(f'category.{name}')} {before.scores[name]} → {score}"
         for name, score in now.scores.items()
-        if score != before.scores[name]
+        if score != before.scores.get(name, score)
     ]
     return words("explain.rescored", changes=words.listed(*changes)) if changes else ""
 

@@ -79,6 +79,6 @@ def read_cards(day: StoredDay, stock: Stock) -> list[Card]:
     past = evaluations.of_stock(day.store, day.market.id, day.run.track, stock.code, day.day)
     known = [each for each in past if each.entered_on and each.entered_on <= day.day]
     return [
-        Card.of(day.store, stock, each, before)
+        Card.of(day, stock, each, before)
         for each, before in zip(known, [*known[1:], None], strict=False)
     ]

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import polars as pl
 
 from meigara.evaluation.evidence import fields
-from meigara.evaluation.results import Claim
+from meigara.evaluation.results import IMPORTED, Claim
 from meigara.filings.page import stock_sections
 from meigara.pages import sentences
 from meigara.pages.company import explanation_text
@@ -93,7 +93,7 @@ def evaluation_blocks(card: Evaluated, words: Wording, more: Sequence[Block] = (
     counted = words("card.evidence_count", verified=card.verified, count=len(evidence))
     scores = [
         (
-            Text(f"{words(f'category.{each.name}')} {each.score}/{each.out_of}", "strong"),
+            Text(f"{words(f'category.{each.name}')} {each.as_fraction}", "strong"),
             signed(words.numbers.step(each.change)) if each.change else "",
             Text(each.justification, "muted", is_outside=True),
         )
@@ -105,7 +105,7 @@ def evaluation_blocks(card: Evaluated, words: Wording, more: Sequence[Block] = (
         Section("", words("card.risks"), [Bullets(list(map(_outside, judged.risks)))]),
         Section("", counted, [Bullets([_claim(claim, card, words) for claim in evidence])]),
         Text(words(f"research.{card.grounds.research}"), "muted")
-        if judged.track == "model"
+        if judged.track == "model" and judged.backend != IMPORTED
         else "",
         *more,
     ]

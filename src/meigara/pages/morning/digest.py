@@ -170,7 +170,8 @@ def _top(briefing: Briefing, words: Wording) -> _Block:
 
 
 def _placing(stock: Stock, words: Wording) -> str:
-    return words("stock.top", rank=stock.rank, total=stock.total)
+    placed = words("stock.top", rank=stock.rank, total=stock.total)
+    return words.joined(placed, sentences.origin(stock, words))
 
 
 def _results(briefing: Briefing, words: Wording) -> list[_Item]:

@@ -44,6 +44,8 @@ def notices(briefing: Briefing, words: Wording) -> list[Notice]:
     ]
     if changed := scoring_change(briefing.ranking, words):
         found.append(Notice(changed, True))
+    if whose := origins(briefing.ranking, words):
+        found.append(Notice(whose, False))
     if briefing.unlisted:
         found.append(Notice(words("stock.not_listed", codes=briefing.unlisted), False))
     return sorted(found, key=lambda notice: not notice.is_warning)
@@ -106,6 +108,18 @@ def scoring_change(ranking: Ranking, words: Wording) -> str:
     """That the moves span a change in how some parts of the total are scored, if they do."""
     parts = words.listed(*(words(f"pillar.{part}").lower() for part in ranking.redefined))
     return words("redefined.parts", parts=parts, day=ranking.compared_with) if parts else ""
+
+
+def origins(ranking: Ranking, words: Wording) -> str:
+    """How many ranked stocks rest on an older or an imported score, and the mark of each."""
+    counts: Counter[str | None] = Counter(stock.origin for stock in ranking.ranked)
+    return words.joined(
+        *(
+            words(f"origin.ranking.{name}", count=counts[name], all=len(ranking.ranked), mark=mark)
+            for name, mark in sentences.ORIGIN_MARKS.items()
+            if counts[name]
+        )
+    )
 
 
 def results_count(disclosures: Mapping[str, Disclosure], words: Wording) -> str:

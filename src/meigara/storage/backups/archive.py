@@ -3,7 +3,7 @@
     manifest.json         checksums of the rest, and of the Parquet files that go with it
     meigara.sqlite3       every table, as of one commit
     reports/2026-02.zip   a month's reports
-    prompts.zip           the workspace's own prompts, if it has any
+    prompts.zip           the workspace's own prompts and rubric, if it has any
 
 A month whose reports have not changed is copied from the previous archive still compressed.
 """
@@ -33,6 +33,7 @@ from pydantic import (
 
 from meigara import private
 from meigara.errors import InputError
+from meigara.settings import RUBRIC_FILE
 from meigara.storage import reports
 from meigara.storage.schema import FORMAT_VERSION
 from meigara.storage.store import DATABASE_FILE
@@ -48,7 +49,7 @@ _MOST_REPORTS_A_MONTH = 10_000
 # A name with no way out of its folder on any system: no drive, no backslash, no leading dot.
 _NAME = r"\w[\w.-]*"
 _REPORT_PATH = re.compile(rf"{reports.FOLDER}(/{_NAME})+")
-_PROMPT_PATH = re.compile(rf"{PROMPTS}(/{_NAME})+\.md")
+_PROMPT_PATH = re.compile(rf"{PROMPTS}(/{_NAME})+\.md|{re.escape(RUBRIC_FILE)}")
 
 Reason = Literal["night", "manual", "upgrade", "removal"]
 
@@ -189,6 +190,7 @@ def write_archive(
                 )
                 months[name] = add(name, packed, listing)
             own = _found(root.parent, PROMPTS, _PROMPT_PATH)
+            own += [RUBRIC_FILE] if (root.parent / RUBRIC_FILE).is_file() else []
             texts = ((relative, (root.parent / relative).read_bytes()) for relative in own)
             manifest = Manifest(
                 **dict(heading),

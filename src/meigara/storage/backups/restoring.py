@@ -17,6 +17,7 @@ from typing import Any, Generic, TypeVar
 
 from meigara import clock, private
 from meigara.errors import InputError, StoreError
+from meigara.settings import RUBRIC_FILE
 from meigara.storage import parquet, reports
 from meigara.storage.backups.archive import PROMPTS, Archive, DamagedArchiveError
 from meigara.storage.backups.folder import BackupFolder, copy_durably
@@ -172,7 +173,7 @@ def portable_rows(
 
 def _add_prompts(staging: Path, home: Path) -> Iterator[Path]:
     """Overwrite none. Where the workspace has another text, the backup's is put beside it."""
-    for source in sorted((staging / PROMPTS).rglob("*.md")):
+    for source in sorted([*(staging / PROMPTS).rglob("*.md"), *staging.glob(RUBRIC_FILE)]):
         text, target = source.read_bytes(), home / source.relative_to(staging)
         if target.exists() and target.read_bytes() != text:
             target = target.with_stem(
