@@ -18,7 +18,7 @@ from meigara.assistant.tools import (
 )
 from meigara.errors import InputError
 from meigara.learning.gate.reading import read_gate
-from meigara.learning.scorecard.text import gate_advice
+from meigara.learning.scorecard.text import gate_advice, gate_outcome
 from meigara.night.verify import verify_day
 from meigara.portfolio import watch, watchlist
 from meigara.render.wording import Wording
@@ -74,8 +74,10 @@ def apply_weights(scope: Scope, asked: Arguments) -> PlannedAction:
         if runs.latest_completed(scope.store, market) is None:
             continue
         if market in scope.markets:
-            verdict, weights, *_ = gate_advice(read_gate(scope.context(market), verify_day), words)
-            effects.append(f"In {market}: {verdict} {weights}")
+            gate = read_gate(scope.context(market), verify_day)
+            effects.append(
+                f"In {market}: {gate_outcome(gate, words)} {gate_advice(gate, words)[0]}"
+            )
         else:
             effects.append(f"It holds for {market} too: see `meigara gate --market {market}`.")
     return _setting(scope, "apply_weights", asked, "learning.apply", True, effects)

@@ -180,7 +180,7 @@ def _metrics(explained: Explanation, words: Wording) -> Section:
 
 
 def _own_metrics(explained: Explanation, words: Wording) -> Section:
-    rows = [
+    rows: list[list[str | Text]] = [
         [
             metric.label(words.language),
             *(Text(words.figure(x, metric.format), value=x) for x in values),

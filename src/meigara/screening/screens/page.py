@@ -110,8 +110,9 @@ def _cuts(result: Result, words: Wording) -> Table:
     listed, passing = result.rows.height, result.passing.height
     rows: list[list[Cell]] = [
         [words("screen.filters", listed=listed), listed - passing, None, passing],
-        *([cut.condition.text, cut.removed, cut.unknown, cut.left] for cut in result.cuts()),
     ]
+    for cut in result.cuts():
+        rows.append([cut.condition.text, cut.removed, cut.unknown, cut.left])
     if unranked := result.matching - result.ranked:
         order = words("screen.ranked_by", formula=result.screen.rank_by.text)
         rows.append([order, None, unranked, result.ranked])
@@ -126,7 +127,7 @@ def _cuts(result: Result, words: Wording) -> Table:
 def screens_page(settings: Settings, words: Wording) -> Page:
     """The saved screens and the examples, as they are written."""
     keys = ("where", "rank_by", "top", "market")
-    rows = [
+    rows: list[list[Cell]] = [
         [
             Text(name, aside="" if name in settings.screens else words("screen.example")),
             *(str(table.get(key, "")) for key in keys),

@@ -141,7 +141,7 @@ def results(
 def _figures(screen: Screen, settings: Settings) -> dict[str, Figure]:
     """Those that the formulas name, and `rank_by` as a whole."""
     own, texts = own_metrics(settings), own_formulas(settings)
-    columns = {name.lower(): metric for name, metric in own.items()}
+    columns: dict[str, Column] = {name.lower(): metric for name, metric in own.items()}
     columns |= {spelling: names.NAMES[name] for spelling, name in names.spellings().items()}
 
     def figure(text: str) -> Figure:

@@ -39,7 +39,7 @@ def read_saved(context: MarketContext, days: Sequence[date], nights: Nights) -> 
     usable: dict[str, Screen] = {}
     broken: dict[str, Fault] = {f"metrics.{n}": x for n, x in broken_metrics(settings).items()}
     for name, table in settings.screens.items():
-        if folded(table.get("market")) in (other for other in MARKET_IDS if other != market):
+        if folded(table.get("market")) in [other for other in MARKET_IDS if other != market]:
             continue
         try:
             screen = find_screen(settings, name)

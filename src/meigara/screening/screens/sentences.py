@@ -1,6 +1,5 @@
 """A screen's result in plain sentences, for its page, the report, the digest and `explain`."""
 
-from collections.abc import Mapping
 from typing import Any
 
 from meigara.market.fields import Column
@@ -14,7 +13,7 @@ from meigara.screening.screens.result import Result
 from meigara.screening.screens.saved import SavedScreens
 from meigara.screening.screens.screen import Screen
 
-Row = Mapping[str, Any]
+Row = dict[str, Any]
 _LONGEST_FORMULA = 120
 
 
