@@ -30,6 +30,7 @@ PAGES = {
     "Screener as CSV, every stock": "screener&format=csv",
     "Results of 20 days": "results&since=20",
     "A stock, each time another": "stock&code={code}",
+    "A stock, the same again": "stock&code={first}",
     "Search, each time another": "stock&code=holdings+{round}",
     "A formula, each time another": "screen&formula=pbr<1.{round}+and+roe>8%25",
     "Relations": "relations",
@@ -77,7 +78,9 @@ def main(scratch: Path) -> None:
         times: dict[str, list[tuple[float, float]]] = {name: [] for name in PAGES}
         for turn in range(1 + WARM_ROUNDS):
             for name, page in PAGES.items():
-                times[name].append(seconds(f"?page={page.format(round=turn, code=codes[turn])}"))
+                times[name].append(
+                    seconds(f"?page={page.format(round=turn, code=codes[turn], first=codes[0])}")
+                )
         memory = server.memory_info().rss
     print("| Page | First, CPU | Warm, CPU | Warm, waited |\n|---|---|---|---|")
     for name, (first, *later) in times.items():

@@ -39,6 +39,8 @@ def test_every_page_is_in_every_format_and_keeps_stored_text_as_text(scene, page
     assert all(href.startswith(("/?", "#", "https://news.example/")) for href, _ in drawn.links)
     if page in ("today", "screener", "stock", "relations"):
         assert NASTY[:60] in drawn.text
+    if page == "backtest":  # to run one is to write, so its formats are tested on a copy
+        return
     drawn.click("JSON").answer.json()
     assert drawn.click("Markdown").answer.text.startswith("# ")
     assert not drawn.rows or drawn.download()

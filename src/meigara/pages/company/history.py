@@ -39,22 +39,30 @@ class Past:
     filings: CompanyFilings
 
 
-def read_past(context: MarketContext, day: StoredDay, stock: Stock, years: int = 1) -> Past:
-    """Prices and scores of the last `years`, three years of quarters, and every evaluation."""
+def read_past(
+    context: MarketContext,
+    day: StoredDay,
+    stock: Stock,
+    years: int = 1,
+    sound: pl.DataFrame | None = None,
+) -> Past:
+    """Prices and scores of the last `years`, three years of quarters, and every evaluation.
+
+    A caller that already has the company's `sound_statements` may pass them.
+    """
     code, first = stock.code, day.day - timedelta(days=365 * years)
     return Past(
         closes=read_closes(day.as_of, [code], first),
         scores=read_scores(day, code, first),
         signals=shown_charts(context, code, day.day, day.settings.report.language),
-        quarters=read_quarters(day, code),
+        quarters=read_quarters(sound_statements(day.as_of, [code]) if sound is None else sound),
         cards=read_cards(day, stock),
         filings=company_filings(FilingsAsOf(day.store, day.market.id, day.day), code),
     )
 
 
-def read_quarters(day: StoredDay, code: str) -> pl.DataFrame:
+def read_quarters(statements: pl.DataFrame) -> pl.DataFrame:
     """The latest single quarters as corrected, with the balance sheet at the end of each."""
-    statements = sound_statements(day.as_of, [code])
     balances = (
         corrected(statements)
         .group_by("period_end")

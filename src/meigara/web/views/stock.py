@@ -24,7 +24,7 @@ def show(visit: Visit) -> View:
     spans = {days: words("dashboard.days", count=days) for days in (1, 5, 20, 60)}
     back = visit.address.chosen("since", spans)
     since, asked = day.earlier(back) if back > 1 else None, (day.day, code, words.language)
-    # To check every company's statements takes little longer than to check one's.
+    # The check has a large fixed cost, so it is run once for all companies.
     statements = visit.remembered(("statements", day.day), lambda: sound_statements(day.as_of))
     sound = statements.filter(code=code)
     explained = visit.remembered(
@@ -32,7 +32,7 @@ def show(visit: Visit) -> View:
         lambda: read_explanation(day, code, since, visit.ranking(since), sound),
     )
     past = visit.remembered(
-        ("past", *asked), lambda: read_past(visit.context, day, explained.stock, _YEARS)
+        ("past", *asked), lambda: read_past(visit.context, day, explained.stock, _YEARS, sound)
     )
     is_watched = code in watchlist.codes(visit.store, visit.market)
     star = Action(
