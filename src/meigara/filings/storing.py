@@ -12,13 +12,14 @@ import polars as pl
 from meigara.errors import InputError
 from meigara.filings import tables
 from meigara.filings.as_of import FilingsAsOf, Report
-from meigara.filings.documents import PERIODIC, SECTIONS, Document, Filing, Section
+from meigara.filings.documents import PERIODIC, SECTIONS, Document, Filing, Passage, Section
 from meigara.filings.tables import PASSAGES, TERMS
 from meigara.filings.terms import counted_terms
 from meigara.settings.markets import MarketId
 from meigara.storage.store import Store
 
 Outcome = Literal["added", "completed", "known"]
+_COMPANIES_AT_ONCE = 100
 
 
 @dataclass(frozen=True)
@@ -258,9 +259,16 @@ def _settle(store: Store, market: MarketId, earliest: Mapping[str, date]) -> Non
               AND (amends = source OR (amends IS NULL AND kind = form AND period_end = period))""",
     ):
         store.database.execute(statement, market=market, codes=list(earliest))
-    for code, day in earliest.items():
-        for filing in FilingsAsOf(store, market, date.max).filings([code], day):
-            if (found := _new_risks(store, filing)) != filing.new_risks:
+    everything, codes = FilingsAsOf(store, market, date.max), list(earliest)
+    for start in range(0, len(codes), _COMPANIES_AT_ONCE):
+        filings = everything.filings(codes[start : start + _COMPANIES_AT_ONCE])
+        risks: dict[str, list[Passage]] = defaultdict(list)
+        with_risks = [each.filing_id for each in filings if "risks" in each.sections]
+        for passage in everything.passages(with_risks, ["risks"]):
+            risks[passage.filing_id].append(passage)
+        for filing in (each for each in filings if each.date >= earliest[each.code]):
+            reader = _RisksAsOf(store, market, filing.date, risks)
+            if (found := _new_risks(reader, filing)) != filing.new_risks:
                 store.database.execute(
                     """UPDATE filings SET new_risks = :found
                        WHERE market = :market AND filing_id = :id""",
@@ -270,10 +278,22 @@ def _settle(store: Store, market: MarketId, earliest: Mapping[str, date]) -> Non
                 )
 
 
-def _new_risks(store: Store, filing: Filing) -> tuple[int, ...]:
+@dataclass(frozen=True)
+class _RisksAsOf(FilingsAsOf):
+    """A reader whose risks were read beforehand, since a bundle is dear to open for each."""
+
+    risks: Mapping[str, list[Passage]]
+
+    def passages(
+        self, filing_ids: Collection[str], sections: Collection[Section] = SECTIONS
+    ) -> list[Passage]:
+        return [passage for each in sorted(filing_ids) for passage in self.risks[each]]
+
+
+def _new_risks(reader: FilingsAsOf, filing: Filing) -> tuple[int, ...]:
     """Worked out here, as of the filing's own day, so that a night need read no text for it."""
     if filing.is_amendment or "risks" not in filing.sections or filing.kind not in PERIODIC:
         return ()
-    compared = FilingsAsOf(store, filing.market, filing.date).changes(Report((filing,)), ["risks"])
+    compared = reader.changes(Report((filing,)), ["risks"])
     changes = compared.changes if compared else []
     return tuple(change.passage.passage for change in changes if change.kind == "added")
