@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from datetime import date
 from functools import partial
+from typing import Any
 
 import polars as pl
 
@@ -98,7 +99,7 @@ def _sum(portfolio: Portfolio, language: Language) -> str | None:
     return words("portfolio.together", total=total, rate=rate, day=day)
 
 
-def portfolio_data(portfolio: Portfolio, language: Language) -> dict[str, object]:
+def portfolio_data(portfolio: Portfolio, language: Language) -> dict[str, Any]:
     """`positions` and `attention` of all markets, and each market's other figures."""
     rate = portfolio.rate if len(portfolio.held) > 1 else None
     total = together(portfolio.held, rate)
