@@ -28,6 +28,7 @@ from meigara.assistant import (
     adjusting,
     approvals,
     filings,
+    holdings,
     intents,
     records,
     running,
@@ -59,7 +60,8 @@ from meigara.workspace import Workspace
 
 _ACTIONS = {each.name: each for each in (*running.TOOLS, *sending.TOOLS, *adjusting.TOOLS)}
 _READS = {
-    each.name: each for each in (*stocks.TOOLS, *filings.TOOLS, *records.TOOLS, *screens.TOOLS)
+    each.name: each
+    for each in (*stocks.TOOLS, *filings.TOOLS, *records.TOOLS, *holdings.TOOLS, *screens.TOOLS)
 }
 # Under the minute after which clients commonly give up, so that the agent gets an answer.
 _TURN_SECONDS = 40

@@ -10,7 +10,7 @@ from meigara.settings.section import SettingsTable
 
 ReadName = Literal[
     "changes", "explain", "ranking", "evaluations", "relations", "scorecard", "costs", "status",
-    "screen", "backtest", "filings", "search_filings",
+    "screen", "portfolio", "backtest", "filings", "search_filings",
 ]  # fmt: skip
 ActionName = Literal[
     "evaluate_stock", "rerun_day", "edit_watchlist", "send_report", "apply_weights", "raise_budget"

@@ -33,6 +33,7 @@ ROUTES = {
     route.name: route
     for route in (
         Route("today"),
+        Route("portfolio", needs="prices"),
         Route("screener"),
         Route("results"),
         Route("screen", needs="prices"),

@@ -110,7 +110,9 @@ READ = {
 }
 
 
-@pytest.mark.parametrize("text", READ, ids="sbi rakuten schwab fidelity vanguard ibkr".split())
+@pytest.mark.parametrize(
+    "text", READ, ids=["sbi", "rakuten", "schwab", "fidelity", "vanguard", "ibkr"]
+)
 def test_an_export_is_read_as_saved(owner, text):
     ran = owner.imports(text, encoding="cp932")
     assert ran.code == 0, ran.err

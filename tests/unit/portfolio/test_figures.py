@@ -12,7 +12,9 @@ BOTH = "code,quantity,cost\n9991,100,900\n9992,500,210\ncash,15000,\n"
 
 def test_values_and_weights_through_a_split(owner):
     owner.imports(BOTH, day=DAYS[0])
-    assert owner.holds("quantity", "cost", "value", "day_change", "gain", "weight", day=DAYS[2]) == {
+    assert owner.holds(
+        "quantity", "cost", "value", "day_change", "gain", "weight", day=DAYS[2]
+    ) == {
         (None, "9991"): (200, 450, 121000, 11000, 31000, round(121 / 240.5, 4)),
         (None, "9992"): (500, 210, 104500, 9500, -500, round(104.5 / 240.5, 4)),
         (None, "cash"): (None, None, 15000, None, None, round(15 / 240.5, 4)),

@@ -34,6 +34,7 @@ def test_amounts_reach_only_the_owner(home, workspace, meigara, tmp_path, monkey
     for text in (asked, message.body, report.artifact, caplog.text, read):
         assert not [secret for secret in SECRETS if secret in text]
     assert not message.files
+    assert "chosen for" not in caplog.text
     assert "★" not in report.artifact
     assert report.artifact != report.markdown
     assert rows(workspace, "SELECT code FROM selections WHERE position = 1") == [(code,)]
