@@ -1,3 +1,4 @@
+# ruff: noqa: F811
 from pytest_bdd import given, parsers, scenarios, then, when
 from tests.support.portfolio import owner  # noqa: F401
 

@@ -50,7 +50,10 @@ def list_(context: typer.Context, market: AnyMarket = None) -> None:
     stocks = watch.watched(workspace_of(context), market)
     for stock in stocks:
         _say(str(stock))
-    if not stocks:
+    held = [stock for stock in watch.held(workspace_of(context), market) if stock not in stocks]
+    for stock in held:
+        _say(f"{stock} (held)")
+    if not (stocks or held):
         _say("No stock is watched. Try `meigara watch add` with a code or a name.")
 
 

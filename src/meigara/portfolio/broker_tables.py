@@ -70,7 +70,7 @@ class Line(list[str]):
 class BrokerTable:
     """A table headed by a code or a name. `title` is the row above, and `after` follow its end."""
 
-    headers: Sequence[str]
+    headers: Line
     title: str
     columns: dict[str, int]
     lines: list[Line] = field(default_factory=list)
@@ -107,7 +107,9 @@ class BrokerTable:
     def add(self, row: Line) -> None:
         """Take a row, unless it is a total."""
         is_subtotal = self._is_section and _SECTION_DATA not in row[1:2]
-        if not (is_subtotal or _TOTAL.search(next(filter(None, row)))):
+        cells = self.cells(row)
+        names = (next(filter(None, row)), cells.get("code") or cells.get("name", ""))
+        if not (is_subtotal or any(map(_TOTAL.search, names))):
             self.lines.append(row)
 
     @property

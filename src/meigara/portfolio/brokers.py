@@ -5,6 +5,7 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from datetime import date
+from functools import cached_property
 
 from meigara.portfolio.broker_tables import BrokerTable, Line
 from meigara.settings.markets import MarketId
@@ -16,7 +17,7 @@ _MARKS = {
     "SBI": r"銘柄\(コード\)|売却注文中|売/買建|^(株式|投資信託) ?\(.*預り",
     "Rakuten": r"銘柄コード・ティッカー|(平均取得価額|時価評価額|建単価) ?\[",
     "Schwab": r"^Positions for |Mkt Val \(Market Value\)",
-    "Fidelity": r"Account Name\|.*Current Value",
+    "Fidelity": r"^(?=.*Account Name).*Current Value",
     "Vanguard": r"Investment Name\|Symbol\|Shares",
     "IBKR": r"\|Header\|",
 }
@@ -40,6 +41,12 @@ class Export:
     def __init__(self, name: str, lines: Sequence[Line]) -> None:
         self._lines, self._text = lines, "\n".join([name, *map("|".join, lines)])
         self.broker = next((each for each, mark in _MARKS.items() if self._find(mark)), "")
+
+    @cached_property
+    def _titled(self) -> list[tuple[int, str]]:
+        """Each of Schwab's titles that names an account, with its row."""
+        found = ((line.number, _SCHWAB_ACCOUNT.match(line[0])) for line in self._lines)
+        return [(number, title[1]) for number, title in found if title]
 
     @property
     def home(self) -> MarketId | None:
@@ -67,8 +74,9 @@ class Export:
         if self.broker == "IBKR" and not named:
             found = self._find(r"^Account Information\|Data\|Account\|(\S+?)(?:[ |]|$)")
             number = found[1] if found else ""
-        if self.broker == "Schwab" and (found := _SCHWAB_ACCOUNT.match(table.title)):
-            return found[1]
+        if self.broker == "Schwab":
+            above = [name for at, name in self._titled if at < table.headers.number]
+            named = above[-1] if above else named
         if number or (named and self.broker not in _HOMES):
             return f"{named} {'...' * bool(number)}{number[-_SHOWN_DIGITS:]}".strip()
         said = named or heading or table.title

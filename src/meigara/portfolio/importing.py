@@ -17,6 +17,7 @@ from meigara.portfolio.entries import Entry, HoldingsFile, read_file
 from meigara.portfolio.positions import read_quotes
 from meigara.portfolio.snapshot import Account, Held, Snapshot, in_force
 from meigara.portfolio.valuing import Bases
+from meigara.render.escaping import plain
 from meigara.settings.markets import MarketId
 from meigara.sources.files.opening import find_files
 from meigara.storage import lookup
@@ -85,10 +86,19 @@ def import_files(
         directories = lookup.with_listings(lookup.directories(workspace, store, None))
         accounts: dict[Account, list[Entry]] = defaultdict(list)
         days: dict[Account, date | None] = {}
+        spellings = {s.account.name.casefold(): s.account.name for s in holdings.snapshots(store)}
+        sources: dict[object, HoldingsFile] = {}
         for file in files:
             for entry in _placed(file.entries, directories, market):
-                name = f"{prefix} {entry.account}".strip()
+                name = plain(f"{prefix} {entry.account}").strip()
+                name = spellings.setdefault(name.casefold(), name)
                 account = Account(entry.market or "jp", file.broker, name)
+                is_page = file.page and file.page[0] < file.page[1]
+                if sources.setdefault((account, entry.held.key), file) is not file and not is_page:
+                    raise InputError(
+                        f"{entry.place} repeats a position of another file in the same account. "
+                        "Import them one at a time, each with its --date or --account."
+                    )
                 accounts[account].append(entry)
                 days[account] = file.day
         if not accounts:
@@ -152,7 +162,7 @@ class _Accounts:
         # Until the open, a broker's quantities are still those of the day before.
         session = today if now >= calendar.opens_at(today) else calendar.shift(today, -1)
         counted_on = min(stated or session, session)
-        priced = self._as_of(account, counted_on).latest_trade_day() or counted_on
+        priced = self._as_of(account, counted_on).latest_priced_day() or counted_on
         earlier = (s.date for s in self._stored if _is_same(s.account, account))
         since = max([priced, *(day for day in earlier if not stated or day <= stated)])
         return Snapshot(account, since, counted_on, held)

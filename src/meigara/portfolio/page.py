@@ -194,7 +194,9 @@ def _returns(found: Overview, words: Wording) -> list[Block]:
     # An index that begins later would not start from the same point.
     if found.history and found.history[0][2]:
         series.append(Series(index, [(day, x - 1 if x else None) for day, _, x in found.history]))
-    note = words("portfolio.returns_note")
+    has_index = any(level for _, _, level in found.history)
+    missing = "" if has_index else words("portfolio.no_index", index=index)
+    note = words.joined(words("portfolio.returns_note"), missing)
     return [
         Table([*columns, Column("index", index, "change")], rows, note=note),
         Chart(words("portfolio.span.all"), series, "change"),

@@ -3,12 +3,13 @@
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from datetime import date
 from pathlib import Path
 
 from meigara.errors import InputError
 from meigara.market.codes import normalise_code
 from meigara.market.names import Company, Directory
-from meigara.portfolio import watchlist
+from meigara.portfolio import holdings, watchlist
 from meigara.portfolio.broker_files import SUFFIXES, Holding, read_holdings
 from meigara.settings.markets import MarketId
 from meigara.sources.files.opening import find_files
@@ -34,6 +35,17 @@ def watched(workspace: Workspace, market: MarketId | None) -> list[FoundStock]:
         return _watched(store, lookup.directories(workspace, store, market))
 
 
+def held(workspace: Workspace, market: MarketId | None) -> list[FoundStock]:
+    """The listed stocks that count as watched because they are held now."""
+    with reading(workspace) as store:
+        return [
+            FoundStock(directory.market, directory.companies[code])
+            for directory in lookup.directories(workspace, store, market)
+            for code in sorted(holdings.codes(store, directory.market, date.max))
+            if code in directory.companies
+        ]
+
+
 def add(workspace: Workspace, market: MarketId | None, stocks: Sequence[str]) -> Change:
     """Watch stocks. If any of them is unknown or ambiguous, none is added."""
     with _changing(workspace) as store:
@@ -57,10 +69,10 @@ def remove(workspace: Workspace, market: MarketId | None, stocks: Sequence[str])
 def add_from_files(workspace: Workspace, market: MarketId | None, paths: Sequence[Path]) -> Change:
     """Watch the listed stocks that files name. A portfolio's funds and the like are left out."""
     files = [f for f in find_files(paths, market or "jp") if f.is_named or f.suffix in SUFFIXES]
-    holdings = [holding for file in files for holding in read_holdings(file)]
+    named = [holding for file in files for holding in read_holdings(file)]
     with _changing(workspace) as store:
         directories = lookup.with_listings(lookup.directories(workspace, store, market))
-        matches = {holding: _held(directories, holding) for holding in holdings}
+        matches = {holding: _held(directories, holding) for holding in named}
         found = [stocks[0] for stocks in matches.values() if len(stocks) == 1]
         if not found:
             raise InputError(

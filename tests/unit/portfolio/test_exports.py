@@ -1,7 +1,6 @@
 """Brokers' layouts, with invented holdings."""
 
 import pytest
-from tests.support.portfolio import owner  # noqa: F401
 
 SBI = """"ポートフォリオ一覧",
 "総件数：4件",
@@ -153,3 +152,19 @@ def test_a_file_is_of_its_own_day_so_a_later_split_counts(owner):
     text = "Positions for account A ...1 as of 2026/02/10\nSymbol,Qty,Currency\n9991,100,JPY\n"
     owner.imports(text, day=None)
     assert owner.holds("quantity") == {("A ...1", "9991"): (200,)}
+
+
+def test_other_titles_and_a_total_in_a_later_column_change_nothing(owner):
+    owner.imports(
+        "Positions for account Individual ...123 as of 2026/02/13\nMy copy\n"
+        "Market Value,Symbol,Qty\n$600,ZQA,10\n$600,Account Total,\n"
+    )
+    assert owner.holds("value") == {("Individual ...123", "ZQA"): (600,)}
+
+
+def test_nothing_is_counted_twice(owner):
+    owner.imports("code,quantity,account\n9991,5,NISA\n")
+    owner.imports("code,quantity,account\n9991,7,nisa\n")
+    copies = [owner.files.save(f"{n}.csv", "code,quantity\n9992,5\n") for n in "ab"]
+    assert "repeats a position" in owner.meigara("portfolio", "import", *copies).err
+    assert owner.holds("quantity") == {("NISA", "9991"): (7,)}

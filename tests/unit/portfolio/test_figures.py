@@ -1,7 +1,7 @@
 from datetime import date
 
 import pytest
-from tests.support.portfolio import DAYS, owner  # noqa: F401
+from tests.support.portfolio import DAYS
 
 from meigara.portfolio.week_ahead import read_week_ahead
 from meigara.storage.access import reading

@@ -1,0 +1,1 @@
+from tests.support.portfolio import owner  # noqa: F401
