@@ -19,6 +19,7 @@ from meigara.night.runner import StepError
 from meigara.night.step import Step, Work
 from meigara.notify import messages
 from meigara.pages.morning.steps import write_report
+from meigara.portfolio import holdings
 from meigara.rotation import selections
 from meigara.rotation.steps import gather_events, pass_over, rank, select
 from meigara.rotation.tables import EVENTS, FILING_NEWS, NEWS, QUEUE, TIERS
@@ -158,7 +159,8 @@ def _pass_over(work: Work) -> None:
 def _evaluate(work: Work) -> None:
     evaluate(work.context, work.day, work.data.history, is_day_asked=work.is_day_asked)
     standing.admit(*_place(work))
-    if _log.isEnabledFor(logging.INFO):
+    # The log goes to Prefect, and who was chosen, and in what order, tells what is held.
+    if _log.isEnabledFor(logging.INFO) and not holdings.last_import(work.context.store):
         chosen = selections.of_day(*_place(work))
         for code, reason, status in chosen.select("code", "reason", "status").iter_rows():
             _log.info("%s, chosen for %s: %s.", code, reason, status)
