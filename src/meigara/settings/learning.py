@@ -30,6 +30,8 @@ class LearningSettings(SettingsTable):
     min_stocks: int = Field(ge=2)
     min_peers: PositiveInt
     top_n: PositiveInt
+    trading_cost: float = Field(ge=0, le=0.1)
+    portfolio_size: dict[MarketId, PositiveFloat]
     min_periods: int = Field(ge=2)
     universe_break: PositiveFloat
     gate: GateSettings

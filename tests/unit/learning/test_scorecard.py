@@ -12,9 +12,12 @@ from meigara.learning.breaks import Break
 from meigara.learning.gate import checklist
 from meigara.learning.gate.reading import read_gate
 from meigara.learning.periods import Estimate
+from meigara.learning.scorecard.figures import FeeInMoney, Held
+from meigara.learning.scorecard.money_text import fee_against_lead
 from meigara.learning.scorecard.page import Layout, scorecard_page
 from meigara.learning.scorecard.reading import read_scorecard
 from meigara.learning.scorecard.text import gate_advice, gate_line
+from meigara.learning.simulation.curves import Lead
 from meigara.night.verify import verify_day
 from meigara.render.html import as_html
 from meigara.render.page import Table, walk
@@ -120,7 +123,8 @@ def test_the_model_earns_its_fee_only_by_beating_both(card, over_rules, over_qua
 def test_with_nothing_matured_there_are_no_tables_of_dashes(study):
     sections = Layout(read_scorecard(study.context, 60), Wording("en", "JPY")).sections()
     assert [section.title for section in sections if Table in map(type, walk(section.blocks))] == [
-        "Data and breaks"
+        "In money",
+        "Data and breaks",
     ]
 
 
@@ -249,3 +253,31 @@ def test_unlike_scores_are_measured_apart_and_the_answer_says_so(home, store):
     assert ("−0.440" in pooled, "−1.000" in latest) == (True, True)
     headline = records.headline(store, "jp", "rules", study.days[-1], changed.settings)
     assert headline.scoring_changed_on == study.days[7]
+
+
+def test_a_ranking_whose_top_lagged_in_money_gets_no_plain_yes(card):
+    words, track = Wording("en", "JPY"), card.tracks[0]
+    ranked = replace(track.as_ranked, ic=Estimate(0.1, 0.05, 0.15, 200, 10, "positive"))
+
+    def headline(own, whole):
+        held = Held(
+            "total", track.track, card.first_day, card.last_day, own, whole, Lead(own - whole, 0, 9)
+        )
+        money = replace(card.money, held=(held,), only_survivors=True)
+        changed = replace(card, money=money, tracks=(replace(track, as_ranked=ranked),))
+        return Layout(changed, words).answers()[0]
+
+    lagging = headline(0.94, 0.99)
+    assert (lagging.verdict, headline(0.99, 0.94).verdict) == ("lagged", "positive")
+    for said in ("IC +0.100", "+94.0% after costs, against +99.0%", "only survivors"):
+        assert said in lagging.text
+
+
+def test_the_models_fee_is_set_against_its_lead_on_the_users_sum(card):
+    total = card.money.of("model", "total")
+    assert card.money.fee.over_equal_weight == pytest.approx(
+        5_000_000 * (total.total_return - total.equal_weight)
+    )
+    fee = FeeInMoney(1e6, False, 20_000, 9_000, spent_usd=100, spent=15_000)
+    assert "the lead over equal weight is +¥5" in fee_against_lead(fee, Wording("en", "JPY"))
+    assert (fee.is_earned, replace(fee, over_rules=16_000).is_earned) == (False, True)

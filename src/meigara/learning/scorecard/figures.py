@@ -7,6 +7,7 @@ from typing import Literal
 from meigara.learning.breaks import Break
 from meigara.learning.fixed_share import Learner
 from meigara.learning.periods import Estimate, Verdict
+from meigara.learning.simulation.curves import Lead
 from meigara.settings.evaluator import Track
 from meigara.settings.markets import MarketId
 
@@ -134,6 +135,55 @@ class OutcomeCounts:
 
 
 @dataclass(frozen=True)
+class Held:
+    """What a ranking's top stocks made after costs, and all passing stocks on the same days."""
+
+    name: str
+    track: Track | None
+    first_day: date
+    last_day: date
+    total_return: float
+    equal_weight: float
+    lead: Lead
+
+
+@dataclass(frozen=True)
+class FeeInMoney:
+    """The model track's leads on a portfolio, in the market's currency, beside the model's bill.
+
+    `spent` is that bill in the same currency, if the data has an exchange rate.
+    """
+
+    portfolio_size: float
+    is_holdings: bool
+    over_equal_weight: float
+    over_rules: float | None
+    spent_usd: float
+    spent: float | None
+
+    @property
+    def is_earned(self) -> bool:
+        """Whether both leads are above the bill, or above 0 where it cannot be converted."""
+        leads = (self.over_equal_weight, self.over_rules)
+        return all(each > (self.spent or 0) for each in leads if each is not None)
+
+
+@dataclass(frozen=True)
+class Money:
+    """The rankings as portfolios, under the rules of a backtest."""
+
+    held: tuple[Held, ...]
+    cost: float
+    only_survivors: bool
+    has_dividends: bool
+    dividends_estimated: bool
+    fee: FeeInMoney | None
+
+    def of(self, track: Track | None, name: str) -> Held | None:
+        return next((x for x in self.held if (x.track, x.name) == (track, name)), None)
+
+
+@dataclass(frozen=True)
 class Scorecard:
     """A market's record at one horizon, from its first completed day to its latest.
 
@@ -153,6 +203,7 @@ class Scorecard:
     scoring_breaks: tuple[Break, ...]
     universe_breaks: tuple[Break, ...]
     outcome_breaks: tuple[Break, ...]
+    money: Money | None
 
     @property
     def market_breaks(self) -> tuple[Break, ...]:

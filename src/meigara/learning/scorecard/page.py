@@ -16,6 +16,7 @@ from meigara.learning.scorecard.figures import (
     TopStocks,
     TrackCard,
 )
+from meigara.learning.scorecard.money_text import fee_against_lead, made, money_section
 from meigara.learning.scorecard.text import Unit, claim, figure, interval, weights_text
 from meigara.render.page import (
     Block,
@@ -35,6 +36,7 @@ from meigara.render.page import (
 )
 from meigara.render.wording import Wording
 from meigara.screening import shown
+from meigara.settings.evaluator import Track
 from meigara.signals import signal_named
 
 _TONES: dict[str, Tone] = {"positive": "good", "negative": "bad"}
@@ -91,15 +93,17 @@ class Layout:
         quant, tracks = self.card.quant.contest.rankings[0], self.card.tracks
         stretches = self.card.quant.stretches
         if not tracks:
-            return [self._with_latest(self._lead("quant", quant), "quant", stretches)]
+            return [self._with_latest(self._lead(None, quant), "quant", stretches)]
         lead = self._lead(tracks[0].track, tracks[0].as_ranked)
+        by_quant = self._in_money(self._answer("quant", quant.ic), None)
         answers = [
             self._with_latest(lead, "total", tracks[0].stretches),
-            self._with_latest(self._answer("quant", quant.ic), "quant", stretches),
+            self._with_latest(by_quant, "quant", stretches),
         ]
         for card in tracks:
             if card is not tracks[0]:
                 answer = self._answer("total", card.as_ranked.ic, card.track)
+                answer = self._in_money(answer, card.track)
                 answers.append(self._with_latest(answer, "total", card.stretches))
             answers.append(self._answer("learned", card.learned_gain, card.track))
             if card.fee:
@@ -108,23 +112,29 @@ class Layout:
 
     def sections(self) -> list[Section]:
         tracks = [self._track(card) for card in self.card.tracks]
-        return [*tracks, self._fee(), self._quant(), self._data(), self._reading()]
+        money = money_section(self.card.money, self.card.top_n, self.words)
+        return [money, *tracks, self._fee(), self._quant(), self._data(), self._reading()]
 
-    def _lead(self, subject: str, ranking: TopStocks) -> HeadlineAnswer:
-        card, edge = self.card, ranking.edge
-        top = self._say(
-            "lead.top",
-            n=card.top_n,
-            h=card.horizon,
-            edge=figure(edge.mean, "return"),
-            interval=interval(edge, "return", self.words),
-        )
+    def _lead(self, track: Track | None, ranking: TopStocks) -> HeadlineAnswer:
+        text = claim("total" if track else "quant", ranking.ic, self.words)
+        answer = HeadlineAnswer(self._say("question.lead"), ranking.ic.verdict, text)
+        answer, money = self._in_money(answer, track), self.card.money
         text = self.words.joined(
-            claim("quant" if subject == "quant" else "total", ranking.ic, self.words),
-            None if edge.low is None else top,
-            self._say(f"lead.{subject}"),
+            answer.text,
+            self._say("money.survivors") if money and money.only_survivors else None,
+            self._say(f"lead.{track or 'quant'}"),
         )
-        return HeadlineAnswer(self._say("question.lead"), ranking.ic.verdict, text)
+        return replace(answer, text=text)
+
+    def _in_money(self, answer: HeadlineAnswer, track: Track | None) -> HeadlineAnswer:
+        """Add what the top stocks made. A ranking whose top lagged gets no plain yes."""
+        money = self.card.money
+        held = money and money.of(track, "total" if track else "quant_score")
+        if held is None:
+            return answer
+        is_mixed = answer.verdict == "positive" and held.lead.total <= 0
+        text = self.words.joined(answer.text, made(held, self.card.top_n, self.words))
+        return replace(answer, verdict="lagged" if is_mixed else answer.verdict, text=text)
 
     def _answer(self, key: str, estimate: Estimate, track: str = "rules") -> HeadlineAnswer:
         question = self._say(f"question.{key}", track=self._say(f"track.{track}"))
@@ -144,14 +154,19 @@ class Layout:
         return replace(answer, text=text)
 
     def _fee_answer(self, fee: Fee) -> HeadlineAnswer:
+        paid = self.card.money and self.card.money.fee
         text = self.words.joined(
             claim("fee", fee.gain_over_rules, self.words),
             None
             if fee.verdict == "too_early"
             else claim("fee_quant", fee.gain_over_quant, self.words),
+            paid and fee_against_lead(paid, self.words),
             self._say("fee.spent", spent=fee.spent_usd),
         )
-        return HeadlineAnswer(self._say("question.fee"), fee.verdict, text)
+        is_mixed = fee.verdict == "positive" and paid is not None and not paid.is_earned
+        return HeadlineAnswer(
+            self._say("question.fee"), "unearned" if is_mixed else fee.verdict, text
+        )
 
     def _section(
         self, key: str, title: str, said: list[str], contest: Contest, evidence: Sequence[Block]

@@ -17,6 +17,7 @@ from meigara.learning.scorecard.figures import (
     TrackCard,
 )
 from meigara.learning.scorecard.measures import Measures
+from meigara.learning.scorecard.money import read_money
 from meigara.learning.shadow import RANKED_TOTAL
 from meigara.learning.steps import TRACKS, learner_on, with_outcomes
 from meigara.learning.tables import HORIZONS, LEARNING_HORIZON, OUTCOMES, PARTS, SHADOW_SCORES
@@ -49,9 +50,8 @@ def read_scorecard(context: MarketContext, horizon: int = LEARNING_HORIZON) -> S
     days, settings = completed_days(context), context.settings.learning
     measures = Measures(sampling_of(context, horizon), settings)
     passing = passing_stocks(context, days)
-    tracks = (
-        _track_card(context, track, days[-1], measures) for track in tracks_with_rows(context)
-    )
+    shadows = {each: shadow_history(context, each, days[-1]) for each in tracks_with_rows(context)}
+    tracks = (_track_card(context, *each, days[-1], measures) for each in shadows.items())
     return Scorecard(
         market=context.market.id,
         first_day=days[0],
@@ -66,6 +66,7 @@ def read_scorecard(context: MarketContext, horizon: int = LEARNING_HORIZON) -> S
         scoring_breaks=tuple(breaks_in_scoring(context, days[0])),
         universe_breaks=tuple(breaks_in_universe(context, passing)),
         outcome_breaks=tuple(breaks_in_outcomes(context)),
+        money=read_money(context, days[-1], passing, shadows),
     )
 
 
@@ -208,9 +209,10 @@ def _kind(column: str) -> SeriesKind:
     return "total" if name == "quant" else "pillar" if name in PILLARS else "metric"
 
 
-def _track_card(context: MarketContext, track: Track, day: date, measures: Measures) -> TrackCard:
+def _track_card(
+    context: MarketContext, track: Track, shadow: pl.DataFrame, day: date, measures: Measures
+) -> TrackCard:
     store, market = context.store, context.market.id
-    shadow = shadow_history(context, track, day)
     rows = with_outcomes(context, shadow, measures.sampling.horizon).with_columns(
         total=RANKED_TOTAL
     )
