@@ -17,6 +17,7 @@ _BENCHMARKS = (
     "start_up",
     "import_speed",
     "filings",
+    "backtests",
 )
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks")

@@ -31,6 +31,7 @@ REAL_HOME = "real"
 _PEERS = {
     "alphalens": ["alphalens-reloaded==0.5.1", "pyarrow"],
     "qlib": ["pyqlib==0.9.7", "pyarrow"],
+    "bt": ["bt==1.4.1"],
     "pandas": ["pandas==3.1.2", "pyarrow"],
 }
 

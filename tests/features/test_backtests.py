@@ -24,7 +24,7 @@ def backtest(meigara):
 
 @given("架空の市場を取り込んだだけのワークスペースがある")
 def _(workspace):
-    load_market(workspace, stocks=20, days=100)
+    load_market(workspace, stocks=20, days=180)
 
 
 @given("夜間の実行が書き込み中である", target_fixture="night")

@@ -7,7 +7,8 @@ import numpy as np
 import polars as pl
 
 from meigara.experiments.backtest.measuring import Contest
-from meigara.learning.simulation.engine import Frictions, Prices
+from meigara.learning.simulation.curves import lead
+from meigara.learning.simulation.engine import Frictions, Prices, simulate
 from meigara.learning.simulation.panel import Panel
 from meigara.market.tables import LISTINGS, PRICES, STATEMENTS
 from meigara.sources.market_data import upsert
@@ -43,9 +44,6 @@ def contest_of(panel, scores, top, cost=0.0):
 
 def best_of_many(seed, screens=50, days=241, stocks=40, top=8):
     """The lead of the best of many screens that know nothing, some slow and some fast."""
-    from meigara.learning.simulation.curves import lead
-    from meigara.learning.simulation.engine import simulate
-
     random = np.random.default_rng(seed)
     panel, screened = random_panel(random, days, stocks), range(0, days - 1, 20)
 

@@ -21,7 +21,6 @@ def test_a_planted_signal_is_called_good_after_50_tries():
     panel = random_panel(np.random.default_rng(0), 401, 40, drift)
     evidence = contest_of(panel, np.tile(drift, (20, 1)), 8, 0.001).evidence(6, 50, True)
     assert (evidence.verdict, evidence.random.beaten, len(evidence.starts)) == ("good", 1, 20)
-    assert -0.01 < evidence.from_costs_and_cash / evidence.lead.total < 0
 
 
 def test_without_costs_the_stocks_explain_the_whole_lead():

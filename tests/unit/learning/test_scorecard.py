@@ -97,7 +97,7 @@ def test_the_fee_is_one_of_the_first_questions_and_has_its_cost_beside_it(card, 
     words = Wording(language, "JPY")
     layout = Layout(card, words)
     assert layout.answers()[-1].question == words("scorecard.question.fee")
-    assert "0.75" in layout.sections()[1].blocks[0]
+    assert "0.75" in layout.sections()[2].blocks[0]
 
 
 @pytest.mark.parametrize(

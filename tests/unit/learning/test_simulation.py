@@ -9,7 +9,7 @@ from tests.support.backtests import CALENDAR, DAYS, bars, random_panel, store_ro
 from meigara.learning.simulation.curves import lead, performance
 from meigara.learning.simulation.engine import Frictions, Prices, simulate, stock_returns
 from meigara.learning.simulation.reading import read_panel
-from meigara.storage.access import MarketContext
+from meigara.storage.access import MarketContext, reading
 
 NAN = np.nan
 FREE = Frictions()
@@ -144,7 +144,6 @@ def test_a_reused_code_is_two_companies(context):
 
 @pytest.mark.real_data
 def test_each_us_stock_alone_gives_its_published_total_returns(meigara, workspace, real_data):
-    from meigara.storage.access import reading
 
     assert meigara("import", "--market", "us", real_data / "us").code == 0
     known = pl.read_csv(real_data / "us-total-returns.csv")

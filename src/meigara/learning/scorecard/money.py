@@ -5,6 +5,7 @@ from datetime import date
 
 import polars as pl
 
+from meigara import clock
 from meigara.learning import records
 from meigara.learning.periods import Sampling
 from meigara.learning.scorecard.figures import FeeInMoney, Held, Money
@@ -13,6 +14,7 @@ from meigara.learning.simulation.curves import PERIOD_DAYS, lead
 from meigara.learning.simulation.engine import Floats, Frictions, simulate
 from meigara.learning.simulation.panel import Panel
 from meigara.learning.simulation.reading import has_delistings, read_panel
+from meigara.portfolio.positions import read_positions
 from meigara.settings.evaluator import Track
 from meigara.storage.access import MarketContext
 
@@ -83,13 +85,15 @@ def _fee(context: MarketContext, day: date, held: Mapping[str, Held]) -> FeeInMo
     if "total" not in held:
         return None
     market, total, by_rules = context.market, held["total"], held.get("total_baseline")
-    size = context.settings.learning.portfolio_size[market.id]
+    positions = read_positions(context.as_of(max(day, market.calendar.local_date(clock.now()))))
+    owned = sum(each.value or 0 for each in positions if each.is_analysed)
+    size = owned if owned > 0 else context.settings.learning.portfolio_size[market.id]
     spent_usd = records.spent_usd(context.store, market.id)
     rates = context.as_of(day).indexes([f"USD{market.currency}"])["close"].drop_nulls()
     rate = 1 if market.currency == "USD" else rates[-1] if len(rates) else None
     return FeeInMoney(
         portfolio_size=size,
-        is_holdings=False,
+        is_holdings=owned > 0,
         over_equal_weight=size * total.lead.total,
         over_rules=size * (total.total_return - by_rules.total_return) if by_rules else None,
         spent_usd=spent_usd,
