@@ -22,6 +22,7 @@ def backup(
     ] = False,
 ) -> None:
     """Archive the store now, and print the archive's path."""
+    from meigara.learning.simulation import trials
     from meigara.storage.access import require_store, writing
     from meigara.storage.backups.backup import start_folder, take
 
@@ -30,6 +31,7 @@ def backup(
     if new_folder:
         start_folder(workspace)
     with writing(workspace, "backup") as store:
+        trials.file_away(store)
         archive = take(workspace, store.database, "manual")
     typer.echo("Backed up and read back. To copy it elsewhere, take the parquet folder beside it.")
     typer.echo(archive)

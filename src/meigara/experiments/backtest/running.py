@@ -33,6 +33,7 @@ from meigara.storage.store import Store
 from meigara.workspace import Workspace
 
 MAX_EVERY = 2500
+_ROWS_AT_A_TIME = 1_500_000
 # An index that is older than this at either end does not cover the backtest.
 _INDEX_LATE_DAYS = 5
 
@@ -117,8 +118,7 @@ def _days(context: MarketContext, screen: Screen, request: Request) -> list[date
 
 def _contest(context: MarketContext, screen: Screen, request: Request) -> Contest:
     days = _days(context, screen, request)
-    rows = screened(context, screen, days[:-1], stored_nights(context))
-    rows = rows.select("date", "code", "sector", "hard_pass", "is_picked").filter(hard_pass=1)
+    rows = _passing(context, screen, days[:-1])
     if rows.is_empty():
         raise BacktestError("none_pass", first=days[0], last=days[-1])
     if request.first is None:
@@ -138,6 +138,19 @@ def _contest(context: MarketContext, screen: Screen, request: Request) -> Contes
         sectors,
         request.every,
         Frictions(request.cost, request.delisting_loss),
+    )
+
+
+def _passing(context: MarketContext, screen: Screen, days: Sequence[date]) -> pl.DataFrame:
+    """`date, code, sector, is_picked` of each passing stock, read in parts to bound the memory."""
+    stocks = context.as_of(days[-1]).listings()["code"].n_unique()
+    # A part without a stored night would be refused.
+    size = len(days) if screen.needs_night else max(1, _ROWS_AT_A_TIME // max(stocks, 1))
+    return pl.concat(
+        screened(context, screen, days[start : start + size], stored_nights(context))
+        .filter(hard_pass=1)
+        .select("date", "code", "sector", "is_picked")
+        for start in range(0, len(days), size)
     )
 
 
