@@ -52,7 +52,7 @@ def load_service(url: SecretStr) -> None:
 
 def deliver(url: SecretStr, message: Message, timeout_seconds: float) -> SendOutcome:
     """Try once. If the service refuses the message with its file, try it without."""
-    from apprise import Apprise
+    from apprise import Apprise, AppriseResultStatus
 
     service = _service(url)
     if service is None:
@@ -70,10 +70,14 @@ def deliver(url: SecretStr, message: Message, timeout_seconds: float) -> SendOut
     )
     with logging_send() as send_log:
         try:
-            if within(_TIMEOUTS_PER_SEND * timeout_seconds, partial(copy_context().run, send)):
-                return SendOutcome("sent")
+            seconds = _TIMEOUTS_PER_SEND * timeout_seconds
+            status = within(seconds, partial(copy_context().run, send)).status
         except TimeoutError:
-            return SendOutcome("unknown", "no answer came in time")
+            status = AppriseResultStatus.TIMEOUT
+    if status == AppriseResultStatus.SUCCESS:
+        return SendOutcome("sent")
+    if status == AppriseResultStatus.TIMEOUT:
+        return SendOutcome("unknown", "no answer came in time")
     outcome = send_log.failure()
     if file and outcome.status == "failed" and _FILE_REFUSALS.intersection(send_log.responses):
         return deliver(url, replace(message, attachment=None), timeout_seconds)

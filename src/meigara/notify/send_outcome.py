@@ -1,11 +1,14 @@
 """Telling a send that surely failed from one that may have arrived.
 
-apprise answers False alike to a refused connection, an HTTP error and a timeout. But its services
-log while they handle the exception, and urllib3 logs each response, so the logs hold the facts.
-They also hold the secret parts of URLs, and so go no further than here.
+Whether a send succeeded is what apprise returns. Its result is FAILURE alike for a refused
+connection, an HTTP error and a timeout. But its services log while they handle the exception, and
+urllib3 logs each response, so the logs hold the facts. They also hold the secret parts of URLs, and
+so go no further than here. Both libraries' versions are bounded, and `test_delivery.py` fails if a
+log or a function that is named here changes. Without its sign a failure is `unknown`: not repeated.
 """
 
 import logging
+import re
 import smtplib
 import sys
 import traceback
@@ -20,6 +23,12 @@ _LOGGERS = ("apprise", "urllib3.connectionpool", "urllib3.connection")
 _GATEWAY_IN_THE_DARK = {502, 504, 520, 524}
 # Steps of urllib3 and smtplib that end before any of the message is written.
 _BEFORE_SENDING = {"connect", "starttls", "login"}
+# Slack refuses with HTTP 200. apprise then logs the body, whose error is a fixed name.
+_REFUSAL_IN_BODY = re.compile(
+    r'Response Details:\s*b.\{\s*"ok":\s*false(?:.*?"error":\s*"([a-z_]{1,40})")?'
+)
+# After these, by Slack's documents, part of the request may have succeeded.
+_SLACK_IN_THE_DARK = {"internal_error", "fatal_error"}
 _MAIL_REFUSALS = (smtplib.SMTPResponseException, smtplib.SMTPRecipientsRefused)
 
 
@@ -38,13 +47,17 @@ class SendLog:
     callers_error: BaseException | None
     responses: list[int] = field(default_factory=list)
     errors: list[BaseException] = field(default_factory=list)
+    refusals: list[str] = field(default_factory=list)
     some_accepted: bool = False
 
     def failure(self) -> SendOutcome:
         """The outcome of a send that did not succeed. Without proof it is `unknown`."""
-        if self.some_accepted or any(200 <= status < 300 for status in self.responses):
-            return SendOutcome("unknown", "the service took only part of it")
-        signs = [*map(_of_response, self.responses), *map(_of_error, self.errors)]
+        others = [status for status in self.responses if not 200 <= status < 300]
+        if self.some_accepted or len(self.responses) - len(others) > len(self.refusals):
+            why = f" ({self.refusals[-1]})" if self.refusals else ""
+            return SendOutcome("unknown", f"the service took only part of it{why}")
+        signs = [*map(_of_response, others), *map(_of_error, self.errors)]
+        signs += map(_of_refusal, self.refusals)
         doubts = [sign for sign in signs if sign.status == "unknown"]
         return (doubts or signs or [SendOutcome("unknown", "the service gave no reason")])[-1]
 
@@ -54,6 +67,9 @@ class SendLog:
                 self.responses.append(status)
         if record.name == "apprise":
             self.some_accepted |= record.levelno == logging.INFO and str(record.msg)[:4] == "Sent"
+            is_after_200 = self.responses[-1:] == [200]
+            if is_after_200 and (refusal := _REFUSAL_IN_BODY.match(str(record.msg))):
+                self.refusals.append(refusal[1] or "no reason given")
             if (error := sys.exception()) and error is not self.callers_error:
                 self.errors.append(error)
 
@@ -90,6 +106,12 @@ def _intercept(record: logging.LogRecord) -> bool:
 def _of_response(status: int) -> SendOutcome:
     is_refusal = status >= 400 and status not in _GATEWAY_IN_THE_DARK
     return SendOutcome("failed" if is_refusal else "unknown", f"the service answered HTTP {status}")
+
+
+def _of_refusal(name: str) -> SendOutcome:
+    if name in _SLACK_IN_THE_DARK:
+        return SendOutcome("unknown", f"the service answered {name}")
+    return SendOutcome("failed", f"the service refused it ({name})")
 
 
 def _of_error(error: BaseException) -> SendOutcome:

@@ -208,3 +208,36 @@ def test_mail_has_the_same_three_outcomes(monkeypatch, report, answers, status):
     with mail_server(**answers) as (url, mails):
         assert send(url, Message(HELLO.title, "body", attachment=report)).status == status
     assert len(mails) == ("rcpt" not in answers)
+
+
+@pytest.mark.parametrize(
+    ("errors", "status", "cause"),
+    [
+        (["channel_not_found"], "failed", "the service refused it (channel_not_found)"),
+        (["internal_error"], "unknown", "the service answered internal_error"),
+        ([None, "missing_scope"], "unknown", "the service took only part of it (missing_scope)"),
+    ],
+)
+def test_slacks_refusal_inside_http_200_is_named(sink, monkeypatch, report, errors, status, cause):
+    """The text goes first, and then the file."""
+    from apprise.plugins.slack import NotifySlack
+
+    waiting = list(errors)
+
+    def answer(handler):
+        handler.rfile.read(int(handler.headers.get("Content-Length", 0)))
+        error = waiting.pop(0)
+        body = json.dumps({"ok": False, "error": error} if error else {"ok": True, "channel": "C1"})
+        handler.send_response(200)
+        handler.send_header("Content-Length", str(len(body)))
+        handler.end_headers()
+        handler.wfile.write(body.encode())
+
+    for method in ("do_GET", "do_POST"):
+        monkeypatch.setattr(f"tests.support.message_sink._Handler.{method}", answer)
+    monkeypatch.setattr(NotifySlack, "api_url", f"http://127.0.0.1:{sink.port}/{{}}")
+    monkeypatch.setattr(NotifySlack, "request_rate_per_sec", 0)
+    outcome = send(
+        "slack://xoxb-1234-1234-abc124/#stocks", Message("title", "body", attachment=report)
+    )
+    assert (outcome.status, outcome.cause, waiting) == (status, cause, [])
