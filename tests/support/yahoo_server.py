@@ -29,6 +29,7 @@ class YahooServer(LoopbackService):
         super().__init__()
         self.closes, self.splits = defaultdict(dict), defaultdict(dict)
         self.dividends = defaultdict(dict)  # as paid
+        self.quotes = defaultdict(dict)  # more of a chart's `meta`
         self.levels = {
             "^GSPC": 6000.0,
             "JPY=X": 150.0,
@@ -81,6 +82,7 @@ class YahooServer(LoopbackService):
                 "instrumentType": "EQUITY",
                 "exchangeTimezoneName": "America/New_York",
                 "validRanges": list(_RANGES),
+                **self.quotes[code],
             },
             "timestamp": list(stamps.values()),
             "indicators": {

@@ -1,6 +1,6 @@
-from datetime import date
+from datetime import date, datetime
 
-from pytest import approx
+from pytest import approx, mark
 from tests.support.live import kinds
 
 from meigara.storage.access import writing
@@ -53,3 +53,18 @@ def test_the_index_and_the_yen_have_only_finished_days_and_a_failure_is_a_note(l
     del live.yahoo.levels["^GSPC"]
     assert kinds(live.sync("us", "2025-07-30")) == ["index_missing"]
     assert max(closes(live, "USDJPY").items()) == (date(2025, 7, 30), 180)
+
+
+@mark.parametrize(("quoted_at", "close"), [("16:00:01", 412.5), ("15:59:00", None)])
+def test_a_close_that_is_still_null_is_taken_from_a_quote_after_the_bell(live, quoted_at, close):
+    live.add_us("ZZA")
+    live.yahoo.trade("ZZA", "2025-07-28", "2025-07-28", None)
+    at = int(datetime.fromisoformat(f"2025-07-28T{quoted_at}-04:00").timestamp())
+    live.yahoo.quotes["ZZA"] = {"regularMarketPrice": 412.5, "regularMarketTime": at}
+    live.sync("us", "2025-07-28")
+    assert live.closes("us", "ZZA").get("2025-07-28") == close
+
+    live.yahoo.trade("ZZA", "2025-07-28", "2025-07-28", 412.0)
+    live.sync("us", "2025-07-29")
+    bar = live.stored("us", "prices").filter(date=date(2025, 7, 28))
+    assert bar.select("open", "close").rows() == [(412, 412)]

@@ -9,9 +9,10 @@ from urllib.parse import urlsplit
 import polars as pl
 
 from meigara.extras import require_extra
+from meigara.market.calendar import TradingCalendar
 from meigara.market.us import US
 from meigara.sources.service import Pace, PassingError, ThrottledError, in_time, with_retries
-from meigara.sources.yahoo.convert import CHART
+from meigara.sources.yahoo.convert import CHART, with_closing_quote
 from meigara.workspace import Workspace
 
 _THROTTLED_SECONDS = 300
@@ -24,8 +25,8 @@ _COLUMNS = ("Open", "High", "Low", "Close", "Volume", "Stock Splits", "Dividends
 class Yahoo:
     """Daily charts of US stocks, indexes and exchange rates."""
 
-    def __init__(self, pace: Pace, session: Any) -> None:
-        self._pace, self._session = pace, session
+    def __init__(self, pace: Pace, session: Any, calendar: TradingCalendar) -> None:
+        self._pace, self._session, self._calendar = pace, session, calendar
 
     def chart(self, code: str, days_back: int) -> pl.DataFrame | None:
         """At least `days_back` days of bars up to now, or None if Yahoo has no such symbol."""
@@ -64,7 +65,10 @@ class Yahoo:
         if bars.empty:
             return CHART.to_frame()
         values = (bars[name].to_numpy(float) for name in _COLUMNS)
-        return pl.DataFrame([list(bars.index.date), *values], CHART, orient="col")
+        chart = pl.DataFrame([list(bars.index.date), *values], CHART, orient="col")
+        if code.endswith("=X"):  # a currency has no closing bell
+            return chart
+        return with_closing_quote(chart, ticker.get_history_metadata(), self._calendar)
 
 
 @contextmanager
@@ -77,7 +81,7 @@ def connect(workspace: Workspace) -> Iterator[Yahoo]:
     yfinance.config.debug.hide_exceptions = False
     yfinance.set_tz_cache_location(str(workspace.home / ".cache" / "yfinance"))
     with _session_to(settings.base_url) if settings.base_url else nullcontext() as session:
-        yield Yahoo(Pace(settings.requests_per_minute), session)
+        yield Yahoo(Pace(settings.requests_per_minute), session, workspace.market("us").calendar)
 
 
 def _session_to(base_url: str) -> Any:

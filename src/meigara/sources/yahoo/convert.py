@@ -3,8 +3,13 @@
 These rules serve a sync and an imported file alike.
 """
 
+from collections.abc import Mapping
+from datetime import datetime
+from typing import Any
+
 import polars as pl
 
+from meigara.market.calendar import TradingCalendar
 from meigara.market.tables import INDEXES, PRICES
 
 CHART = pl.Schema(
@@ -14,6 +19,11 @@ CHART = pl.Schema(
 _SIGNIFICANT_DIGITS = 6  # Yahoo's prices have single precision
 _LARGEST_SPLIT_DENOMINATOR = 20
 _SAME_JUMP = 0.15
+_OF_QUOTE = {
+    "high": "regularMarketDayHigh",
+    "low": "regularMarketDayLow",
+    "volume": "regularMarketVolume",
+}
 _PER_SHARE = pl.col("open", "high", "low", "close", "dividend")
 
 
@@ -48,6 +58,29 @@ def prices(chart: pl.DataFrame, code: str) -> pl.DataFrame:
     return PRICES.conform(
         bars.filter((pl.col("close") > 0) | (ratio != 1) | (pl.col("dividend") > 0))
     )
+
+
+def with_closing_quote(
+    chart: pl.DataFrame, meta: Mapping[str, Any], calendar: TradingCalendar
+) -> pl.DataFrame:
+    """The chart, with the last session's close from the quote where its bar has none yet.
+
+    `regularMarketPrice` is that close only if `regularMarketTime` is not before that day's closing
+    bell. An earlier one may be stale. The open stays unknown until a later sync brings the bar.
+    """
+    price, at = meta.get("regularMarketPrice"), meta.get("regularMarketTime")
+    if not (isinstance(price, int | float) and price > 0 and isinstance(at, datetime)):
+        return chart
+    day, chart = calendar.local_date(at), chart.fill_nan(None)
+    is_final = calendar.is_open(day) and at >= calendar.closes_at(day)
+    if not is_final or chart.filter(pl.col("date") >= day, pl.col("close") > 0).height:
+        return chart
+    begun = chart.filter(date=day).tail(1).to_dicts() or [{"split": 0, "dividend": 0}]
+    bar = begun[0] | {"date": day, "close": price}
+    for name, key in _OF_QUOTE.items():
+        quoted = meta.get(key)
+        bar[name] = quoted if isinstance(quoted, int | float) and quoted > 0 else bar.get(name)
+    return pl.concat([chart, pl.DataFrame([bar], CHART)]) if bar["volume"] else chart
 
 
 def levels(chart: pl.DataFrame, index: str) -> pl.DataFrame:
