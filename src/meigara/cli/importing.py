@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
@@ -14,6 +14,8 @@ from meigara.errors import InputError
 
 if TYPE_CHECKING:
     from meigara.learning.recompute import Corrections
+    from meigara.sources.files.cells import DateOrder
+    from meigara.sources.files.opening import UserFile
     from meigara.sources.importing import Imported
     from meigara.sources.removal import Affected
     from meigara.sources.taking_back import Undo
@@ -57,10 +59,11 @@ def import_(
     undo: Annotated[bool, typer.Option("--undo", help="Take back the latest import.")] = False,
     yes: Yes = False,
 ) -> None:
-    """Load listings, prices, statements and indexes (CSV, Excel, Parquet, JSON), and filings."""
+    """Load listings, prices, statements, indexes, filings and past evaluations from files."""
     from meigara.sources.files.limits import reserve_only_what_is_used
 
     reserve_only_what_is_used()
+    from meigara.evaluation.imported.reading import files_of_evaluations
     from meigara.notify.loss import announcing_loss
     from meigara.sources.files.opening import SUFFIXES, find_files
     from meigara.sources.filings import importing as filings
@@ -83,11 +86,14 @@ def import_(
         if filings.is_filing(file.path, market)
         and (reads_pages or file.is_named or file.suffix not in filings.HTML)
     )
-    rest = (file for file in files if file.path not in documents)
-    has_tables = not documents or any(file.is_named or file.suffix in SUFFIXES for file in rest)
+    judged = files_of_evaluations(files)
+    taken = {*documents, *(file.path for file in judged)}
+    rest = (file for file in files if file.path not in taken)
+    has_tables = not taken or any(file.is_named or file.suffix in SUFFIXES for file in rest)
     if filed_on and not documents:
         raise InputError("--filed-on dates a filing, and none of these files is one.")
-    # Filings are read first and stored last, so that a bad file of either kind changes nothing.
+    # These are read first and stored last, so that a bad file of any kind changes nothing.
+    store_evaluations = judged and _read_evaluations(workspace, market, judged, date_order)
     found = documents and filings.read_filings(
         list(documents), market, stored_code(code, market), filed_on
     )
@@ -101,11 +107,13 @@ def import_(
                 date_order=date_order,
                 is_adjusted=adjusted,
                 ask=lambda warning: confirm(f"{warning} Import it all the same?", yes),
-                without=documents,
+                without=taken,
             )
             lines += _account(imported)
         if found:
             lines += filings.store_filings(workspace, market, found, is_alone=not has_tables)
+        if store_evaluations:
+            lines += store_evaluations()
     _print(lines)
 
 
@@ -156,8 +164,49 @@ def recompute(context: typer.Context, market: OneMarket, yes: Yes = False) -> No
     _print([f"Recomputed. The backup from before is {archive}"])
 
 
+def _read_evaluations(
+    workspace: Workspace, market: MarketName, files: list[UserFile], order: DateOrder | None
+) -> Callable[[], list[str]]:
+    """Read the files now, and return what stores them."""
+    from meigara import clock
+    from meigara.evaluation.imported.reading import read_evaluations
+    from meigara.evaluation.imported.storing import store_evaluations
+    from meigara.evaluation.own_rubric import load_rubric
+    from meigara.storage.access import MarketContext, writing
+
+    exchange, rubric = workspace.market(market), load_rubric(workspace.home)
+    today = exchange.calendar.local_date(clock.now())
+    found = read_evaluations(files, exchange, rubric, today, order)
+
+    def store() -> list[str]:
+        with writing(workspace, "import") as opened:
+            return store_evaluations(MarketContext(workspace, opened, exchange), found, rubric)
+
+    return store
+
+
+def _undo_evaluations(workspace: Workspace, market: MarketName | None, yes: bool) -> Path:
+    from functools import partial
+
+    from meigara.evaluation.imported import storing
+    from meigara.sources.taking_back import agreed
+
+    def ask(undo: storing.Undo) -> None:
+        when = f"{undo.imported_at.astimezone():%Y-%m-%d %H:%M}"
+        typer.echo(f"Undoing the import of evaluations into {undo.market}, on {when}:")
+        typer.echo(f"- {undo.removed:,} removed")
+        if undo.ended:
+            typer.echo(f"- {undo.ended:,} have ranked, so they stay and expire on {undo.end}")
+        confirm("Undo it?", yes)
+
+    plan = partial(storing.plan_undo, workspace, market=market)
+    return agreed(workspace, "undo", plan, ask, storing.undo)
+
+
 def _undo(workspace: Workspace, market: MarketName | None, yes: bool) -> None:
+    from meigara.evaluation.imported.storing import is_latest_import
     from meigara.sources.taking_back import undo_import
+    from meigara.storage.access import reading
 
     def ask(undo: Undo) -> None:
         latest = undo.latest
@@ -166,7 +215,12 @@ def _undo(workspace: Workspace, market: MarketName | None, yes: bool) -> None:
         _print([title, *map(_what_goes, undo.affected), _WHAT_STAYS])
         confirm("Undo it?", yes)
 
-    archive = undo_import(workspace, market, ask)
+    with reading(workspace) as store:
+        is_of_evaluations = is_latest_import(store, market)
+    if is_of_evaluations:
+        archive = _undo_evaluations(workspace, market, yes)
+    else:
+        archive = undo_import(workspace, market, ask)
     _print([f"Undone. The backup from before is {archive}"])
 
 

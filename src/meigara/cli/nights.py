@@ -119,12 +119,15 @@ def replay(
         Path | None,
         typer.Option(metavar="DIR", file_okay=False, help="Replay in a workspace of its own."),
     ] = None,
+    imported: Annotated[
+        bool, typer.Option("--imported", help="Rank by your imported evaluations, not by rules.")
+    ] = False,
 ) -> None:
     """Run past nights on the free `rules` track, to get a scorecard."""
     from meigara.errors import DataError
     from meigara.night.replay import replay
 
-    result = replay(workspace_of(context), market, first, last, into)
+    result = replay(workspace_of(context), market, first, last, into, by_imported=imported)
     done, unranked = result.completed, result.unranked
     if unranked:
         day = min(unranked)

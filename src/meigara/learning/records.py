@@ -168,13 +168,24 @@ def spent_usd(store: Store, market: str) -> float:
     return spent
 
 
+def imported_count(store: Store, market: str) -> int:
+    """How many of the market's evaluations came from the user's files."""
+    query = "SELECT count(*) FROM evaluations WHERE market = :market AND backend = 'imported'"
+    return int(store.database.value(query, market=market))
+
+
 def known_evaluations(store: Store, market: str, track: str, day: date) -> pl.DataFrame:
-    """Each stock's newest evaluation among those known by `day` and not expired on it."""
+    """Each stock's newest evaluation among those known by `day` and not expired on it.
+
+    Imported ones are stored on the model track, but count only on a track of their own.
+    """
     # With max() in a grouped query, SQLite takes the other columns from the row that has it.
     newest = store.database.frame(
         "evaluations",
         """INDEXED BY evaluations_unexpired
-           WHERE market = :market AND track = :track AND expires_on > :day AND known_from <= :day
+           WHERE market = :market AND track = iif(:track = 'imported', 'model', :track)
+             AND (backend = 'imported') = (:track = 'imported')
+             AND expires_on > :day AND known_from <= :day
            GROUP BY code HAVING max(date) IS NOT NULL""",
         columns=("code", "date", "business_score", "baseline_score", "model", "prompt_version"),
         market=market,

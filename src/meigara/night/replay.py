@@ -1,4 +1,4 @@
-"""The same nights over a past range, on the `rules` track, so that there is a record to judge."""
+"""The same nights over a past range, by rules or imported scores, so that there is a record."""
 
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
@@ -10,6 +10,7 @@ import tomlkit
 
 from meigara.errors import InputError
 from meigara.evaluation import standing
+from meigara.evaluation.imported import storing as imported
 from meigara.evaluation.own_rubric import load_rubric
 from meigara.night import planning
 from meigara.night.copying import copy_market_data
@@ -35,18 +36,27 @@ class ReplayResult:
 
 
 def replay(
-    workspace: Workspace, market: MarketId, first: date, last: date, into: Path | None = None
+    workspace: Workspace,
+    market: MarketId,
+    first: date,
+    last: date,
+    into: Path | None = None,
+    *,
+    by_imported: bool = False,
 ) -> ReplayResult:
     """Run every trading day from `first` to `last`, in the workspace or in a copy of its data.
 
-    An interrupted replay goes on after its last commit when asked for again.
+    `by_imported` ranks by the imported evaluations, each from the day after its date, and makes
+    none. An interrupted replay goes on after its last commit when asked for again.
     """
     load_rubric(workspace.home)
     days = trading_days(workspace, market, first, last)
+    if by_imported:
+        _require_imported(workspace, market)
     target = _on_rules(workspace, into)
     with ExitStack() as stack:
         store = stack.enter_context(writing(target, f"replay --market {market}"))
-        context = MarketContext(target, store, target.market(market))
+        context = MarketContext(target, store, target.market(market), by_imported)
         days = _days_to_do(context, days)
         if target.home != workspace.home:
             _furnish(context, workspace)
@@ -80,6 +90,15 @@ def trading_days(workspace: Workspace, market: MarketId, first: date, last: date
     return [day for day in days if oldest <= day <= newest]
 
 
+def _require_imported(workspace: Workspace, market: MarketId) -> None:
+    with reading(workspace) as store:
+        if not imported.count(store, market):
+            raise InputError(
+                f"{market} has no imported evaluations. Load them with "
+                f"`meigara import --market {market} evaluations.csv`."
+            )
+
+
 def _on_rules(workspace: Workspace, into: Path | None) -> Workspace:
     """The workspace to write to. No model is ever asked about a past that it may remember."""
     settings = workspace.settings
@@ -101,6 +120,8 @@ def _days_to_do(context: MarketContext, days: list[date]) -> list[date]:
     if latest is None:
         return days
     tried = {run.date: run for run in runs.between(context.store, market)}
+    if (track := tried[latest].track) != context.track and tried[latest].kind == "replay":
+        raise InputError(f"{context.workspace.home} holds a replay on the {track} track. {mend}")
     covered = [day for day in days if day <= latest]
     is_resumed = all(day in tried and tried[day].kind == "replay" for day in covered)
     if not is_resumed or days[-1] < latest or days[0] > context.market.calendar.shift(latest, 1):
@@ -114,6 +135,8 @@ def _furnish(context: MarketContext, origin: Workspace) -> None:
         raise InputError(f"{context.workspace.home} has runs of its own. Name a new folder.")
     with reading(origin) as source:
         copy_market_data(source, context.store, context.market.id)
+        if context.is_by_imported:
+            imported.copy(source, context.store, context.market.id)
     own_rubric, copy = origin.home / RUBRIC_FILE, context.workspace.home / RUBRIC_FILE
     if own_rubric.exists():
         copy.write_bytes(own_rubric.read_bytes())

@@ -93,8 +93,8 @@ def _steps() -> dict[Stage, list[Step]]:
 
 
 def _evaluates(work: Work) -> bool:
-    """A catch-up buys nothing for the days that were missed."""
-    return work.kind in ("night", "replay")
+    """A catch-up buys nothing for the days that were missed. Imported scores need no making."""
+    return work.kind in ("night", "replay") and not work.context.is_by_imported
 
 
 def _ranks(work: Work) -> bool:

@@ -26,6 +26,7 @@ class MarketContext:
     workspace: Workspace
     store: Store
     market: Market
+    is_by_imported: bool = False
 
     @property
     def settings(self) -> Settings:
@@ -33,7 +34,7 @@ class MarketContext:
 
     @property
     def track(self) -> Track:
-        return self.settings.evaluator.track
+        return "imported" if self.is_by_imported else self.settings.evaluator.track
 
     def as_of(self, day: date) -> AsOf:
         return AsOf(self.store, self.market, day)

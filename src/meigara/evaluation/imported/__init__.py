@@ -1,0 +1,1 @@
+"""Past evaluations from the user's own files: reading, storing and taking them back."""
