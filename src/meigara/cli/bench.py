@@ -3,5 +3,7 @@
 import typer
 
 commands = typer.Typer()
-benches = typer.Typer(help="Measure a model or an agent on invented cases.", no_args_is_help=True)
+benches = typer.Typer(
+    help="Measure a model or an agent, before you rely on it.", no_args_is_help=True
+)
 commands.add_typer(benches, name="bench")

@@ -6,7 +6,7 @@ digest speaks of it instead. A target that is not the user's own never gets the 
 
 import hashlib
 import logging
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from datetime import date, timedelta
@@ -168,8 +168,10 @@ def unusable_targets(workspace: Workspace) -> list[str]:
     return [label for label, target in recipients.items() if not delivery.is_usable(target.url)]
 
 
-def send_test(workspace: Workspace) -> dict[str, SendOutcome]:
-    """Send a test message to every target, past the outbox. Returns each label's outcome."""
+def send_test(
+    workspace: Workspace, labels: Collection[str] | None = None
+) -> dict[str, SendOutcome]:
+    """Send a test message to some targets, or all, past the outbox. Returns each outcome."""
     settings, words = workspace.settings.notify, _wording(workspace, "jp")
     return {
         label: delivery.deliver(
@@ -178,6 +180,7 @@ def send_test(workspace: Workspace) -> dict[str, SendOutcome]:
             settings.timeout_seconds,
         )
         for label, target in settings.recipients.items()
+        if labels is None or label in labels
     }
 
 

@@ -60,7 +60,16 @@ def calibration_page(result: Calibration, words: Wording) -> Page:
         Table([Column("measure", ""), *letters], measures),
         Table([case, band, *letters], scores),
     )
-    return Page(title, words, [*said, *tables, Text(words("calibration.footnote"), "muted")])
+    return Page(
+        title,
+        words,
+        [
+            words("calibration.question"),
+            *said,
+            *tables,
+            Text(words("calibration.footnote"), "muted"),
+        ],
+    )
 
 
 def _measures(contender: Contender, result: Calibration, words: Wording) -> dict[str, str]:

@@ -1,0 +1,1 @@
+"""`bench compare`: two configurations on the user's own stocks."""
