@@ -131,7 +131,7 @@ def _market(found: Overview, language: Language) -> dict[str, object]:
     return {
         **{"market": found.market, "date": found.day, "currency": words.currency},
         **asdict(found.change),
-        "returns": [each._asdict() for each in found.spans],
+        "returns": [asdict(each) for each in found.spans],
         **{
             f"{key}s": [
                 {"name": name, "value": value, "weight": weight}

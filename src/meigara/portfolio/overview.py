@@ -59,7 +59,8 @@ class Comparison(NamedTuple):
     coverage: float
 
 
-class Span(NamedTuple):
+@dataclass(frozen=True)
+class Span:
     """Returns without dividends, from the close of `since`."""
 
     name: str

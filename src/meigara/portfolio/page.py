@@ -41,7 +41,7 @@ def words_of(market: MarketId, language: Language) -> Wording:
 def market_blocks(found: Overview, words: Wording, attention: Sequence[Line] = ()) -> list[Block]:
     """One market: the day first, then what needs attention, and last how it is made up."""
     if not found.positions:
-        later = found.begins_on and words("portfolio.begins", day=found.begins_on)
+        later = words("portfolio.begins", day=found.begins_on) if found.begins_on else None
         return [words.joined(words("portfolio.nothing", day=found.day), later)]
     parts: dict[str, list[Block]] = {
         "attention": [Bullets(attention)],

@@ -1,8 +1,8 @@
 """What an account held on a day."""
 
+import datetime
 from collections.abc import Iterable
 from dataclasses import dataclass
-from datetime import date
 from typing import Literal, NamedTuple
 
 from meigara.settings.markets import MarketId
@@ -44,12 +44,12 @@ class Snapshot:
     """An account from the close of `date` on, with quantities as they were on `counted_on`."""
 
     account: Account
-    date: date
-    counted_on: date
+    date: datetime.date
+    counted_on: datetime.date
     held: tuple[Held, ...]
     import_number: int = 0
 
 
-def in_force(snapshots: Iterable[Snapshot], day: date) -> list[Snapshot]:
+def in_force(snapshots: Iterable[Snapshot], day: datetime.date) -> list[Snapshot]:
     """Each account's last snapshot up to `day`, of snapshots in the order in which they apply."""
     return list({each.account: each for each in snapshots if each.date <= day}.values())
