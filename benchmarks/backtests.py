@@ -77,7 +77,7 @@ def main() -> None:
         if not options.no_command:
             home = scored_home(Path(folder), options.stocks, options.days)
             print("From stored scores:", meigara(home, "backtest", "--from", "2000-01-01"))
-    leads = [best_of_many(seed, _SCREENS, 721, 200, 20) for seed in range(options.histories)]
+    leads = [best_of_many(seed, _SCREENS, 241, 200, 20) for seed in range(options.histories)]
     for tried in (1, _SCREENS):
         good = sum(verdict(each, 1, tried) == "good" for each in leads)
         print(f"Counted as {tried} tries, the best of 50 is good in {good} of {len(leads)}.")

@@ -129,7 +129,7 @@ class Layout:
     def _in_money(self, answer: HeadlineAnswer, track: Track | None) -> HeadlineAnswer:
         """Add what the top stocks made. A ranking whose top lagged gets no plain yes."""
         money = self.card.money
-        held = money and money.of(track, "total" if track else "quant_score")
+        held = money.of(track, "total" if track else "quant_score") if money else None
         if held is None:
             return answer
         is_mixed = answer.verdict == "positive" and held.lead.total <= 0
@@ -154,13 +154,13 @@ class Layout:
         return replace(answer, text=text)
 
     def _fee_answer(self, fee: Fee) -> HeadlineAnswer:
-        paid = self.card.money and self.card.money.fee
+        paid = self.card.money.fee if self.card.money else None
         text = self.words.joined(
             claim("fee", fee.gain_over_rules, self.words),
             None
             if fee.verdict == "too_early"
             else claim("fee_quant", fee.gain_over_quant, self.words),
-            paid and fee_against_lead(paid, self.words),
+            fee_against_lead(paid, self.words) if paid else None,
             self._say("fee.spent", spent=fee.spent_usd),
         )
         is_mixed = fee.verdict == "positive" and paid is not None and not paid.is_earned
