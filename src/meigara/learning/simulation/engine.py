@@ -51,7 +51,8 @@ class Prices:
 
     def at_open(self, day: int) -> Floats:
         """What a share is worth at a day's open: its last close, if it has no open."""
-        return np.where(np.isnan(self.opens[day]), self.closes[day - 1], self.opens[day])
+        opens = self.opens[day]
+        return np.asarray(np.where(np.isnan(opens), self.closes[day - 1], opens))
 
 
 @dataclass(frozen=True)
