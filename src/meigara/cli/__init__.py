@@ -22,6 +22,7 @@ _MODULES = (
         "dashboard",
         "portfolio",
         "watch",
+        "thesis",
         "relations",
         "filings",
         "scorecard",

@@ -8,6 +8,7 @@ from typing import Any
 from pydantic import TypeAdapter
 
 from meigara.evaluation.results import Evaluation, Extraction, Grounds, stored_track
+from meigara.portfolio.theses import tripwires
 from meigara.storage import reused_codes
 from meigara.storage.store import Store
 
@@ -32,6 +33,15 @@ def add(
         )
         store.database.insert("evaluations", [vars(evaluation)])
         store.database.insert("evaluation_details", [details])
+        tripwires.give(
+            store,
+            evaluation.market,
+            evaluation.track,
+            evaluation.code,
+            ((each.text, each.formula) for each in grounds.tripwires),
+            day=evaluation.date,
+            expires_on=evaluation.expires_on,
+        )
 
 
 def of_day(store: Store, market: str, track: str, day: date) -> list[Evaluation]:

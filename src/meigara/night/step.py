@@ -43,6 +43,7 @@ class Work:
     unranked: dict[date, str] = field(default_factory=dict)
     features: pl.DataFrame = field(init=False)
     events: pl.DataFrame = field(init=False)
+    changed_stocks: dict[date, list[str]] = field(default_factory=dict)
     report: WrittenReport | None = None
 
     def begin(self, day: date) -> None:

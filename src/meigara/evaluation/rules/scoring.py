@@ -12,6 +12,7 @@ from meigara.evaluation.results import Assessment, Grounds
 from meigara.evaluation.rubric import CATEGORIES, DEDUCTION, Rubric, business_score
 from meigara.evaluation.rules import sentences
 from meigara.evaluation.rules.measures import measure, rules_for
+from meigara.evaluation.rules.tripwires import tripwires
 from meigara.render.wording import Wording
 
 _KNOWN_FOR_MEDIUM_CONFIDENCE = 2 / 3
@@ -47,7 +48,8 @@ def assess(measures: Figures, rubric: Rubric, words: Wording) -> Assessment:
         catalysts=sentences.catalysts(measures, words),
         risks=sentences.risks(measures, _dangers(measures), words),
         grounds=Grounds(
-            {name: sentences.justification(measures, scales[name], words) for name in scales}
+            {name: sentences.justification(measures, scales[name], words) for name in scales},
+            tripwires=tripwires(measures),
         ),
     )
 

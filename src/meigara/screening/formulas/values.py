@@ -85,6 +85,8 @@ class _Table:
     def expression(self, term: Term) -> pl.Expr:
         if term.kind == "constant":
             return pl.lit(term.value)
+        if term.kind == "given":  # already a column of the rows
+            return pl.col(str(term.value))
         if term.kind in ("column", "rank", "sector_rank"):
             if term not in self._added:
                 self._add(term)
