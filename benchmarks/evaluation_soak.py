@@ -13,17 +13,26 @@ from datetime import timedelta
 from pathlib import Path
 
 from tests.support.clocks import simulated_clock
+from tests.support.filings import invented_report
 from tests.support.markets import load_market
 from tests.support.messages_server import MessagesServer
 from tests.support.soak import audit, misbehaviour
 from tests.support.views import rows
 
+from meigara.filings.storing import store_documents
 from meigara.night.night import run_night
 from meigara.progress import progress
+from meigara.storage.access import writing
 from meigara.workspace import Workspace
 
 FAULT_RATE = 0.3
 _SETTINGS = {"evaluator": {"timeout_seconds": 3, "retry_wait_seconds": 0}}
+# Each company's annual report, long enough to be read in two parts.
+_TEXTS = [
+    (section, f"第{n}工場では精密な部品を作ります。" * 60)
+    for section in ("business", "risks")
+    for n in range(15)
+]
 
 
 def main(wanted: int = 1000) -> int:
@@ -38,6 +47,10 @@ def main(wanted: int = 1000) -> int:
         workspace, stored = Workspace.load(home, _SETTINGS), 0
         nights = wanted // 20 + 1
         market = load_market(workspace, stocks=min(4000, 2 * wanted), days=130 + nights)
+        codes = (code for (code,) in rows(workspace, "SELECT DISTINCT code FROM listings"))
+        reports = [invented_report(code, market.days[0], _TEXTS) for code in codes]
+        with writing(workspace, "soak") as store:
+            store_documents(store, "jp", reports)
         for day in market.days[-nights:]:
             with simulated_clock(
                 workspace.market("jp").calendar.closes_at(day) + timedelta(hours=4)
@@ -54,6 +67,7 @@ def main(wanted: int = 1000) -> int:
         stored >= wanted
         and found.ledger_rows == found.requests
         and found.invalid_stored == found.successes_lost == found.nights_under_recorded == 0
+        and found.parts_read_twice == found.invented_quotes_stored == 0 < found.parts_read
         and found.dearest_night_usd <= workspace.settings.evaluator.budget.daily_usd
     )
     return 0 if is_sound else 1

@@ -3,11 +3,13 @@ from datetime import date, timedelta
 
 from pytest_bdd import given, parsers, scenarios, then, when
 from tests.support.chat_server import chat  # noqa: F401
+from tests.support.filings import invented_report
 from tests.support.model_rig import DAY, rig  # noqa: F401
 from tests.support.scripted_model import scores_of, tagged
 
 from meigara.evaluation.costs import ledger
 from meigara.evaluation.messages import Origin
+from meigara.filings.storing import store_documents
 from meigara.rotation import selections
 
 # ruff: noqa: F811
@@ -102,6 +104,33 @@ def _(rig):
 def _(rig):
     page = {"url": "https://news.example/next-day", "title": "翌日", "text": "翌日の大型受注"}
     rig.claude.pages = lambda company: [page | {"page_age": str(DAY + timedelta(days=1))}]
+
+
+@given(parsers.parse("有価証券報告書に「{text}」とある"))
+def _(rig, codes, text):
+    report = invented_report(codes[0], DAY, [("risks", text)])
+    rig.at_context(lambda context: store_documents(context.store, "jp", [report]))
+
+
+@given("読み取り役は引用をでっち上げる")
+def _(rig):
+    rig.claude.script(*["invented_quote"] * 3, role="reader")
+
+
+@given("その銘柄をウォッチしている")
+def _(meigara, codes):
+    meigara("watch", "add", *codes)
+
+
+@then("採点には書類のメモが渡らない")
+def _(rig):
+    assert "filings" not in tagged(rig.claude.sent("scorer")[0].task, "outside_data")
+
+
+@then("レポートは失敗した銘柄を冒頭とそのカードに示す")
+def _(night, codes):
+    report = night.report.html_path.read_text(encoding="utf-8")
+    assert report.index(f"The review of {codes[0]} ") < report.index("Its review failed")
 
 
 @when("評価する")

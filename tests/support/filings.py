@@ -6,6 +6,8 @@ import re
 from html import escape
 from zipfile import ZIP_DEFLATED, ZipFile
 
+from meigara.filings.documents import Document, Filing
+
 BLOCKS = {
     "business": "DescriptionOfBusiness",
     "risks": "BusinessRisks",
@@ -136,6 +138,16 @@ def sec_html(form="10-K", period="December 31, 2024", **items):
 def sec_exhibit(number, text):
     """An exhibit, such as 13 or 99.1."""
     return f"<html><body><p>Exhibit {number}</p>{_html(text)}</body></html>".encode()
+
+
+def invented_report(code, filed_on, texts, filing_id=None, kind="annual", **more):
+    """A Tokyo filing as read, from `(section, text)` pairs."""
+    filing_id = filing_id or f"R{code}"
+    sections = tuple(dict.fromkeys(section for section, _ in texts))
+    filing = Filing(
+        "jp", filing_id, code, filed_on, kind, "架空の報告書", sections=sections, **more
+    )
+    return Document(filing, filing_id, list(texts))
 
 
 def zipped(members):

@@ -77,7 +77,7 @@ def mornings(tmp_path_factory):
 def reviews(tmp_path_factory):
     """The same on the model track: no key on the 9th, $0.50 on the 10th, then two full nights.
 
-    The scripted model writes `ODD_TEXT` about `ODD`, makes up a figure about `RAISER`, and names
+    The scripted model writes `ODD_TEXT` about `ODD`, gives a vague claim about `RAISER`, and names
     `RAISER` as the competitor of the watched `THIN`. Ichimoku is shown.
     """
     return _on_model(tmp_path_factory.getbasetemp())
@@ -109,7 +109,12 @@ def _odd_answer(answer):
     return answer | {"summary": ODD_TEXT, "risks": [ODD_TEXT], "evidence": evidence}
 
 
-_FAULTS = {ODD: _odd_answer, RAISER: "invented_figure"}
+def _vague_answer(answer):
+    vague = {"claim": "It sells a great deal.", "cites": "trailing.sales_ttm"}
+    return answer | {"evidence": [*answer["evidence"], vague]}
+
+
+_FAULTS = {ODD: _odd_answer, RAISER: _vague_answer}
 
 
 def _night(workspace, day):

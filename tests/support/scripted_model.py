@@ -22,6 +22,7 @@ def role_of(system):
     """The role that a system prompt describes. Any other is an `agent`."""
     marks = {
         "researcher": "You gather facts",
+        "reader": "You read a company's filing",
         "extractor": "You map one listed company",
         "analyst": "You research one company",
         "scorer": "You score the quality",
@@ -49,6 +50,8 @@ def good_answer(role, system, task, pages=(), rivals=()):
     noted = (tagged(task, "outside_data") or {}).get("sources", ())
     given = tagged(task, "search_results") or ()
     answer = {"code": company["code"]}
+    if role == "reader":
+        return answer | {"notes": _filing_notes(tagged(task, "outside_data")["sections"])}
     if role == "researcher":
         notes = [
             {"text": page["text"][:300], "url": page["url"], "published_on": ""}
@@ -59,6 +62,10 @@ def good_answer(role, system, task, pages=(), rivals=()):
     read += [(page["url"], page["notes"][0]) for page in noted]
     if role != "extractor":
         answer |= _scoring(company, read, "sentences in Japanese" in system)
+        for filing in (tagged(task, "outside_data") or {}).get("filings", ())[:1]:
+            note = filing["notes"][0]
+            quoted = {"claim": note["text"], "cites": note["cites"], "quote": note["quote"]}
+            answer["evidence"].append(quoted)
     if role != "scorer":
         source = read[0][0] if read else "model"
         answer["themes"] = [{"name": "factory automation", "confidence": 0.8, "source": source}]
@@ -66,6 +73,16 @@ def good_answer(role, system, task, pages=(), rivals=()):
             {"name": name, "code": "", "confidence": 0.9, "source": source} for name in rivals
         ]
     return answer
+
+
+def _filing_notes(sections):
+    """The opening words of eight passages, evenly spread."""
+    passages = [passage for each in sections.values() for passage in each]
+    lines = [(each["id"], max(each["text"].splitlines(), key=len)) for each in passages]
+    quotes = [(cites, re.split(r"(?<=。)|(?<=\.) ", line)[0][:200]) for cites, line in lines]
+    said = "This note is scripted, and is about as long as a model's one sentence on a passage is."
+    spread = quotes[:: -(-len(quotes) // 8)]
+    return [{"claim": said, "cites": cites, "quote": quote} for cites, quote in spread]
 
 
 def _scoring(company, read, in_japanese):
@@ -88,6 +105,11 @@ def _scoring(company, read, in_japanese):
     }
 
 
+def _invented_quote(answer):
+    made_up = {"claim": "It has no rival.", "quote": "No company competes with us."}
+    return answer | {"notes": [note | made_up for note in answer["notes"]]}
+
+
 def _invented_figure(answer):
     cites = answer["evidence"][0]["cites"]
     claim = {"claim": "The figure is 987,654,321,987,654,321, or 9876.5%.", "cites": cites}
@@ -103,4 +125,5 @@ SPOILERS = {
     "string_number": lambda answer: answer | {"growth": "12"},
     "bad_deduction": lambda answer: answer | {"risk_deduction": -5},
     "invented_figure": _invented_figure,
+    "invented_quote": _invented_quote,
 }

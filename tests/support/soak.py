@@ -18,10 +18,13 @@ def misbehaviour(seed, rate, faults=FAULTS):
     attempts = Counter()
 
     def fault_for(call):
-        place = (*_place(call), call.role)
+        asked = _part(call) if call.role == "reader" else _place(call)
+        place = (*asked, call.role)
         attempts[place] += 1
         dice = random.Random(f"{seed} {place} {attempts[place]}")
         fault = dice.choice(faults) if dice.random() < rate else None
+        if fault == "invented_figure" and call.role == "reader":
+            return "invented_quote"
         return "missing_field" if fault == "invented_figure" and call.role != "scorer" else fault
 
     return fault_for
@@ -35,6 +38,9 @@ class Audit:
     fates: dict
     invalid_stored: int
     successes_lost: int
+    parts_read: int
+    parts_read_twice: int
+    invented_quotes_stored: int
     billed_usd: float
     ledger_usd: float
     dearest_night_usd: float
@@ -52,8 +58,17 @@ def audit(workspace, claude):
         workspace, "SELECT date::TEXT, sum(cost_usd), count(*) FROM llm_calls GROUP BY 1"
     )
     billed = Counter()
+    # The reader is told no day, so the ledger says which night a request of its belongs to.
+    days = query(
+        workspace,
+        "SELECT code, date::TEXT FROM llm_calls WHERE role = 'reader' ORDER BY requested_at",
+    )
+    reading_days = days.rows_by_key("code")
     for call in claude.calls:
-        billed[_place(call)[0]] += call.usd
+        day = reading_days[call.code].pop(0)[0] if call.role == "reader" else _place(call)[0]
+        billed[day] += call.usd
+    read = Counter(_part(call) for call in claude.sent("reader") if call.fault is None)
+    notes = query(workspace, "SELECT notes FROM filing_notes")["notes"]
     fates = "SELECT concat_ws(': ', status, cause), count(*) FROM selections GROUP BY 1 ORDER BY 1"
     return Audit(
         requests=len(claude.calls),
@@ -62,11 +77,20 @@ def audit(workspace, claude):
         fates=dict(query(workspace, fates).rows()),
         invalid_stored=sum(not _is_sound(row, place in answered) for place, row in rows.items()),
         successes_lost=len(answered - rows.keys()),
+        parts_read=len(read),
+        parts_read_twice=read.total() - len(read),
+        invented_quotes_stored=sum("No company competes" in each for each in notes),
         billed_usd=claude.billed_usd,
         ledger_usd=sum(usd for _, usd, _ in nights.rows()),
         dearest_night_usd=max(usd for _, usd, _ in nights.rows()),
         nights_under_recorded=sum(usd < billed[day] - 1e-6 for day, usd, _ in nights.rows()),
     )
+
+
+def _part(call):
+    """The company, and the first passage that the reader was sent."""
+    sections = tagged(call.task, "outside_data")["sections"]
+    return call.code, next(iter(sections.values()))[0]["id"]
 
 
 def _place(call):

@@ -5,6 +5,8 @@ Figures stand in named sections, so that a claim can cite one as `section.field`
     trailing       the day's statement features, over the last twelve months
     12M_2025-03    a reported period, by its length and last month
     forecast       the company's own, for a year not yet reported
+    segments.NAME  a part of the business, in the latest annual report
+    peers.CODE     another company's last twelve months, or the sector's `median`
 
 Where a source gives single quarters alone, they are also added up into years.
 """
@@ -16,6 +18,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from meigara.evaluation.reader.notes import FilingNotes
 from meigara.market.fields import FIELDS
 from meigara.market.tables import STATEMENTS
 from meigara.rotation.results.findings import LINES, PROFITS
@@ -63,6 +66,14 @@ class Dossier:
     previous_evaluation: dict[str, Any] | None = None
     latest_news: list[str] = field(default_factory=list)
     data_doubts: list[str] = field(default_factory=list)
+    why_chosen: str | None = None
+    recent_events: list[str] = field(default_factory=list)
+    segments_year_end: dt.date | None = None
+    segments: dict[str, Figures] = field(default_factory=dict)
+    peer_names: dict[str, str] = field(default_factory=dict)
+    peers: dict[str, Figures] = field(default_factory=dict)
+    place_in_sector: dict[str, str] = field(default_factory=dict)
+    filings: list[FilingNotes] = field(default_factory=list)
 
     @property
     def is_financial(self) -> bool:
@@ -82,9 +93,11 @@ class Dossier:
     @property
     def fields(self) -> Figures:
         """Every figure, under the name by which a claim cites it."""
+        segments = {f"segments.{name}": figures for name, figures in self.segments.items()}
+        peers = {f"peers.{code}": figures for code, figures in self.peers.items()}
         return {
             f"{section}.{name}": value
-            for section, figures in self.figures.items()
+            for section, figures in (self.figures | segments | peers).items()
             for name, value in figures.items()
         }
 
@@ -107,15 +120,15 @@ def compile_dossier(
     periods = _summed_years(periods) | periods
     year_end, forecast = _open_forecast(changes, periods)
     of_years = _beside_the_years(changes, cores)
-    sections = {"trailing": _known({name: stock.get(name) for name in TRAILING_FEATURES})}
+    sections = {"trailing": known({name: stock.get(name) for name in TRAILING_FEATURES})}
     for month, length in _shown(periods):
         figures = _with_ratios(
             periods[month, length], periods.get((month - 12, length), {}), length
         )
         if length == 12:
             figures |= of_years.get(month, {})
-        sections[f"{length}M_{month // 12}-{month % 12 + 1:02}"] = _known(figures)
-    sections["forecast"] = _known(forecast)
+        sections[f"{length}M_{month // 12}-{month % 12 + 1:02}"] = known(figures)
+    sections["forecast"] = known(forecast)
     return Dossier(
         market=market,
         code=stock["code"],
@@ -224,7 +237,8 @@ def _open_forecast(
     return latest["period_end"], forecast | before
 
 
-def _known(figures: Mapping[str, float | None]) -> Figures:
+def known(figures: Mapping[str, float | None]) -> Figures:
+    """The figures that are known, written as briefly as they can be."""
     return {
         name: int(value) if value % 1 == 0 else round(value, 4)
         for name, value in figures.items()

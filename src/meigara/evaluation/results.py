@@ -56,14 +56,14 @@ class Claim:
 
 @dataclass(frozen=True)
 class FilingRead:
-    """A filing whose notes the scorer was given. `is_whole` if all its narrative had been read."""
+    """A filing whose notes the scorer was given. `share_read` is of its passages, from 0 to 1."""
 
     filing_id: str
     kind: str
     date: dt.date
-    title: str
+    period_end: dt.date | None = None
     url: str | None = None
-    is_whole: bool = True
+    share_read: float = 1
 
 
 @dataclass(frozen=True)

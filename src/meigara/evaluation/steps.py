@@ -15,6 +15,7 @@ from meigara.evaluation import backends, dossiers, evaluations, timing
 from meigara.evaluation.backends import BatchBackend
 from meigara.evaluation.costs import accounts, ledger
 from meigara.evaluation.messages import UnavailableError
+from meigara.evaluation.reader.stored import reading_of
 from meigara.evaluation.requests import batches, batching
 from meigara.evaluation.requests.model_night import ModelNight, role_set_for
 from meigara.evaluation.roles.review import Review
@@ -140,7 +141,7 @@ def estimate(
     geo_factor = ledger.geo_factor(context.store, settings.backend)
     factor *= geo_factor
     for dossier in dossiers.gather_for_model(context, day, history, codes):
-        review = Review(dossier, role_set)
+        review = Review(dossier, role_set, filings=reading_of(context, dossier, role_set))
         review.resume(ledger.reusable_replies(context.store, account, dossier.code))
         for request in review.requests_to_come() if dossier.figures else ():
             halved = batched and request.role is role_set.scorer
@@ -239,12 +240,16 @@ def _notes(context: MarketContext, day: date) -> Iterator[Note]:
     if count := chosen.filter(status="submitted").height:
         yield Note.of("batch_out", {"count": count}, "info")
     made = evaluations.of_day(store, market, "model", day)
-    research = Counter(evaluations.grounds_of(store, each).research for each in made)
+    grounds = [evaluations.grounds_of(store, each) for each in made]
+    research = Counter(each.research for each in grounds)
     account = ledger.night_account(market, day, context.settings.evaluator.budget)
     if count := research["failed"]:
         # An account that does not allow search is refused every night, until its owner is told.
         cause = ledger.last_rejection(store, account, "researcher")
         yield Note.of("research_failed", {"count": count}).quoting(cause)
+    if count := sum(any(filing.share_read < 1 for filing in each.filings) for each in grounds):
+        cause = ledger.last_rejection(store, account, "reader")
+        yield Note.of("reading_failed", {"count": count}).quoting(cause)
     if context.settings.evaluator.search.max_searches:
         without_tool = sum(each.backend in WITHOUT_SEARCH for each in made)
         if without_tool:

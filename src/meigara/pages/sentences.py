@@ -3,6 +3,7 @@
 from meigara.evaluation.results import IMPORTED, Claim
 from meigara.filings.news import FilingNews
 from meigara.pages.company.cards import Card
+from meigara.pages.company.grounds import held_against
 from meigara.pages.morning.briefing import Briefing, Choice
 from meigara.pages.ranking import FailedFilter, Ranking, Stock, Wait
 from meigara.render.numbers import MISSING
@@ -127,6 +128,7 @@ def tier_change(stock: Stock, words: Wording) -> str:
 def news(stock: Stock, briefing: Briefing, words: Wording) -> list[str]:
     """What changed for a stock today and why, the weightiest first. Empty on a quiet day."""
     code, card = stock.code, briefing.cards.get(stock.code)
+    choice = briefing.choices.get(code)
     has_moved = code in briefing.notable_moves or stock.tier != stock.tier_before
     filed = filing_sentences(code, briefing, words)
     said = [
@@ -140,6 +142,7 @@ def news(stock: Stock, briefing: Briefing, words: Wording) -> list[str]:
         else "",
         *(sentence for sentence, each in filed.items() if each.kind != "going_concern"),
         _ripple(briefing, code, words),
+        words("cited.failed", cause=cause(choice, words)) if choice and choice.is_failure else "",
         _evaluated(card, words) if card and stock.is_newly_evaluated else "",
         move(stock, words) if has_moved else "",
         rank_change(stock, words) if has_moved else "",
@@ -252,6 +255,7 @@ def _evidence(claim: Claim, card: Card, words: Wording) -> str:
     doubt = "" if claim.status == "verified" else words.label("doubt", claim.reason)
     status, source = words.listed(words(f"claim.{claim.status}"), doubt), card.source_of(claim)
     said = f"{words('card.evidence')} ({status}): {claim.text}"
+    said = " ".join(filter(None, (said, held_against(claim, words))))
     return f"{said} {source.url}" if source else said
 
 

@@ -31,9 +31,10 @@ _ON_THIS_MACHINE = {
     "timeout_seconds": 1800,
     "prices": {OTHER_MODELS: dict.fromkeys(_KINDS_OF_TOKEN, 0)},
 }
+_FOR_A_SHORT_CONTEXT = {"part_bytes": 24_000}
 
 Track = Literal["rules", "model"]
-RoleName = Literal["researcher", "scorer", "extractor", "analyst"]
+RoleName = Literal["researcher", "scorer", "extractor", "analyst", "reader"]
 PromptVersion = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9._-]{0,39}$")]
 
 
@@ -58,6 +59,15 @@ class SearchSettings(SettingsTable):
     max_days_behind: NonNegativeInt
     old_after_days: PositiveInt
     reserved_tokens: PositiveInt
+
+
+class FilingSettings(SettingsTable):
+    """The reading of filings, and how much of it the scorer is given."""
+
+    read: bool
+    part_bytes: int = Field(ge=5_000)
+    current_reports: NonNegativeInt
+    notes_bytes: PositiveInt
 
 
 class BudgetSettings(SettingsTable):
@@ -106,11 +116,13 @@ class EvaluatorSettings(SettingsTable):
     claude_command: str = Field(min_length=1)
     budget: BudgetSettings
     search: SearchSettings
+    filings: FilingSettings
     batch: BatchSettings
     researcher: RoleSettings
     scorer: RoleSettings
     extractor: RoleSettings
     analyst: RoleSettings
+    reader: RoleSettings
     prices: dict[str, Price]
 
     @property
@@ -126,7 +138,10 @@ class EvaluatorSettings(SettingsTable):
     @property
     def roles(self) -> tuple[RoleName, ...]:
         """The roles of the mode, the one that scores coming first."""
-        return ("scorer", "researcher", "extractor") if self.mode == "roles" else ("analyst",)
+        reader: tuple[RoleName, ...] = ("reader",) if self.filings.read else ()
+        if self.mode == "roles":
+            return ("scorer", "researcher", "extractor", *reader)
+        return ("analyst", *reader)
 
     @field_validator("backend")
     @classmethod
@@ -152,5 +167,5 @@ def default_evaluator(
     if isinstance(model := written.get("model"), str) and re.fullmatch(_MODEL_NAME, model):
         table |= {name: shipped[name] | {"model": model} for name in get_args(RoleName)}
     if folded(written.get("backend")) == "openai" and is_loopback(openai_address):
-        table |= _ON_THIS_MACHINE
+        table |= _ON_THIS_MACHINE | {"filings": shipped["filings"] | _FOR_A_SHORT_CONTEXT}
     return table

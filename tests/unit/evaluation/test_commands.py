@@ -121,7 +121,10 @@ def test_calibrate_compares_roles_with_one_agent_and_stores_no_evaluation(rig, m
 
     assert ran.code == 0
     assert measured(ran.out, "Valid at the first try") == ["88%", "88%"]
-    assert measured(ran.out, "Requests a trial") == ["3.1", "1.2"]
+    # 24 + 1 and 8 + 2 requests for eight companies, and two more for the reader's filings.
+    assert measured(ran.out, "Requests a trial") == ["3.4", "1.5"]
+    for name in ("quotes that stand", "key passages noted", "planted text passed on"):
+        assert measured(ran.out, f"Reader: {name}") == ["100%", "100%"]
     assert f"Spent ${rig.claude.billed_usd:.2f} of the $5.00" in ran.out
     assert sum(call.searches for call in rig.claude.calls) == 0
     for role in ("researcher", "scorer", "analyst"):

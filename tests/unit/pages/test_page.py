@@ -68,8 +68,8 @@ def test_a_name_opens_its_card_even_among_the_folded_ones(show, reviews):
     def card(code):
         return page.text_content(f"#stock-jp-{code}")
 
-    assert "contradicted" in card(RAISER)
-    assert "the statements give another figure" in card(RAISER)
+    assert "unverified" in card(RAISER)
+    assert "it has no figure to check" in card(RAISER)
     assert page.locator(f"#stock-jp-{ODD} li > :is(.good, .warning)").all_text_contents() == [
         "verified",
         "verified",

@@ -18,6 +18,7 @@ from meigara.evaluation.evidence.fields import column_of, subject_of, subjects_i
 from meigara.evaluation.evidence.figures import Figure, figures_in, quantities_in
 from meigara.evaluation.evidence.quotes import Quoted, check_quote
 from meigara.evaluation.evidence.web_pages import PagesFound, WebPage, page_key
+from meigara.evaluation.reader.notes import quoted_passages
 from meigara.evaluation.results import Claim, ClaimStatus
 from meigara.evaluation.roles.forms import InvalidReplyError
 
@@ -49,8 +50,10 @@ class Material:
     @classmethod
     def of(cls, dossier: Dossier, web: PagesFound) -> Self:
         """What the scorer has."""
-        remarks = [*dossier.latest_news, *dossier.data_doubts]
-        return cls(dossier.currency, dossier.fields, {}, web, remarks)
+        remarks = [*dossier.latest_news, *dossier.data_doubts, *dossier.recent_events]
+        if last := dossier.previous_evaluation:
+            remarks += [last["summary"] or "", *last["risks"]]
+        return cls(dossier.currency, dossier.fields, quoted_passages(dossier.filings), web, remarks)
 
     def could_be(self, figure: Figure, name: str) -> bool:
         """Whether a figure is of the field's kind and currency."""

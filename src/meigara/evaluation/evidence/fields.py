@@ -8,6 +8,10 @@ from meigara.render.wording import Wording
 from meigara.screening.metrics import METRICS
 
 _QUALIFIERS = ("first_forecast_", "last_forecast_", "previous_")
+_OF_SEGMENTS = {
+    "sales_share": Column("sales_share", "Share of sales", "売上構成比", "fraction"),
+    "segment_profit": Column("segment_profit", "Segment profit", "セグメント利益", "money"),
+}
 _PROFIT = r"(?<!operating )(?<!gross )(?<!ordinary )(?<!pretax )(?:profits?|earnings|loss(?:es)?)\b"
 # Each subject, as a part of a field's name and in a sentence. A field has the first that fits.
 _SUBJECTS = {
@@ -34,6 +38,8 @@ def subject_of(name: str) -> str | None:
     item = name.rpartition(".")[2].removeprefix("core_")
     if item in ("profit_growth", "forecast_growth"):
         return "net_income"
+    if item == "sales_share":
+        return None
     return next((subject for subject in _SUBJECTS if subject in item), None)
 
 
@@ -49,11 +55,12 @@ def column_of(name: str) -> Column | None:
     for qualifier in _QUALIFIERS:
         item = item.removeprefix(qualifier)
     plain = item.removesuffix("_ttm")
-    return METRICS.get(item) or FIELDS.get(plain) or METRICS.get(f"{plain}_ttm")
+    own = METRICS.get(item) or FIELDS.get(plain) or METRICS.get(f"{plain}_ttm")
+    return own or _OF_SEGMENTS.get(item)
 
 
 def described(name: str, value: float, words: Wording) -> str:
-    """A field's name and its true value: "Sales, last 12 months: ¥1.23T"."""
+    """A field's name and its true value: "Sales, 12 months to 2025-03: ¥1.23T"."""
     if (column := column_of(name)) is None:
         return f"{name}: {words.numbers.figure(value)}"
     section, _, item = name.rpartition(".")

@@ -58,7 +58,7 @@ def _check(
         return None
     fitting = [name for name in given.fields if given.states(figure.in_doubt, name)]
     for name in sorted(fitting, key=lambda each: each.startswith("trailing."))[::-1]:
-        is_own = not name.startswith("peers.")
+        is_own = not name.startswith(("peers.", "segments."))
         if is_own and subject_of(name) in named and given.states(figure, name):
             return Claim(sentence, name, "verified", "matches_input", given.fields[name])
     pages = given.web.pages.values()

@@ -13,6 +13,7 @@ from meigara.evaluation.costs import ledger, spending_copy
 from meigara.evaluation.costs.ledger import Call
 from meigara.evaluation.dossier import Dossier
 from meigara.evaluation.messages import Reply
+from meigara.evaluation.reader.stored import reading_of
 from meigara.evaluation.requests import batches, batching, limits
 from meigara.evaluation.requests.batches import Batch
 from meigara.evaluation.requests.dispatch import Dispatcher
@@ -25,7 +26,7 @@ from meigara.rotation import selections
 from meigara.settings.evaluator import EvaluatorSettings
 from meigara.storage.access import MarketContext
 
-_SENT_UNDER = {"mode", "researcher", "scorer", "extractor", "analyst", "prices"}
+_SENT_UNDER = {"mode", "researcher", "scorer", "extractor", "analyst", "reader", "prices"}
 _BACKEND_CHANGED = Setback("batch_lost", "The batch brought no valid reply for it.")
 
 
@@ -69,7 +70,7 @@ class ModelNight:
 
     def evaluate(self, dossiers: Sequence[Dossier], role_set: RoleSet, *, batched: bool) -> None:
         """Review stocks in order, going on from any replies that an earlier run paid for."""
-        waiting = deque(self._resumed(dossiers, role_set))
+        waiting = deque(self._resumed(dossiers, role_set, reads=True))
         if not (batched and isinstance(self._backend, BatchBackend)):
             self._dispatcher.run(waiting)
             return
@@ -93,7 +94,9 @@ class ModelNight:
         role_set = role_set_for(self._context, self._day, sent_under)
         unfinished = self._chosen("submitted") | self._chosen("evaluated")
         dossiers = [dossier for dossier in batch.dossiers if dossier.code in unfinished]
-        reviews = {review.dossier.code: review for review in self._resumed(dossiers, role_set)}
+        reviews = {
+            review.dossier.code: review for review in self._resumed(dossiers, role_set, reads=False)
+        }
         for call in batches.unanswered(self._store, batch):
             reply = replies.get(batch.name_of(call)) or Reply(None, batching.NO_RESULT)
             self._dispatcher.receive(reviews[call.code], call, reply, batched=True)
@@ -105,8 +108,16 @@ class ModelNight:
         chosen = selections.of_day(self._store, self._context.market.id, "model", self._day)
         return set(chosen.filter(status=status)["code"])
 
-    def _resumed(self, dossiers: Sequence[Dossier], role_set: RoleSet) -> list[Review]:
-        reviews = [Review(dossier, role_set) for dossier in dossiers]
+    def _resumed(
+        self, dossiers: Sequence[Dossier], role_set: RoleSet, *, reads: bool
+    ) -> list[Review]:
+        """A batch's dossiers hold the notes that they were sent with, so it `reads` no more."""
+        reviews = [
+            Review(
+                each, role_set, filings=reading_of(self._context, each, role_set) if reads else None
+            )
+            for each in dossiers
+        ]
         evaluated = self._chosen("evaluated")
         for review in reviews:
             review.resume(ledger.reusable_replies(self._store, self._account, review.dossier.code))
@@ -170,7 +181,11 @@ class ModelNight:
                 model=origin.model,
                 prompt_version=origin.prompt_version,
                 retries=review.scoring.retries,
-                given=tasks.package(dossier) | {"outside_data": tasks.notes(review.reading)},
+                given=tasks.package(dossier)
+                | {
+                    "outside_data": tasks.notes(review.reading),
+                    "filings": tasks.filing_notes(dossier),
+                },
                 reply=answer.text,
             )
             self._verdicts.keep(dossier, answer.result.assessment, provenance)

@@ -151,6 +151,12 @@ class Evidence(_Part):
     quote: Unknowable = ""
 
 
+class ReaderForm(Form):
+    """The reader's reply."""
+
+    notes: list[Evidence] = Field(max_length=30)
+
+
 class _Tripwire(_Part):
     text: Reference
     formula: Reference

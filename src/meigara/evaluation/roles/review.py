@@ -1,7 +1,7 @@
-"""One stock's way through the roles: research, then scoring, then extraction.
+"""One stock's way through the roles: reading, research, scoring, then extraction.
 
-Only the scoring is needed. Without research the scorer works from the statements, and the
-evaluation says so; without extraction it simply has no relations.
+Only the scoring is needed. Without reading or research the scorer works from the statements, and
+the evaluation says so; without extraction it simply has no relations.
 """
 
 from collections.abc import Iterable, Sequence
@@ -14,6 +14,7 @@ from meigara.evaluation.evidence.claims import Material, check, require_verified
 from meigara.evaluation.evidence.sentences import check_sentences
 from meigara.evaluation.evidence.web_pages import PagesFound, SourceDates, page_key
 from meigara.evaluation.messages import FATAL, Hit, Origin, Reply, Request
+from meigara.evaluation.reader.reading import Reading
 from meigara.evaluation.results import (
     Assessment,
     Claim,
@@ -45,14 +46,24 @@ class Scoring:
 class Review:
     """The state of one stock. Whoever drives it sends `conversation.request()` and calls `take`.
 
-    `pages` take the place of a search, for a company that is invented.
+    `pages` take the place of a search, for a company that is invented. The notes on `filings`
+    join the dossier as they are taken.
     """
 
-    def __init__(self, dossier: Dossier, role_set: RoleSet, pages: Sequence[Hit] = ()) -> None:
+    def __init__(
+        self,
+        dossier: Dossier,
+        role_set: RoleSet,
+        pages: Sequence[Hit] = (),
+        filings: Reading | None = None,
+    ) -> None:
         self.dossier, self.role_set, self._pages = dossier, role_set, tuple(pages)
+        self._filings = filings or Reading(dossier, role_set)
+        if filings:
+            self.dossier = replace(dossier, filings=filings.notes_for_scorer())
         settings, zone = role_set.settings, role_set.market.calendar.exchange.zone
         self._horizon = SourceDates(dossier.date, zone, settings.search.old_after_days)
-        self._is_halted = self._has_tried_research = False
+        self._is_halted = self._has_tried_research = self._is_only_reading = False
         self.research: Conversation[PagesFound] | None = None
         if role_set.researcher:
             task, searches = tasks.research(dossier) + tasks.pages(pages), role_set.searches
@@ -67,14 +78,15 @@ class Review:
         if self._is_halted:
             return None
         if self.is_researching:
-            return self.research
+            return self._filings.conversation or self.research
         if self.scoring.is_open:
             return self.scoring
         return self._extracting if self._extracting and self._extracting.is_open else None
 
     @property
     def is_researching(self) -> bool:
-        return bool(self.research and self.research.is_open)
+        """Whether filings or the web are still being read."""
+        return bool(self._filings.conversation or (self.research and self.research.is_open))
 
     @property
     def is_decided(self) -> bool:
@@ -117,36 +129,57 @@ class Review:
     def requests_to_come(self) -> list[Request]:
         """The requests that are left if all goes well, as nearly as they can be known now."""
         conversation, role_set = self.conversation, self.role_set
-        requests = [conversation.request()] if conversation else []
+        requests = self._filings.requests_to_come()
+        if self._is_only_reading:
+            return requests
+        notes = _NOTES_TO_COME + " " * self._filings.bytes_to_come
         if self.is_researching:
-            task = tasks.scoring(self.dossier, PagesFound()) + _NOTES_TO_COME
-            requests.append(Request(role_set.scorer, task))
+            requests += [self.research.request()] if self.research and self.research.is_open else []
+            task = tasks.scoring(self.dossier, PagesFound()) + notes
+            searches = 0 if role_set.researcher else role_set.searches
+            requests.append(Request(role_set.scorer, task, searches))
+        elif conversation:
+            requests.append(conversation.request())
         if role_set.extractor and not self.is_decided:
             requests.append(Request(role_set.extractor, _NOTES_TO_COME))
         return requests
 
     def take(self, origin: Origin, reply: Reply) -> Remark:
         """Give a reply to the role that asked for it."""
-        conversation: Conversation[Any] | None
-        if origin.role == "researcher":
+        conversation: Conversation[Any] | Reading | None
+        if origin.role == "reader":
+            conversation = self._filings
+        elif origin.role == "researcher":
             conversation, self._has_tried_research = self.research, True
         else:
             self.end_research()
             conversation = self._extracting if origin.role == "extractor" else self.scoring
         assert conversation, f"this review has no {origin.role}"
         remark = conversation.take(origin, reply)
+        if origin.role == "reader":
+            self.dossier = replace(self.dossier, filings=self._filings.notes_for_scorer())
         if reply.fault and reply.fault.kind in FATAL:
             self.halt(Setback(reply.fault.kind, reply.fault.message))
         return remark
 
     def resume(self, stored: Iterable[tuple[Origin, Reply]]) -> None:
-        """Take replies that an earlier run paid for, unless they are from the other mode."""
+        """Take replies that an earlier run paid for, unless they are from the other mode.
+
+        The reader's are not among them: what it has read is stored, and is not asked for.
+        """
         for origin, reply in stored:
             if self._awaits(origin.role):
                 self.take(origin, reply)
 
     def end_research(self) -> None:
         """Go on with the notes that there are."""
+        self._filings.end()
+        if self.research:
+            self.research.is_open = False
+
+    def only_read(self) -> None:
+        """Leave only the filings to be read."""
+        self._is_only_reading, self.scoring.is_open = True, False
         if self.research:
             self.research.is_open = False
 
@@ -224,6 +257,7 @@ class Review:
                 evidence=claims,
                 sources=tuple(page.source for page in reading.pages.values()),
                 research="searched" if reading.pages else research,
+                filings=tuple(each.filing for each in self.dossier.filings),
                 tripwires=tuple(tripwires)[:_MOST_TRIPWIRES],
                 profit_up_probability=form.profit_up_probability,
             ),

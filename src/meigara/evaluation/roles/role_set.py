@@ -25,6 +25,7 @@ _FORMS: dict[RoleName, type[forms.Form]] = {
     "scorer": forms.ScoreForm,
     "extractor": forms.RelationsForm,
     "analyst": forms.AnalystForm,
+    "reader": forms.ReaderForm,
 }
 _LANGUAGES = {"en": "English", "ja": "Japanese"}
 
@@ -40,6 +41,7 @@ class RoleSet:
     scorer: Role
     researcher: Role | None = None
     extractor: Role | None = None
+    reader: Role | None = None
 
     @classmethod
     def load(
@@ -54,8 +56,9 @@ class RoleSet:
         """Read the prompts, a workspace's own before the shipped ones, and check the prices."""
         rubric = load_rubric(home)
         roles = [_role(name, home, settings, market, language, rubric) for name in settings.roles]
+        others = {str(role.origin.role): role for role in roles[1:]}
         searches = settings.search.max_searches if may_search and settings.has_search else 0
-        return cls(settings, market, rubric, searches, *roles)
+        return cls(settings, market, rubric, searches, roles[0], **others)
 
     @property
     def tariff(self) -> Tariff:

@@ -7,19 +7,31 @@ from typing import Any
 from meigara.evaluation.dossier import Dossier
 from meigara.evaluation.evidence.web_pages import PagesFound
 from meigara.evaluation.messages import Hit
+from meigara.filings.documents import Filing, Passage
 
 _IDENTITY = ("code", "name", "name_en", "sector", "market", "date")
+_OCCASION = ("why_chosen", "recent_events", "latest_news")
 _LONGEST_QUOTED_REPLY = 12_000
 
 
 def package(dossier: Dossier) -> dict[str, Any]:
-    """The input package as the scorer sees it, without its empty parts."""
-    return {name: value for name, value in vars(dossier).items() if value}
+    """The input package as the scorer sees it, without its empty parts or its outside data."""
+    return {name: value for name, value in vars(dossier).items() if value and name != "filings"}
+
+
+def reading(dossier: Dossier, filing: Filing, passages: Iterable[Passage]) -> str:
+    """The reader gets nothing but the filing and whose it is, so its notes hold on any day."""
+    sections: dict[str, list[dict[str, str]]] = {}
+    for each in passages:
+        sections.setdefault(each.section, []).append({"id": each.reference, "text": each.text})
+    about = {"kind": filing.kind, "filed_on": filing.date, "period_end": filing.period_end}
+    company = _tagged("company", {"code": dossier.code, "market": dossier.market})
+    return f"{company}\n{_tagged('outside_data', about | {'sections': sections})}"
 
 
 def research(dossier: Dossier) -> str:
-    """The researcher gets the company's identity alone."""
-    return _tagged("company", {name: getattr(dossier, name) for name in _IDENTITY})
+    """The researcher gets the company's identity, and what has prompted its review."""
+    return _about(dossier, (*_IDENTITY, *_OCCASION))
 
 
 def pages(hits: Iterable[Hit]) -> str:
@@ -31,15 +43,16 @@ def pages(hits: Iterable[Hit]) -> str:
 def scoring(dossier: Dossier, reading: PagesFound) -> str:
     """The scorer gets the whole package, and the notes marked as outside data."""
     company = _tagged("company", package(dossier))
-    if not reading.pages:
+    outside = {"filings": filing_notes(dossier), "sources": notes(reading)}
+    if not (outside := {name: found for name, found in outside.items() if found}):
         return company
-    return f"{company}\n{_tagged('outside_data', {'sources': notes(reading)})}"
+    return f"{company}\n{_tagged('outside_data', outside)}"
 
 
 def extraction(dossier: Dossier, summary: str, reading: PagesFound) -> str:
     """The extractor gets the identity, the scorer's summary and the notes."""
     outside = {"summary": summary, "sources": notes(reading)}
-    return f"{research(dossier)}\n{_tagged('outside_data', outside)}"
+    return f"{_about(dossier, _IDENTITY)}\n{_tagged('outside_data', outside)}"
 
 
 def correction(task: str, answer: str, problem: str, hits: Iterable[Hit]) -> str:
@@ -70,6 +83,25 @@ def notes(reading: PagesFound) -> list[dict[str, Any]]:
         }
         for page in reading.pages.values()
     ]
+
+
+def filing_notes(dossier: Dossier) -> list[dict[str, Any]]:
+    """The reader's notes, by dated filing."""
+    return [
+        {
+            "kind": each.filing.kind,
+            "filed_on": each.filing.date,
+            "period_end": each.filing.period_end,
+            "notes": [{name: x for name, x in vars(note).items() if x} for note in each.notes],
+        }
+        for each in dossier.filings
+        if each.notes
+    ]
+
+
+def _about(dossier: Dossier, names: Iterable[str]) -> str:
+    whole = package(dossier)
+    return _tagged("company", {name: whole[name] for name in names if name in whole})
 
 
 def _tagged(tag: str, content: object) -> str:

@@ -21,6 +21,7 @@ from meigara.evaluation.steps import obstacle
 from meigara.experiments.calibration import accuracy
 from meigara.experiments.calibration.accuracy import InventedCompany, ScoredCase
 from meigara.experiments.calibration.page import Calibration, Contender
+from meigara.experiments.calibration.reading import ReaderAccuracy, try_reader
 from meigara.progress import progress
 from meigara.settings.evaluator import EvaluatorSettings
 from meigara.settings.markets import MARKET_IDS
@@ -52,7 +53,7 @@ def calibrate(
     ):
         spending_copy.reconcile(store)
         for variant, changes in zip(variants, ("", *against), strict=True):
-            own, trouble = variant.settings.evaluator, None
+            own, trouble, reader = variant.settings.evaluator, None, ReaderAccuracy()
             name = f"calibration {uuid4().hex[:6]}"
             if own.track == "rules":
                 trials = [
@@ -66,9 +67,9 @@ def calibrate(
                     name, clock.now().date(), max_usd / paying, settings.budget.monthly_usd
                 )
                 repeated = [case for case in cases for _ in range(runs)]
-                trials, trouble = _by_model(variant, store, account, repeated, advance)
+                trials, trouble, reader = _by_model(variant, store, account, repeated, advance)
             spent = spending.of_account(store, name)
-            contenders.append(Contender(_described(own), changes, trials, spent, trouble))
+            contenders.append(Contender(_described(own), changes, trials, spent, trouble, reader))
     return Calibration(cases, runs, max_usd, contenders)
 
 
@@ -97,7 +98,7 @@ def _by_model(
     account: Account,
     cases: Sequence[InventedCompany],
     advance: Callable[[int], None],
-) -> tuple[list[ScoredCase], str | None]:
+) -> tuple[list[ScoredCase], str | None, ReaderAccuracy]:
     """The trials, and why any are missing: an outage or the cap says nothing of the model."""
     settings, language = workspace.settings.evaluator, workspace.settings.report.language
     playbooks = {
@@ -106,6 +107,8 @@ def _by_model(
     }
     reviews = [Review(case.dossier, playbooks[case.dossier.market], case.pages) for case in cases]
     with closing(backends.connect(workspace, settings.backend)) as backend:
+        runs = len(cases) // len(set(cases))
+        reader = try_reader(workspace, store, backend, account, playbooks, runs)
         Dispatcher(workspace, store, backend, account, lambda _: advance(1)).run(deque(reviews))
     trials, trouble = [], None
     for case, review in zip(cases, reviews, strict=True):
@@ -121,7 +124,7 @@ def _by_model(
             trials.append(ScoredCase(case, None, False))
         elif setback:
             trouble = trouble or setback.message
-    return trials, trouble
+    return trials, trouble, reader
 
 
 def _described(settings: EvaluatorSettings) -> str:

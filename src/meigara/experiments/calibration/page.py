@@ -7,6 +7,7 @@ from string import ascii_uppercase
 from meigara.evaluation.costs.spending import Tally
 from meigara.evaluation.dossier import share
 from meigara.experiments.calibration.accuracy import InventedCompany, ScoredCase, measure
+from meigara.experiments.calibration.reading import ReaderAccuracy
 from meigara.render.page import Column, Page, Table, Text
 from meigara.render.wording import Wording
 
@@ -20,6 +21,7 @@ class Contender:
     trials: Sequence[ScoredCase]
     spent: Tally
     trouble: str | None
+    reader: ReaderAccuracy
 
 
 @dataclass(frozen=True)
@@ -82,6 +84,7 @@ def _measures(contender: Contender, result: Calibration, words: Wording) -> dict
         "pass_k": numbers.share(measures.pass_k),
         "spread": numbers.score(measures.spread),
         "verified": numbers.share(measures.verified),
+        **{f"reader_{name}": numbers.share(x) for name, x in vars(contender.reader).items()},
         "requests": numbers.score(share(spent.requests, done)),
         "input": numbers.count(share(spent.prompt_tokens, done)),
         "output": numbers.count(share(spent.output_tokens, done)),

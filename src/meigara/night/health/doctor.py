@@ -113,9 +113,7 @@ def _model(workspace: Workspace) -> Iterator[Diagnosis]:
         yield Diagnosis(
             "ok", "model", f"{settings.backend} has what it needs. No request was made."
         )
-    roles = [settings.researcher, settings.scorer, settings.extractor]
-    in_use = roles if settings.mode == "roles" else [settings.analyst]
-    for model in sorted({role.model for role in in_use}):
+    for model in sorted({getattr(settings, role).model for role in settings.roles}):
         try:
             price = Tariff(settings).price(model)
         except UnavailableError as error:

@@ -4,11 +4,10 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from meigara.evaluation.evidence import fields
-from meigara.evaluation.results import IMPORTED, Claim
+from meigara.evaluation.results import IMPORTED
 from meigara.filings.page import stock_sections
 from meigara.pages import sentences
-from meigara.pages.company import explanation_text
+from meigara.pages.company import explanation_text, grounds
 from meigara.pages.company.cards import Card as Evaluated
 from meigara.pages.company.explanation import Explanation, ScoredMetric
 from meigara.pages.company.history import BALANCES, FLOWS, Past
@@ -32,7 +31,6 @@ from meigara.render.page import (
     Table,
     Text,
     Tiles,
-    Tone,
     signed,
 )
 from meigara.render.wording import Wording
@@ -40,8 +38,6 @@ from meigara.rotation.relations.page import Relations
 from meigara.rotation.results.wording import disclosed
 from meigara.screening import shown
 from meigara.screening.screens.sentences import faults, standing
-
-_CLAIM_TONES: dict[str, Tone] = {"verified": "good", "unverified": "warning", "contradicted": "bad"}
 
 
 def company_page(explained: Explanation, words: Wording, past: Past | None = None) -> Page:
@@ -103,7 +99,8 @@ def evaluation_blocks(card: Evaluated, words: Wording, more: Sequence[Block] = (
         Section("", words("card.scores"), [Bullets(scores)]),
         Section("", words("card.catalysts"), [Bullets(list(map(_outside, judged.catalysts)))]),
         Section("", words("card.risks"), [Bullets(list(map(_outside, judged.risks)))]),
-        Section("", counted, [Bullets([_claim(claim, card, words) for claim in evidence])]),
+        Section("", counted, [Bullets(grounds.claim_lines(card.grounds, words))]),
+        *(grounds.sources(card.grounds, judged.market, words) if judged.track == "model" else ()),
         Text(words(f"research.{card.grounds.research}"), "muted")
         if judged.track == "model" and judged.backend != IMPORTED
         else "",
@@ -112,6 +109,7 @@ def evaluation_blocks(card: Evaluated, words: Wording, more: Sequence[Block] = (
     warning = Text(words("claim.contradicted"), "bad") if is_contradicted else ""
     return [
         _outside(judged.summary),
+        grounds.unchecked_figures(card.grounds, words),
         Text(sentences.verdict(card, words), "muted"),
         Details((words("card.details"), warning), details),
     ]
@@ -276,23 +274,3 @@ def _earlier(explained: Explanation, past: Past, words: Wording) -> Section:
 
 def _outside(text: str) -> Text:
     return Text(text, is_outside=True)
-
-
-def _claim(claim: Claim, card: Evaluated, words: Wording) -> Line:
-    """The claim, then the quote or the field that it was held against, then its source."""
-    doubt = "" if claim.status == "verified" else words.label("doubt", claim.reason)
-    if doubt and claim.figure:
-        doubt = words("cited.figure", figure=claim.figure, doubt=doubt)
-    said = [
-        Text(words(f"claim.{claim.status}"), _CLAIM_TONES[claim.status]),
-        Text(claim.text, aside=doubt, is_outside=True),
-    ]
-    if claim.actual is not None:
-        said.append(Text(fields.described(claim.cites, claim.actual, words), "muted"))
-    if claim.quote:
-        said.append(Text(words("cited.quote", quote=claim.quote), "muted", is_outside=True))
-    if source := card.source_of(claim):
-        age = words(f"source.{source.age}", day=source.published_on)
-        name = source.title or source.url
-        said.append(Text(name, "muted", aside=age, link=Link.url(source.url), is_outside=True))
-    return tuple(said)

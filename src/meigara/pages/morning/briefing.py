@@ -41,6 +41,10 @@ class Choice(NamedTuple):
     message: str | None
 
     @property
+    def is_failure(self) -> bool:
+        return self.status == "failed"
+
+    @property
     def is_setback(self) -> bool:
         return self.status in ("failed", "left_out")
 

@@ -11,6 +11,7 @@ from meigara.render.wording import Wording
 from meigara.rotation.results.findings import Disclosure
 from meigara.storage.runs import Note
 
+_FAILURES_NAMED = 8
 _LIMITS = ("relative", "business", "coverage", "data", "costs")
 
 
@@ -34,8 +35,9 @@ def health(briefing: Briefing, words: Wording) -> str:
 
 def notices(briefing: Briefing, words: Wording) -> list[Notice]:
     """Evaluations that did not happen, by cause, then the steps' notes. Warnings come first."""
+    others = (choice for choice in briefing.choices.values() if not choice.is_failure)
     found = [
-        *(Notice(text, True) for text in not_evaluated(briefing.choices.values(), words)),
+        *(Notice(text, True) for text in _failures(briefing, words) + not_evaluated(others, words)),
         *(
             Notice(note_text(note, words), note.level == "warning")
             for note in briefing.notes
@@ -49,6 +51,22 @@ def notices(briefing: Briefing, words: Wording) -> list[Notice]:
     if briefing.unlisted:
         found.append(Notice(words("stock.not_listed", codes=briefing.unlisted), False))
     return sorted(found, key=lambda notice: not notice.is_warning)
+
+
+def _failures(briefing: Briefing, words: Wording) -> list[str]:
+    """The stocks whose review failed, by name and cause. Watched ones come first."""
+    by_cause: dict[str, list[str]] = {}
+    for code, choice in briefing.choices.items():
+        if choice.is_failure:
+            stock = briefing.ranking.by_code.get(code)
+            name = sentences.label(stock, words) if stock else code
+            by_cause.setdefault(sentences.cause(choice, words), []).append(name)
+
+    def listed(names: list[str]) -> str:
+        shown, left = words.listed(*names[:_FAILURES_NAMED]), len(names) - _FAILURES_NAMED
+        return words("cited.more_stocks", stocks=shown, count=left) if left > 0 else shown
+
+    return [words("cited.failures", stocks=listed(x), cause=why) for why, x in by_cause.items()]
 
 
 def not_evaluated(choices: Iterable[Choice], words: Wording) -> list[str]:

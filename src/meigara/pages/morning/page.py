@@ -220,11 +220,14 @@ def _cards(morning: _Morning) -> Section:
         related = relation_lines(briefing.relations[stock.code], words)
         more = [*related, Text(words.joined(sentences.cost(stock, words), due), "muted")]
         link = Link.stock(briefing.ranking.market, stock.code)
+        choice = briefing.choices.get(stock.code)
+        failure = choice and choice.is_failure and sentences.cause(choice, words)
         is_new = stock.is_newly_evaluated and not morning.is_brief
         return Card(
             (morning.name(stock), Text(words("card.tonight"), "label") if is_new else ""),
             [
                 Text(sentences.standing(stock, briefing.ranking, words), "muted"),
+                Notice(words("cited.failed", cause=failure), True) if failure else None,
                 *evaluation_blocks(evaluated, words, more),
                 *morning.readings(stock),
             ],

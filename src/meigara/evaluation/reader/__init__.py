@@ -1,0 +1,1 @@
+"""The reader: a cheap model reads each filing once, and its quoted notes serve every review."""
