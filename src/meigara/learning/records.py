@@ -162,7 +162,7 @@ def spent_usd(store: Store, market: str) -> float:
     """What the model calls of the market's nights have cost, failed ones included."""
     spent: float = store.database.value(
         """SELECT total(cost_usd) FROM public_llm_calls
-           WHERE market = :market AND account = market || ' ' || date""",
+           WHERE market = :market AND account LIKE market || ' ' || date || '%'""",
         market=market,
     )
     return spent

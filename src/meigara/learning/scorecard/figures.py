@@ -96,6 +96,18 @@ class QuantCard:
 
 
 @dataclass(frozen=True)
+class Scorer:
+    """A model and version in a track's record, with its `share` of all the stocks and days."""
+
+    model: str | None
+    prompt_version: str
+    first_day: date
+    last_day: date
+    stocks: int
+    share: float
+
+
+@dataclass(frozen=True)
 class TrackCard:
     """One track, measured on its shadow rows.
 
@@ -115,6 +127,7 @@ class TrackCard:
     weights: dict[str, dict[date, float]]
     breaks: tuple[Break, ...]
     fee: Fee | None
+    scorers: tuple[Scorer, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -203,6 +216,7 @@ class Scorecard:
     scoring_breaks: tuple[Break, ...]
     universe_breaks: tuple[Break, ...]
     outcome_breaks: tuple[Break, ...]
+    imported_evaluations: int = 0
     money: Money | None
 
     @property

@@ -20,6 +20,7 @@ from meigara.storage.access import MarketContext
 
 _TOTALS: dict[Track, tuple[str, ...]] = {
     "rules": ("total", "total_learned"),
+    "imported": ("total", "total_learned"),
     "model": ("total", "total_learned", "total_baseline"),
 }
 

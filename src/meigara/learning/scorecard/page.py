@@ -10,6 +10,7 @@ from meigara.learning.scorecard.figures import (
     Contest,
     Fee,
     Scorecard,
+    Scorer,
     SeriesIC,
     SeriesKind,
     Stretch,
@@ -20,6 +21,7 @@ from meigara.learning.scorecard.money_text import fee_against_lead, made, money_
 from meigara.learning.scorecard.text import Unit, claim, figure, interval, weights_text
 from meigara.render.page import (
     Block,
+    Bullets,
     Card,
     Cell,
     Chart,
@@ -41,6 +43,7 @@ from meigara.signals import signal_named
 
 _TONES: dict[str, Tone] = {"positive": "good", "negative": "bad"}
 _NAME = Column("name", "")
+_MOST_SCORERS = 10
 # An estimate is given in figures alone, or also drawn, or also marked with its verdict.
 _Shown = Literal["plain", "drawn", "judged"]
 
@@ -119,10 +122,12 @@ class Layout:
         text = claim("total" if track else "quant", ranking.ic, self.words)
         answer = HeadlineAnswer(self._say("question.lead"), ranking.ic.verdict, text)
         answer, money = self._in_money(answer, track), self.card.money
+        left_out = 0 if track == "imported" else self.card.imported_evaluations
         text = self.words.joined(
             answer.text,
             self._say("money.survivors") if money and money.only_survivors else None,
             self._say(f"lead.{track or 'quant'}"),
+            self._say("whose.left_out", count=left_out) if left_out else None,
         )
         return replace(answer, text=text)
 
@@ -169,7 +174,12 @@ class Layout:
         )
 
     def _section(
-        self, key: str, title: str, said: list[str], contest: Contest, evidence: Sequence[Block]
+        self,
+        key: str,
+        title: str,
+        said: Sequence[Block],
+        contest: Contest,
+        evidence: Sequence[Block],
     ) -> Section:
         """Its sentences stand alone while its tables would hold nothing but dashes."""
         none_yet = self._say("no_days", stocks=self.card.min_stocks, h=self.card.horizon)
@@ -200,8 +210,23 @@ class Layout:
             Grid(groups),
             self._weights(weights),
         ]
-        said = [self._say(f"about.{card.track}"), state]
+        said = [self._say(f"about.{card.track}"), *self._scorers(card), state]
         return self._section(card.track, f"track.{card.track}", said, contest, evidence)
+
+    def _scorers(self, card: TrackCard) -> list[Block]:
+        """Whose business scores a track's record is made of."""
+
+        def line(each: Scorer) -> Text:
+            who = self.words.listed(each.model, each.prompt_version) or self._say("whose.unnamed")
+            return Text(self._say("whose.line", who=who, **vars(each)), is_outside=True)
+
+        most = sorted(card.scorers, key=lambda each: -each.share)[:_MOST_SCORERS]
+        others = len(card.scorers) - len(most)
+        return [
+            self._say("whose.mixed" if len(card.scorers) > 1 else "whose.one"),
+            Bullets([line(each) for each in card.scorers if each in most]),
+            self._say("whose.others", count=others) if others else None,
+        ]
 
     def _fee(self) -> Section:
         card = next((card for card in self.card.tracks if card.fee), None)

@@ -13,6 +13,7 @@ from meigara.learning.scorecard.figures import (
     OutcomeCounts,
     QuantCard,
     Scorecard,
+    Scorer,
     SeriesKind,
     TrackCard,
 )
@@ -66,6 +67,7 @@ def read_scorecard(context: MarketContext, horizon: int = LEARNING_HORIZON) -> S
         scoring_breaks=tuple(breaks_in_scoring(context, days[0])),
         universe_breaks=tuple(breaks_in_universe(context, passing)),
         outcome_breaks=tuple(breaks_in_outcomes(context)),
+        imported_evaluations=records.imported_count(context.store, context.market.id),
         money=read_money(context, days[-1], passing, shadows),
     )
 
@@ -232,7 +234,18 @@ def _track_card(
         weights={part: by_day(updates, part) for part in PARTS},
         breaks=tuple(breaks_in_versions(context, shadow)),
         fee=measures.fee(rows, records.spent_usd(store, market)) if track == "model" else None,
+        scorers=_scorers(shadow),
     )
+
+
+def _scorers(shadow: pl.DataFrame) -> tuple[Scorer, ...]:
+    found = shadow.group_by("model", "prompt_version").agg(
+        first_day=pl.min("date"),
+        last_day=pl.max("date"),
+        stocks=pl.n_unique("code"),
+        share=pl.len() / shadow.height,
+    )
+    return tuple(Scorer(*row) for row in found.sort("first_day", "model", "prompt_version").rows())
 
 
 def _coverage(context: MarketContext, horizon: int) -> OutcomeCounts:
