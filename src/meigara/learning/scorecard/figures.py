@@ -216,7 +216,7 @@ class Scorecard:
     scoring_breaks: tuple[Break, ...]
     universe_breaks: tuple[Break, ...]
     outcome_breaks: tuple[Break, ...]
-    imported_evaluations: int = 0
+    imported_evaluations: int
     money: Money | None
 
     @property
