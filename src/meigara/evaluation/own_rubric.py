@@ -2,6 +2,7 @@
 
 import logging
 import tomllib
+import unicodedata
 from collections.abc import Mapping
 from functools import lru_cache
 from pathlib import Path
@@ -75,11 +76,11 @@ def _shipped_rules() -> dict[str, Any]:
 
 
 def _folded_keys(value: Any) -> Any:
-    """Keys in lower case and half width, but for the names of grades."""
+    """Keys in lower case and half width, but for the names of grades. Text in one form."""
     if isinstance(value, list):
         return list(map(_folded_keys, value))
     if not isinstance(value, dict):
-        return value.replace("\r\n", "\n") if isinstance(value, str) else value
+        return unicodedata.normalize("NFC", value) if isinstance(value, str) else value
     return {
         folded(key): inner if folded(key) == "grades" else _folded_keys(inner)
         for key, inner in value.items()

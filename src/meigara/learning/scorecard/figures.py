@@ -127,7 +127,7 @@ class TrackCard:
     weights: dict[str, dict[date, float]]
     breaks: tuple[Break, ...]
     fee: Fee | None
-    scorers: tuple[Scorer, ...] = ()
+    scorers: tuple[Scorer, ...]
 
 
 @dataclass(frozen=True)
