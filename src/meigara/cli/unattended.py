@@ -54,12 +54,16 @@ def doctor(
     send_test: Annotated[
         bool, typer.Option("--send-test", help="Send a test message to every target.")
     ] = False,
+    live: Annotated[
+        bool,
+        typer.Option("--live", help="Ask each service once, and your own targets. Under $0.05."),
+    ] = False,
 ) -> None:
-    """Check the settings, keys, store, disk, prices and targets. It spends nothing."""
+    """Check the settings, keys, store, disk, prices and targets. Only --live spends."""
     from meigara.night.health.doctor import examine
 
     has_fault = False
-    for finding in examine(workspace_of(context), send_test=send_test):
+    for finding in examine(workspace_of(context), send_test=send_test, live=live):
         has_fault |= finding.verdict == "fault"
         mark = "FAULT" if finding.verdict == "fault" else finding.verdict
         typer.echo(f"{mark:<8}{finding.subject:<10}{finding.text}")

@@ -136,4 +136,5 @@ def _previous(context: MarketContext, day: date, code: str) -> dict[str, Any] | 
     if not earlier:
         return None
     last = earlier[0]
-    return {"date": str(last.date), **last.scores, "summary": last.summary, "risks": last.risks}
+    scores = {**last.scores, "business_score": last.business_score}
+    return {"date": str(last.date), **scores, "summary": last.summary, "risks": last.risks}

@@ -33,7 +33,8 @@ _ON_THIS_MACHINE = {
 }
 _FOR_A_SHORT_CONTEXT = {"part_bytes": 24_000}
 
-Track = Literal["rules", "model"]
+# A replay by imported evaluations has a track of its own, so that it is no model's record.
+Track = Literal["rules", "model", "imported"]
 RoleName = Literal["researcher", "scorer", "extractor", "analyst", "reader"]
 PromptVersion = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9._-]{0,39}$")]
 

@@ -3,7 +3,6 @@
 from collections import deque
 from collections.abc import Callable, Sequence
 from contextlib import closing
-from typing import Any
 from uuid import uuid4
 
 from meigara import clock
@@ -22,8 +21,8 @@ from meigara.experiments.calibration import accuracy
 from meigara.experiments.calibration.accuracy import InventedCompany, ScoredCase
 from meigara.experiments.calibration.page import Calibration, Contender
 from meigara.experiments.calibration.reading import ReaderAccuracy, try_reader
+from meigara.experiments.configurations import changed, described
 from meigara.progress import progress
-from meigara.settings.evaluator import EvaluatorSettings
 from meigara.settings.markets import MARKET_IDS
 from meigara.storage.access import writing
 from meigara.storage.store import Store
@@ -41,7 +40,7 @@ def calibrate(
     settings = workspace.settings.evaluator
     if not against and settings.track == "model":
         against = ["mode=one-agent" if settings.mode == "roles" else "mode=roles"]
-    variants = [workspace, *(_changed(workspace, changes) for changes in against)]
+    variants = [workspace, *(changed(workspace, changes) for changes in against)]
     if lacking := next(filter(None, map(obstacle, variants)), None):
         raise InputError(lacking)
     Store.require(workspace.data_dir)
@@ -69,27 +68,8 @@ def calibrate(
                 repeated = [case for case in cases for _ in range(runs)]
                 trials, trouble, reader = _by_model(variant, store, account, repeated, advance)
             spent = spending.of_account(store, name)
-            contenders.append(Contender(_described(own), changes, trials, spent, trouble, reader))
+            contenders.append(Contender(described(own), changes, trials, spent, trouble, reader))
     return Calibration(cases, runs, max_usd, contenders)
-
-
-def _changed(workspace: Workspace, changes: str) -> Workspace:
-    """The workspace with `scorer.model=x,mode=y` laid over its `[evaluator]` settings."""
-    overrides: dict[str, Any] = {}
-    for change in changes.split(","):
-        name, _, value = map(str.strip, change.partition("="))
-        *tables, key = name.removeprefix("evaluator.").split(".")
-        table = overrides
-        for each in tables:
-            table = table.setdefault(each, {}) if isinstance(table, dict) else table
-        if not (key and value and isinstance(table, dict)):
-            raise InputError(f"--against {change!r} is no setting. Write it as scorer.effort=high.")
-        table[key] = value
-    try:
-        return Workspace.load(workspace.home, {"evaluator": overrides})
-    except InputError as error:
-        fault = str(error).rpartition(" Mend it")[0]
-        raise InputError(f"{fault} Mend it in --against.") from None
 
 
 def _by_model(
@@ -125,11 +105,3 @@ def _by_model(
         elif setback:
             trouble = trouble or setback.message
     return trials, trouble, reader
-
-
-def _described(settings: EvaluatorSettings) -> str:
-    if settings.track == "rules":
-        return "rules"
-    roles = ((name, getattr(settings, name)) for name in settings.roles)
-    named = (f"{name} {own.model} {own.effort} {own.prompt_version}" for name, own in roles)
-    return f"{settings.backend}: {', '.join(named)}"

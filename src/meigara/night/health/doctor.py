@@ -1,18 +1,18 @@
-"""Checking, without fetching or spending, all that a night depends on."""
+"""Checking all that a night depends on. Nothing is fetched or spent unless `live` is asked for."""
 
 import os
 import shutil
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
 
 from meigara import private
 from meigara.errors import InputError, MeigaraError, StoreError
 from meigara.evaluation import steps
 from meigara.evaluation.costs.pricing import Tariff
 from meigara.evaluation.messages import UnavailableError
+from meigara.evaluation.own_rubric import load_rubric
+from meigara.night.health.diagnosis import Diagnosis
 from meigara.night.health.status import read_status
 from meigara.notify import messages
 from meigara.screening.formulas.own_metrics import broken_metrics, scored_formulas
@@ -32,21 +32,19 @@ _LEAST_FREE_BYTES = 500e6
 _FREE_PER_DATABASE_BYTE = 2
 
 
-@dataclass(frozen=True)
-class Diagnosis:
-    """A `fault` stops nights or loses their results; a `warning` only makes them worth less."""
+def examine(
+    workspace: Workspace, *, send_test: bool = False, live: bool = False
+) -> Iterator[Diagnosis]:
+    """Everything found, each problem with its mend.
 
-    verdict: Literal["ok", "warning", "fault"]
-    subject: str
-    text: str
-
-
-def examine(workspace: Workspace, *, send_test: bool = False) -> Iterator[Diagnosis]:
-    """Everything found, each problem with its mend. A message goes out only with `send_test`."""
+    `live` asks each configured service once, and sends a test to the user's own targets. Shared
+    targets and the heartbeat monitor are tried only with `send_test`.
+    """
     with suppress(StoreError):  # that is a finding below
         require_store(workspace)
     yield Diagnosis("ok", "settings", f"Those of {workspace.home} are valid.")
     yield from _formulas(workspace.settings)
+    yield from _rubric(workspace)
     yield from _sources(workspace)
     yield _filings(workspace)
     yield from _model(workspace)
@@ -54,7 +52,23 @@ def examine(workspace: Workspace, *, send_test: bool = False) -> Iterator[Diagno
     yield _disk(workspace, workspace.data_dir)
     yield _backup_disk(workspace)
     yield from _privacy(workspace)
-    yield from _targets(workspace, send_test)
+    yield from _targets(workspace, send_test, live)
+    if live:
+        from meigara.night.health.live_model import ask_models
+        from meigara.night.health.live_sources import ask_sources
+
+        yield from ask_sources(workspace)
+        yield from ask_models(workspace)
+
+
+def _rubric(workspace: Workspace) -> Iterator[Diagnosis]:
+    try:
+        rubric = load_rubric(workspace.home)
+    except InputError as error:
+        yield Diagnosis("fault", "rubric", str(error))
+        return
+    if rubric.is_own:
+        yield Diagnosis("ok", "rubric", f"Your own is in use, as {rubric.label}.")
 
 
 def _formulas(settings: Settings) -> Iterator[Diagnosis]:
@@ -82,7 +96,7 @@ def _sources(workspace: Workspace) -> Iterator[Diagnosis]:
         except InputError as error:
             yield Diagnosis("fault", "source", f"{market}: {error}")
         else:
-            ready = f"{source} has what it needs. `meigara sync` tries it."
+            ready = f"{source} has what it needs. --live tries it."
             yield Diagnosis("ok", "source", f"{market}: {ready if live else 'files.'}")
 
 
@@ -95,9 +109,7 @@ def _filings(workspace: Workspace) -> Diagnosis:
         )
     try:
         with edinet.connect(workspace):
-            return Diagnosis(
-                "ok", "filings", f"jp: {edinet.KEY_NAME} is set. `meigara sync` tries it."
-            )
+            return Diagnosis("ok", "filings", f"jp: {edinet.KEY_NAME} is set. --live tries it.")
     except InputError as error:
         return Diagnosis("warning", "filings", f"jp: {error}")
 
@@ -107,12 +119,14 @@ def _model(workspace: Workspace) -> Iterator[Diagnosis]:
     if settings.track == "rules":
         yield Diagnosis("ok", "model", "None is asked: evaluator.backend is `rules`.")
         return
-    if obstacle := steps.obstacle(workspace):
+    try:
+        obstacle = steps.obstacle(workspace)
+    except InputError:
+        return  # of the rubric, which has its own line
+    if obstacle:
         yield Diagnosis("warning", "model", f"Nights run without evaluations. {obstacle}")
     else:
-        yield Diagnosis(
-            "ok", "model", f"{settings.backend} has what it needs. No request was made."
-        )
+        yield Diagnosis("ok", "model", f"{settings.backend} has what it needs. --live tries it.")
     for model in sorted({getattr(settings, role).model for role in settings.roles}):
         try:
             price = Tariff(settings).price(model)
@@ -184,7 +198,7 @@ def _disk(workspace: Workspace, folder: Path) -> Diagnosis:
     return Diagnosis("ok", "disk", f"{free / 1e9:,.1f} GB is free for {folder}.")
 
 
-def _targets(workspace: Workspace, send_test: bool) -> Iterator[Diagnosis]:
+def _targets(workspace: Workspace, send_test: bool, live: bool) -> Iterator[Diagnosis]:
     labels = workspace.settings.notify.recipients
     if not labels:
         mend = "Set MEIGARA_NOTIFY__URLS in .env."
@@ -192,12 +206,13 @@ def _targets(workspace: Workspace, send_test: bool) -> Iterator[Diagnosis]:
             "warning", "messages", f"With no target, a failed night goes unnoticed. {mend}"
         )
     unusable = messages.unusable_targets(workspace)
-    outcomes = messages.send_test(workspace) if send_test else {}
+    tried = [label for label, target in labels.items() if send_test or (live and target.own)]
+    outcomes = messages.send_test(workspace, tried) if tried else {}
     for label in labels:
         if label in unusable:
             mend = "Compare it with apprise's form for that service."
             yield Diagnosis("fault", "messages", f"{label}: its URL cannot be used. {mend}")
-        elif not send_test:
+        elif label not in outcomes:
             yield Diagnosis("ok", "messages", f"{label}: its URL is usable. --send-test tries it.")
         elif cause := outcomes[label].cause:
             yield Diagnosis(
