@@ -17,6 +17,8 @@ def portfolio(scope: Scope, asked: _Portfolio) -> Json:
     data = portfolio_data(found, scope.workspace.settings.report.language)
     for market in data["markets"]:
         market["themes"] = outside(market["themes"]) if market["themes"] else []
+    # It may quote a model's tripwire, or a filer's name.
+    data["attention"] = [each | {"text": outside(each["text"])} for each in data["attention"]]
     return data | asked.page("positions", data["positions"], dict)
 
 

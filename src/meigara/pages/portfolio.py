@@ -2,13 +2,18 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass
 from datetime import date
 from functools import partial
 from typing import Any
 
 import polars as pl
 
+from meigara.filings.news import FilingNews
+from meigara.filings.page import credit
+from meigara.pages.attention.ranking import Concern, by_stock, ranked
+from meigara.pages.attention.reading import read_followed
+from meigara.pages.attention.wording import sentence
 from meigara.portfolio import holdings
 from meigara.portfolio.overview import Overview, read_overview, read_rate
 from meigara.portfolio.page import (
@@ -19,19 +24,13 @@ from meigara.portfolio.page import (
     weights_of,
     words_of,
 )
-from meigara.render.page import Block, Line, Page, Section
+from meigara.portfolio.positions import stakes
+from meigara.portfolio.valuing import Position
+from meigara.render.page import Block, Line, Link, Page, Section, Text
 from meigara.rotation.relations import links
 from meigara.settings.report import Language
 from meigara.storage.access import MarketContext
-
-
-@dataclass(frozen=True)
-class Concern:
-    """Something about a held stock that needs attention. `reason` names its kind for programs."""
-
-    code: str
-    reason: str
-    line: Line
+from meigara.storage.as_of import AsOf
 
 
 @dataclass(frozen=True)
@@ -40,7 +39,7 @@ class Portfolio:
 
     markets: list[Overview]
     rate: tuple[date, float] | None
-    attention: dict[str, list[Concern]] = field(default_factory=dict)
+    attention: dict[str, list[Concern]]
 
     @property
     def held(self) -> list[Overview]:
@@ -49,7 +48,7 @@ class Portfolio:
 
 def read_portfolio(contexts: Sequence[MarketContext], day: date | None = None) -> Portfolio:
     """Each market as of its last day with prices, up to `day`."""
-    found, rate = [], None
+    found, rate, attention = [], None, dict[str, list[Concern]]()
     for context in contexts:
         if snapshots := holdings.snapshots(context.store, context.market.id):
             priced = context.as_of(day or date.max).latest_priced_day()
@@ -57,7 +56,16 @@ def read_portfolio(contexts: Sequence[MarketContext], day: date | None = None) -
             themes = _themes(context, known.day)
             found.append(read_overview(known, context.settings.report.language, themes))
             rate = max(filter(None, [rate, read_rate(known)]), default=None)
-    return Portfolio(found, rate)
+            attention[context.market.id] = _attention(context, known, found[-1].positions)
+    return Portfolio(found, rate, attention)
+
+
+def _attention(context: MarketContext, known: AsOf, positions: list[Position]) -> list[Concern]:
+    """The day's news of the stocks held, and what still holds from earlier days."""
+    settings, held = context.settings, stakes(positions)
+    eve, track = known.market.calendar.shift(known.day, -1), settings.evaluator.track
+    followed = read_followed(known, eve, held, positions, track, settings.report.language)
+    return ranked(each for each in followed.values() if each.code in held)
 
 
 def _themes(context: MarketContext, day: date) -> dict[str, set[str]]:
@@ -77,8 +85,16 @@ def portfolio_page(portfolio: Portfolio, language: Language, form: str = "json")
         return words("portfolio.of", market=words(f"market.{each.market}"), day=each.day)
 
     def blocks(each: Overview) -> list[Block]:
-        lines = [concern.line for concern in portfolio.attention.get(each.market, ())]
-        return market_blocks(each, words_of(each.market, language), lines)
+        own, concerns = words_of(each.market, language), portfolio.attention[each.market]
+        lines: list[Line] = [
+            (
+                Text(f"{code} {told[0].stock.name}:", "strong", link=Link.stock(each.market, code)),
+                *(sentence(concern, own) for concern in told),
+            )
+            for code, told in by_stock(concerns).items()
+        ]
+        filed = (x.source.filing for x in concerns if isinstance(x.source, FilingNews))
+        return [*market_blocks(each, own, lines), credit(filed, own)]
 
     if not found:
         return Page(words("portfolio.title"), words, [words("portfolio.none")], data=data)
@@ -105,14 +121,23 @@ def portfolio_data(portfolio: Portfolio, language: Language) -> dict[str, Any]:
     total = together(portfolio.held, rate)
     return {
         "positions": _positions(portfolio),
-        "attention": [
-            {"code": each.code, "reason": each.reason, "market": market}
-            for market, concerns in portfolio.attention.items()
-            for each in concerns
-        ],
+        "attention": _concerns(portfolio, language),
         "markets": [_market(each, language) for each in portfolio.markets],
         "total": rate and {"value": total, "currency": "JPY", "usdjpy": rate[1], "date": rate[0]},
     }
+
+
+def _concerns(portfolio: Portfolio, language: Language) -> list[dict[str, object]]:
+    """Two markets are ranked together in yen where there is a rate, and else stand apart."""
+    found = [(market, each) for market, own in portfolio.attention.items() for each in own]
+    if rate := portfolio.rate:
+        found.sort(key=lambda pair: -pair[1].weight * (rate[1] if pair[0] == "us" else 1))
+    return [
+        {"code": each.stock.code, "reason": each.reason, "market": market}
+        | {"at_stake": each.stock.stake, "gravity": each.gravity, "is_new": each.is_new}
+        | {"text": sentence(each, words_of(market, language)).text}
+        for market, each in found
+    ]
 
 
 def _positions(portfolio: Portfolio) -> list[dict[str, object]]:

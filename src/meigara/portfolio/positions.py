@@ -1,6 +1,6 @@
 """Read model: a market's positions on a day, and their day beside the index."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from datetime import date, timedelta
 
@@ -75,18 +75,26 @@ def stakes(positions: Iterable[Position]) -> dict[str, float]:
     return dict(sorted(found.items(), key=lambda item: (-item[1], item[0])))
 
 
+def read_bars(known: AsOf, codes: Collection[str], first: date) -> pl.DataFrame | None:
+    """Some stocks' `adjusted_bars` from `first` on, or None if they have no prices."""
+    prices, nothing = known.prices(first, codes), pl.DataFrame()
+    if prices.is_empty():
+        return None
+    splits, confirmed = known.splits(), known.confirmed()
+    return adjusted_bars(
+        MarketHistory(
+            known.market, first, known.day, nothing, prices, splits, nothing, confirmed, nothing
+        )
+    )
+
+
 def read_quotes(known: AsOf, snapshots: Sequence[Snapshot]) -> Quotes:
     """The closes that value some snapshots, up to the reader's day."""
     codes = {held.code for each in snapshots for held in each.held if held.kind == "stock"}
     first = min([known.day, *(each.date for each in snapshots)]) - _LOOK_BACK
-    prices, nothing = known.prices(first, codes & set(known.listings()["code"])), pl.DataFrame()
     closes: dict[str, list[Close]] = {}
-    if prices.height:
-        splits, confirmed = known.splits(), known.confirmed()
-        history = MarketHistory(
-            known.market, first, known.day, nothing, prices, splits, nothing, confirmed, nothing
-        )
-        bars = adjusted_bars(history).drop_nulls("adj_close")
+    if (bars := read_bars(known, codes & set(known.listings()["code"]), first)) is not None:
+        bars = bars.drop_nulls("adj_close")
         for code, *close in bars.select("code", "date", "close", "adj_close", "stretch").rows():
             closes.setdefault(code, []).append(Close(*close))
     # A count made after the day is put back on the day's basis, which takes the splits between.

@@ -1,0 +1,1 @@
+"""What needs attention among the stocks that the user holds or watches."""
