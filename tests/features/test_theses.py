@@ -2,10 +2,10 @@ from datetime import date
 
 import pytest
 from pytest_bdd import given, parsers, scenarios, then, when
+from tests.support.screening import DAY, Screened
 
 from meigara import query
 from meigara.storage.access import writing
-from tests.support.screening import DAY, Screened
 
 scenarios("theses.feature")
 

@@ -87,10 +87,14 @@ def explain(
     since: Annotated[
         date | None, day_option("--since", "The day to compare with. Default: the one before.")
     ] = None,
+    full: Annotated[
+        bool, typer.Option("--full", help="Add its years, quarters, forecasts, peers and filings.")
+    ] = False,
     language: _Language = None,
 ) -> None:
     """Say why a stock ranks where it does, moved, or is absent."""
     from meigara.pages.company.explanation import read_explanation
+    from meigara.pages.company.history import read_mine, read_past
     from meigara.pages.company.page import company_page
     from meigara.pages.stored_day import StoredDay
     from meigara.storage.access import reading
@@ -111,7 +115,9 @@ def explain(
                 f"{today.run.track} track, which are never compared. Choose another --since."
             )
         explained = read_explanation(today, found.company.code, before)
-    show(company_page(explained, _wording(today)))
+        past = read_past(today.context, today, explained.stock) if full else None
+        mine = read_mine(today, found.company.code)
+    show(company_page(explained, _wording(today), past, mine))
     _warn_if_old(today, day)
 
 

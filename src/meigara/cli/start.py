@@ -35,7 +35,7 @@ def demo(
     for result in results:
         print_top(workspace, result.market, _TOP_SHOWN)
     typer.echo(f'\nNext, try: meigara --home "{workspace.home}" scorecard')
-    typer.echo("or in its place `explain CODE`, `results` or `dashboard`.")
+    typer.echo("or in its place `portfolio`, `explain CODE`, `backtest bargains` or `dashboard`.")
     for result in results:
         if result.report:
             typer.echo(f"Report for {result.market}: {result.report.html_path}")

@@ -15,7 +15,9 @@ from meigara.filings.storing import imported_since, store_documents
 from meigara.market.history import listed_on
 from meigara.night.copying import data_fingerprint
 from meigara.night.replay import replay
-from meigara.portfolio import watchlist
+from meigara.portfolio import holdings, watchlist
+from meigara.portfolio.snapshot import Account, Held, Snapshot
+from meigara.portfolio.theses import theses
 from meigara.rotation.relations import links
 from meigara.rotation.relations.graph import USER, Relation, theme_key
 from meigara.settings import SETTINGS_FILE
@@ -25,13 +27,17 @@ from meigara.sources.market_data import upsert
 from meigara.sources.synthetic import synthetic_market
 from meigara.sources.synthetic.filings import invented_filings
 from meigara.storage import identity
-from meigara.storage.access import writing
+from meigara.storage.access import MarketContext, writing
 from meigara.workspace import Workspace
 
 _STOCKS: dict[MarketId, int] = {"jp": 240, "us": 160}
 _NIGHTS = 130  # enough for learning to have left its warm-up
 _DAYS_BEFORE_FIRST_NIGHT = 260
-_WATCHED, _RIVALS = 6, 3
+_WATCHED, _HELD, _RIVALS = 6, 5, 3
+_LOTS: dict[MarketId, int] = {"jp": 1, "us": 20}
+_ACCOUNT = "NISA"
+_THESIS = {"en": "It can keep raising its prices", "ja": "値上げを続けられる"}
+_UNLESS = ("operating_profit_growth < -10%",)
 _THEMES = {"en": ("Factory automation", "Ageing society"), "ja": ("工場の自動化", "高齢化")}
 _MARKER = ".demo"
 _SETTINGS = """\
@@ -41,6 +47,11 @@ backend = "rules"
 
 [sources.filings]
 minutes = 0
+
+[screens.bargains]
+where = "per < 12 and core_roe > 10% and return_20 > 0"
+top = 10
+digest = true
 
 [report]
 language = "{language}"
@@ -58,6 +69,7 @@ def build_demo(home: Path, language: Language) -> tuple[Workspace, dict[MarketId
     for market, day in tonight.items():
         calendar = workspace.market(market).calendar
         replay(workspace, market, calendar.shift(day, -_NIGHTS), calendar.shift(day, -1))
+        _invest(workspace, market, day)
     return workspace, tonight
 
 
@@ -82,6 +94,24 @@ def _invent(workspace: Workspace, market_id: MarketId) -> date:
     return today
 
 
+def _invest(workspace: Workspace, market_id: MarketId, today: date) -> None:
+    """Buy most of the watched stocks on the first night, and write down a thesis for each."""
+    market, language = workspace.market(market_id), workspace.settings.report.language
+    bought_on = market.calendar.shift(today, -_NIGHTS)
+    with writing(workspace, "demo") as store, store.database.transaction():
+        context = MarketContext(workspace, store, market)
+        codes = watchlist.codes(store, market_id)[:_HELD]
+        bars = context.as_of(bought_on).prices(bought_on, codes).drop_nulls("close")
+        held = [
+            Held(code, quantity=(at + 2) * _LOTS[market_id] * market.lot_size, cost=close)
+            for at, (code, close) in enumerate(bars.select("code", "close").iter_rows())
+        ]
+        account = Account(market_id, "", _ACCOUNT)
+        holdings.add(store, [Snapshot(account, bought_on, bought_on, tuple(held))])
+        for each in held:
+            theses.add(context, each.code, _THESIS[language], _UNLESS)
+
+
 def _relations(listed: pl.DataFrame, watched: list[str], language: Language) -> Iterator[Relation]:
     """Rivals and themes for the watched stocks, as a user would confirm them."""
     for code, theme in zip(watched, cycle(_THEMES[language])):
@@ -94,7 +124,7 @@ def _relations(listed: pl.DataFrame, watched: list[str], language: Language) -> 
 
 
 def _clear(home: Path) -> None:
-    """Delete an earlier demo, unless it has since been given data or evaluations of its own."""
+    """Delete an earlier demo, unless it has since been given anything of the user's own."""
     if not home.exists() or (home.is_dir() and not any(home.iterdir())):
         return
     refusal = InputError(
@@ -108,6 +138,8 @@ def _clear(home: Path) -> None:
         if (
             data_fingerprint(store) not in (invented, "")
             or has_evaluations(store, "model")
+            or len(holdings.snapshots(store)) > len(_STOCKS)
+            or theses.texts(store) - {*_THESIS.values()}
             or imported_since(store, None, datetime.min.replace(tzinfo=UTC))
         ):
             raise refusal

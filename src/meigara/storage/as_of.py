@@ -31,17 +31,17 @@ class AsOf:
     market: Market
     day: date
 
-    def history(self, first: date) -> MarketHistory:
+    def history(self, first: date, codes: Collection[str] | None = None) -> MarketHistory:
         """Everything that the calculations need, with bars from `first` on."""
-        prices = self.prices(first)
+        prices = self.prices(first, codes)
         return MarketHistory(
             market=self.market,
             first=first,
             last=self.day,
-            listings=self.listings(),
+            listings=_of(self.listings().lazy(), codes).collect(),
             prices=prices,
             splits=self.splits(),
-            statements=self.statements(first=date(max(first.year - STATEMENT_YEARS, 1), 1, 1)),
+            statements=self.statements(codes, date(max(first.year - STATEMENT_YEARS, 1), 1, 1)),
             confirmed=self.confirmed(),
             unknown_basis=self.unknown_basis(prices),
         )

@@ -3,6 +3,7 @@ from datetime import date
 import numpy as np
 import polars as pl
 import pytest
+from tests.support.screening import frame, on, statement
 
 from meigara.learning.profit_calls.page import answer_card, evidence_section
 from meigara.learning.profit_calls.results import settled
@@ -11,7 +12,6 @@ from meigara.market.tables import STATEMENTS
 from meigara.render.markdown import as_markdown
 from meigara.render.page import Page
 from meigara.render.wording import ENGLISH
-from tests.support.screening import frame, on, statement
 
 # Years to date. The quarters of 2024 are 10, 10 and 10, and those of 2025 are 15, 8 and 30.
 REPORTS = frame(
@@ -69,7 +69,9 @@ def test_the_auc_is_the_share_of_rightly_ordered_pairs():
     assert f"its AUC is {expected:.2f}" in as_markdown(page)
 
 
-@pytest.mark.parametrize(("model_skill", "least", "most"), [(0, 0, 0), (0.65, 0, 5), (1.5, 90, 100)])
+@pytest.mark.parametrize(
+    ("model_skill", "least", "most"), [(0, 0, 0), (0.65, 0, 5), (1.5, 90, 100)]
+)
 def test_only_a_model_that_knows_more_is_called_better(model_skill, least, most):
     verdicts = [skill(history(seed, model_skill), 300).verdict for seed in range(100)]
     assert least <= verdicts.count("better") <= most

@@ -1,12 +1,12 @@
 from datetime import date
 
 import pytest
+from tests.support.screening import DAY, Screened
 
 from meigara.portfolio.theses import tripwires
 from meigara.portfolio.theses.page import fired_sentence
 from meigara.portfolio.theses.steps import changed_stocks, check_tripwires
 from meigara.render.wording import Wording
-from tests.support.screening import DAY, Screened
 
 GIVEN, EVE = date(2026, 2, 10), date(2026, 2, 12)
 

@@ -21,7 +21,7 @@ class Band:
 
 @dataclass(frozen=True)
 class Skill:
-    """The model's AUC and the baseline's, on the same quarters, with their difference's interval."""
+    """The model's AUC and the baseline's on the same quarters, and their gap's interval."""
 
     calls: int
     settled: int

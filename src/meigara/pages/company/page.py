@@ -10,7 +10,8 @@ from meigara.pages import sentences
 from meigara.pages.company import explanation_text, grounds
 from meigara.pages.company.cards import Card as Evaluated
 from meigara.pages.company.explanation import Explanation, ScoredMetric
-from meigara.pages.company.history import BALANCES, FLOWS, Past
+from meigara.pages.company.history import Mine, Past
+from meigara.pages.company.record_page import own_sections, price_marks, record_sections
 from meigara.pages.morning import overview
 from meigara.pages.ranking import PARTS
 from meigara.pages.ranking_page import stock_name, track_remark
@@ -40,7 +41,9 @@ from meigara.screening import shown
 from meigara.screening.screens.sentences import faults, standing
 
 
-def company_page(explained: Explanation, words: Wording, past: Past | None = None) -> Page:
+def company_page(
+    explained: Explanation, words: Wording, past: Past | None = None, mine: Mine | None = None
+) -> Page:
     """Where a stock stands and why, the answer before the detail; then its `past`, if given."""
     stock, ranking = explained.stock, explained.ranking
     sector = Link("screener", {"market": ranking.market, "sector": stock.sector})
@@ -66,10 +69,12 @@ def company_page(explained: Explanation, words: Wording, past: Past | None = Non
             ),
             track_remark(ranking, words),
             *_figures(explained, words),
+            *(own_sections(mine, words) if mine else ()),
             *(_charts(past, words) if past else ()),
             *(section(explained, words) for section in present),
-            *((_quarters(past, words), _earlier(explained, past, words)) if past else ()),
+            *(record_sections(past, ranking.market, words) if past else ()),
             *(stock_sections(past.filings, words) if past else ()),
+            _earlier(explained, past, words) if past else None,
         ],
     )
 
@@ -236,7 +241,12 @@ def _charts(past: Past, words: Wording) -> list[Block]:
     ]
     ranks = lines(past.scores, {"rank": ""})
     return [
-        Chart(words("past.price"), lines(past.closes, {"close": ""}), "price"),
+        Chart(
+            words("past.price"),
+            lines(past.closes, {"close": ""}),
+            "price",
+            price_marks(past, words),
+        ),
         *signals,
         Grid(
             [
@@ -245,17 +255,6 @@ def _charts(past: Past, words: Wording) -> list[Block]:
             ]
         ),
     ]
-
-
-def _quarters(past: Past, words: Wording) -> Section:
-    columns = [
-        Column("period_end", words("column.period_end")),
-        *(Column(key, words(f"column.{key}"), "money") for key in (*FLOWS, *BALANCES)),
-        Column("first_disclosed_on", words("column.disclosed_on"), "%Y-%m-%d"),
-    ]
-    rows = past.quarters.reverse().select(column.key for column in columns).rows()
-    table = Table(columns, rows, note=words("past.quarters"))
-    return Section("quarters", words("past.statements"), [table])
 
 
 def _earlier(explained: Explanation, past: Past, words: Wording) -> Section:

@@ -16,13 +16,18 @@ def read_closes(as_of: AsOf, codes: Collection[str], first: date) -> pl.DataFram
     Days with no trade or a suspect close are left out.
     """
     prices, nothing = as_of.prices(first, codes), pl.DataFrame()
-    if prices.is_empty():
-        return prices.select("code", "date", "close")
     splits, confirmed = as_of.splits(), as_of.confirmed()
     # Bars need no listings or statements.
     history = MarketHistory(
         as_of.market, first, as_of.day, nothing, prices, splits, nothing, confirmed, nothing
     )
+    return closes(history)
+
+
+def closes(history: MarketHistory) -> pl.DataFrame:
+    """The same of a history that is already read."""
+    if history.prices.is_empty():
+        return history.prices.select("code", "date", "close")
     basis = (pl.col("adj_close") / pl.col("close")).last().over("code")
     bars = adjusted_bars(history).drop_nulls("adj_close")
     return bars.select("code", "date", close=pl.col("adj_close") / basis)

@@ -97,7 +97,9 @@ def check_tripwires(
 def _formula(tripwire: Tripwire, own: Mapping[str, str]) -> Formula | None:
     """A model does not know the user's metrics. One that a thesis uses may since have gone."""
     with suppress(FormulaError):
-        return parse(tripwire.formula, "truth", own) if tripwire.thesis else _parsed(tripwire.formula)
+        return (
+            parse(tripwire.formula, "truth", own) if tripwire.thesis else _parsed(tripwire.formula)
+        )
     return None
 
 

@@ -52,6 +52,11 @@ def remove(store: Store, numbers: Sequence[int]) -> None:
                 raise InputError(f"There is no thesis {number}. `meigara thesis list` shows them.")
 
 
+def texts(store: Store) -> set[str]:
+    """What the theses of all markets say."""
+    return {row["text"] for row in store.database.rows("SELECT text FROM theses")}
+
+
 def read(context: MarketContext, day: date, code: str | None = None) -> list[Thesis]:
     """The theses of a market, or of one stock, with their tripwires as they stood on a day."""
     store, market = context.store, context.market.id

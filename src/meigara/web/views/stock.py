@@ -1,7 +1,7 @@
 """One company: where it stands and why, then its past."""
 
 from meigara.pages.company.explanation import read_explanation
-from meigara.pages.company.history import read_past
+from meigara.pages.company.history import read_mine, read_past
 from meigara.pages.company.page import company_page
 from meigara.portfolio import watchlist
 from meigara.render.page import Link
@@ -40,7 +40,7 @@ def show(visit: Visit) -> View:
         {"market": visit.market, "code": code, "watch": "no" if is_watched else "yes"},
     )
     return View(
-        company_page(explained, words, past),
+        company_page(explained, words, past, read_mine(day, code)),
         actions=[star],
         choices=[Choice("since", spans, back, words("dashboard.since"), section="movement")],
         chart_range="1y",
