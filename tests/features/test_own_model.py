@@ -116,7 +116,8 @@ def _(workspace, meigara, codes):
     ranked = top(meigara)
     assert set(ranked.values()) == {"imported"}
     assert "‡" in meigara("top").out
-    assert "Imported, dated" in said(meigara("explain", next(iter(ranked))))
+    explained = said(meigara("explain", next(iter(ranked))))
+    assert ("Imported, dated" in explained, "Sources read" in explained) == (True, False)
 
 
 @then("モデルの成績にも費用にも数えられない")

@@ -123,7 +123,8 @@ class Database:
     ) -> pl.DataFrame:
         """Rows of a table or view, typed as declared. JSON columns stay text."""
         described = self.rows(f"PRAGMA table_info({table})")
-        declared = {column["name"]: column["type"] for column in described}
+        # Before 3.41 SQLite gives no type for a view's computed column, and ours are text.
+        declared = {column["name"]: column["type"] or "TEXT" for column in described}
         kinds = {name: declared[name] for name in columns or declared}
         # A unary plus hides the declared type, so that polars converts whole columns at once.
         rows = self.rows(f"SELECT +{', +'.join(kinds)} FROM {table} {clause}", **parameters)

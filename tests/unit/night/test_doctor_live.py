@@ -15,6 +15,7 @@ def lines(ran):
 def test_each_data_service_is_asked_and_a_refusal_does_not_hide_the_others(
     home, meigara, monkeypatch
 ):
+    meigara("init")
     with serving(home) as live, edinet_server.EdinetServer() as edinet:
         invented = live.serve("jp", stocks=12, days=30)
         live.set_time(f"{invented.days[-1]}T19:00+09:00")
