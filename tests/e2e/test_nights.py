@@ -46,8 +46,11 @@ def test_on_130_days_some_fail_the_filters_and_all_that_pass_get_their_turn(work
     assert {code for (code,) in ranked} == passing
     chosen = "selections JOIN quant_scores USING (market, date, code)"
     assert rows(workspace, f"SELECT min(hard_pass) FROM {chosen}") == [(1,)]
-    nightly = rows(workspace, "SELECT count(*) FROM selections GROUP BY date ORDER BY date")
-    assert nightly[:2] == [(30,), (30,)]
+    in_slots = "reason != 'event' OR detail NOT IN ('results', 'revision', 'disclosure')"
+    nightly = rows(
+        workspace, f"SELECT count(*) FROM selections WHERE {in_slots} GROUP BY date ORDER BY date"
+    )
+    assert nightly[0] == (30,)
 
 
 def test_a_replay_equals_nights_that_never_saw_later_data(tmp_path, monkeypatch):

@@ -49,3 +49,27 @@ def _(chosen, counts):
 @then(parsers.parse("選ばれるのは {code} だけである"))
 def _(chosen, code):
     assert chosen["code"].to_list() == [code]
+
+
+@given(
+    "ティア4のウォッチ銘柄 A は15日前に決算を発表したが、まだ評価されていない",
+    target_fixture="market",
+)
+def _():
+    facts = {"last_evaluated_on": ago(18), "tier": 4, "disclosures": [(15, True)]}
+    return {"stocks": [Stock("A", **facts), Stock("B", **facts)], "watchlist": {"A"}}
+
+
+@given(
+    "昨夜決算を評価した銘柄 A と、材料のなかった銘柄 B の株価が、今日ともに急変した",
+    target_fixture="market",
+)
+def _():
+    move, known = (0, "price_move", -0.1), {"last_evaluated_on": ago(1), "tier": 2}
+    reported = Stock("A", events=[(1, "results", -0.3), move], **known)
+    return {"stocks": [reported, Stock("B", events=[move], **known)]}
+
+
+@when("rules で今夜の評価対象を選ぶ", target_fixture="chosen")
+def _(market):
+    return chosen_from(**market, is_free=True)

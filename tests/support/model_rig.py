@@ -47,6 +47,11 @@ class Rig:
         self.sql(f"DELETE FROM selections WHERE code NOT IN ({str(codes[:count])[1:-1]})")
         return codes[:count]
 
+    def complete_without_a_key(self):
+        """Make the day a completed one, on which all who were chosen were left out."""
+        self.sql("UPDATE runs SET status = 'completed'")
+        self.sql("UPDATE selections SET status = 'left_out', cause = 'no_key'")
+
     def at_context(self, step, *arguments, **keywords):
         workspace = self.workspace
         with writing(workspace, "test") as store:

@@ -15,7 +15,7 @@ from meigara.errors import OUT_OF_MEMORY, MeigaraError
 
 # In the order of `--help`. The last two add to the groups `verify` and `bench`.
 _MODULES = (
-    *("start", "importing", "sync", "check", "nights", "unattended"),
+    *("start", "importing", "sync", "check", "nights", "first_pass", "unattended"),
     *(
         "results",
         "screen",

@@ -162,6 +162,7 @@ class Evaluation:
     expires_on: dt.date
     entered_on: dt.date | None
     received_at: dt.datetime
+    is_first_pass: bool = False
 
     @property
     def scores(self) -> dict[str, int]:

@@ -41,7 +41,9 @@ def valid_evaluations(
     """Each stock's newest one.
 
     Its columns are `code, last_evaluated_on, business_score, percentile_then, backend,
-    prompt_version`. Without tonight's they are what a selection sees, so they include imported
+    prompt_version, expires_on, is_first_pass`.
+
+    Without tonight's they are what a selection sees, so they include imported
     ones that its night will admit. A replay of imported ones goes by their dates alone.
     """
     counts, is_known = "entered_on <= :day", "backend = 'imported' AND known_from <= :day"
@@ -61,6 +63,8 @@ def valid_evaluations(
             "percentile_then",
             "backend",
             "prompt_version",
+            "expires_on",
+            "is_first_pass",
         ),
         market=market,
         track=stored_track(track),

@@ -17,9 +17,10 @@ from meigara.evaluation.costs import accounts, ledger
 from meigara.evaluation.messages import UnavailableError
 from meigara.evaluation.reader.stored import reading_of
 from meigara.evaluation.requests import batches, batching
-from meigara.evaluation.requests.model_night import ModelNight, role_set_for
+from meigara.evaluation.requests.model_night import ModelNight, account_for, role_set_for
 from meigara.evaluation.roles.review import Review
 from meigara.evaluation.roles.role_set import RoleSet
+from meigara.evaluation.rules_input import RulesInput
 from meigara.evaluation.verdicts import Verdicts
 from meigara.market.history import MarketHistory
 from meigara.progress import progress
@@ -49,6 +50,7 @@ class CostEstimate:
     affordable: int
     searches: bool = False
     obstacle: str | None = None
+    batched: bool = False
 
     @property
     def likely_usd(self) -> float:
@@ -63,20 +65,24 @@ def evaluate(
     max_usd: float | None = None,
     *,
     is_day_asked: bool = True,
+    rules_input: RulesInput | None = None,
 ) -> None:
     """Settle every stock of the day's selection that is neither evaluated nor submitted.
 
     `codes` narrows that to some stocks, which are then never batched. `max_usd` limits what this
     call may spend, within the caps. Unless the user asked for this very day, no review is bought
     that would expire before it is known. Call it outside any transaction on the model track.
+    A run of many days gives them one `rules_input`.
     """
     chosen = selections.of_day(context.store, context.market.id, context.track, day)
     if codes is not None:
         chosen = chosen.filter(pl.col("code").is_in(list(codes)))
     verdicts = Verdicts(context, context.track, day)
     if context.track == "rules":
-        for dossier in dossiers.gather(context, day, history, still_to_evaluate(chosen)):
-            verdicts.by_rules(dossier)
+        rules_input = rules_input or RulesInput(history, [day])
+        with context.store.database.transaction():
+            for dossier in rules_input.gather(context, day, still_to_evaluate(chosen)):
+                verdicts.by_rules(dossier)
         runs.set_notes(context.store, context.market.id, day, "evaluate", ())
         return
     batched = context.settings.evaluator.batch.enabled and codes is None
@@ -103,7 +109,10 @@ def collect_late_replies(context: MarketContext) -> None:
         ):
             assert isinstance(backend, BatchBackend)
             if (replies := batching.replies_to(context.store, backend, batch)) is not None:
-                ModelNight(context, batch.date, backend).collect(batch, replies)
+                # A first pass's retries get what its batch had reserved, and no more.
+                max_usd, mark = 0 if batch.is_first_pass else None, batch.is_first_pass
+                night = ModelNight(context, batch.date, backend, max_usd, is_first_pass=mark)
+                night.collect(batch, replies)
                 continue
         # Only after asking, since a clock that is ahead makes any batch look old.
         if batching.has_lapsed(batch):
@@ -117,20 +126,21 @@ def estimate(
     codes: Sequence[str],
     *,
     is_day_asked: bool = True,
+    is_first_pass: bool = False,
 ) -> CostEstimate:
     """The likely cost of evaluating `codes` on `day`. Nothing is sent or written."""
     settings = context.settings.evaluator
-    account = ledger.night_account(context.market.id, day, settings.budget)
+    account = account_for(context, day, is_first_pass=is_first_pass)
     left = ledger.balance(context.store, account).left
     if context.track == "rules":
         return CostEstimate(dict.fromkeys(codes, 0.0), 0, left, len(codes))
     try:
         if not is_day_asked:
-            _refuse_if_too_old(context, day)
-        role_set = role_set_for(context, day)
+            _refuse_if_too_old(context, day, is_first_pass=is_first_pass)
+        role_set = role_set_for(context, day, is_first_pass=is_first_pass)
     except UnavailableError as error:
         return CostEstimate({}, 0, left, 0, obstacle=str(error))
-    factor, batched, lacking = 1.0, settings.batch.enabled, None
+    factor, batched, lacking = 1.0, settings.batch.enabled or is_first_pass, None
     try:
         with closing(backends.connect(context.workspace, settings.backend)) as backend:
             factor, batched = backend.reserve_factor, batched and isinstance(backend, BatchBackend)
@@ -155,7 +165,7 @@ def estimate(
             break
         fits, spent = fits + 1, spent + likely[code]
     at_most = math.ceil(sum(greatest.values()) * 100) / 100
-    return CostEstimate(likely, at_most, left, fits, role_set.searches > 0, lacking)
+    return CostEstimate(likely, at_most, left, fits, role_set.searches > 0, lacking, batched)
 
 
 def obstacle(workspace: Workspace) -> str | None:
@@ -208,14 +218,15 @@ def _by_model(
         )
 
 
-def _refuse_if_too_old(context: MarketContext, day: date) -> None:
+def _refuse_if_too_old(context: MarketContext, day: date, *, is_first_pass: bool = False) -> None:
     calendar = context.market.calendar
     expires_on = calendar.shift(day, context.settings.rotation.expires_after_days)
     if timing.known_from(calendar, day, clock.now()) >= expires_on:
+        anyway = "" if is_first_pass else f", or buy them anyway with `--date {day} --force`"
         raise UnavailableError(
             "too_old",
             f"A review of {day} would have expired on {expires_on}, so none is bought. Load newer "
-            f"prices and check the clock, or buy them anyway with `--date {day} --force`.",
+            f"prices and check the clock{anyway}.",
         )
 
 
@@ -239,7 +250,7 @@ def _notes(context: MarketContext, day: date) -> Iterator[Note]:
         )
     if count := chosen.filter(status="submitted").height:
         yield Note.of("batch_out", {"count": count}, "info")
-    made = evaluations.of_day(store, market, "model", day)
+    made = [x for x in evaluations.of_day(store, market, "model", day) if not x.is_first_pass]
     grounds = [evaluations.grounds_of(store, each) for each in made]
     research = Counter(each.research for each in grounds)
     account = ledger.night_account(market, day, context.settings.evaluator.budget)
@@ -256,6 +267,7 @@ def _notes(context: MarketContext, day: date) -> Iterator[Note]:
             yield Note.of("no_search_tool", {"count": without_tool}, "info")
         if count := research["not_searched"] - without_tool:
             yield Note.of("not_searched", {"count": count}, "info")
-    if count := len(made) - len(evaluations.extractions(store, market, day, day)):
+    extracted = {code for _, code, _ in evaluations.extractions(store, market, day, day)}
+    if count := sum(each.code not in extracted for each in made):
         cause = ledger.last_rejection(store, account, "extractor")
         yield Note.of("extraction_failed", {"count": count}, "info").quoting(cause)

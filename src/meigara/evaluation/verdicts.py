@@ -39,6 +39,7 @@ class Verdicts:
     context: MarketContext
     track: Track
     day: date
+    is_first_pass: bool = False
 
     @cached_property
     def rubric(self) -> Rubric:
@@ -90,10 +91,13 @@ class Verdicts:
             summary=assessment.summary,
             catalysts=assessment.catalysts,
             risks=assessment.risks,
-            known_from=timing.known_from(calendar, self.day, now) if by_model else self.day,
+            known_from=timing.known_from(calendar, self.day, now)
+            if by_model or self.is_first_pass
+            else self.day,
             expires_on=calendar.shift(self.day, self.context.settings.rotation.expires_after_days),
             entered_on=None,
             received_at=now,
+            is_first_pass=self.is_first_pass,
         )
         with store.database.transaction():
             own_rubric.remember(store, self.rubric)

@@ -9,9 +9,11 @@ from typing import TypeVar
 import polars as pl
 
 from meigara import clock
+from meigara.evaluation.rules_input import RulesInput
 from meigara.market.tables import DailyTable
 from meigara.night.runner import Runner, explaining, run_directly
 from meigara.pages.morning.steps import WrittenReport
+from meigara.rotation.steps import Happenings
 from meigara.screening.steps import MarketData
 from meigara.storage import runs
 from meigara.storage.access import MarketContext
@@ -42,8 +44,9 @@ class Work:
     data: MarketData = field(init=False)
     unranked: dict[date, str] = field(default_factory=dict)
     features: pl.DataFrame = field(init=False)
-    events: pl.DataFrame = field(init=False)
     changed_stocks: dict[date, list[str]] = field(default_factory=dict)
+    events: Happenings = field(init=False)
+    rules_input: RulesInput = field(init=False)
     report: WrittenReport | None = None
 
     def begin(self, day: date) -> None:

@@ -10,8 +10,10 @@ from typing import Literal
 
 from meigara.evaluation import standing
 from meigara.evaluation.linking import link_relations
+from meigara.evaluation.rules_input import RulesInput
 from meigara.evaluation.steps import collect_late_replies, evaluate
 from meigara.filings.tables import PASSAGES
+from meigara.learning.simulation import trials
 from meigara.learning.steps import learn, ranking_weights, record_outcomes, record_shadow
 from meigara.learning.tables import OUTCOMES, SHADOW_SCORES
 from meigara.night import filings, verify
@@ -129,6 +131,7 @@ def _check_data(work: Work) -> None:
         runs.fail(work.context.store, work.context.market.id, day, "check data", cause)
     work.unranked |= faults
     work.days = [day for day in work.days if day not in faults]
+    work.rules_input = RulesInput(work.data.history, work.days)
 
 
 def _features(work: Work) -> None:
@@ -157,7 +160,13 @@ def _pass_over(work: Work) -> None:
 
 
 def _evaluate(work: Work) -> None:
-    evaluate(work.context, work.day, work.data.history, is_day_asked=work.is_day_asked)
+    evaluate(
+        work.context,
+        work.day,
+        work.data.history,
+        is_day_asked=work.is_day_asked,
+        rules_input=work.rules_input,
+    )
     standing.admit(*_place(work))
     # The log goes to Prefect, and who was chosen, and in what order, tells what is held.
     if _log.isEnabledFor(logging.INFO) and not holdings.last_import(work.context.store):
@@ -200,6 +209,7 @@ def _tidy(work: Work) -> None:
 
 
 def _back_up(work: Work) -> None:
+    trials.file_away(work.context.store)
     backup.back_up(work.context.workspace, work.context.store, only_if_missing=not work.report)
 
 

@@ -69,7 +69,7 @@ def _scores_cover_universe(context: MarketContext, day: date, scores: pl.DataFra
 
 
 def _selection_is_settled(context: MarketContext, run: Run) -> Check:
-    chosen = selections.of_day(context.store, run.market, run.track, run.date)
+    chosen = selections.of_day(context.store, run.market, run.track, run.date, with_first_pass=True)
     evaluated = standing.evaluated_codes(context.store, run.market, run.track, run.date)
     status = pl.col("status")
     has_reason = (status == "submitted") | (

@@ -211,6 +211,7 @@ def verdict(card: Card, words: Wording) -> str:
     return words.joined(
         words("card.grade", grade=evaluation.grade, score=evaluation.business_score, change=change),
         whose,
+        words("first_pass.mark") if evaluation.is_first_pass else "",
         words("origin.card.unlike") if is_unlike else "",
     )
 

@@ -10,19 +10,32 @@ from meigara.storage.store import Store
 
 Status = Literal["pending", "submitted", "evaluated", "failed", "left_out"]
 _DAY = "market = :market AND track = :track AND date = :day"
+# The reason of the rows that `first-pass` adds to a day. They are no part of its night.
+FIRST_PASS = "first_pass"
 
 
-def of_day(store: Store, market: str, track: str, day: date) -> pl.DataFrame:
+def of_day(
+    store: Store, market: str, track: str, day: date, *, with_first_pass: bool = False
+) -> pl.DataFrame:
     """The day's selection, by position."""
     return store.database.frame(
-        "selections", f"WHERE {_DAY} ORDER BY position", market=market, track=track, day=day
+        "selections",
+        f"WHERE {_DAY} AND reason != :without ORDER BY position",
+        market=market,
+        track=track,
+        day=day,
+        without="" if with_first_pass else FIRST_PASS,
     )
 
 
 def add(store: Store, market: str, track: str, day: date, chosen: pl.DataFrame) -> None:
-    """Store `code, reason, position, detail, percentile` rows as pending."""
+    """Store `code, reason, position, detail, percentile` rows, as pending if they have no status.
+
+    A row takes the place of one that a first pass left for the stock without evaluating it.
+    """
     place = {"market": market, "track": track, "date": day}
-    store.database.insert("selections", (place | row for row in chosen.iter_rows(named=True)))
+    rows = (place | row for row in chosen.iter_rows(named=True))
+    store.database.insert("selections", rows, "REPLACE")
 
 
 def settle(
@@ -54,7 +67,7 @@ def settle(
 
 
 def unsettled(store: Store, market: str, track: str, before: date) -> pl.DataFrame:
-    """`code, date, status` of requests still out, and of failures with no success since."""
+    """`code, date, status, cause` of requests still out, and of failures with no success since."""
     rows = store.database.frame(
         "selections",
         """INDEXED BY selections_unsettled
@@ -65,7 +78,7 @@ def unsettled(store: Store, market: str, track: str, before: date) -> pl.DataFra
                  WHERE later.market = :market AND later.track = :track
                    AND later.code = selections.code
                    AND later.date >= selections.date AND later.date < :before)""",
-        columns=("code", "date", "status"),
+        columns=("code", "date", "status", "cause"),
         market=market,
         track=track,
         before=before,

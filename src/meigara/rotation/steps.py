@@ -7,6 +7,7 @@ percentile_then`. Those for a selection leave out its own day's, and have an `or
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from datetime import date
 from typing import TYPE_CHECKING
 
@@ -20,7 +21,7 @@ from meigara.rotation.filed import gather_filing_events
 from meigara.rotation.queue import Standing, line_up
 from meigara.rotation.relations.links import graph_on
 from meigara.rotation.relations.ripples import ripples
-from meigara.rotation.results.news import LATE_DAYS, find_news, told_on
+from meigara.rotation.results.news import LATE_DAYS, disclosure_days, find_news, told_on
 from meigara.rotation.selection import choose
 from meigara.rotation.tables import EVENTS, NEWS, QUEUE, TIERS
 from meigara.rotation.tiers import assign_tiers
@@ -35,7 +36,15 @@ if TYPE_CHECKING:
 _DISCLOSED = ("results", "revision")
 
 
-def gather_events(context: MarketContext, data: MarketData, days: Sequence[date]) -> pl.DataFrame:
+@dataclass(frozen=True)
+class Happenings:
+    """What a selection knows of the news: its events, and the days of all disclosures."""
+
+    events: pl.DataFrame
+    disclosures: pl.DataFrame
+
+
+def gather_events(context: MarketContext, data: MarketData, days: Sequence[date]) -> Happenings:
     """Stage the events of `days`, and return them with the earlier ones that may be pending.
 
     Those are found afresh rather than read back, so the first night has them too.
@@ -46,49 +55,55 @@ def gather_events(context: MarketContext, data: MarketData, days: Sequence[date]
     # Results whose figures are unsound are news all the same.
     news = _gather_news(context, data.statements_as_given, days)
     events = find_events(news, data.history.statements, data.bars, window, calendar, settings)
-    cap = context.settings.rotation.relations.ripples_per_day
-    events = pl.concat(
-        [events, ripples(events, graph_on(context, calendar.shift(days[0], -1)), cap)]
-    )
+    graph = graph_on(context, calendar.shift(days[0], -1))
+    events = pl.concat([events, ripples(events, graph, context.settings.rotation.relations)])
     events = pl.concat([events, gather_filing_events(context, days, window[0])])
     context.store.daily.stage(EVENTS, context.market.id, days, events)
-    return events
+    return Happenings(events, disclosure_days(data.statements_as_given))
 
 
 def plan_selection(
-    context: MarketContext, day: date, events: pl.DataFrame, evaluations: pl.DataFrame
+    context: MarketContext, day: date, news: Happenings, evaluations: pl.DataFrame
 ) -> pl.DataFrame:
-    """Stage the day's queue, and return the stored selection or else the one it would make."""
+    """Stage the day's queue, and return the stored selection or else the one it would make.
+
+    A stock that a first pass has taken on for this very day is not chosen again.
+    """
     store, market, track = context.store, context.market.id, context.track
+    first_pass, status = selections.FIRST_PASS, pl.col("status")
+    today = selections.of_day(store, market, track, day, with_first_pass=True)
+    stored, taken = today.remove(reason=first_pass), today.filter(reason=first_pass)
+    unsettled = selections.unsettled(store, market, track, before=day)
+    still_open = taken.filter(status.is_in(["submitted", "failed"])).select(unsettled.columns)
+    is_done = pl.col("code").is_in(taken.filter(status="evaluated")["code"].implode())
     standing = Standing(
         day=day,
-        scores=_scores(context, day, "quant_score", "percentile"),
+        scores=_scores(context, day, "quant_score", "percentile").remove(is_done),
         evaluations=evaluations,
         tiers=_latest_before(context, TIERS, day),
         queue=_latest_before(context, QUEUE, day),
-        events=events.filter(pl.col("date").is_between(_pending_since(context, day), day)),
-        unsettled=selections.unsettled(store, market, track, before=day),
+        events=news.events.filter(pl.col("date").is_between(_pending_since(context, day), day)),
+        disclosures=news.disclosures,
+        unsettled=pl.concat([unsettled, still_open]),
         watchlist=set(watchlist.with_holdings(store, market, day)),
+        is_free=track == "rules",
     )
     queue = line_up(standing, context.market.calendar, context.settings.rotation)
     store.daily.stage(QUEUE, market, [day], queue.with_columns(date=day), track)
 
-    stored = selections.of_day(store, market, track, day)
     if stored.height:
         return stored
     slots, settings = context.market.settings.slots, context.settings.rotation
     top = standing.tiers.filter(tier=1).sort("rank")["code"]
     rivals = graph_on(context, context.market.calendar.shift(day, -1)).rivals_of_all(top)
-    chosen = choose(queue, standing.watchlist, rivals, slots, settings)
+    chosen = choose(queue, standing.watchlist, rivals, slots, settings, is_free=standing.is_free)
     percentiles = standing.scores.select("code", "percentile")
     return chosen.join(percentiles, "code", maintain_order="left")
 
 
-def select(
-    context: MarketContext, day: date, events: pl.DataFrame, evaluations: pl.DataFrame
-) -> None:
+def select(context: MarketContext, day: date, news: Happenings, evaluations: pl.DataFrame) -> None:
     """Choose who is evaluated tonight. A selection once stored stays, so a rerun buys no more."""
-    chosen = plan_selection(context, day, events, evaluations)
+    chosen = plan_selection(context, day, news, evaluations)
     if "status" not in chosen.columns:
         selections.add(context.store, context.market.id, context.track, day, chosen)
 

@@ -1,5 +1,6 @@
 """Tiers by rank of total, damped so that a stock on a border does not flicker."""
 
+import zlib
 from datetime import date
 
 import polars as pl
@@ -35,7 +36,7 @@ def assign_tiers(
     Parameters
     ----------
     evaluations
-        `code, last_evaluated_on, business_score` of each stock's valid evaluation.
+        `code, last_evaluated_on, business_score, is_first_pass` of each stock's valid evaluation.
     scores
         The day's `code, value_score, momentum_score, hard_pass`.
     previous
@@ -77,7 +78,11 @@ def assign_tiers(
 
 
 def _next_due(tiers: pl.DataFrame, calendar: TradingCalendar, waits: tuple[int, ...]) -> pl.Series:
-    """The tier's wait after the last evaluation. A stock with no tier waits the longest."""
+    """The tier's wait after the last evaluation. A stock with no tier waits the longest.
+
+    A first pass's evaluations would all fall due on four days, so each waits from a half to the
+    whole of that, by a checksum of its code.
+    """
     evaluated = tiers["last_evaluated_on"]
     if evaluated.is_empty():
         return evaluated
@@ -85,4 +90,7 @@ def _next_due(tiers: pl.DataFrame, calendar: TradingCalendar, waits: tuple[int, 
     last: date = evaluated.sort()[-1]
     days = pl.Series(calendar.days(first, calendar.shift(last, max(waits))))
     wait = pl.Series(waits).gather(tiers["tier"].fill_null(len(waits)) - 1)
+    if (is_first_pass := tiers["is_first_pass"]).any():
+        shares = pl.Series([zlib.crc32(code.encode()) / 2**33 for code in tiers["code"]])
+        wait -= (wait * shares * is_first_pass).cast(pl.Int64)
     return days.gather(days.search_sorted(evaluated, side="right").cast(pl.Int64) - 1 + wait)

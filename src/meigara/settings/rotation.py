@@ -14,6 +14,7 @@ class EventSettings(SettingsTable):
     min_revision: PositiveFloat
     min_price_move: PositiveFloat
     min_traded_value_multiple: PositiveFloat
+    quiet_days: int = Field(ge=0, le=60)
 
 
 class RelationSettings(SettingsTable):
@@ -21,6 +22,7 @@ class RelationSettings(SettingsTable):
 
     min_confidence: Fraction
     ripples_per_day: NonNegativeInt
+    min_results_change: PositiveFloat
 
 
 class RotationSettings(SettingsTable):
@@ -36,6 +38,7 @@ class RotationSettings(SettingsTable):
     due_after_days: tuple[PositiveInt, PositiveInt, PositiveInt, PositiveInt]
     damping_days: PositiveInt
     expires_after_days: PositiveInt
+    expiry_notice_days: int = Field(ge=0, le=1000)
 
     @model_validator(mode="after")
     def _tiers_in_order(self) -> Self:

@@ -2,6 +2,7 @@ from datetime import date
 
 import polars as pl
 import pytest
+from tests.support.rotation import SETTINGS
 
 from meigara.market.names import Directory
 from meigara.rotation.relations.graph import Graph, Relation, resolve_competitor, theme_key
@@ -65,11 +66,13 @@ def test_the_related_score_weighs_rivals_above_shared_themes():
 
 def test_ripples_go_one_step_to_the_largest_within_each_days_cap():
     graph = Graph([rival("A", "B"), rival("B", "C"), rival("D", "E"), rival("D", "A")], [], 0.7)
-    news = [(DAY, "A", "results", 0.2), (DAY, "D", "revision", -0.5), (NEXT, "A", "results", None)]
+    news = [(DAY, "A", "results", 0.2), (DAY, "D", "revision", -0.5), (NEXT, "A", "revision", None)]
+    news += [(NEXT, "C", "results", 0.005), (NEXT, "E", "results", None)]  # too small, or unknown
     events = pl.DataFrame([(*row, None) for row in news], EVENT_COLUMNS, orient="row")
 
     def found(cap):
-        return ripples(events, graph, cap).select("date", "code", "origin").rows()
+        settings = SETTINGS.relations.model_copy(update={"ripples_per_day": cap})
+        return ripples(events, graph, settings).select("date", "code", "origin").rows()
 
     assert found(9) == [(DAY, "E", "D"), (DAY, "B", "A"), (NEXT, "B", "A"), (NEXT, "D", "A")]
     assert found(1) == [(DAY, "E", "D"), (NEXT, "B", "A")]

@@ -116,3 +116,54 @@ def test_no_stock_takes_two_slots_and_no_slot_idles_while_one_waits(traits):
     chosen = chosen_from(stocks)
     assert chosen["code"].n_unique() == chosen.height == min(30, waiting)
     assert chosen["position"].to_list() == list(range(1, chosen.height + 1))
+
+
+def test_overdue_takes_the_expiring_then_news_then_older_versions_then_the_rest():
+    due = {"next_due_on": TODAY}
+    stocks = [
+        evaluated("A", 1, **due, disclosures=[(15, True), (-1, True)], expires_on=ago(-21)),
+        evaluated("B", 2, origin="older"),
+        evaluated("C", 3, **due, disclosures=[(14, False)]),
+        evaluated("D", 4, **due, expires_on=ago(-20)),
+        evaluated("E", 1, disclosures=[(14, True)]),
+    ]
+    assert chosen_from(stocks).select("code", "detail").rows() == [
+        ("D", "expiring"),
+        ("C", "unseen_news"),
+        ("B", "older_version"),
+        ("A", None),
+    ]
+
+
+def test_watched_results_take_other_lines_slots_but_no_more_than_all():
+    news = [(0, "results", 0.01), (0, "revision", 0.5)]
+    stocks = [*(evaluated(f"W{n}", 4, events=news) for n in range(5)), Stock("N")]
+    watched = {f"W{n}" for n in range(5)}
+    assert (
+        codes(stocks, slots=slots(event=1, discovery=3), watchlist=watched) == sorted(watched)[:4]
+    )
+    assert codes(stocks, slots=slots(event=1, discovery=5), watchlist=watched)[-1] == "N"
+
+
+@pytest.mark.parametrize(("since", "is_chosen"), [(1, False), (5, False), (6, True)])
+def test_a_reaction_or_ripple_buys_nothing_for_five_days(since, is_chosen):
+    then = {"last_evaluated_on": ago(since)}
+    stocks = [
+        evaluated("A", **then, events=[(since, "price_move", -0.2), (0, "price_move", -0.2)]),
+        evaluated("B", **then, events=[(0, "ripple", 0.5)]),
+        evaluated("C", **then, events=[(since, "results", 0.2), (0, "revision", 0.3)]),
+    ]
+    assert set(codes(stocks)) == ({"A", "B", "C"} if is_chosen else {"C"})
+
+
+def test_free_evaluations_follow_every_disclosure_however_small():
+    stocks = [
+        evaluated("A", disclosures=[(0, False)], events=[(0, "price_move", 0.3)]),
+        evaluated("B", disclosures=[(14, True)]),
+        evaluated("C", disclosures=[(15, True), (-1, True)]),
+        Stock("D", disclosures=[(0, False)]),
+        Stock("E", disclosures=[(12, True)]),
+        evaluated("F", disclosures=[(0, True)], hard_pass=0),
+    ]
+    assert set(codes(stocks, slots=slots(), is_free=True)) == set("ABD")
+    assert codes(stocks, slots=slots()) == []

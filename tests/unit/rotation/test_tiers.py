@@ -1,8 +1,9 @@
 from collections import Counter
+from dataclasses import replace
 from datetime import date
 
 import pytest
-from tests.support.rotation import TODAY, Stock, ladder, tiers_of
+from tests.support.rotation import CALENDAR, TODAY, Stock, ladder, tiers_of
 
 
 def test_total_is_the_weighted_sum():
@@ -62,3 +63,12 @@ def test_a_move_takes_three_days_running_as_the_same_candidate(scores, expected)
         tiers = tiers_of(stocks, tiers)
         path.append(tiers.filter(code="S001")["tier"].item())
     assert path == expected
+
+
+def test_a_first_passs_due_days_spread_over_the_second_half_of_the_wait():
+    stocks = [replace(stock, is_first_pass=True) for stock in ladder(200)]
+    for tier, wait in enumerate((20, 60, 120, 250), 1):
+        due = tiers_of(stocks).filter(tier=tier)["next_due_on"]
+        waits = [CALENDAR.days_between(date(2026, 6, 1), day) for day in due]
+        assert wait / 2 <= min(waits) <= max(waits) <= wait
+        assert len(set(waits)) >= len(waits) / 3

@@ -1,5 +1,6 @@
 """The ledger of model requests, and the caps that are held against it."""
 
+import math
 from dataclasses import asdict, dataclass
 from datetime import UTC, date, datetime, timedelta
 from uuid import uuid4
@@ -11,6 +12,7 @@ from meigara.evaluation.costs import pricing
 from meigara.evaluation.messages import FATAL, Origin, Reply
 from meigara.evaluation.roles.conversation import Remark
 from meigara.settings.evaluator import BudgetSettings
+from meigara.settings.markets import MARKET_IDS
 from meigara.storage.store import Store
 
 COUNTS = ("input_tokens", "cache_read_tokens", "cache_write_tokens", "output_tokens", "searches")
@@ -18,6 +20,8 @@ REPLY = TypeAdapter(Reply)
 # Longer than any batch can be out.
 _REPLIES_KEPT = timedelta(days=40)
 _RESULTS_REMEMBERED = timedelta(days=90)
+_FIRST_PASS = "first-pass"
+_MOST_KEPT_FOR_NIGHTS = 0.05
 
 
 @dataclass(frozen=True)
@@ -52,6 +56,27 @@ class Balance:
 def night_account(market: str, day: date, budget: BudgetSettings) -> Account:
     """The account of a market's run date."""
     return Account(f"{market} {day}", day, budget.daily_usd, budget.monthly_usd)
+
+
+def first_pass_account(market: str, day: date, budget: BudgetSettings) -> Account:
+    """The account of a first pass. Of the month's cap it leaves room for a night of each market."""
+    kept = min(len(MARKET_IDS) * budget.daily_usd, _MOST_KEPT_FOR_NIGHTS * budget.monthly_usd)
+    return Account(f"{market} {day} {_FIRST_PASS}", day, math.inf, budget.monthly_usd - kept)
+
+
+def last_call(store: Store) -> int:
+    """The id of the latest request, or 0."""
+    return int(store.database.value("SELECT coalesce(max(id), 0) FROM llm_calls"))
+
+
+def spent_on_first_passes(store: Store, after: int) -> float:
+    """What their requests after the one with that id have cost or reserved."""
+    spent: float = store.database.value(
+        "SELECT total(cost_usd) FROM llm_calls WHERE id > :after AND account LIKE :name",
+        after=after,
+        name=f"% {_FIRST_PASS}",
+    )
+    return spent
 
 
 def month_start() -> datetime:

@@ -27,6 +27,7 @@ class Batch:
     roles: dict[str, Any]
     dossiers: list[Dossier]
     id: str | None = None
+    is_first_pass: bool = False
 
     def name_of(self, call: Call) -> str:
         return f"{self.key}-{call.id}"

@@ -56,7 +56,7 @@ def has_lapsed(batch: Batch) -> bool:
 def give_up(context: MarketContext, batch: Batch) -> None:
     """Free a batch's stocks to be chosen again. Its reservations stay spent."""
     store, lost = context.store, (NO_RESULT.kind, NO_RESULT.message)
-    still_out = selections.of_day(store, batch.market, "model", batch.date)
+    still_out = selections.of_day(store, batch.market, "model", batch.date, with_first_pass=True)
     codes = {dossier.code for dossier in batch.dossiers}
     with store.database.transaction():
         for call in batches.unanswered(store, batch):

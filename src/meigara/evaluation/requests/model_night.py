@@ -31,18 +31,32 @@ _BACKEND_CHANGED = Setback("batch_lost", "The batch brought no valid reply for i
 
 
 def role_set_for(
-    context: MarketContext, day: date, settings: EvaluatorSettings | None = None
+    context: MarketContext,
+    day: date,
+    settings: EvaluatorSettings | None = None,
+    *,
+    is_first_pass: bool = False,
 ) -> RoleSet:
-    """The roles for a day. One far behind the clock gets no search, which would find its future."""
+    """The roles for a day. One far behind the clock gets no search, which would find its future.
+
+    A first pass has none either, and so no research for an extractor to work from.
+    """
     settings = limits.with_room(context.store, settings or context.settings.evaluator)
     behind = timing.days_behind(context.market.calendar, day, clock.now())
-    return RoleSet.load(
+    role_set = RoleSet.load(
         context.workspace.home,
         settings,
         context.market,
         context.settings.report.language,
-        may_search=behind <= settings.search.max_days_behind,
+        may_search=behind <= settings.search.max_days_behind and not is_first_pass,
     )
+    return replace(role_set, extractor=None) if is_first_pass else role_set
+
+
+def account_for(context: MarketContext, day: date, *, is_first_pass: bool) -> ledger.Account:
+    """The account that a day's night, or its first pass, spends from."""
+    named = ledger.first_pass_account if is_first_pass else ledger.night_account
+    return named(context.market.id, day, context.settings.evaluator.budget)
 
 
 class ModelNight:
@@ -55,11 +69,14 @@ class ModelNight:
         backend: Backend,
         max_usd: float | None = None,
         advance: Callable[[int], None] = lambda _: None,
+        *,
+        is_first_pass: bool = False,
     ) -> None:
         self._context, self._day, self._backend, self._advance = context, day, backend, advance
         self._store, self._settings = context.store, context.settings.evaluator
-        self._verdicts = Verdicts(context, "model", day)
-        account = ledger.night_account(context.market.id, day, self._settings.budget)
+        self._verdicts = Verdicts(context, "model", day, is_first_pass)
+        self._is_first_pass = is_first_pass
+        account = account_for(context, day, is_first_pass=is_first_pass)
         if max_usd is not None:
             ceiling = ledger.balance(context.store, account).spent + max_usd
             account = replace(account, cap_usd=min(account.cap_usd, ceiling))
@@ -82,6 +99,21 @@ class ModelNight:
                 return
             self._submit(self._backend, held)
 
+    def send_off(self, dossiers: Sequence[Dossier], role_set: RoleSet) -> None:
+        """Review stocks in order or, where there are batches, send one and do not wait for it."""
+        if not isinstance(self._backend, BatchBackend):
+            return self.evaluate(dossiers, role_set, batched=False)
+        waiting = deque(self._resumed(dossiers, role_set, reads=True))
+        held = self._dispatcher.run(waiting, batched=True)
+        self._submit(self._backend, held)
+        for review in waiting:
+            self._dispatcher.leave_out(review)
+
+    @property
+    def stop(self) -> Setback | None:
+        """What keeps any more stocks from being begun, if anything does."""
+        return self._dispatcher.stop
+
     def collect(self, batch: Batch, replies: Mapping[str, Reply]) -> None:
         """Store an ended batch's replies. Retries and extraction then go directly.
 
@@ -91,7 +123,9 @@ class ModelNight:
             self._dispatcher.stop = _BACKEND_CHANGED
         then = batch.roles | {"backend": self._backend.name}
         sent_under = EvaluatorSettings.model_validate(self._settings.model_dump() | then)
-        role_set = role_set_for(self._context, self._day, sent_under)
+        role_set = role_set_for(
+            self._context, self._day, sent_under, is_first_pass=self._is_first_pass
+        )
         unfinished = self._chosen("submitted") | self._chosen("evaluated")
         dossiers = [dossier for dossier in batch.dossiers if dossier.code in unfinished]
         reviews = {
@@ -105,7 +139,9 @@ class ModelNight:
         batches.close(self._store, batch)
 
     def _chosen(self, status: selections.Status) -> set[str]:
-        chosen = selections.of_day(self._store, self._context.market.id, "model", self._day)
+        chosen = selections.of_day(
+            self._store, self._context.market.id, "model", self._day, with_first_pass=True
+        )
         return set(chosen.filter(status=status)["code"])
 
     def _resumed(
@@ -136,7 +172,13 @@ class ModelNight:
             roles = self._settings.model_dump(include=_SENT_UNDER)
             dossiers = [review.dossier for review in calls]
             batch = Batch(
-                uuid4().hex, self._context.market.id, self._day, clock.now(), roles, dossiers
+                uuid4().hex,
+                self._context.market.id,
+                self._day,
+                clock.now(),
+                roles,
+                dossiers,
+                is_first_pass=self._is_first_pass,
             )
             batches.add(self._store, batch, calls.values())
             for dossier in dossiers:
@@ -149,6 +191,9 @@ class ModelNight:
             batches.confirm(self._store, batch, outcome)
         elif outcome.usage and outcome.fault and outcome.fault.kind != "server_error":
             # Surely refused. After any other fault the service may have it, and it is looked for.
+            if self._is_first_pass:
+                # Going directly would double the price that was shown.
+                self._dispatcher.stop = Setback("stopped", outcome.fault.message)
             self.collect(batch, batching.all_alike(self._store, batch, outcome))
 
     def _reserve(self, held: Sequence[Review]) -> dict[Review, Call]:
@@ -162,7 +207,7 @@ class ModelNight:
 
     def _await_batches(self, backend: BatchBackend, deadline: datetime) -> None:
         for batch in batches.still_out(self._store, self._context.market.id):
-            if batch.date != self._day:
+            if batch.date != self._day or batch.is_first_pass:
                 continue
             while (replies := batching.replies_to(self._store, backend, batch)) is None:
                 if (left := (deadline - clock.now()).total_seconds()) <= 0:

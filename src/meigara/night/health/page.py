@@ -89,6 +89,9 @@ def _market(market: MarketStatus, is_serving: bool, words: Wording) -> Section:
             for line, count in backlog.lines.items()
         )
         rows["backlog"] = [words("status.waiting", count=backlog.waiting), *lines]
+        covered = backlog.coverage
+        key = "covered_on" if covered.on else "never_covered" if covered.waiting else "covered"
+        rows["coverage"] = [words(f"status.{key}", **vars(covered))]
     return Section(market.market, words.label("market", market.market), [_labelled(rows, words)])
 
 

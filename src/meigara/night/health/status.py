@@ -14,7 +14,7 @@ from meigara.night.schedule import processes
 from meigara.night.schedule.timetable import Timetable
 from meigara.notify import outbox
 from meigara.notify.outbox import Notification
-from meigara.pages.queue import still_waiting
+from meigara.pages.queue import Coverage, coverage, still_waiting
 from meigara.render.wording import ENGLISH, Wording
 from meigara.rotation.tables import QUEUE
 from meigara.settings.markets import MARKET_IDS, MarketId
@@ -73,6 +73,7 @@ class Backlog:
     earlier_day: date | None
     due_then: int | None
     is_growing: bool
+    coverage: Coverage
 
 
 @dataclass(frozen=True)
@@ -183,7 +184,8 @@ def _backlog(context: MarketContext) -> Backlog | None:
     then = _due(still_waiting(store, market.id, track, earlier)) if earlier else None
     is_growing = then is not None and due - then > market.settings.slots.total
     lines = dict(queue.select("line", "length").iter_rows())
-    return Backlog(day, queue["code"].n_unique(), lines, due, earlier, then, is_growing)
+    covered = coverage(store, market, track, day)
+    return Backlog(day, queue["code"].n_unique(), lines, due, earlier, then, is_growing, covered)
 
 
 def _due(queue: pl.DataFrame) -> int:

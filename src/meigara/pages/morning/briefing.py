@@ -213,10 +213,14 @@ def _screens(today: StoredDay) -> SavedScreens:
 def _cards(today: StoredDay, ranking: Ranking) -> dict[str, Card]:
     top = today.settings.report.top_cards
     watched = [stock.code for stock in ranking.stocks if stock.is_watched][:_WATCHED_CARDS]
+    # A first pass or a peak of results brings hundreds. The night's own choices are shown first.
+    chosen, most = set(today.selection["code"]), 2 * today.market.settings.slots.total
+    new = [stock.code for stock in ranking.stocks if stock.is_newly_evaluated]
+    new = sorted(new, key=lambda code: code not in chosen)[: max(most, _WATCHED_CARDS)]
     shown = [
         stock
         for stock in ranking.stocks
-        if stock.code in watched or stock.is_newly_evaluated or (stock.rank or top + 1) <= top
+        if stock.code in watched or stock.code in new or (stock.rank or top + 1) <= top
     ]
     shown.sort(key=lambda stock: (not stock.is_watched, not stock.is_newly_evaluated))
     return {stock.code: card for stock in shown if (card := read_card(today, stock))}

@@ -68,6 +68,13 @@ def forecast_changes(statements: pl.DataFrame) -> pl.DataFrame:
     )
 
 
+def disclosure_days(statements: pl.DataFrame) -> pl.DataFrame:
+    """`code, disclosed_on, is_results` of each day on which a company disclosed any figure."""
+    key = ["code", "disclosed_on"]
+    days = statements.select(key).unique().join(_results(statements), key, how="left")
+    return days.select(*key, is_results=pl.col("subject").is_not_null())
+
+
 def told_on(
     news: pl.DataFrame,
     days: Sequence[date],

@@ -1,0 +1,57 @@
+"""`first-pass`."""
+
+import math
+from typing import Annotated
+
+import typer
+
+from meigara.cli.common import AnyMarket, Yes, confirm, workspace_of
+from meigara.cli.output import show
+from meigara.errors import InputError, MeigaraError
+
+commands = typer.Typer()
+
+
+@commands.command("first-pass")
+def first_pass(
+    context: typer.Context,
+    market: AnyMarket = None,
+    max_usd: Annotated[
+        float | None,
+        typer.Option(min=0, help="The most that it may spend. Default: what the month has left."),
+    ] = None,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Show the price, and send and write nothing.")
+    ] = False,
+    yes: Yes = False,
+) -> None:
+    """Evaluate every passing stock that lacks a current evaluation, at once."""
+    from meigara.evaluation.first_pass.page import outcome_page, quote_page
+    from meigara.night.first_pass import FirstPass, limit_of
+    from meigara.night.planning import markets_in_use
+    from meigara.render.wording import Wording
+
+    if max_usd is not None and not math.isfinite(max_usd):
+        raise InputError("--max-usd must be an amount of dollars, such as 50.")
+    workspace = workspace_of(context)
+    words = Wording(workspace.settings.report.language, "USD")
+    passes = [FirstPass(workspace, each) for each in markets_in_use(workspace, market)]
+    quotes, limit = [each.quote() for each in passes], limit_of(workspace, max_usd)
+    show(quote_page(quotes, limit, words))
+    if dry_run:
+        return typer.echo(words("preview.untouched"))
+    if obstacle := next((quote.obstacle for quote in quotes if quote.obstacle), None):
+        raise InputError(obstacle)
+    if any(quote.waiting.codes and not quote.is_free for quote in quotes):
+        confirm(words("first_pass.ask"), yes)
+    has_failed = False
+    for each in (each for each, quote in zip(passes, quotes, strict=True) if quote.has_work):
+        try:
+            outcome = each.run(max_usd)
+        except KeyboardInterrupt:
+            raise MeigaraError(words("first_pass.stopped")) from None
+        show(outcome_page(outcome, words))
+        has_failed |= outcome.has_failed
+        if max_usd is not None:
+            max_usd = max(0, max_usd - outcome.spent_usd)
+    raise typer.Exit(int(has_failed))

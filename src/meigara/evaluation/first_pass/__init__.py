@@ -1,0 +1,1 @@
+"""The first pass: every passing stock evaluated at once, outside the nights and their slots."""

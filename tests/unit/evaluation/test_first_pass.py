@@ -1,0 +1,119 @@
+from datetime import date, timedelta
+
+import pytest
+from tests.support.loopback import Answer
+from tests.support.markets import LAST, load_market
+from tests.support.messages_server import BATCHES
+from tests.support.model_rig import DAY, TONIGHT
+from tests.support.views import rows
+
+from meigara import clock
+from meigara.evaluation.backends.anthropic import MessagesApi
+from meigara.night.first_pass import FirstPass
+from meigara.night.night import run_night
+from meigara.storage.access import writing
+
+EVE = date(2026, 2, 12)
+
+
+@pytest.fixture
+def few(rig):
+    """Only the few stocks that the night did not choose are left."""
+    rig.complete_without_a_key()
+    rig.settings |= {"concurrency": 1, "batch": {"poll_seconds": 1000}}
+    rig.sql("UPDATE selections SET status = 'failed', cause = 'refusal'")
+    return rig
+
+
+def first_pass(rig, max_usd=None):
+    return FirstPass(rig.workspace, "jp").run(max_usd)
+
+
+def test_a_night_runs_while_a_batch_is_out_and_the_next_collects_it(rig, monkeypatch):
+    slots = "markets.jp.slots = { event = 0, overdue = 0, discovery = 2, revival = 0 }"
+    (rig.home / "meigara.toml").write_text(slots, encoding="utf-8")
+    for table in ("selections", "runs"):
+        rig.sql(f"DELETE FROM {table}")
+    rig.time.now = TONIGHT - timedelta(days=1)
+    rig.night(EVE)
+    rig.claude.holds_batches, rig.time.now, sleep = True, TONIGHT, clock.sleep
+
+    def night_comes_due(seconds):
+        if seconds > 1 and not rig.sql(f"SELECT 1 FROM runs WHERE date = '{DAY}'"):
+            rig.night(wait_seconds=0)
+        sleep(seconds * 100)
+
+    monkeypatch.setattr(clock, "sleep", night_comes_due)
+    outcome = first_pass(rig)
+    assert rig.column("SELECT status FROM runs") == ["completed"] * 2
+    assert (outcome.waiting.codes, outcome.waiting.out > 30) == ([], True)
+
+    rig.claude.holds_batches = False
+    rig.collect()
+    scored = [call.code for call in rig.claude.sent("scorer")]
+    assert len(scored) == len(set(scored))
+    late = "SELECT DISTINCT date, known_from, entered_on FROM evaluations WHERE is_first_pass"
+    assert rig.sql(late) == [(str(EVE), str(DAY), None)]
+    nights = f"SELECT count(*) FROM llm_calls WHERE account = 'jp {EVE}' AND role = 'scorer'"
+    assert rig.column(nights) == [2]
+
+
+def test_a_kill_just_after_sending_is_not_paid_for_twice(few, monkeypatch):
+    submit = MessagesApi.submit
+
+    def dying(*arguments):
+        submit(*arguments)
+        raise SystemExit
+
+    with monkeypatch.context() as patch, pytest.raises(SystemExit):
+        patch.setattr(MessagesApi, "submit", dying)
+        first_pass(few)
+    outcome = first_pass(few)
+    assert (outcome.waiting.codes, outcome.waiting.failed) == ([], 30)
+    assert len(few.claude.calls) == outcome.evaluated > 0
+    assert few.spent == pytest.approx(few.claude.billed_usd)
+
+
+def test_the_months_cap_holds_with_room_left_for_the_nights(few):
+    few.settings["budget"] = {"monthly_usd": 0.15}
+    outcome = first_pass(few, max_usd=100)
+    assert (outcome.stop.cause, outcome.has_failed) == ("monthly_budget", False)
+    assert 0 < few.claude.billed_usd <= 0.15 * 0.95
+
+
+def test_a_refused_batch_is_not_bought_at_full_price(few):
+    answer, busy = few.claude.answer, Answer(429, '{"error": {"message": "Queue is full"}}')
+    few.claude.answer = lambda request: busy if request.path == BATCHES else answer(request)
+    outcome = first_pass(few)
+    assert (outcome.has_failed, few.claude.calls, few.spent) == (True, [], 0)
+
+
+def test_a_backend_without_batches_goes_directly_within_the_limit(few, monkeypatch):
+    monkeypatch.delattr(MessagesApi, "submit")
+    outcome = first_pass(few, max_usd=0.25)
+    assert outcome.stop.cause == "budget"
+    assert 0 < few.claude.billed_usd <= 0.25
+    assert first_pass(few).waiting.codes == []
+    assert len(few.claude.calls) == few.column("SELECT count(*) FROM evaluations")[0]
+
+
+def test_older_evaluations_are_renewed_and_the_stored_day_stays_as_it_was(workspace, meigara):
+    days = load_market(workspace, stocks=45, days=130).days
+    for day in days[-3:-1]:
+        run_night(workspace, "jp", day)
+    (workspace.home / "meigara.toml").write_text('evaluator.backend = "rules"', encoding="utf-8")
+    with writing(workspace, "test") as store:
+        store.database.execute("UPDATE evaluations SET prompt_version = 'rules-v0'")
+    of_eve = rows(workspace, f"SELECT code FROM evaluations WHERE date = '{EVE}'")
+    waiting = FirstPass(workspace, "jp").quote().waiting
+    assert waiting.renewals == len(waiting.codes) >= 25
+    assert waiting.on_the_day == len(of_eve)
+
+    assert FirstPass(workspace, "jp").run().evaluated == len(waiting.codes)
+    assert meigara("verify").code == 0
+    assert FirstPass(workspace, "jp").quote().waiting.codes == []
+    run_night(workspace, "jp", LAST)
+    ranked_by = f"""SELECT DISTINCT prompt_version = 'rules-v0' FROM tiers JOIN evaluations AS e
+        ON e.code = tiers.code AND e.date = last_evaluated_on
+        WHERE tiers.date = '{LAST}' AND rank > 0"""
+    assert rows(workspace, ranked_by) == [(False,)]
