@@ -45,7 +45,7 @@ class Work:
     unranked: dict[date, str] = field(default_factory=dict)
     features: pl.DataFrame = field(init=False)
     changed_stocks: dict[date, list[str]] = field(default_factory=dict)
-    events: Happenings = field(init=False)
+    news: Happenings = field(init=False)
     rules_input: RulesInput = field(init=False)
     report: WrittenReport | None = None
 

@@ -5,6 +5,7 @@ needs from other features.
 """
 
 import logging
+from dataclasses import replace
 from datetime import date
 from typing import Literal
 
@@ -22,9 +23,12 @@ from meigara.night.step import Step, Work
 from meigara.notify import messages
 from meigara.pages.morning.steps import write_report
 from meigara.portfolio import holdings
+from meigara.portfolio.theses.steps import changed_stocks, check_tripwires
 from meigara.rotation import selections
+from meigara.rotation.nights import stored_nights
 from meigara.rotation.steps import gather_events, pass_over, rank, select
 from meigara.rotation.tables import EVENTS, FILING_NEWS, NEWS, QUEUE, TIERS
+from meigara.rotation.tripped import with_tripwires
 from meigara.screening.checks import data_check
 from meigara.screening.run_settings import record_scoring
 from meigara.screening.staging import score
@@ -65,6 +69,7 @@ def _steps() -> dict[Stage, list[Step]]:
         # In a night each of these commits for itself, so that nothing is bought twice. The
         # evaluation has one layer of retries of its own, which the ledger sees.
         "evaluate": [
+            Step("tripwires", _tripwires, when=_ranks),
             Step("select", _select, when=_evaluates, adds=[QUEUE]),
             Step("select", _pass_over, when=lambda w: w.kind == "catch_up"),
             Step("evaluate", _evaluate, when=_evaluates),
@@ -80,6 +85,8 @@ def _steps() -> dict[Stage, list[Step]]:
             Step("shadow", lambda w: record_shadow(w.context, w.day), when=_ranks,
                  adds=[SHADOW_SCORES]),
             Step("tiers", _tiers, when=_ranks, adds=[TIERS]),
+            # Again, for tonight's evaluations and totals. In a span, the next day's check does it.
+            Step("tripwires", _tripwires, when=_ends_with_tripwires),
             Step("report", _report, when=_reports),
             Step("verify", lambda w: verify.require_sound(w.context, w.day), when=_reports),
             Step("complete", _complete),
@@ -110,6 +117,10 @@ def _has_filings(work: Work) -> bool:
 
 def _reports(work: Work) -> bool:
     return work.day in work.reported
+
+
+def _ends_with_tripwires(work: Work) -> bool:
+    return _ranks(work) and (_reports(work) or work.day == work.days[-1])
 
 
 def _ingest(work: Work) -> None:
@@ -144,13 +155,20 @@ def _scores(work: Work) -> None:
 
 
 def _events(work: Work) -> None:
-    work.events = gather_events(work.context, work.data, work.days)
+    work.news = gather_events(work.context, work.data, work.days)
+    work.changed_stocks = changed_stocks(work.context, work.days)
+
+
+def _tripwires(work: Work) -> None:
+    context, day = work.context, work.day
+    check_tripwires(context, day, work.changed_stocks.get(day), stored_nights(context))
+    work.news = replace(work.news, events=with_tripwires(context, day, work.news.events))
 
 
 def _select(work: Work) -> None:
     standing.admit(*_place(work))
     earlier = standing.standing_evaluations(work.context, work.day, with_tonight=False)
-    select(work.context, work.day, work.events, earlier)
+    select(work.context, work.day, work.news, earlier)
 
 
 def _pass_over(work: Work) -> None:
