@@ -1,11 +1,15 @@
-from datetime import date
+from dataclasses import fields
+from datetime import UTC, date, datetime
 
 import numpy as np
 import polars as pl
 import pytest
-from tests.support.screening import frame, on, statement
+from tests.support.screening import DAY, Screened, frame, on, statement
 
+from meigara.evaluation import evaluations
+from meigara.evaluation.results import Evaluation, Grounds
 from meigara.learning.profit_calls.page import answer_card, evidence_section
+from meigara.learning.profit_calls.reading import read_skill
 from meigara.learning.profit_calls.results import settled
 from meigara.learning.profit_calls.skill import skill
 from meigara.market.tables import STATEMENTS
@@ -45,6 +49,27 @@ def test_the_last_call_before_a_result_is_set_against_that_quarter_alone():
 
 def test_a_call_that_arrived_on_the_day_of_the_result_counts_for_nothing():
     assert results_of(("2025-08-07", "2025-08-08", 0.1)) == []
+
+
+def test_a_stored_call_is_dated_by_the_markets_own_clock(workspace, store):
+    market = Screened(workspace, store)
+    # 15:00 UTC is midnight in Tokyo, on the day of the result.
+    for code, hour in (("1001", 14), ("1002", 15)):
+        market.closes([1000], code)
+        for row in REPORTS.to_dicts():
+            market.added[STATEMENTS][len(market.added[STATEMENTS])] = row | {"code": code}
+        blank = dict.fromkeys((each.name for each in fields(Evaluation)), 0)
+        days = dict.fromkeys(("date", "known_from", "expires_on", "entered_on"), on("2025-08-07"))
+        own = {"market": "jp", "track": "model", "code": code, "catalysts": [], "risks": []}
+        stored = Evaluation(
+            **blank | days | own | {"received_at": datetime(2025, 8, 7, hour, tzinfo=UTC)}
+        )
+        evaluations.add(store, stored, Grounds(profit_up_probability=0.6), {}, "")
+    market.save()
+
+    found = read_skill(market.context, DAY)
+
+    assert (found.calls, found.settled, found.verdict) == (2, 1, "too_early")
 
 
 def history(seed, model_skill, companies=150):

@@ -7,6 +7,7 @@ from typing import Literal
 from meigara.learning.breaks import Break
 from meigara.learning.fixed_share import Learner
 from meigara.learning.periods import Estimate, Verdict
+from meigara.learning.profit_calls.skill import Skill
 from meigara.learning.simulation.curves import Lead
 from meigara.settings.evaluator import Track
 from meigara.settings.markets import MarketId
@@ -218,6 +219,7 @@ class Scorecard:
     outcome_breaks: tuple[Break, ...]
     imported_evaluations: int
     money: Money | None
+    profit_calls: Skill | None
 
     @property
     def market_breaks(self) -> tuple[Break, ...]:

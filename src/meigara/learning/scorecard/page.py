@@ -6,6 +6,7 @@ from typing import Literal, get_args
 
 from meigara.learning.breaks import Break
 from meigara.learning.periods import Daily, Estimate
+from meigara.learning.profit_calls.page import answer_card, evidence_section
 from meigara.learning.scorecard.figures import (
     Contest,
     Fee,
@@ -55,11 +56,15 @@ def scorecard_page(card: Scorecard, words: Wording) -> Page:
         Card(each.question, [each.text], verdict_badge(each.verdict, words))
         for each in layout.answers()
     )
+    *evidence, data, reading = layout.sections()
+    if calls := card.profit_calls:
+        others.append(answer_card(calls, words))
+        evidence.append(evidence_section(calls, words))
     period = words("scorecard.subtitle", first=card.first_day, last=card.last_day, h=card.horizon)
     return Page(
         words("scorecard.title", market=words.label("market", card.market)),
         words,
-        [Text(period, "muted"), lead, Grid(others), *layout.sections()],
+        [Text(period, "muted"), lead, Grid(others), *evidence, data, reading],
         data=lambda: card,
     )
 

@@ -9,6 +9,7 @@ from meigara.errors import InputError
 from meigara.learning import records
 from meigara.learning.breaks import Break, scoring_breaks, universe_breaks, version_breaks
 from meigara.learning.periods import Sampling, by_day
+from meigara.learning.profit_calls.reading import read_skill
 from meigara.learning.scorecard.figures import (
     OutcomeCounts,
     QuantCard,
@@ -69,6 +70,7 @@ def read_scorecard(context: MarketContext, horizon: int = LEARNING_HORIZON) -> S
         outcome_breaks=tuple(breaks_in_outcomes(context)),
         imported_evaluations=records.imported_count(context.store, context.market.id),
         money=read_money(context, days[-1], passing, shadows),
+        profit_calls=read_skill(context, days[-1]),
     )
 
 
