@@ -136,8 +136,9 @@ def _evaluations(
 ) -> Iterator[Evaluation]:
     shift, now = cache(context.market.calendar.shift), clock.now()
     for row in found.rows.iter_rows(named=True):
+        row |= {name: row[name] or "" for name in ("summary", "prompt_version")}
         yield Evaluation(
-            **row | {name: row[name] or "" for name in ("summary", "prompt_version")},
+            **row,
             market=context.market.id,
             track="model",
             backend=IMPORTED,
