@@ -40,11 +40,11 @@ def main() -> int:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.local_reader")
     parser.add_argument("model", type=Path)
     parser.add_argument("--server", default="llama-server")
-    parser.add_argument("--runs", type=int, default=2)
+    parser.add_argument("--runs", type=int, default=1)
     options, given, invented, kept, passed = parser.parse_args(), 0, 0, 0, 0
     own = {"backend": "openai", "model": options.model.stem, "retries": 0}
     with (
-        serving(options.server, options.model, 2, 4096) as server,
+        serving(options.server, options.model, 1, 4096) as server,
         tempfile.TemporaryDirectory() as home,
     ):
         server.connect(Path(home))
