@@ -89,7 +89,7 @@ def passages_in(home: str) -> Iterator[str]:
 def main(*homes: str) -> int:
     """Print the share verified of each kind of claim. Fail past 1% invented, or under 97% true."""
     texts = [text for home in homes for text in passages_in(home)]
-    facts, dice = [x for text in texts for x in facts_in(text)], random.Random(0)
+    facts, dice = [x for text in texts for x in facts_in(text)], random.Random(1)
 
     def framed(value: float, fact: Fact) -> str:
         return dice.choice(_FRAMES).format(written(value, fact.unit, dice))

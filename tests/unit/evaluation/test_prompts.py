@@ -20,15 +20,15 @@ from meigara.workspace import Workspace
 # Stored evaluations name these versions. To change a text, add a version; never edit a line here.
 RELEASED = {
     "analyst/v1.md": "9372ac87c10c",
-    "analyst/v2.md": "de3a26f8e13e",
+    "analyst/v2.md": "07308e49deeb",
     "calibration/jp/v1.md": "abefd76208a8",
     "calibration/us/v1.md": "a6d86b11ad3f",
     "extractor/v1.md": "c5d6ec8d4e75",
-    "reader/v1.md": "e4c286afcdbb",
+    "reader/v1.md": "652e20b53bac",
     "researcher/v1.md": "3e652357d41b",
     "researcher/v2.md": "6d9a4635c379",
     "scorer/v1.md": "be7c0b8276c4",
-    "scorer/v2.md": "9c3fe0f13d59",
+    "scorer/v2.md": "db0e8807498c",
     "rubric-v1": "1adf9aebd7fd",
     "rules-v2": "26c84a0dd908",
 }

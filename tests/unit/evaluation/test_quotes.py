@@ -30,6 +30,8 @@ GIVEN = Material("JPY", FIGURES | {"peers.median.roe": 0.33}, {"A#1": ENGLISH, "
         (PROSE, "Sales were ¥234.5bn.", "2,345億円となりました", "differs_from_quote"),
         (PROSE, "It has 54 plants.", "工場は54か所です", "matches_quote"),
         (PROSE, "It has 45 plants.", "工場は54か所です", "other_figure"),
+        ("①100億円の増資", "It raised ¥10bn.", "100億円の増資", "matches_quote"),
+        ("①100億円の増資", "It raised ¥110bn.", "①100億円の増資", "differs_from_quote"),
         (TABLE, "売上高は1,235億円。", "売上高 | 98,765 | 123,456", "matches_quote"),
         (TABLE, "売上高は123億円。", "売上高 | 98,765 | 123,456", "differs_from_quote"),
         (TABLE, "The ratio is 14%.", "比率(%) | 12.5 | 14.0", "matches_quote"),

@@ -143,6 +143,11 @@ class Figure:
         return (is_near or not is_bound) and self.agrees_with(other)
 
 
+def normalised(text: str) -> str:
+    """The text in NFKC, but for circled numbers: ①100億円 must not become 1100億円."""
+    return re.sub("[^①-⑳]+", lambda run: unicodedata.normalize("NFKC", run[0]), text)
+
+
 def quantities_in(sentence: str) -> list[Figure]:
     """A sentence's figures, less its dates."""
     return [figure for figure in figures_in(sentence) if not figure.is_date]
@@ -151,7 +156,7 @@ def quantities_in(sentence: str) -> list[Figure]:
 @lru_cache(maxsize=512)
 def figures_in(sentence: str) -> tuple[Figure, ...]:
     """A sentence's figures, such as 1兆2,345億円, $4.5bn or ▲3.2%. Years are plain."""
-    text = unicodedata.normalize("NFKC", sentence).lower()
+    text = normalised(sentence).lower()
     dates = {place for date in _DATE.finditer(text) for place in range(*date.span())}
     falls = bool(_SPEAKS_OF_A_FALL.search(text))
     return tuple(_figure(match, dates, may_fall=falls) for match in _FIGURE.finditer(text))

@@ -4,16 +4,16 @@
    quotation mark. It must not begin or end inside a number, and must be more than a word or two.
 2. Every figure of the claim must stand in the quote, as written there or rounded, in any unit. A
    table's bare numbers are read in the unit that its passage declares. Dates are not figures.
-3. A quote of more than `MOST_FIGURES` figures proves none, since almost any would be among them.
+3. A quote with more than `MOST_FIGURES` of one kind proves none: almost any would be among them.
 """
 
 import re
-import unicodedata
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
 from typing import NamedTuple
 
-from meigara.evaluation.evidence.figures import Figure, figures_in, quantities_in
+from meigara.evaluation.evidence.figures import Figure, figures_in, normalised, quantities_in
 from meigara.evaluation.results import ClaimStatus
 from meigara.evaluation.roles.prose import count_words
 
@@ -44,7 +44,7 @@ def check_quote(claim: str, quote: str, passage: str) -> Quoted:
         return Quoted("unverified", "no_quote")
     if len(quote) > LONGEST_QUOTE:
         return Quoted("unverified", "wide_quote")
-    text = unicodedata.normalize("NFKC", passage)
+    text = normalised(passage)
     if not (found := _find(quote, text)):
         return Quoted("contradicted", "quote_not_found")
     words, everywhere, units = " ".join(found[0].split()), figures_in(text), units_in(text)
@@ -52,7 +52,7 @@ def check_quote(claim: str, quote: str, passage: str) -> Quoted:
     stated, counted = quantities_in(claim), [each for each in quoted if not each.is_date]
     if count_words(words) < (1 if counted else _FEWEST_WORDS):
         return Quoted("unverified", "short_quote", words)
-    if stated and len(counted) > MOST_FIGURES:
+    if stated and max(Counter(each.kind for each in counted).values(), default=0) > MOST_FIGURES:
         return Quoted("unverified", "wide_quote", words)
     if not (missing := _not_among(stated, counted, units)):
         return Quoted("verified", "matches_quote", words)
@@ -64,11 +64,11 @@ def check_quote(claim: str, quote: str, passage: str) -> Quoted:
 
 def units_in(passage: str) -> list[str]:
     """The units that a passage declares for its tables, such as (百万円) or "in millions"."""
-    return list(dict.fromkeys(_UNIT.findall(unicodedata.normalize("NFKC", passage))))
+    return list(dict.fromkeys(_UNIT.findall(normalised(passage))))
 
 
 def _find(quote: str, text: str) -> re.Match[str] | None:
-    letters = "".join(unicodedata.normalize("NFKC", quote).translate(_MARKS).split())
+    letters = "".join(normalised(quote).translate(_MARKS).split())
     if not letters:
         return None
     before = r"(?<!\d)(?<!\d[.,])" if letters[0].isdigit() else ""
