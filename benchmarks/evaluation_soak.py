@@ -21,6 +21,7 @@ from tests.support.views import rows
 
 from meigara.filings.storing import store_documents
 from meigara.night.night import run_night
+from meigara.portfolio import watchlist
 from meigara.progress import progress
 from meigara.storage.access import writing
 from meigara.workspace import Workspace
@@ -47,10 +48,12 @@ def main(wanted: int = 1000) -> int:
         workspace, stored = Workspace.load(home, _SETTINGS), 0
         nights = wanted // 20 + 1
         market = load_market(workspace, stocks=min(4000, 2 * wanted), days=130 + nights)
-        codes = (code for (code,) in rows(workspace, "SELECT DISTINCT code FROM listings"))
+        codes = [code for (code,) in rows(workspace, "SELECT DISTINCT code FROM listings")]
         reports = [invented_report(code, market.days[0], _TEXTS) for code in codes]
         with writing(workspace, "soak") as store:
             store_documents(store, "jp", reports)
+            # With every stock watched, any night that has news writes its notes.
+            watchlist.add(store, "jp", codes)
         for day in market.days[-nights:]:
             with simulated_clock(
                 workspace.market("jp").calendar.closes_at(day) + timedelta(hours=4)
@@ -68,6 +71,7 @@ def main(wanted: int = 1000) -> int:
         and found.ledger_rows == found.requests
         and found.invalid_stored == found.successes_lost == found.nights_under_recorded == 0
         and found.parts_read_twice == found.invented_quotes_stored == 0 < found.parts_read
+        and found.notes_lost_or_doubled == found.invalid_notes_stored == 0 < found.notes_written
         and found.dearest_night_usd <= workspace.settings.evaluator.budget.daily_usd
     )
     return 0 if is_sound else 1

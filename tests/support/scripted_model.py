@@ -23,6 +23,7 @@ def role_of(system):
     marks = {
         "researcher": "You gather facts",
         "reader": "You read a company's filing",
+        "writer": "You write a one-page note",
         "extractor": "You map one listed company",
         "analyst": "You research one company",
         "scorer": "You score the quality",
@@ -52,6 +53,8 @@ def good_answer(role, system, task, pages=(), rivals=()):
     answer = {"code": company["code"]}
     if role == "reader":
         return answer | {"notes": _filing_notes(tagged(task, "outside_data")["sections"])}
+    if role == "writer":
+        return answer | _note(company, task, "sentences in Japanese" in system)
     if role == "researcher":
         notes = [
             {"text": page["text"][:300], "url": page["url"], "published_on": ""}
@@ -83,6 +86,23 @@ def _filing_notes(sections):
     said = "This note is scripted, and is about as long as a model's one sentence on a passage is."
     spread = quotes[:: -(-len(quotes) // 8)]
     return [{"claim": said, "cites": cites, "quote": quote} for cites, quote in spread]
+
+
+def _note(company, task, in_japanese):
+    """It cites a figure and the price, and quotes the first passage that it was shown."""
+    said = "これは台本どおりの文です。" if in_japanese else "This sentence is scripted."
+    outside = tagged(task, "outside_data") or {}
+    evidence = _scoring(company, (), False)["evidence"] if company.get("figures") else []
+    if close := company["price"].get("close"):
+        evidence.append({"claim": f"It closed at {close:,}.", "cites": "price.close", "quote": ""})
+    for filing in outside.get("filings", ())[:1]:
+        evidence += _filing_notes(filing["sections"])[:1]
+    for filing in outside.get("reader_notes", ())[:1]:
+        note = filing["notes"][0]
+        evidence.append({"claim": note["text"], "cites": note["cites"], "quote": note["quote"]})
+    parts = ("what_changed", "one_offs", "case_against", "price_assumes", "summary")
+    answer = said if tagged(task, "question") else ""
+    return {"evidence": evidence, "answer": answer} | dict.fromkeys(parts, said)
 
 
 def _scoring(company, read, in_japanese):

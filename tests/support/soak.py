@@ -25,7 +25,8 @@ def misbehaviour(seed, rate, faults=FAULTS):
         fault = dice.choice(faults) if dice.random() < rate else None
         if fault == "invented_figure" and call.role == "reader":
             return "invented_quote"
-        return "missing_field" if fault == "invented_figure" and call.role != "scorer" else fault
+        has_evidence = call.role in ("scorer", "writer")
+        return "missing_field" if fault == "invented_figure" and not has_evidence else fault
 
     return fault_for
 
@@ -41,6 +42,9 @@ class Audit:
     parts_read: int
     parts_read_twice: int
     invented_quotes_stored: int
+    notes_written: int
+    notes_lost_or_doubled: int
+    invalid_notes_stored: int
     billed_usd: float
     ledger_usd: float
     dearest_night_usd: float
@@ -69,6 +73,9 @@ def audit(workspace, claude):
         billed[day] += call.usd
     read = Counter(_part(call) for call in claude.sent("reader") if call.fault is None)
     notes = query(workspace, "SELECT notes FROM filing_notes")["notes"]
+    written = query(workspace, "SELECT date::TEXT, code, evidence FROM notes").rows()
+    paid_for = Counter(_place(call) for call in claude.sent("writer") if call.fault is None)
+    kept = Counter((day, code) for day, code, _ in written)
     fates = "SELECT concat_ws(': ', status, cause), count(*) FROM selections GROUP BY 1 ORDER BY 1"
     return Audit(
         requests=len(claude.calls),
@@ -80,6 +87,11 @@ def audit(workspace, claude):
         parts_read=len(read),
         parts_read_twice=read.total() - len(read),
         invented_quotes_stored=sum("No company competes" in each for each in notes),
+        notes_written=len(written),
+        notes_lost_or_doubled=(paid_for - kept).total() + kept.total() - len(kept),
+        invalid_notes_stored=sum(
+            (day, code) not in paid_for or "987,654" in evidence for day, code, evidence in written
+        ),
         billed_usd=claude.billed_usd,
         ledger_usd=sum(usd for _, usd, _ in nights.rows()),
         dearest_night_usd=max(usd for _, usd, _ in nights.rows()),

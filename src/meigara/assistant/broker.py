@@ -31,6 +31,7 @@ from meigara.assistant import (
     holdings,
     intents,
     records,
+    reviewing,
     running,
     screens,
     sending,
@@ -58,7 +59,9 @@ from meigara.settings.markets import MARKET_IDS, MarketId
 from meigara.storage.access import reading
 from meigara.workspace import Workspace
 
-_ACTIONS = {each.name: each for each in (*running.TOOLS, *sending.TOOLS, *adjusting.TOOLS)}
+_ACTIONS = {
+    each.name: each for each in (*running.TOOLS, *reviewing.TOOLS, *sending.TOOLS, *adjusting.TOOLS)
+}
 _READS = {
     each.name: each
     for each in (*stocks.TOOLS, *filings.TOOLS, *records.TOOLS, *holdings.TOOLS, *screens.TOOLS)

@@ -198,12 +198,18 @@ def _was_just_rerun(context: MarketContext, action: str, run: runs.Run) -> bool:
 
 
 def _confined(workspace: Workspace) -> Workspace:
-    """An agent's run writes to nobody but the user, and is no sign of life to a monitor."""
+    """An agent's run writes to nobody but the user, and is no sign of life to a monitor.
+
+    It buys no notes, which were not in the price that was approved.
+    """
     settings = workspace.settings
     own = {label: target for label, target in settings.notify.targets.items() if target.own}
     changes = {"targets": own, "heartbeat_url": SecretStr("")}
     notify = settings.notify.model_copy(update=changes)
-    return replace(workspace, settings=settings.model_copy(update={"notify": notify}))
+    notes = settings.evaluator.notes.model_copy(update={"per_night": 0})
+    evaluator = settings.evaluator.model_copy(update={"notes": notes})
+    confined = settings.model_copy(update={"notify": notify, "evaluator": evaluator})
+    return replace(workspace, settings=confined)
 
 
 def _rerun(workspace: Workspace, market: MarketId, day: date, done: ActionOutcome) -> ActionOutcome:

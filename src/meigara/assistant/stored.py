@@ -173,10 +173,11 @@ def last_call(store: Store) -> int:
 
 
 def charged(store: Store, intent: Intent) -> float:
-    """What the ledger has recorded for the nights of an intent's market since it began."""
+    """What the ledger has recorded for an intent's market, in nights and notes, since it began."""
     spent: float = store.database.value(
         """SELECT total(cost_usd) FROM llm_calls
-           WHERE id > :last_call AND account = :market || ' ' || date""",
+           WHERE id > :last_call
+             AND account IN (:market || ' ' || date, :market || ' ' || date || ' review')""",
         last_call=intent.last_call,
         market=intent.market,
     )

@@ -25,6 +25,7 @@ _MODULES = (
         "thesis",
         "relations",
         "filings",
+        "review",
         "scorecard",
         "costs",
         "sql",

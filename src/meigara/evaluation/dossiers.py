@@ -51,7 +51,12 @@ def gather(
 
 
 def gather_for_model(
-    context: MarketContext, day: date, history: MarketHistory, codes: Sequence[str]
+    context: MarketContext,
+    day: date,
+    history: MarketHistory,
+    codes: Sequence[str],
+    *,
+    with_last_view: bool = True,
 ) -> list[Dossier]:
     """The same, with what only a model can use: news, peers, segments and its last view.
 
@@ -75,7 +80,7 @@ def gather_for_model(
                 str(split["date"]): split["split_ratio"]
                 for split in splits.filter(code=dossier.code).to_dicts()
             },
-            previous_evaluation=_previous(context, day, dossier.code),
+            previous_evaluation=_previous(context, day, dossier.code) if with_last_view else None,
             latest_news=news.get(dossier.code, []),
             data_doubts=doubts.of_statements(doubted.get(dossier.code), words),
         )

@@ -127,6 +127,7 @@ def estimate(
     *,
     is_day_asked: bool = True,
     is_first_pass: bool = False,
+    notes_usd: float = 0,
 ) -> CostEstimate:
     """The likely cost of evaluating `codes` on `day`. Nothing is sent or written."""
     settings = context.settings.evaluator
@@ -159,7 +160,7 @@ def estimate(
             greatest[dossier.code] += factor * role_set.tariff.greatest(
                 request, batched=halved, largest_result=largest
             )
-    fits, spent = 0, 0.0
+    fits, spent = 0, notes_usd  # a night writes its notes first
     for code in codes:
         if spent + greatest[code] > left:
             break

@@ -5,6 +5,7 @@ from datetime import date
 import polars as pl
 
 from meigara.errors import DataError
+from meigara.evaluation.notes import nightly
 from meigara.evaluation.requests import batches
 from meigara.evaluation.standing import standing_evaluations
 from meigara.evaluation.steps import estimate, still_to_evaluate
@@ -37,12 +38,15 @@ def preview_night(workspace: Workspace, market: MarketId, day: date | None, forc
             raise DataError(fault)
         score(context, compute_features(context, data, [day]), [day])
         earlier = standing_evaluations(context, day, with_tonight=False)
-        chosen = plan_selection(context, day, gather_events(context, data, [day]), earlier)
+        news = gather_events(context, data, [day])
+        chosen = plan_selection(context, day, news, earlier)
         if "status" in chosen.columns:
             chosen = chosen.filter(pl.col("code").is_in(still_to_evaluate(chosen)))
         names = dict(store.daily.read(QUANT_SCORES, market, day, columns=("code", "name")).rows())
         codes = chosen["code"].to_list()
-        cost = estimate(context, day, data.history, codes, is_day_asked=is_day_asked)
+        given = (context, day, data.history)
+        notes = nightly.estimate(*given, news.events, codes, is_day_asked=is_day_asked)
+        cost = estimate(*given, codes, is_day_asked=is_day_asked, notes_usd=sum(notes.values()))
         return Preview(
             market,
             day,
@@ -56,6 +60,7 @@ def preview_night(workspace: Workspace, market: MarketId, day: date | None, forc
             affordable=cost.affordable,
             searches=cost.searches,
             obstacle=cost.obstacle,
+            notes=notes,
             may_differ=bool(
                 plan.missed
                 or context.market.settings.source != "files"

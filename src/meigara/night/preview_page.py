@@ -1,7 +1,7 @@
 """What a dry run says."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from datetime import date
 
 from meigara.render.page import Cell, Column, Page, Table
@@ -23,7 +23,8 @@ class Candidate:
 class Preview:
     """A night that has not been run. The caps would likely allow its first `affordable` stocks.
 
-    It `may_differ` if the real night would first fetch data, catch up or collect a batch.
+    It `may_differ` if the real night would first fetch data, catch up or collect a batch. `notes`
+    has the likely cost of each note that would be written, by code.
     """
 
     market: str
@@ -36,6 +37,7 @@ class Preview:
     searches: bool = False
     obstacle: str | None = None
     may_differ: bool = False
+    notes: Mapping[str, float] = field(default_factory=dict)
 
 
 def preview_page(preview: Preview, words: Wording) -> Page:
@@ -61,11 +63,14 @@ def _remarks(preview: Preview, words: Wording) -> Iterator[str]:
     costs = [each.likely_usd for each in preview.candidates if each.likely_usd is not None]
     if costs and preview.is_free:
         yield words("preview.free")
-    elif costs:
-        yield words("preview.cost", usd=sum(costs), left=preview.left_usd)
+    elif costs or preview.notes:
+        for_notes = sum(preview.notes.values())
+        yield words("preview.cost", usd=sum(costs) + for_notes, left=preview.left_usd)
+        if preview.notes:
+            yield words("preview.notes", usd=for_notes, codes=words.listed(*preview.notes))
         if left_out := len(costs) - preview.affordable:
             yield words("preview.short", count=left_out)
-        if not preview.searches:
+        if costs and not preview.searches:
             yield words("preview.no_search")
     if preview.obstacle:
         yield words("preview.obstacle", why=preview.obstacle)

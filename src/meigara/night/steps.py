@@ -11,6 +11,7 @@ from typing import Literal
 
 from meigara.evaluation import standing
 from meigara.evaluation.linking import link_relations
+from meigara.evaluation.notes import nightly as notes
 from meigara.evaluation.rules_input import RulesInput
 from meigara.evaluation.steps import collect_late_replies, evaluate
 from meigara.filings.tables import PASSAGES
@@ -18,7 +19,7 @@ from meigara.learning.simulation import trials
 from meigara.learning.steps import learn, ranking_weights, record_outcomes, record_shadow
 from meigara.learning.tables import OUTCOMES, SHADOW_SCORES
 from meigara.night import filings, verify
-from meigara.night.runner import StepError
+from meigara.night.runner import StepError, explain
 from meigara.night.step import Step, Work
 from meigara.notify import messages
 from meigara.pages.morning.steps import write_report
@@ -72,6 +73,7 @@ def _steps() -> dict[Stage, list[Step]]:
             Step("tripwires", _tripwires, when=_ranks),
             Step("select", _select, when=_evaluates, adds=[QUEUE]),
             Step("select", _pass_over, when=lambda w: w.kind == "catch_up"),
+            Step("notes", _notes, when=lambda w: w.kind == "night" and notes.is_wanted(w.context)),
             Step("evaluate", _evaluate, when=_evaluates),
             Step("relations", lambda w: link_relations(w.context, w.day), when=_evaluates),
         ],
@@ -175,6 +177,18 @@ def _pass_over(work: Work) -> None:
     """What an interrupted night had bought counts from the day on which it was known."""
     pass_over(work.context, work.day)
     standing.admit(*_place(work), known_by=work.day)
+
+
+def _notes(work: Work) -> None:
+    """Whatever goes wrong here, the evaluations and the report still follow."""
+    context, day, history = work.context, work.day, work.data.history
+    try:
+        notes.write(context, day, history, work.news.events, is_day_asked=work.is_day_asked)
+    except Exception as error:
+        told = runs.Note.of("notes_broken", {}).quoting(
+            str(explain(context.workspace, "notes", error))
+        )
+        runs.set_notes(context.store, context.market.id, day, notes.STEP, [told])
 
 
 def _evaluate(work: Work) -> None:

@@ -13,8 +13,9 @@ ReadName = Literal[
     "screen", "portfolio", "backtest", "filings", "search_filings",
 ]  # fmt: skip
 ActionName = Literal[
-    "evaluate_stock", "rerun_day", "edit_watchlist", "send_report", "apply_weights", "raise_budget"
-]
+    "evaluate_stock", "review_stock", "rerun_day", "edit_watchlist", "send_report",
+    "apply_weights", "raise_budget",
+]  # fmt: skip
 
 
 def _label(text: str) -> str:

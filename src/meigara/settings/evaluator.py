@@ -31,11 +31,11 @@ _ON_THIS_MACHINE = {
     "timeout_seconds": 1800,
     "prices": {OTHER_MODELS: dict.fromkeys(_KINDS_OF_TOKEN, 0)},
 }
-_FOR_A_SHORT_CONTEXT = {"part_bytes": 24_000}
+_FOR_A_SHORT_CONTEXT = {"filings": {"part_bytes": 24_000}, "notes": {"whole_bytes": 24_000}}
 
 # A replay by imported evaluations has a track of its own, so that it is no model's record.
 Track = Literal["rules", "model", "imported"]
-RoleName = Literal["researcher", "scorer", "extractor", "analyst", "reader"]
+RoleName = Literal["researcher", "scorer", "extractor", "analyst", "reader", "writer"]
 PromptVersion = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9._-]{0,39}$")]
 
 
@@ -69,6 +69,15 @@ class FilingSettings(SettingsTable):
     part_bytes: int = Field(ge=5_000)
     current_reports: NonNegativeInt
     notes_bytes: PositiveInt
+
+
+class NoteSettings(SettingsTable):
+    """The one-page notes of a night, and of `review`."""
+
+    per_night: NonNegativeInt
+    news_days: PositiveInt
+    night_share: float = Field(ge=0, le=1)
+    whole_bytes: NonNegativeInt
 
 
 class BudgetSettings(SettingsTable):
@@ -118,12 +127,14 @@ class EvaluatorSettings(SettingsTable):
     budget: BudgetSettings
     search: SearchSettings
     filings: FilingSettings
+    notes: NoteSettings
     batch: BatchSettings
     researcher: RoleSettings
     scorer: RoleSettings
     extractor: RoleSettings
     analyst: RoleSettings
     reader: RoleSettings
+    writer: RoleSettings
     prices: dict[str, Price]
 
     @property
@@ -168,5 +179,6 @@ def default_evaluator(
     if isinstance(model := written.get("model"), str) and re.fullmatch(_MODEL_NAME, model):
         table |= {name: shipped[name] | {"model": model} for name in get_args(RoleName)}
     if folded(written.get("backend")) == "openai" and is_loopback(openai_address):
-        table |= _ON_THIS_MACHINE | {"filings": shipped["filings"] | _FOR_A_SHORT_CONTEXT}
+        table |= _ON_THIS_MACHINE
+        table |= {name: shipped[name] | short for name, short in _FOR_A_SHORT_CONTEXT.items()}
     return table

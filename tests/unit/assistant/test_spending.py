@@ -133,3 +133,21 @@ def test_after_a_crash_the_ledger_says_what_happened(claude, agent, world, meiga
     ((reserved,),) = agent.rows(f"SELECT cost_usd FROM llm_calls WHERE code = '{world.unwatched}'")
     told = Agent(agent.home).evaluate_stock(stock=world.unwatched)["message"]
     assert ("interrupted" in told, f"${reserved:.2f}" in told, len(claude.calls)) == (True, True, 1)
+
+
+def test_a_note_waits_for_approval_counts_against_the_ceiling_and_is_paid_once(
+    claude, agent, world
+):
+    agent.set("assistant.actions", ["review_stock"])
+    agent.set("assistant.approval_above_usd", 0.01)
+    asked = {"stock": world.unwatched, "question": "Will it last?"}
+    assert (agent.review_stock(**asked)["control"], claude.calls) == ("approval", [])
+    agent.get_approval("review_stock", **asked)
+    assert agent.review_stock(**asked | {"question": "And else?"})["control"] == "approval"
+
+    first, again = (agent.review_stock(**asked) for _ in range(2))
+    assert (first["cost_usd"], again["cost_usd"]) == (pytest.approx(claude.billed_usd, abs=1e-4), 0)
+    assert (len(claude.calls), first["note"]) == (1, again["note"])
+    assert "outside_data" in str(first["note"])
+    left = agent.status()["profile"]["left_of_ceiling_usd"]
+    assert left == pytest.approx(3 - claude.billed_usd, abs=1e-4)

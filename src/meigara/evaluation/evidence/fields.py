@@ -5,12 +5,23 @@ import unicodedata
 
 from meigara.market.fields import FIELDS, Column
 from meigara.render.wording import Wording
+from meigara.screening.formulas.names import DERIVED
 from meigara.screening.metrics import METRICS
 
 _QUALIFIERS = ("first_forecast_", "last_forecast_", "previous_")
 _OF_SEGMENTS = {
     "sales_share": Column("sales_share", "Share of sales", "売上構成比", "fraction"),
     "segment_profit": Column("segment_profit", "Segment profit", "セグメント利益", "money"),
+}
+_OF_THE_PRICE = {
+    **{column.name: column for column in DERIVED},
+    "core_per": Column("core_per", "Core PER", "実質PER", "multiple"),
+    "implied_growth": Column(
+        "implied_growth",
+        "Ten years' profit growth that would return 8% a year at a final PER of 15",
+        "10年後のPERを15倍として年8%の収益に必要な利益成長率",
+        "fraction",
+    ),
 }
 _PROFIT = r"(?<!operating )(?<!gross )(?<!ordinary )(?<!pretax )(?:profits?|earnings|loss(?:es)?)\b"
 # Each subject, as a part of a field's name and in a sentence. A field has the first that fits.
@@ -56,7 +67,7 @@ def column_of(name: str) -> Column | None:
         item = item.removeprefix(qualifier)
     plain = item.removesuffix("_ttm")
     own = METRICS.get(item) or FIELDS.get(plain) or METRICS.get(f"{plain}_ttm")
-    return own or _OF_SEGMENTS.get(item)
+    return own or _OF_SEGMENTS.get(item) or _OF_THE_PRICE.get(item)
 
 
 def described(name: str, value: float, words: Wording) -> str:

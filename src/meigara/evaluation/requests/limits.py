@@ -17,7 +17,8 @@ _FEWEST_REPLIES, _MOST_REPLIES = 5, 100
 
 def with_room(store: Store, settings: EvaluatorSettings) -> EvaluatorSettings:
     """The settings, with no role's limit under twice the median of its model's recent replies."""
-    roles: dict[str, RoleSettings] = {name: getattr(settings, name) for name in settings.roles}
+    names = (*settings.roles, "writer")
+    roles: dict[str, RoleSettings] = {name: getattr(settings, name) for name in names}
     return settings.model_copy(
         update={
             name: own.with_room_for(_usual_output(store, settings.backend, name, own.model))

@@ -157,6 +157,18 @@ class ReaderForm(Form):
     notes: list[Evidence] = Field(max_length=30)
 
 
+class NoteForm(Form):
+    """The writer's reply. The evidence comes before the paragraphs that rest on it."""
+
+    evidence: list[Evidence] = Field(min_length=1, max_length=30)
+    what_changed: Paragraph
+    one_offs: Sentence
+    case_against: Paragraph
+    price_assumes: Paragraph
+    answer: Unknowable
+    summary: Paragraph
+
+
 class _Tripwire(_Part):
     text: Reference
     formula: Reference

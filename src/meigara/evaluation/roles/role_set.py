@@ -26,6 +26,7 @@ _FORMS: dict[RoleName, type[forms.Form]] = {
     "extractor": forms.RelationsForm,
     "analyst": forms.AnalystForm,
     "reader": forms.ReaderForm,
+    "writer": forms.NoteForm,
 }
 _LANGUAGES = {"en": "English", "ja": "Japanese"}
 
@@ -59,6 +60,22 @@ class RoleSet:
         others = {str(role.origin.role): role for role in roles[1:]}
         searches = settings.search.max_searches if may_search and settings.has_search else 0
         return cls(settings, market, rubric, searches, roles[0], **others)
+
+    @classmethod
+    def for_notes(
+        cls,
+        home: Path,
+        settings: EvaluatorSettings,
+        market: Market,
+        language: Language,
+        *,
+        with_reader: bool,
+    ) -> Self:
+        """The writer in the scorer's place, with no search."""
+        rubric = load_rubric(home)
+        reader = _role("reader", home, settings, market, language, rubric) if with_reader else None
+        writer = _role("writer", home, settings, market, language, rubric)
+        return cls(settings, market, rubric, 0, writer, reader=reader)
 
     @property
     def tariff(self) -> Tariff:

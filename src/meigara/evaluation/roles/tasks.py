@@ -25,8 +25,8 @@ def reading(dossier: Dossier, filing: Filing, passages: Iterable[Passage]) -> st
     for each in passages:
         sections.setdefault(each.section, []).append({"id": each.reference, "text": each.text})
     about = {"kind": filing.kind, "filed_on": filing.date, "period_end": filing.period_end}
-    company = _tagged("company", {"code": dossier.code, "market": dossier.market})
-    return f"{company}\n{_tagged('outside_data', about | {'sections': sections})}"
+    company = tagged("company", {"code": dossier.code, "market": dossier.market})
+    return f"{company}\n{tagged('outside_data', about | {'sections': sections})}"
 
 
 def research(dossier: Dossier) -> str:
@@ -37,22 +37,22 @@ def research(dossier: Dossier) -> str:
 def pages(hits: Iterable[Hit]) -> str:
     """Pages that are handed over in place of a search, to go after a task. Empty with none."""
     found = [{"url": hit.url, "published_on": hit.page_age, "text": hit.excerpt} for hit in hits]
-    return f"\n{_tagged('search_results', found)}" if found else ""
+    return f"\n{tagged('search_results', found)}" if found else ""
 
 
 def scoring(dossier: Dossier, reading: PagesFound) -> str:
     """The scorer gets the whole package, and the notes marked as outside data."""
-    company = _tagged("company", package(dossier))
+    company = tagged("company", package(dossier))
     outside = {"filings": filing_notes(dossier), "sources": notes(reading)}
     if not (outside := {name: found for name, found in outside.items() if found}):
         return company
-    return f"{company}\n{_tagged('outside_data', outside)}"
+    return f"{company}\n{tagged('outside_data', outside)}"
 
 
 def extraction(dossier: Dossier, summary: str, reading: PagesFound) -> str:
     """The extractor gets the identity, the scorer's summary and the notes."""
     outside = {"summary": summary, "sources": notes(reading)}
-    return f"{_about(dossier, _IDENTITY)}\n{_tagged('outside_data', outside)}"
+    return f"{_about(dossier, _IDENTITY)}\n{tagged('outside_data', outside)}"
 
 
 def correction(task: str, answer: str, problem: str, hits: Iterable[Hit]) -> str:
@@ -66,7 +66,7 @@ def correction(task: str, answer: str, problem: str, hits: Iterable[Hit]) -> str
             {name: text for name, text in vars(hit).items() if text} for hit in results
         ]
     return (
-        f"{task}\n{_tagged('previous_answer', refused)}\n{_tagged('what_was_wrong', problem)}\n"
+        f"{task}\n{tagged('previous_answer', refused)}\n{tagged('what_was_wrong', problem)}\n"
         "Your previous answer was refused. Mend what was wrong, and give the whole answer again."
     )
 
@@ -101,11 +101,11 @@ def filing_notes(dossier: Dossier) -> list[dict[str, Any]]:
 
 def _about(dossier: Dossier, names: Iterable[str]) -> str:
     whole = package(dossier)
-    return _tagged("company", {name: whole[name] for name in names if name in whole})
+    return tagged("company", {name: whole[name] for name in names if name in whole})
 
 
-def _tagged(tag: str, content: object) -> str:
-    # With its angle brackets escaped, no text inside can close the tag.
+def tagged(tag: str, content: object) -> str:
+    """JSON in a tag. With its angle brackets escaped, no text inside can close it."""
     text = json.dumps(content, ensure_ascii=False, default=str)
     escaped = text.replace("<", "\\u003c").replace(">", "\\u003e")
     return f"<{tag}>\n{escaped}\n</{tag}>"

@@ -7,6 +7,8 @@ import polars as pl
 
 from meigara.errors import InputError
 from meigara.evaluation import evaluations
+from meigara.evaluation.notes import stored as notes
+from meigara.evaluation.notes.note import CompanyNote
 from meigara.evaluation.results import Evaluation
 from meigara.pages.company.cards import Card, read_card
 from meigara.pages.disclosures import read_latest_disclosure
@@ -88,6 +90,7 @@ class Explanation:
     card: Card | None
     evaluation_before: Evaluation | None
     disclosure: Disclosure | None
+    note: CompanyNote | None
     relations: Relations
     readings: list[Reading]
     screens: SavedScreens
@@ -126,6 +129,7 @@ def read_explanation(
         card=read_card(today, stock),
         evaluation_before=_in_force(before, code) if before and stock.move else None,
         disclosure=read_latest_disclosure(today.as_of, code, sound),
+        note=next(iter(notes.of_stock(today.store, today.market.id, code, today.day)), None),
         relations=relations_of(today.graph, code, today.names, today.totals),
         readings=today.readings([code]).get(code, []),
         screens=read_saved(today.context, [today.day], nights),

@@ -48,7 +48,8 @@ def unchecked_figures(grounds: Grounds, words: Wording) -> Text | None:
 
 def sources(grounds: Grounds, market: str, words: Wording) -> list[Block]:
     """Everything that the model was given, whether it cites it or not."""
-    if not grounds.justifications:  # an imported evaluation, of whose reading nothing is known
+    # Of an imported evaluation's reading nothing is known.
+    if not (grounds.justifications or grounds.evidence):
         return []
 
     def remark(filing: FilingRead) -> str:

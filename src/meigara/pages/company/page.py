@@ -11,6 +11,7 @@ from meigara.pages.company import explanation_text, grounds
 from meigara.pages.company.cards import Card as Evaluated
 from meigara.pages.company.explanation import Explanation, ScoredMetric
 from meigara.pages.company.history import Mine, Past
+from meigara.pages.company.note import latest_section
 from meigara.pages.company.record_page import own_sections, price_marks, record_sections
 from meigara.pages.morning import overview
 from meigara.pages.ranking import PARTS
@@ -52,6 +53,7 @@ def company_page(
         _movement,
         _review,
         _results,
+        _note,
         _metrics,
         _own_metrics,
         _screens,
@@ -159,6 +161,11 @@ def _results(explained: Explanation, words: Wording) -> Block:
         return None
     title = words("explain.results", day=disclosure.disclosed_on)
     return Section("results", title, disclosed(disclosure, words))
+
+
+def _note(explained: Explanation, words: Wording) -> Block:
+    disclosure = explained.disclosure
+    return latest_section(explained.note, disclosure.disclosed_on if disclosure else None, words)
 
 
 def _metrics(explained: Explanation, words: Wording) -> Section:
