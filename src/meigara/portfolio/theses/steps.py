@@ -66,7 +66,7 @@ def check_tripwires(
     formulas = {each.id: _formula(each, own) for each in found}
     readable = [(each, formula) for each in found if (formula := formulas[each.id])]
     new = [(each, formula) for each, formula in readable if each.status == "given"]
-    asked = [Question(each.date, each.code, formula) for each, formula in new]
+    asked = [Question(each.given_on, each.code, formula) for each, formula in new]
     asked += [Question(day, each.code, formula) for each, formula in readable]
     truths = answers(context, asked, nights)
     when_given = {each.id: truth for (each, _), truth in zip(new, truths, strict=False)}

@@ -27,7 +27,7 @@ class Tripwire:
     """
 
     id: int
-    date: date
+    given_on: date
     code: str
     thesis: int | None
     track: str | None
