@@ -1,6 +1,8 @@
 """The `meigara` command line."""
 
+import atexit
 import codecs
+import gc
 import importlib
 import io
 import os
@@ -75,6 +77,10 @@ for _name in _MODULES:
 
 def main(arguments: list[str] | None = None) -> None:
     """Run a command. Exit 0 on success or a skip, 2 for wrong input, 1 for failed work."""
+    # Looking for garbage among all that is imported, again and again and once more at the exit,
+    # would be a quarter of a short command.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     codecs.register_error("look_alike", _look_alike)
     for stream in (sys.stdout, sys.stderr):
         # A console or pipe in a legacy code page must not end a run over one character.

@@ -160,7 +160,8 @@ def _sorted(
 
 
 def _spellings(sector: str) -> set[str]:
-    labels = (catalogue(each).get(f"sector.{sector}", sector) for each in get_args(Language))
+    known = (catalogue(language, "sector") for language in get_args(Language))
+    labels = (each.get(f"sector.{sector}", sector) for each in known)
     return set(map(_folded, (sector, *labels)))
 
 

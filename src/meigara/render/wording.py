@@ -4,6 +4,7 @@ A feature keeps its sentences in a `words.toml` in its own folder, each in both 
 `title = { en = "Ranking", ja = "ランキング" }`. All the files share one space of dotted keys.
 """
 
+import re
 import tomllib
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -33,11 +34,11 @@ class Wording:
 
     def __call__(self, key: str, /, **figures: object) -> str:
         """The sentence under a dotted key, with its figures filled in."""
-        template = catalogue(self.language)[key]
+        template = self._group_of(key)[key]
         return template.format_map({name: _Figure(x, self.numbers) for name, x in figures.items()})
 
     def __contains__(self, key: str) -> bool:
-        return key in catalogue(self.language)
+        return key in self._group_of(key)
 
     def figure(self, value: object, spec: str) -> str:
         """One value, in a format that a template could name."""
@@ -46,7 +47,7 @@ class Wording:
 
     def label(self, group: str, name: str | None) -> str:
         """The translation of a stored name, or the name itself where there is none."""
-        return catalogue(self.language).get(f"{group}.{name}", name or MISSING)
+        return self._group_of(group).get(f"{group}.{name}", name or MISSING)
 
     def joined(self, *sentences: str | None) -> str:
         """Sentences in a row, less the empty ones. Japanese puts no space between them."""
@@ -56,27 +57,49 @@ class Wording:
         """Items with commas between them, less the empty ones."""
         return ("、" if self.language == "ja" else ", ").join(filter(None, items))
 
+    def _group_of(self, key: str) -> dict[str, str]:
+        return catalogue(self.language, key.partition(".")[0])
+
 
 # For logs, commands and the columns of views. None of those sentences holds the market's money.
 ENGLISH = Wording("en", "USD")
 
 
 @cache
-def catalogue(language: Language) -> dict[str, str]:
-    """Every template of a language, by dotted key."""
-    written = {key: entry[language] for key, entry in _entries(Path(__file__).parents[1]).items()}
+def catalogue(language: Language, group: str = "") -> dict[str, str]:
+    """Every template of a language by dotted key, or at least those whose keys begin with `group`.
+
+    A command parses only the files that it has words from.
+    """
+    entries = _entries(Path(__file__).parents[1], group)
+    written = {key: entry[language] for key, entry in entries.items()}
     return written | {f"market.{name}": market.labels[language] for name, market in MARKETS.items()}
 
 
-@cache
-def _entries(package: Path) -> dict[str, dict[str, str]]:
+def _entries(package: Path, group: str = "") -> dict[str, dict[str, str]]:
     entries: dict[str, dict[str, str]] = {}
-    for file in sorted(package.rglob("words.toml")):
-        for key, entry in _flattened(tomllib.loads(file.read_text(encoding="utf-8"))):
+    for file, text in _files(package).items():
+        for key, entry in _parsed(text) if not group or group in _groups_in(text) else ():
             if key in entries:
                 raise ValueError(f"{file} defines {key}, which is already defined")
             entries[key] = entry
     return entries
+
+
+@cache
+def _files(package: Path) -> dict[Path, str]:
+    return {file: file.read_text(encoding="utf-8") for file in sorted(package.rglob("words.toml"))}
+
+
+@cache
+def _groups_in(text: str) -> set[str]:
+    """The first word of each line, which includes the first of every key."""
+    return set(re.findall(r"\n\[?(\w+)", f"\n{text}"))
+
+
+@cache
+def _parsed(text: str) -> list[tuple[str, dict[str, str]]]:
+    return list(_flattened(tomllib.loads(text)))
 
 
 def _flattened(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, dict[str, str]]]:

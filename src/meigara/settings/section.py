@@ -28,7 +28,11 @@ class SettingsTable(BaseModel):
     """
 
     model_config = ConfigDict(
-        frozen=True, extra="forbid", allow_inf_nan=False, hide_input_in_errors=True
+        frozen=True,
+        extra="forbid",
+        allow_inf_nan=False,
+        hide_input_in_errors=True,
+        defer_build=True,  # the whole of the settings is built once, and commands start sooner
     )
 
     @field_validator("*", mode="before")

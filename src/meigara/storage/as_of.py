@@ -141,6 +141,11 @@ class AsOf:
             day=self.day,
         )
 
+    def adjustments(self, first: date, codes: Collection[str] | None) -> pl.DataFrame:
+        """All that `unknown_basis` needs of the bars from `first` on. It is much less to read."""
+        adjusted = self._scan(PRICES, first, self.day).drop_nulls("adjusted_on")
+        return _of(adjusted, codes).select("code", "adjusted_on", "split_ratio").collect()
+
     def unknown_basis(self, prices: pl.DataFrame) -> pl.DataFrame:
         """`code, adjusted_on, until` for bars among `prices` adjusted for splits that we lack.
 

@@ -33,7 +33,10 @@ class DailyTables:
         """Let `rows` be all that the table holds for `days`. A day without rows is emptied."""
         if table.parted_by:
             rows = rows.with_columns(pl.lit(part).alias(table.parted_by))
-        rows = rows.cast(table.schema).select(*table.schema, pl.exclude(*table.schema))
+        given, wanted = rows.schema, table.schema
+        if others := {name: kind for name, kind in wanted.items() if given.get(name) != kind}:
+            rows = rows.with_columns(pl.col(name).cast(kind) for name, kind in others.items())
+        rows = rows[[*wanted, *(name for name in given if name not in wanted)]]
         by_day = rows.partition_by("date", as_dict=True)
         for day in days:
             self._staged[Partition(table.name, market, str(part))][day] = by_day.get(
@@ -53,10 +56,13 @@ class DailyTables:
     ) -> pl.DataFrame:
         """Rows of the days from `first` to `last` (or of `first` alone), by date."""
         partition, last = Partition(table.name, market, str(part)), last or first
+        if first == last and (rows_of_day := self._staged[partition].get(first)) is not None:
+            found = rows_of_day[list(columns)] if columns else rows_of_day.clone()
+            return found if codes is None else found.filter(rows_of_day["code"].is_in(list(codes)))
         staged = {
             day: rows for day, rows in self._staged[partition].items() if first <= day <= last
         }
-        files = [] if first == last and staged else self._files.listed(partition, first, last)
+        files = self._files.listed(partition, first, last)
         pieces = [staged[day].lazy() for day in sorted(staged)]
         if files:
             day = pl.col("date")
@@ -75,6 +81,8 @@ class DailyTables:
         """The latest day up to `until` that has rows."""
         partition = Partition(table.name, market, str(part))
         staged = self._staged[partition]
+        if until in staged and staged[until].height:
+            return until
         found = [day for day, rows in staged.items() if day <= until and rows.height]
         for file in reversed(self._files.listed(partition, max(found, default=date.min), until)):
             days = self._files.scan([file], table.schema).select("date").unique().collect()["date"]

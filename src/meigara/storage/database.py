@@ -29,6 +29,9 @@ _POLARS_TYPES: dict[str, pl.DataType] = {
     "BOOLEAN": pl.Boolean(),
     "JSON_TEXT": pl.String(),
 }
+_EPOCH = date(1970, 1, 1).toordinal()
+_STORED_AS_IT_IS = {str, int, float, type(None)}
+_JSON = json.JSONEncoder(ensure_ascii=False, default=str)
 _BUSY_SECONDS = 30
 # SQLite's result codes that speak of the surroundings, and not of the file's content.
 _DISK_FAULTS = ("FULL", "IOERR", "CANTOPEN", "READONLY", "PERM", "NOMEM")
@@ -103,10 +106,12 @@ class Database:
         """Add rows that all have the same keys. `verb` may be `REPLACE` or `INSERT OR IGNORE`."""
         bound = [_bind(row) for row in rows]
         if bound:
-            columns, values = ", ".join(bound[0]), ", ".join(f":{name}" for name in bound[0])
-            with self.transaction(), self._explained():
+            columns, values = ", ".join(bound[0]), ", :".join(bound[0])
+            # One row is all or nothing by itself, and a savepoint would cost more than it does.
+            is_lone = len(bound) == 1 and not self.after_commit
+            with self._turn if is_lone else self.transaction(), self._explained():
                 self.connection.executemany(
-                    f"{verb} INTO {table} ({columns}) VALUES ({values})", bound
+                    f"{verb} INTO {table} ({columns}) VALUES (:{values})", bound
                 )
 
     def rows(self, query: str, /, **parameters: object) -> list[sqlite3.Row]:
@@ -163,8 +168,9 @@ class Database:
 
 def _column(name: str, kind: str, values: tuple[Any, ...]) -> pl.Series:
     if kind == "DATE":
-        return pl.Series(name, values, pl.String).str.to_date("%Y-%m-%d")
-    if kind == "INSTANT":
+        days = {text: text and date.fromisoformat(text).toordinal() - _EPOCH for text in {*values}}
+        return pl.Series(name, list(map(days.get, values)), pl.Int32).cast(pl.Date)
+    if kind == "INSTANT" and values:
         return pl.Series(name, values, pl.String).str.to_datetime(
             "%+", time_unit="us", time_zone="UTC"
         )
@@ -174,7 +180,10 @@ def _column(name: str, kind: str, values: tuple[Any, ...]) -> pl.Series:
 
 
 def _bind(parameters: Mapping[str, object]) -> dict[str, object]:
-    return {name: _stored(value) for name, value in parameters.items()}
+    return {
+        name: value if type(value) in _STORED_AS_IT_IS else _stored(value)
+        for name, value in parameters.items()
+    }
 
 
 def _stored(value: object) -> object:
@@ -183,5 +192,5 @@ def _stored(value: object) -> object:
     if isinstance(value, date):
         return value.isoformat()
     if isinstance(value, dict | list | tuple):
-        return json.dumps(value, ensure_ascii=False, default=str)
+        return _JSON.encode(value)
     return value

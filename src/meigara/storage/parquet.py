@@ -73,7 +73,7 @@ class ParquetFiles:
                WHERE table_name = :table_name AND market = :market AND part = :part
                  AND retired_at IS NULL AND last_date >= :first AND first_date <= :last
                ORDER BY last_date""",
-            **asdict(partition),
+            **vars(partition),
             first=first,
             last=last,
         )

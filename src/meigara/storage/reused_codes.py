@@ -29,7 +29,7 @@ def without_former(
     rows: pl.DataFrame, store: Store, market: str, day: date, dated_by: str = "date"
 ) -> pl.DataFrame:
     """The rows that are about the companies that have their codes on `day`."""
-    began = beginnings(store, market, day)
+    began = beginnings(store, market, day) if rows.height else {}
     return rows.filter(is_own(began, dated_by)) if began else rows
 
 

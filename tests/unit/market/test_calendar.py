@@ -1,10 +1,11 @@
 from datetime import UTC, date, datetime
 
 import exchange_calendars
+import jpholiday
 import pytest
 
 from meigara.market.calendar import TradingCalendar
-from meigara.market.tokyo import TOKYO
+from meigara.market.tokyo import TOKYO, _national_holidays
 from meigara.market.us import US
 from meigara.workspace import Workspace
 
@@ -58,3 +59,8 @@ def test_an_unplanned_closure_is_a_setting(home):
 )
 def test_a_day_counts_once_its_session_has_ended(calendar, moment, day):
     assert calendar.latest_closed(moment) == date(2026, 2, day)
+
+
+@pytest.mark.parametrize("year", [2009, 2019, 2021, 2026])
+def test_tokyo_holidays_are_those_that_the_library_lists(year):
+    assert _national_holidays(year) == {day for day, _ in jpholiday.year_holidays(year)}

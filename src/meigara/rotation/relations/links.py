@@ -60,7 +60,7 @@ def graph(store: Store, market: str, track: str, day: date, settings: RelationSe
            WHERE market = :market""",
         market=market,
     )
-    began = reused_codes.beginnings(store, market, day)
+    began = reused_codes.beginnings(store, market, day) if extracted or verdicts else {}
 
     def current(rows: Iterable[Any]) -> Iterator[dict[str, Any]]:
         """Less those about a company whose code another now has."""

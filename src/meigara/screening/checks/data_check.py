@@ -89,9 +89,10 @@ class DataFaults:
 def check_data(context: MarketContext, data: MarketData, days: Sequence[date]) -> dict[date, str]:
     """Leave notes on each day, and return those that must not be ranked, with the reason."""
     findings = DataFaults.of(data, days)
+    doubted = _doubted_codes(findings, days)
     with context.store.database.transaction():
         for counts in findings.coverage:
-            notes = filter(None, (counts.fault_note(context.market), *_notes(findings, counts)))
+            notes = filter(None, (counts.fault_note(context.market), *_notes(doubted, counts)))
             runs.set_notes(context.store, context.market.id, counts.date, STEP, notes)
     return {day.date: fault for day in findings.coverage if (fault := day.fault(context.market))}
 
@@ -144,16 +145,26 @@ def _of_listed(rows: pl.DataFrame, listings: pl.DataFrame, day: date) -> pl.Data
     return rows.join(listed, "code", "semi", maintain_order="left")
 
 
-def _notes(findings: DataFaults, counts: Coverage) -> Iterator[Note]:
-    day = counts.date
+def _doubted_codes(findings: DataFaults, days: Sequence[date]) -> dict[str, dict[date, list[str]]]:
+    """The codes that each kind of note is about, by day."""
+    day, unsound = pl.col("date"), findings.figures.filter(IS_UNSOUND)
+    in_force = (
+        listed_on(findings.listings.join(unsound, "code", "semi"), days)
+        .join(unsound.select("code", "since", "until"), "code")
+        .filter(pl.col("since") <= day, (pl.col("until") > day).fill_null(True))
+    )
+    kinds = {
+        "suspect_prices": findings.suspect_closes,
+        "impossible_bars": findings.impossible_bars,
+        "unsound_figures": in_force,
+    }
+    return {kind: dict(rows.group_by(day).agg("code").rows()) for kind, rows in kinds.items()}
+
+
+def _notes(doubted: dict[str, dict[date, list[str]]], counts: Coverage) -> Iterator[Note]:
     if missing := counts.listed - counts.with_bar:
         yield Note.of("missing_bars", {"count": missing, "listed": counts.listed}, "info")
-    unsound = findings.figures.filter(IS_UNSOUND, pl.col("since") <= day, _in_force_after(day))
-    for kind, rows in (
-        ("suspect_prices", findings.suspect_closes.filter(date=day)),
-        ("impossible_bars", findings.impossible_bars.filter(date=day)),
-        ("unsound_figures", _of_listed(unsound, findings.listings, day)),
-    ):
-        if codes := sorted(set(rows["code"])):
+    for kind, by_day in doubted.items():
+        if codes := sorted(set(by_day.get(counts.date, ()))):
             named = ", ".join(codes[:_CODES_NAMED]) + (", ..." if codes[_CODES_NAMED:] else "")
             yield Note.of(kind, {"count": len(codes), "codes": named})

@@ -29,6 +29,7 @@ _PROFIT_THOUSAND = 700.0
 _EARNINGS = ("sales", "gross_profit", "operating_profit", "ordinary_profit", "net_income")
 _SHARES_LAPSE_DAYS, _AMOUNTS_LAPSE_DAYS = 340, 705  # a year and two, less a report's leeway
 
+_FLOWS = STATEMENTS.names("flow")
 _VALUE = pl.col("value")
 _KEYS = ("row", "stock", "code", "disclosed_on", "period_end", "is_confirmed")
 
@@ -86,14 +87,30 @@ def unit_slips(statements: pl.DataFrame) -> pl.DataFrame:
     is_sound = ~pl.col("row").is_in(assets["row"].implode())
     statements = statements.with_columns(size=carried(pl.when(is_sound).then("total_assets")))
     others = (
-        _slips(statements, item)
-        for item in AMOUNTS
-        if item != "total_assets" and statements[item].count()
+        _slips(statements.filter(pl.col("stock").is_in(stocks.implode())), item)
+        for item, stocks in _far_ranging(statements).items()
     )
     slips = pl.concat([assets, *others]).with_columns(kind=pl.lit("unit_slip"))
     item = pl.when(pl.len() > 1).then(pl.lit("amounts")).otherwise(pl.first("item"))
     by_row = slips.group_by("row").agg(pl.exclude("item").first(), item=item)
     return as_findings(by_row)
+
+
+def _far_ranging(statements: pl.DataFrame) -> dict[str, pl.Series]:
+    """By amount other than assets, the few stocks whose figures lie far enough apart for a slip."""
+    items = [item for item in AMOUNTS if item != "total_assets" and statements[item].count()]
+    days = pl.col("days")
+    sizes = (pl.col(item).abs() / (days if item in _FLOWS else 1) for item in items)
+    ranges = (
+        statements.lazy()
+        .with_columns(days=PERIOD_DAYS)
+        .select("stock", *sizes)
+        .with_columns(pl.when(pl.col(items) > 0).then(pl.col(items)))
+        .group_by("stock")
+        .agg(pl.col(items).max() / pl.col(items).min() > _THOUSAND - 1)
+        .collect(engine="in-memory")
+    )
+    return {item: ranges["stock"].filter(ranges[item]) for item in items if ranges[item].any()}
 
 
 def _slips(statements: pl.DataFrame, item: str) -> pl.DataFrame:
@@ -110,7 +127,7 @@ def _slips(statements: pl.DataFrame, item: str) -> pl.DataFrame:
         low = pl.when(is_steady).then(least).otherwise(1 / _MILLION)
     elif item in ("operating_cash_flow", "cash"):
         low = pl.lit(1 / _MILLION)
-    days = PERIOD_DAYS if item in STATEMENTS.names("flow") else pl.lit(1)
+    days = PERIOD_DAYS if item in _FLOWS else pl.lit(1)
     figures = (
         statements.lazy()
         .filter(amount > 0, days > 0)

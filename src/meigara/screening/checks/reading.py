@@ -38,7 +38,7 @@ def sound_statements(
     """`AsOf.statements`, with null for each unsound figure."""
     statements = known.statements(codes)
     a_year_ago = known.day - timedelta(days=400)
-    unknown_basis = known.unknown_basis(known.prices(a_year_ago, codes))
+    unknown_basis = known.unknown_basis(known.adjustments(a_year_ago, codes))
     first_price_day = known.first_price_day() or date.min
     found = figures.judge(
         statements,

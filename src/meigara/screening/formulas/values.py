@@ -172,7 +172,7 @@ def _spellings(text: str, column: str) -> set[str]:
 
     found = {folded(text)}
     if column == "sector":
-        english, japanese = catalogue("en"), catalogue("ja")
+        english, japanese = catalogue("en", "sector"), catalogue("ja", "sector")
         for key in (key for key in english if key.startswith("sector.")):
             same = {folded(each) for each in (key[len("sector.") :], english[key], japanese[key])}
             found |= same if folded(text) in same else set()
