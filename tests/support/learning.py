@@ -7,6 +7,7 @@ from functools import cache
 import polars as pl
 from tests.support import markets
 
+from meigara.evaluation.unexpired import Unexpired
 from meigara.learning.steps import learn, record_outcomes, record_shadow
 from meigara.learning.tables import OUTCOMES, SHADOW_SCORES
 from meigara.market.history import listed_on
@@ -120,7 +121,8 @@ class Study:
             record_outcomes(context, load_market(context, days), days)
             for day in days:
                 learn(context, day)
-                record_shadow(context, day)
+                known = Unexpired(self.store, self.market, context.track).known(day)
+                record_shadow(context, day, known)
                 self.complete(day)
             self.store.daily.publish()
 

@@ -8,11 +8,11 @@ import polars as pl
 
 from meigara.evaluation.messages import UnavailableError
 from meigara.evaluation.own_rubric import load_rubric
-from meigara.evaluation.results import IMPORTED, stored_track
+from meigara.evaluation.results import IMPORTED
 from meigara.evaluation.roles.role_set import scoring_version
 from meigara.evaluation.rules import scoring
+from meigara.evaluation.unexpired import Unexpired
 from meigara.settings.evaluator import EvaluatorSettings
-from meigara.storage import reused_codes
 from meigara.storage.access import MarketContext
 from meigara.storage.store import Store
 
@@ -35,57 +35,20 @@ def admit(store: Store, market: str, track: str, day: date, known_by: date = dat
     )
 
 
-def valid_evaluations(
-    store: Store, market: str, track: str, day: date, *, with_tonight: bool = True
-) -> pl.DataFrame:
-    """Each stock's newest one.
-
-    Its columns are `code, last_evaluated_on, business_score, percentile_then, backend,
-    prompt_version, expires_on, is_first_pass`.
-
-    Without tonight's they are what a selection sees, so they include imported
-    ones that its night will admit. A replay of imported ones goes by their dates alone.
-    """
-    counts, is_known = "entered_on <= :day", "backend = 'imported' AND known_from <= :day"
-    if track == IMPORTED:
-        counts = is_known
-    elif not with_tonight:
-        counts += f" OR entered_on IS NULL AND {is_known}"
-    newest = store.database.frame(
-        "evaluations_in_rotation",
-        f"""WHERE market = :market AND track = :track AND expires_on > :day AND ({counts})
-             AND (:with_tonight OR last_evaluated_on < :day)
-           GROUP BY +code HAVING last_evaluated_on = max(last_evaluated_on)""",
-        columns=(
-            "code",
-            "last_evaluated_on",
-            "business_score",
-            "percentile_then",
-            "backend",
-            "prompt_version",
-            "expires_on",
-            "is_first_pass",
-        ),
-        market=market,
-        track=stored_track(track),
-        day=day,
-        with_tonight=with_tonight,
-    )
-    return reused_codes.without_former(newest, store, market, day, "last_evaluated_on")
+def valid_evaluations(store: Store, market: str, track: str, day: date) -> pl.DataFrame:
+    """Each stock's newest one at the end of a day, as `Unexpired.valid` describes them."""
+    return Unexpired(store, market, track).valid(day)
 
 
-def standing_evaluations(
-    context: MarketContext, day: date, *, with_tonight: bool = True
-) -> pl.DataFrame:
-    """The day's `valid_evaluations`, each with its `origin`.
+def before_tonight(context: MarketContext, day: date, unexpired: Unexpired) -> pl.DataFrame:
+    """The evaluations that the day's selection sees, each with its `origin`.
 
     That is `current` for one made under today's rubric and prompts (or rules), `older` for one
     made under others, and `imported`.
     """
     market, track = context.market.id, context.track
     version = current_version(context.workspace.home, context.settings.evaluator, market, track)
-    valid = valid_evaluations(context.store, market, track, day, with_tonight=with_tonight)
-    return valid.with_columns(origin=origin(version))
+    return unexpired.valid(day, with_tonight=False).with_columns(origin=origin(version))
 
 
 def current_version(home: Path, settings: EvaluatorSettings, market: str, track: str) -> str | None:

@@ -1,4 +1,4 @@
-"""Which days have matured, the learned weights, and the evaluations that a day could know."""
+"""Which days have matured, and the learned weights."""
 
 from collections.abc import Collection, Iterable
 from datetime import date
@@ -17,7 +17,6 @@ from meigara.market.exchange import Market
 from meigara.screening import run_settings
 from meigara.settings import Settings
 from meigara.settings.markets import MarketId, Weights
-from meigara.storage import reused_codes
 from meigara.storage.store import Store
 
 
@@ -172,24 +171,3 @@ def imported_count(store: Store, market: str) -> int:
     """How many of the market's evaluations came from the user's files."""
     query = "SELECT count(*) FROM evaluations WHERE market = :market AND backend = 'imported'"
     return int(store.database.value(query, market=market))
-
-
-def known_evaluations(store: Store, market: str, track: str, day: date) -> pl.DataFrame:
-    """Each stock's newest evaluation among those known by `day` and not expired on it.
-
-    Imported ones are stored on the model track, but count only on a track of their own.
-    """
-    # With max() in a grouped query, SQLite takes the other columns from the row that has it.
-    newest = store.database.frame(
-        "evaluations",
-        """INDEXED BY evaluations_unexpired
-           WHERE market = :market AND track = iif(:track = 'imported', 'model', :track)
-             AND (backend = 'imported') = (:track = 'imported')
-             AND expires_on > :day AND known_from <= :day
-           GROUP BY code HAVING max(date) IS NOT NULL""",
-        columns=("code", "date", "business_score", "baseline_score", "model", "prompt_version"),
-        market=market,
-        track=track,
-        day=day,
-    )
-    return reused_codes.without_former(newest, store, market, day).rename({"date": "evaluated_on"})

@@ -104,8 +104,8 @@ def learn(context: MarketContext, day: date) -> None:
                     records.add_update(store, market, track, day, lesson, learner)
 
 
-def record_shadow(context: MarketContext, day: date) -> None:
-    """Stage the day's shadow rows.
+def record_shadow(context: MarketContext, day: date, evaluations: pl.DataFrame) -> None:
+    """Stage the day's shadow rows, for the `evaluations` that were known by then.
 
     Once a later day is completed they are left as they are, and a day that has none gets none:
     rows made after their returns began would be no forecast.
@@ -115,7 +115,7 @@ def record_shadow(context: MarketContext, day: date) -> None:
         return
     rows = shadow_rows(
         store.daily.read(QUANT_SCORES, market, day, columns=_SHADOWED),
-        records.known_evaluations(store, market, context.track, day),
+        evaluations,
         fixed=context.market.settings.weights,
         learned=learner_on(context, context.track, day).weights,
     ).with_columns(ranked_by=pl.lit(ranking_weights(context, day)[0]))

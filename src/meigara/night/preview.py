@@ -7,8 +7,9 @@ import polars as pl
 from meigara.errors import DataError
 from meigara.evaluation.notes import nightly
 from meigara.evaluation.requests import batches
-from meigara.evaluation.standing import standing_evaluations
+from meigara.evaluation.standing import before_tonight
 from meigara.evaluation.steps import estimate, still_to_evaluate
+from meigara.evaluation.unexpired import Unexpired
 from meigara.night import planning
 from meigara.night.preview_page import Candidate, Preview
 from meigara.rotation.steps import gather_events, plan_selection
@@ -37,7 +38,7 @@ def preview_night(workspace: Workspace, market: MarketId, day: date | None, forc
         if fault := DataFaults.of(data, [day]).coverage[0].fault(context.market):
             raise DataError(fault)
         score(context, compute_features(context, data, [day]), [day])
-        earlier = standing_evaluations(context, day, with_tonight=False)
+        earlier = before_tonight(context, day, Unexpired(store, market, context.track))
         news = gather_events(context, data, [day])
         chosen = plan_selection(context, day, news, earlier)
         if "status" in chosen.columns:

@@ -10,6 +10,7 @@ import polars as pl
 
 from meigara import clock
 from meigara.evaluation.rules_input import RulesInput
+from meigara.evaluation.unexpired import Unexpired
 from meigara.market.tables import DailyTable
 from meigara.night.runner import Runner, explaining, run_directly
 from meigara.pages.morning.steps import WrittenReport
@@ -47,6 +48,7 @@ class Work:
     changed_stocks: dict[date, list[str]] = field(default_factory=dict)
     news: Happenings = field(init=False)
     rules_input: RulesInput = field(init=False)
+    evaluations: Unexpired = field(init=False)
     report: WrittenReport | None = None
 
     def begin(self, day: date) -> None:

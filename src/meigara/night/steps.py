@@ -14,6 +14,7 @@ from meigara.evaluation.linking import link_relations
 from meigara.evaluation.notes import nightly as notes
 from meigara.evaluation.rules_input import RulesInput
 from meigara.evaluation.steps import collect_late_replies, evaluate
+from meigara.evaluation.unexpired import Unexpired
 from meigara.filings.tables import PASSAGES
 from meigara.learning.simulation import trials
 from meigara.learning.steps import learn, ranking_weights, record_outcomes, record_shadow
@@ -84,8 +85,7 @@ def _steps() -> dict[Stage, list[Step]]:
             Step("outcomes", lambda w: record_outcomes(w.context, w.data, w.days), when=_ranks,
                  all_days=True, adds=[OUTCOMES]),
             Step("learn", lambda w: learn(w.context, w.day), when=_ranks),
-            Step("shadow", lambda w: record_shadow(w.context, w.day), when=_ranks,
-                 adds=[SHADOW_SCORES]),
+            Step("shadow", _shadow, when=_ranks, adds=[SHADOW_SCORES]),
             Step("tiers", _tiers, when=_ranks, adds=[TIERS]),
             # Again, for tonight's evaluations and totals. In a span, the next day's check does it.
             Step("tripwires", _tripwires, when=_ends_with_tripwires),
@@ -130,7 +130,9 @@ def _ingest(work: Work) -> None:
 
 
 def _read_data(work: Work) -> None:
-    work.data = load_market(work.context, work.days)
+    context = work.context
+    work.data = load_market(context, work.days)
+    work.evaluations = Unexpired(context.store, context.market.id, context.track)
 
 
 def _check_data(work: Work) -> None:
@@ -169,7 +171,7 @@ def _tripwires(work: Work) -> None:
 
 def _select(work: Work) -> None:
     standing.admit(*_place(work))
-    earlier = standing.standing_evaluations(work.context, work.day, with_tonight=False)
+    earlier = standing.before_tonight(work.context, work.day, work.evaluations)
     select(work.context, work.day, work.news, earlier)
 
 
@@ -207,8 +209,12 @@ def _evaluate(work: Work) -> None:
             _log.info("%s, chosen for %s: %s.", code, reason, status)
 
 
+def _shadow(work: Work) -> None:
+    record_shadow(work.context, work.day, work.evaluations.known(work.day))
+
+
 def _tiers(work: Work) -> None:
-    evaluations = standing.valid_evaluations(*_place(work))
+    evaluations = work.evaluations.valid(work.day)
     rank(work.context, work.day, evaluations, *ranking_weights(work.context, work.day))
 
 

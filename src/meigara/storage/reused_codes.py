@@ -14,7 +14,12 @@ from meigara.storage.store import Store
 
 def beginnings(store: Store, market: str, day: date) -> dict[str, date]:
     """The day on which each reused code's present company began, as known on `day`."""
-    return {code: since for code, since, known_on in changes(store, market) if known_on <= day}
+    return known_by(changes(store, market), day)
+
+
+def known_by(found: list[tuple[str, date, date]], day: date) -> dict[str, date]:
+    """The `beginnings` among a market's `changes`."""
+    return {code: since for code, since, known_on in found if known_on <= day}
 
 
 def changes(store: Store, market: str) -> list[tuple[str, date, date]]:

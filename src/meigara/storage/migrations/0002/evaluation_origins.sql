@@ -36,10 +36,6 @@ INSERT INTO evaluations SELECT * FROM evaluations_before;
 DROP TABLE evaluations_before;
 CREATE INDEX evaluations_by_code ON evaluations (market, track, code, date);
 CREATE INDEX evaluations_unexpired ON evaluations (market, track, expires_on);
-CREATE INDEX evaluations_by_expiry ON evaluations (
-    market, track, expires_on, code, date, entered_on, business_score,
-    known_from, backend, prompt_version
-);
 CREATE INDEX evaluations_not_entered ON evaluations (market, track) WHERE entered_on IS NULL;
 
 DROP VIEW evaluations_in_rotation;
