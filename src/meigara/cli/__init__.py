@@ -13,6 +13,7 @@ from typing import Annotated, NoReturn
 
 import typer
 
+from meigara.cli.help import ByJob
 from meigara.errors import OUT_OF_MEMORY, MeigaraError
 
 # In the order of `--help`. The last two add to the groups `verify` and `bench`.
@@ -38,6 +39,7 @@ _MODULES = (
 _LOOK_ALIKES = {"–": "-", "−": "-", "·": "/", "•": "-", "⚠": "!", "★": "*", "→": "->", "¥": "JPY "}
 
 app = typer.Typer(
+    cls=ByJob,
     help="Nightly stock evaluation for Tokyo and US markets. New here? Try `meigara demo`.",
     no_args_is_help=True,
     add_completion=False,
