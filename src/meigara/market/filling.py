@@ -38,7 +38,7 @@ def filled(table: SourceTable, rows: pl.DataFrame, stored: pl.DataFrame) -> pl.D
 
     A listing that is a new version takes its values from the version before it.
     """
-    lacking = [name for name in table.optional if rows.select(lacks(name).any()).item()]
+    lacking = [name for name in table.optional if rows[f"lacks_{name}"].any()]
     if table is STATEMENTS:
         rows = _with_stored_keys(rows, stored, [name for name in lacking if name in table.key])
         # Of two files that each give part of a disclosure, neither may bring old figures back.

@@ -38,10 +38,13 @@ class SourceTable:
 
     def conform(self, rows: pl.DataFrame) -> pl.DataFrame:
         """Exactly this table's columns and types, absent columns being null."""
+        present = rows.columns
+        if present == self.schema.names() and rows.dtypes == self.schema.dtypes():
+            return rows.clone()
         return rows.select(
-            (pl.col(name) if name in rows.columns else pl.repeat(None, pl.len()))
-            .cast(dtype)
-            .alias(name)
+            pl.col(name).cast(dtype)
+            if name in present
+            else pl.repeat(None, pl.len()).cast(dtype).alias(name)
             for name, dtype in self.schema.items()
         )
 

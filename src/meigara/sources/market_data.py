@@ -46,7 +46,8 @@ def upsert(
     apply in the order given. With `import_number`, the change is recorded for an undo.
     """
     rows, dated_by = flagged(table, rows), table.dated_by
-    values = [name for name in table.schema if name != "adjusted_on"]
+    names, nothing = table.schema.names(), table.empty()
+    values = [name for name in names if name != "adjusted_on"]
     records = [] if import_number else undo_partitions(store, market, table)
     added = changed = 0
 
@@ -55,10 +56,12 @@ def upsert(
         new = rows.filter(pl.col(dated_by).is_between(first, last)) if dated_by else rows
         if table is not STATEMENTS and new.select(table.key).is_duplicated().any():
             raise ValueError(f"{table.name} has several rows for one {' and '.join(table.key)}")
-        stored = table.conform(stored)
-        new = table.conform(filled(table, new, stored))
-        added += table.without(new, stored).height
-        changed += table.among(new, stored).join(stored, values, "anti", nulls_equal=True).height
+        stored = table.conform(stored) if stored.height else nothing
+        new = filled(table, new, stored)[names]
+        again = table.among(new, stored) if stored.height else nothing
+        added += new.height - again.height
+        if again.height:
+            changed += again.join(stored, values, "anti", nulls_equal=True).height
         if import_number:
             record = Partition(f"undo_{table.name}", market, str(import_number))
             _record(store, record, table, _replaced(table, new, stored), (first, last))
@@ -66,7 +69,8 @@ def upsert(
             # A sync hands in every listing each time, so only those that it changes are its own.
             own = _replaced(table, new, stored) if table is LISTINGS else new
             _strike_off(store, record, table, own, (first, last))
-        return table.in_order(pl.concat([table.without(stored, new), new]))
+        kept = table.without(stored, new) if again.height else stored
+        return table.in_order(pl.concat([kept, new]))
 
     days = rows[dated_by].unique().to_list() if dated_by else [_UNDATED]
     store.files.rewrite(Partition(table.name, market), dated_by, days, merge)

@@ -1,6 +1,7 @@
 """The views, and the user's own read-only queries over them."""
 
 import glob
+import re
 import threading
 import time
 from collections.abc import Iterator, Sequence
@@ -23,6 +24,9 @@ MAX_SECONDS = 120
 _PART_ROWS = 2048
 _SQLITE_PREFIX = "public_"
 _PARQUET_OPTIONS = "union_by_name = true, hive_partitioning = false"
+_LISTS_VIEWS = re.compile(
+    r"^\W*desc|\b(show|describe|information_schema|duckdb_|pg_|sqlite_|pragma)", re.I
+)
 _ENGINE: dict[str, str | bool | int | float | list[str]] = {
     "autoinstall_known_extensions": False,
     "autoload_known_extensions": False,
@@ -31,6 +35,10 @@ _ENGINE: dict[str, str | bool | int | float | list[str]] = {
     "memory_limit": "1GB",
     "max_temp_directory_size": f"{MAX_GIGABYTES}GB",
 }
+
+
+class _UnknownNameError(Exception):
+    """A query that names no view of ours, or no function of the engine's."""
 
 
 def query(store: Store, tables: Sequence[DailyTable], text: str) -> pl.DataFrame:
@@ -51,7 +59,10 @@ def selecting(
     temporary file, and come a few at a time. Without any, one empty part gives the columns.
     """
     with TemporaryDirectory(prefix="meigara-sql-") as folder, TemporaryFile() as spool:
-        _run(store, tables, text, folder, spool)
+        try:
+            _run(store, tables, text, folder, spool, bool(_LISTS_VIEWS.search(text)))
+        except _UnknownNameError:  # with every view there, the message suggests the one meant
+            _run(store, tables, text, folder, spool, makes_all=True)
         spool.seek(0)
         parts = pa.ipc.open_stream(spool)
         first = next(parts, parts.schema.empty_table())
@@ -59,15 +70,21 @@ def selecting(
 
 
 def _run(
-    store: Store, tables: Sequence[DailyTable], text: str, folder: str, spool: IO[bytes]
+    store: Store,
+    tables: Sequence[DailyTable],
+    text: str,
+    folder: str,
+    spool: IO[bytes],
+    makes_all: bool,
 ) -> None:
+    """Making every view takes longer than most queries do, so those not named may be left out."""
     with duckdb.connect(config=_ENGINE | {"temp_directory": folder}) as engine:
         try:
             statements = engine.extract_statements(text)
             if len(statements) != 1 or statements[0].type != duckdb.StatementType.SELECT:
                 raise InputError("Only one SELECT can be run at a time: `sql` never writes.")
-            _show_sqlite_views(engine, store, text)
-            paths = list(_show_parquet_views(engine, store, tables, text))
+            _show_sqlite_views(engine, store, text, makes_all)
+            paths = list(_show_parquet_views(engine, store, tables, text, makes_all))
             engine.execute("SET TimeZone = 'UTC'")
             engine.execute("SET allowed_paths = ?", [paths])
             engine.execute("SET enable_external_access = false")
@@ -78,6 +95,8 @@ def _run(
                 "`sql` reads the store's views only. `show tables` lists them."
             ) from None
         except duckdb.Error as error:
+            if isinstance(error, duckdb.CatalogException) and not makes_all:
+                raise _UnknownNameError from None
             if str(error).startswith("Out of Memory"):
                 raise InputError("The query needs too much memory. Narrow it.") from None
             cause = " ".join(str(error).split("\n\n")[0].split())
@@ -127,22 +146,30 @@ def _may_read(text: str, view: str) -> bool:
     return view in text.lower() or "query" in text.lower()
 
 
-def _show_sqlite_views(engine: duckdb.DuckDBPyConnection, store: Store, text: str) -> None:
+def _show_sqlite_views(
+    engine: duckdb.DuckDBPyConnection, store: Store, text: str, makes_all: bool
+) -> None:
     for (name,) in store.database.rows("SELECT name FROM sqlite_master WHERE type = 'view'"):
-        if name.startswith(_SQLITE_PREFIX):
-            view = name.removeprefix(_SQLITE_PREFIX)
+        view = name.removeprefix(_SQLITE_PREFIX)
+        if view != name and (makes_all or _may_read(text, view)):
             rows = store.database.frame(name, "" if _may_read(text, view) else "LIMIT 0")
             _show(engine, view, rows)
 
 
 def _show_parquet_views(
-    engine: duckdb.DuckDBPyConnection, store: Store, tables: Sequence[DailyTable], text: str
+    engine: duckdb.DuckDBPyConnection,
+    store: Store,
+    tables: Sequence[DailyTable],
+    text: str,
+    makes_all: bool,
 ) -> Iterator[str]:
     """Make a view of each Parquet table, and yield the files that they read."""
     market = {"market": pl.String()}
     schemas = {table.name: table.schema for table in tables}
     schemas |= {name: table.schema for name, table in SOURCE_TABLES.items()}
     for name, schema in schemas.items():
+        if not (makes_all or _may_read(text, name)):
+            continue
         # The empty frame gives the view its columns even while there is no file.
         _show(engine, name, pl.DataFrame(schema=market | schema), "blank")
         parts = [f"FROM blank.{name}"]

@@ -241,7 +241,7 @@ def next_format(tmp_path, monkeypatch):
         (tmp_path / "next" / "new.sql").write_text("CREATE TABLE brand_new (x TEXT);", "utf-8")
         version = schema.FORMAT_VERSION + 1
         monkeypatch.setitem(schema._MIGRATIONS, version, tmp_path / "next")
-        for module in ("schema", "store", "backup_archive"):
+        for module in ("schema", "store", "backups.archive"):
             monkeypatch.setattr(f"meigara.storage.{module}.FORMAT_VERSION", version)
 
     return upgrade

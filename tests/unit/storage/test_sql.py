@@ -80,6 +80,10 @@ def test_it_neither_writes_nor_reads_outside_the_store(meigara, listed, tmp_path
     assert not (tmp_path / "out.csv").exists()
 
 
+def test_a_misspelt_view_is_answered_with_the_one_that_was_meant(meigara, listed):
+    assert '"quant_scores"' in meigara("sql", "SELECT * FROM listings, quant_scorez").err
+
+
 def test_json_has_iso_dates_and_plain_numbers(meigara, listed):
     query = "SELECT DATE '2026-02-13' AS d, sum(2) AS n, 1.5 AS x, 1/0 AS i FROM listings"
     ran = meigara("sql", query, "--format", "json")

@@ -18,4 +18,5 @@ CREATE TABLE filing_notes (
     read_at        INSTANT NOT NULL
 );
 CREATE INDEX filing_notes_by_filing ON filing_notes (market, filing_id);
-CREATE VIEW public_filing_notes AS SELECT * FROM filing_notes;
+CREATE VIEW public_filing_notes AS
+SELECT filing_notes.*, filings.date FROM filing_notes LEFT JOIN filings USING (market, filing_id);
