@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 from hypothesis import settings
+from tests.support.shortcuts import _shortcuts, pytest_collection_finish  # noqa: F401
 
 from meigara.cli import main
 from meigara.storage.access import writing

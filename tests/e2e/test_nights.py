@@ -5,6 +5,7 @@ from datetime import date
 import polars as pl
 import pytest
 from tests.support.markets import LAST, invent, load_market
+from tests.support.nights import after_a_night, one_night  # noqa: F401
 from tests.support.views import query, results, rows
 
 from meigara.market.tables import LISTINGS, PRICES, STATEMENTS
@@ -89,10 +90,7 @@ def test_later_data_changes_nothing_in_a_forced_day(workspace):
 
 @pytest.fixture(scope="module")
 def undisturbed(tmp_path_factory):
-    workspace = on_rules(tmp_path_factory.mktemp("undisturbed"))
-    load_market(workspace)
-    run_night(workspace, "jp", LAST)
-    return results(workspace)
+    return results(one_night(tmp_path_factory))
 
 
 def breaking_after(step):
@@ -117,9 +115,8 @@ def test_a_failed_night_shows_nothing_and_the_next_run_completes_it(workspace, u
     assert results(workspace) == undisturbed
 
 
+@pytest.mark.usefixtures("after_a_night")
 def test_a_failed_forced_run_leaves_the_day_completed(workspace, undisturbed):
-    load_market(workspace)
-    run_night(workspace, "jp", LAST)
     with pytest.raises(StepError):
         run_night(workspace, "jp", LAST, force=True, runner=breaking_after("complete"))
     assert rows(workspace, "SELECT status FROM runs") == [("completed",)]
@@ -174,9 +171,8 @@ def test_the_tracks_never_mix(workspace):
         (["--market", "us"], "meigara import"),
     ],
 )
+@pytest.mark.usefixtures("after_a_night")
 def test_wrong_input_exits_with_2_and_the_mend(meigara, workspace, arguments, mend):
-    load_market(workspace)
-    run_night(workspace, "jp", LAST)
     ran = meigara("run", "--direct", *arguments)
     assert ran.code == 2
     assert mend in ran.err

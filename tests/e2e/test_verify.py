@@ -1,6 +1,7 @@
 import polars as pl
 import pytest
 from tests.support.markets import LAST, load_market
+from tests.support.nights import after_a_night  # noqa: F401
 from tests.support.views import rows
 
 from meigara.night import steps
@@ -35,9 +36,8 @@ SPOILS = {
 
 
 @pytest.mark.parametrize("claim", SPOILS)
+@pytest.mark.usefixtures("after_a_night")
 def test_each_check_notices_its_fault(meigara, workspace, claim):
-    load_market(workspace)
-    run_night(workspace, "jp", LAST)
     assert meigara("verify").code == 0
     with writing(workspace, "test") as store:
         SPOILS[claim](store)

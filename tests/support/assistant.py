@@ -12,7 +12,6 @@ from tests.support import views
 from meigara.assistant import approvals
 from meigara.assistant.bench.world import built_world
 from meigara.assistant.broker import Broker
-from meigara.settings import load_settings
 from meigara.workspace import Workspace
 
 
@@ -59,25 +58,13 @@ def _world():
     return stack.enter_context(built_world())
 
 
-_loaded = {}
-
-
-def _settings_in(home, overrides):
-    """Loading the same files at every call would take half of these tests' time."""
-    files = [path.read_bytes() for path in (home / "meigara.toml", home / ".env") if path.exists()]
-    if (key := repr([files, overrides])) not in _loaded:
-        _loaded[key] = load_settings(home, overrides)
-    return _loaded[key]
-
-
 @pytest.fixture(scope="session")
 def world():
     return _world()
 
 
 @pytest.fixture
-def home(world, monkeypatch):
-    monkeypatch.setattr("meigara.workspace.load_settings", _settings_in)
+def home(world):
     with world.fresh() as copy:
         yield copy
 

@@ -19,6 +19,7 @@ from starlette.testclient import TestClient
 from tests.support.clocks import simulated_clock
 from tests.support.markets import LAST, invent
 from tests.support.messages_server import MessagesServer
+from tests.support.scenes import built_once
 
 from meigara.market.tables import LISTINGS, STATEMENTS
 from meigara.night.night import run_night
@@ -63,7 +64,7 @@ def tokyo():
     return invent("jp", stocks=45, days=200, sectors=4)
 
 
-@cache
+@built_once
 def build_scene(home):
     home.mkdir()
     (home / "meigara.toml").write_text(_SETTINGS, encoding="utf-8")

@@ -2,10 +2,10 @@
 
 import shutil
 from datetime import UTC, date, datetime
-from functools import cache
 
 import polars as pl
 from tests.support import markets
+from tests.support.scenes import built_once
 
 from meigara.evaluation.unexpired import Unexpired
 from meigara.learning.steps import learn, record_outcomes, record_shadow
@@ -33,7 +33,7 @@ def copy_planted(tmp_path_factory, home):
     return markets.invent(**PLANTED).days
 
 
-@cache
+@built_once
 def _planted(home):
     home.mkdir()
     (home / "meigara.toml").write_text('evaluator.backend = "rules"\n', encoding="utf-8")

@@ -11,6 +11,8 @@ from meigara.sources.synthetic import synthetic_market
 from meigara.storage.access import writing
 
 LAST = date(2026, 2, 13)
+# The files that each market made in a store without one. Copying them is ten times as quick.
+_written = {}
 
 
 @cache
@@ -25,8 +27,20 @@ def invent(market="jp", *, stocks=60, days=160, last=LAST, **options):
 def store_market(store, market="jp", **options):
     """Put `invent(market, **options)` into an open store, and return it."""
     invented = invent(market, **options)
+    key, database = (market, *sorted(options.items())), store.database
+    of_market = f"FROM files WHERE market = '{market}'"
+    is_first = not database.value(f"SELECT 1 {of_market}")
+    if is_first and key in _written:
+        with database.transaction():
+            for listing, content in _written[key]:
+                store.leftovers.write(listing["path"], content)
+                database.insert("files", [listing])
+        return invented
     for table, rows in invented.tables().items():
         upsert(store, market, table, rows)
+    if is_first:
+        listed = map(dict, database.rows(f"SELECT * {of_market}"))
+        _written[key] = [(row, (store.root / row["path"]).read_bytes()) for row in listed]
     return invented
 
 

@@ -2,13 +2,13 @@
 
 from dataclasses import dataclass
 from datetime import date, datetime
-from functools import cache
 
 import polars as pl
 import pytest
 from tests.support.clocks import simulated_clock
 from tests.support.markets import invent
 from tests.support.messages_server import MessagesServer
+from tests.support.scenes import built_once
 
 from meigara.market.tables import LISTINGS, PRICES, STATEMENTS
 from meigara.night.night import run_night
@@ -70,7 +70,7 @@ def mornings(tmp_path_factory):
 
     On the 13th `RAISER` and `ODD` report `BOOKS`. `THIN` trades ¥20M a day.
     """
-    return _on_rules(tmp_path_factory.getbasetemp())
+    return _on_rules(tmp_path_factory.getbasetemp() / "rules-mornings")
 
 
 @pytest.fixture
@@ -80,19 +80,19 @@ def reviews(tmp_path_factory):
     The scripted model writes `ODD_TEXT` about `ODD`, gives a vague claim about `RAISER`, and names
     `RAISER` as the competitor of the watched `THIN`. Ichimoku is shown.
     """
-    return _on_model(tmp_path_factory.getbasetemp())
+    return _on_model(tmp_path_factory.getbasetemp() / "model-mornings")
 
 
-@cache
-def _on_rules(base):
-    workspace = _stocked(base / "rules-mornings", 'evaluator.backend = "rules"', [RAISER, ODD])
+@built_once
+def _on_rules(home):
+    workspace = _stocked(home, 'evaluator.backend = "rules"', [RAISER, ODD])
     return Nights(workspace, {day: _night(workspace, day) for day in (9, 10, 12, 13)})
 
 
-@cache
-def _on_model(base):
+@built_once
+def _on_model(home):
     settings = 'evaluator.retry_wait_seconds = 0\nsignals.ichimoku = "shown"'
-    workspace = _stocked(base / "model-mornings", settings, [RAISER, THIN, ODD], stocks=20)
+    workspace = _stocked(home, settings, [RAISER, THIN, ODD], stocks=20)
     digests = {9: _night(workspace, 9)}
     with MessagesServer() as claude:
         claude.connect(workspace.home)
