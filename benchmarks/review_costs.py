@@ -12,7 +12,7 @@ from datetime import date
 from statistics import fmean
 
 from meigara.evaluation import dossiers
-from meigara.evaluation.messages import Request
+from meigara.evaluation.notes import preparing
 from meigara.evaluation.reader import parts
 from meigara.evaluation.reader.stored import reading_of, texts_of
 from meigara.evaluation.roles.review import Review
@@ -35,8 +35,9 @@ def main(home: str, market_id: str, day_text: str) -> None:
         context = MarketContext(workspace, store, market)
         codes = sorted({each.code for each in FilingsAsOf(store, market.id, day).filings()})
         history = load_market(context, [day]).history
-        print("| Company | kB to read | Reader | A review | A note | In a first pass |")
-        print("|---|---|---|---|---|---|")
+        writers = preparing.roles_for(context, with_reader=True)
+        print("| Company | kB to read | Reader | A review | A note | `review` | In a first pass |")
+        print("|---|---|---|---|---|---|---|")
         for dossier in dossiers.gather_for_model(context, day, history, codes):
             if not dossier.figures:
                 continue
@@ -46,19 +47,20 @@ def main(home: str, market_id: str, day_text: str) -> None:
                 ).requests_to_come()
                 for roles in (nightly, replace(nightly, searches=0))
             )
-            scoring = next(each for each in night if each.role is nightly.scorer)
-            # A note is priced as a scoring with twice the notes on filings.
-            note = Request(scoring.role, scoring.task + " " * settings.filings.notes_bytes)
+            (brief,) = preparing.gather(context, day, history, [dossier.code])
+            note = preparing.writing_of(context, brief, writers).requests_to_come()
+            asked = preparing.writing_of(context, replace(brief, is_whole=True), writers)
             usd = (
                 sum(tariff.likely(each) for each in night if each.role is nightly.reader),
                 sum(map(tariff.likely, night)),
-                tariff.likely(note),
+                sum(map(tariff.likely, note)),
+                sum(map(tariff.likely, asked.requests_to_come())),
                 sum(tariff.likely(each, batched=each.role is nightly.scorer) for each in whole),
             )
             size = sum(parts.size_of(x.passages) for x in texts_of(context, day, dossier.code))
             print(f"| {dossier.code} | {size / 1000:.0f} |", *(f"${x:.3f} |" for x in usd))
             costs.append(usd)
-    _, review, note_usd, batched = map(fmean, zip(*costs, strict=True))
+    _, review, note_usd, _, batched = map(fmean, zip(*costs, strict=True))
     print(f"\nA night of {NIGHT} and {NOTES} notes: ${NIGHT * review + NOTES * note_usd:.2f}")
     print(f"A first pass of {FIRST_PASS:,}: ${FIRST_PASS * batched:.0f}")
 

@@ -33,6 +33,28 @@ def _(rig):
     rig.sql("UPDATE runs SET status = 'completed'")
 
 
+@given("決算数値も開示書類もない銘柄がある", target_fixture="code")
+def _(rig, meigara, tmp_path):
+    for name, text in {
+        "listings": "code,name,sector\n9999,架空商事,卸売業",
+        "prices": f"date,code,open,high,low,close,volume\n{DAY},9999,500,500,500,500,1000",
+    }.items():
+        (tmp_path / f"{name}.csv").write_text(text, encoding="utf-8")
+    assert meigara("import", "--market", "jp", *tmp_path.glob("*.csv")).code == 0
+    rig.night()
+    return "9999"
+
+
+@given(parsers.parse("投資理由「{text}」を記録している"))
+def _(meigara, code, text):
+    assert meigara("thesis", "add", code, text).code == 0
+
+
+@then(parsers.parse("どの要求にも「{text}」はない"))
+def _(rig, text):
+    assert not any(text in str(call.body) for call in rig.claude.calls)
+
+
 @given("バックエンドを rules に変える")
 def _(monkeypatch):
     monkeypatch.setenv("MEIGARA_EVALUATOR__BACKEND", "rules")

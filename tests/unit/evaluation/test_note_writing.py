@@ -17,9 +17,11 @@ from meigara.evaluation.evidence.claims import Material
 from meigara.evaluation.notes import asking, nightly, stored
 from meigara.evaluation.notes.checking import checked
 from meigara.evaluation.notes.note import PARTS
-from meigara.evaluation.notes.price import implied_growth
+from meigara.evaluation.notes.price import IMPLIED_GROWTH, implied_growth
 from meigara.evaluation.roles import forms
 from meigara.filings.storing import store_documents
+from meigara.night.step import Work
+from meigara.night.steps import STEPS
 from meigara.portfolio import holdings, watchlist
 from meigara.portfolio.snapshot import Account, Held, Snapshot
 
@@ -28,8 +30,10 @@ BUYER = "売上高の38%は一社の顧客に依存しています。"
 TEXTS = [("business", SHARE), ("risks", BUYER)]
 GIVEN = Material(
     "JPY",
-    {"trailing.roe": 0.123, "price.per": 15.24, "price.pbr": 1.31, "peers.median.per": 21.0},
+    {"trailing.roe": 0.123, "price.per": 15.24, "price.pbr": 1.31, "peers.median.per": 21.0}
+    | {"price.implied_growth": 0.143},
     {"A#1": SHARE, "A#2": BUYER},
+    remarks=[IMPLIED_GROWTH],
 )
 TRUE = {"claim": "Its share is 42%.", "cites": "A#1", "quote": "国内シェア42%を占めています"}
 
@@ -100,6 +104,16 @@ def test_a_true_multiple_passes_and_is_marked_unless_it_is_in_the_evidence():
         ("verified", ""),
         ("unverified", "21 times"),
     ]
+
+
+def test_other_numbers_and_what_the_implied_growth_supposes_are_not_doubted():
+    growth = {"claim": "It implies growth of 14.3% a year.", "cites": "price.implied_growth"}
+    claims = judged(
+        growth,
+        price_assumes="Profit must grow by 14.3% for a return of 8%, at a final PER of 15.",
+        case_against="Its top 10 bookings lapse, and it earns little per 100 pumps.",
+    )
+    assert [claim.status for claim in claims] == ["verified"] * 2
 
 
 def test_the_implied_growth_gives_a_buyer_eight_percent():
@@ -184,6 +198,13 @@ def test_nothing_is_sent_beyond_the_months_cap_or_for_an_endless_question(rig):
     with pytest.raises(InputError, match=r"cap leaves \$0.05"):
         ask(rig, code)
     assert rig.claude.calls == []
+
+
+@pytest.mark.parametrize("kind", ["replay", "catch_up", "rescore"])
+def test_only_a_night_writes_notes(rig, kind):
+    (step,) = (each for each in STEPS["evaluate"] if each.name == "notes")
+    applies = rig.at_context(lambda x: [step.when(Work(x, each, DAY)) for each in (kind, "night")])
+    assert applies == [False, True]
 
 
 def test_a_night_writes_on_the_gravest_news_of_watched_and_held_stocks_once(rig):

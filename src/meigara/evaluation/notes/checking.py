@@ -7,14 +7,14 @@
 """
 
 import re
-import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from meigara.evaluation.evidence.claims import Material, check, require_verified
-from meigara.evaluation.evidence.figures import figures_in, quantities_in
+from meigara.evaluation.evidence.figures import figures_in, normalised, quantities_in
 from meigara.evaluation.evidence.sentences import check_sentences
 from meigara.evaluation.notes.note import PARTS
+from meigara.evaluation.notes.price import IMPLIED_GROWTH
 from meigara.evaluation.results import Claim
 from meigara.evaluation.roles.forms import InvalidReplyError, NoteForm
 
@@ -36,7 +36,7 @@ def checked(form: NoteForm, given: Material, *, is_asked: bool) -> tuple[Claim, 
     names = ("summary", *(["answer"] if is_asked else []), *PARTS)
     said = {name: [getattr(form, name)] for name in names}
     written = [*(text for (text,) in said.values()), *(each.claim for each in form.evidence)]
-    if any(_ADDRESS.search(unicodedata.normalize("NFKC", text)) for text in written):
+    if any(_ADDRESS.search(normalised(text)) for text in written):
         raise InvalidReplyError("A note gives no web address. Leave it out.")
     evidence = check(((each.claim, each.cites, each.quote) for each in form.evidence), given)
     cited = {x.cites: given.passages[x.cites] for x in evidence if x.cites in given.passages}
@@ -46,7 +46,15 @@ def checked(form: NoteForm, given: Material, *, is_asked: bool) -> tuple[Claim, 
         *_check_multiples(said, evidence, given),
     )
     require_verified(claims)
-    return claims
+    # What `implied_growth` supposes is shown with it, and needs no source of its own.
+    is_shown = any(x.cites == "price.implied_growth" and x.status == "verified" for x in evidence)
+    supposed = {figure.size for figure in quantities_in(IMPLIED_GROWTH)} if is_shown else set()
+    return tuple(
+        claim
+        for claim in claims
+        if claim.status == "verified"
+        or not any(x.size in supposed for x in figures_in(claim.figure))
+    )
 
 
 def _check_multiples(
@@ -55,13 +63,14 @@ def _check_multiples(
     verified = {claim.cites for claim in evidence if claim.status == "verified"}
     remarked = [figure.size for text in given.remarks for figure in figures_in(text)]
     for part, (text,) in parts.items():
-        plain = unicodedata.normalize("NFKC", text).lower()
+        plain = normalised(text).lower()
         for figure in quantities_in(text):
             before, after = plain[: figure.start], plain[figure.end :]
             meant = tuple(
                 name
                 for name, (leading, trailing) in _MULTIPLES.items()
-                if re.search(leading, before, re.ASCII) or re.match(trailing, after)
+                if re.search(leading, before, re.ASCII)
+                or (figure.kind == "derived" and re.match(trailing, after))
             )
             # "Per 100 shares" is no multiple.
             is_word = before.endswith("per ") and figure.kind == "plain" and "PER " not in text
