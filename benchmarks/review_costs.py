@@ -13,6 +13,7 @@ from statistics import fmean
 
 from meigara.evaluation import dossiers
 from meigara.evaluation.notes import preparing
+from meigara.evaluation.notes.brief import Brief
 from meigara.evaluation.reader import parts
 from meigara.evaluation.reader.stored import reading_of, texts_of
 from meigara.evaluation.roles.review import Review
@@ -47,7 +48,9 @@ def main(home: str, market_id: str, day_text: str) -> None:
                 ).requests_to_come()
                 for roles in (nightly, replace(nightly, searches=0))
             )
-            (brief,) = preparing.gather(context, day, history, [dossier.code])
+            texts = texts_of(context, day, dossier.code)
+            listed = preparing.gather(context, day, history, [dossier.code])
+            brief = listed[0] if listed else Brief(dossier, {}, texts)
             note = preparing.writing_of(context, brief, writers).requests_to_come()
             asked = preparing.writing_of(context, replace(brief, is_whole=True), writers)
             usd = (
@@ -57,7 +60,7 @@ def main(home: str, market_id: str, day_text: str) -> None:
                 sum(map(tariff.likely, asked.requests_to_come())),
                 sum(tariff.likely(each, batched=each.role is nightly.scorer) for each in whole),
             )
-            size = sum(parts.size_of(x.passages) for x in texts_of(context, day, dossier.code))
+            size = sum(parts.size_of(x.passages) for x in texts)
             print(f"| {dossier.code} | {size / 1000:.0f} |", *(f"${x:.3f} |" for x in usd))
             costs.append(usd)
     _, review, note_usd, _, batched = map(fmean, zip(*costs, strict=True))

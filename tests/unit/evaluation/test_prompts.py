@@ -29,6 +29,7 @@ RELEASED = {
     "researcher/v2.md": "6d9a4635c379",
     "scorer/v1.md": "be7c0b8276c4",
     "scorer/v2.md": "db0e8807498c",
+    "writer/v1.md": "981311a69e96",
     "rubric-v1": "1adf9aebd7fd",
     "rules-v2": "26c84a0dd908",
 }
