@@ -21,7 +21,9 @@ RELEASED_FORMATS = sorted(
 
 @pytest.mark.parametrize("from_backup", [False, True])
 @pytest.mark.parametrize("version", RELEASED_FORMATS)
-def test_it_opens_whole_and_runs_a_further_night(meigara, home, tmp_path, version, from_backup):
+def test_it_opens_whole_and_runs_a_further_night(
+    meigara, home, tmp_path, monkeypatch, version, from_backup
+):
     unpacked(home, version)
     if from_backup:
         shutil.rmtree(home / "data")
@@ -39,6 +41,9 @@ def test_it_opens_whole_and_runs_a_further_night(meigara, home, tmp_path, versio
         assert Counter(map(json.dumps, now)) == Counter(map(json.dumps, then)), view.stem
     assert meigara("verify").code == 0
 
+    # With slots to spare, every evaluation by an older prompt would be made anew.
+    for line, slots in {"EVENT": 0, "OVERDUE": 2, "DISCOVERY": 0, "REVIVAL": 0}.items():
+        monkeypatch.setenv(f"MEIGARA_MARKETS__JP__SLOTS__{line}", str(slots))
     with MessagesServer() as claude:
         claude.connect(home)
         assert meigara("run", "--direct", "--date", "2026-02-13").code == 0
@@ -49,7 +54,9 @@ def test_it_opens_whole_and_runs_a_further_night(meigara, home, tmp_path, versio
     ]
     # The evaluations that the old version paid for still rank.
     kept = "FROM tiers WHERE date = '2026-02-13' AND last_evaluated_on = '2026-02-12'"
-    assert sql(f"SELECT DISTINCT track {kept}") == [{"track": "model"}]
+    assert sql(f"SELECT track, count(tier) AS n {kept} GROUP BY 1") == [
+        {"track": "model", "n": 11 - 2}
+    ]
 
 
 def unpacked(home, version):
