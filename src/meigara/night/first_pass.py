@@ -181,6 +181,8 @@ class _PaidRounds:
                 if self._may_have_ended(out):
                     break
             else:
+                if out:
+                    self.shortfall = None  # it was their reservations that left no room
                 return
 
     def spent(self, context: MarketContext) -> float:

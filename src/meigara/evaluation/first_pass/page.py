@@ -82,6 +82,8 @@ def outcome_page(outcome: Outcome, words: Wording) -> Page:
     if stop:
         own = f"first_pass.stop.{stop.cause}"
         said.append(words(own) if own in words else stop.message)
+    elif waiting.codes and not waiting.out:
+        said.append(words("first_pass.unanswered"))
     said += _set_aside(waiting, words)
     if outcome.evaluated:
         said.append(words("first_pass.next"))
