@@ -28,7 +28,9 @@ def claude(home):
 
 @pytest.fixture
 def workspace(home, claude):
-    return Workspace.load(home, {"markets": {"jp": {"slots": SLOTS}}})
+    # Two nights are enough for a ripple only if the first night's reviews do not hold it back.
+    rotation = {"events": {"quiet_days": 0}}
+    return Workspace.load(home, {"markets": {"jp": {"slots": SLOTS}}, "rotation": rotation})
 
 
 def forecast(workspace, code, day, profit):

@@ -78,7 +78,7 @@ class RulesInput:
             states.join(rows, "code", maintain_order="left_right")
             .filter(disclosed <= known_on)
             .with_columns(code=pl.format("{}@{}", "code", known_on))
-            .drop(known_on)
+            .drop("known_on")
         )
         tables = (rows, forecast_changes(rows), core_profits(corrected(as_known)))
         return _Tables(*(table.rows_by_key("code", named=True) for table in tables))
