@@ -10,6 +10,7 @@ from datetime import UTC, date, datetime
 from pathlib import Path
 
 from tests.support.clocks import simulated_clock
+from tests.support.filings import edinet_zip
 from tests.support.markets import load_market
 from tests.support.message_sink import MessageSink
 from tests.support.messages_server import MessagesServer
@@ -26,6 +27,12 @@ discovery = 4
 
 [learning]
 min_stocks = 5
+
+[metrics.twice_roe]
+formula = "2 * roe"
+
+[screens.profitable]
+where = "twice_roe > 10%"
 
 [report]
 language = "ja"
@@ -44,6 +51,15 @@ def make(home: Path) -> None:
 
     command("watch", "add", first["code"])
     command("relations", "confirm", first["code"], "robots", "--theme")
+    held, filed = home.parent / "holdings.csv", home.parent / "S100TEST.zip"
+    held.write_text(
+        f"code,quantity,cost,account\n{first['code']},100,1500,NISA\n", encoding="utf-8"
+    )
+    command("portfolio", "import", held, "--date", invented.days[-26])
+    command("thesis", "add", first["code"], "値上げを続けられる", "--unless", "close > 1")
+    filed.write_bytes(edinet_zip(code=first["code"]))
+    command("import", "--market", "jp", filed)
+    command("backtest", "profitable", "--from", invented.days[-26], "--to", date(2026, 2, 10))
     command("replay", "--market", "jp", "--from", invented.days[-26], "--to", date(2026, 2, 10))
     with MessagesServer() as claude, MessageSink() as sink:
         claude.connect(home)
@@ -52,7 +68,13 @@ def make(home: Path) -> None:
             secrets.write(f"MEIGARA_NOTIFY__URLS='{json.dumps([sink.url])}'\n")
         command("run", "--direct", "--date", date(2026, 2, 12))
     command("backup")
-    for leftover in (home / ".env", *home.glob(".meigara.*")):
+    for leftover in (
+        held,
+        filed,
+        home / ".env",
+        home / ".meigara.holder",
+        *home.glob(".meigara.*lock*"),
+    ):
         leftover.unlink()
 
 

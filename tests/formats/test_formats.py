@@ -17,6 +17,8 @@ from meigara.storage.store import DATABASE_FILE
 RELEASED_FORMATS = sorted(
     int(path.name.split(".")[0]) for path in Path(__file__).parent.glob("*.xz")
 )
+# The methods that have scored its days, once a further night has run.
+METHODS = {1: (1, 2), 2: (2,)}
 
 
 @pytest.mark.parametrize("from_backup", [False, True])
@@ -49,8 +51,7 @@ def test_it_opens_whole_and_runs_a_further_night(
         assert meigara("run", "--direct", "--date", "2026-02-13").code == 0
     assert meigara("verify", "--date", "2026-02-13").code == 0
     assert sql("SELECT DISTINCT method FROM run_settings ORDER BY 1") == [
-        {"method": 1},
-        {"method": 2},
+        {"method": method} for method in METHODS[version]
     ]
     # The evaluations that the old version paid for still rank.
     kept = "FROM tiers WHERE date = '2026-02-13' AND last_evaluated_on = '2026-02-12'"

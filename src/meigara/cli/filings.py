@@ -79,7 +79,7 @@ def filings(
         asked = lookup.require([_directory(workspace, store, x) for x in markets], stock or "")
         reader, code = FilingsAsOf(store, asked.market, day), asked.company.code
         words = Wording(words.language, workspace.market(asked.market).currency)
-        label = str(asked.company).strip()
+        label = asked.company.label(words.language)
         if changes:
             company = company_filings(reader, code, (), [section] if section else COMPARED)
             return show(page.changes_page(company, section, label, words), form)

@@ -5,7 +5,7 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date
 
 import polars as pl
@@ -48,9 +48,14 @@ class Company:
 
     code: str
     name: str
+    name_en: str = field(default="", compare=False)
 
     def __str__(self) -> str:
         return f"{self.code} {self.name}"
+
+    def label(self, language: str) -> str:
+        """Its code and name, in English where that is asked for and known."""
+        return f"{self.code} {(language == 'en' and self.name_en) or self.name}".strip()
 
 
 class Directory:
@@ -65,7 +70,9 @@ class Directory:
         self._by_name: dict[str, set[str]] = defaultdict(set)
         versions = sorted(listings.to_dicts(), key=lambda row: row.get("valid_from") or date.min)
         for row in versions:
-            self.companies[row["code"]] = Company(row["code"], row["name"] or "")
+            self.companies[row["code"]] = Company(
+                row["code"], row["name"] or "", row.get("name_en") or ""
+            )
         names = {(row["code"], row.get(field)) for row in versions for field in ("name", "name_en")}
         for code, name in names:
             if key := normalise_name(name or ""):

@@ -292,6 +292,7 @@ class Layout:
                 group=self._say(f"kind.{x.kind}"),
             )
             for x in sorted(series, key=lambda each: get_args(SeriesKind).index(each.kind))
+            if x.kind != "metric" or x.ic.days  # most metrics are shown but never scored
         ]
         columns = self._columns(stocks="count", missing="percent")
         return Table(columns, rows, self._say("table.ic"), self._say("note.ic"))

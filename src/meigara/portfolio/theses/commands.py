@@ -5,6 +5,7 @@ from datetime import date
 
 from meigara.errors import InputError
 from meigara.market.exchange import MARKETS
+from meigara.market.names import Company
 from meigara.portfolio.theses import theses
 from meigara.portfolio.theses.page import remarks, theses_page
 from meigara.render.page import Page
@@ -31,7 +32,7 @@ def add(
         number = theses.add(context, code, text, unless)
         (thesis,) = (each for each in theses.read(context, date.max, code) if each.id == number)
         own = own_formulas(workspace.settings)
-        said = [words("thesis.added", number=number, stock=found.company)]
+        said = [words("thesis.added", number=number, stock=found.company.label(words.language))]
         said += [remark for each in thesis.tripwires for remark in remarks(each, own, words)]
         if day := context.as_of(date.max).latest_priced_day():
             formulas = (parse(each, "truth", own) for each in unless)
@@ -65,13 +66,13 @@ def remove(
 def listed(workspace: Workspace, market: MarketId | None) -> Page:
     """Every thesis, by market and code."""
     with reading(workspace) as store:
-        found = [
-            (each.market, str(each.companies.get(thesis.code, thesis.code)), thesis, words)
-            for each in lookup.directories(workspace, store, market)
-            for context in [MarketContext(workspace, store, workspace.market(each.market))]
-            for words in [_words(workspace, each.market)]
-            for thesis in theses.read(context, date.max)
-        ]
+        found = []
+        for each in lookup.directories(workspace, store, market):
+            context = MarketContext(workspace, store, workspace.market(each.market))
+            words = _words(workspace, each.market)
+            for thesis in theses.read(context, date.max):
+                company = each.companies.get(thesis.code, Company(thesis.code, ""))
+                found.append((each.market, company.label(words.language), thesis, words))
     return theses_page(found, own_formulas(workspace.settings), _words(workspace, market))
 
 
