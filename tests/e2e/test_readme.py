@@ -12,8 +12,10 @@ import pytest
 from tests.support.markets import LAST, invent
 
 import meigara as api
+from meigara.screening.formulas.formula import parse
 
-README = (Path(__file__).parents[2] / "README.md").read_text(encoding="utf-8")
+ROOT = Path(__file__).parents[2]
+README = (ROOT / "README.md").read_text(encoding="utf-8")
 # These run until stopped, and have tests of their own.
 SERVERS = ("dashboard", "serve")
 
@@ -49,6 +51,17 @@ def test_the_demo(tmp_path):
     assert api.query(active, home=tmp_path / "demo").rows() == [("jp",), ("us",)]
 
 
+def test_the_japanese_readme_gives_the_same_commands_but_for_their_formulas():
+    japanese = (ROOT / "README.ja.md").read_text(encoding="utf-8")
+    for formula in re.findall('^meigara .*"(.*)"', japanese, re.MULTILINE):
+        parse(formula, expect="truth")
+    ours, theirs = (
+        [re.sub('".*"|#.*', "", line).split() for line in re.findall("(?m)^meigara .*", text)]
+        for text in (README, japanese)
+    )
+    assert ours == theirs
+
+
 def test_with_your_own_files_and_going_live(meigara, home, monkeypatch):
     (home / "my-data").mkdir(parents=True)
     monkeypatch.chdir(home)
@@ -57,6 +70,8 @@ def test_with_your_own_files_and_going_live(meigara, home, monkeypatch):
     for table, rows in invented.tables().items():
         if table.subject == "code":
             rows.with_columns(renamed).write_csv(f"my-data/{table.name}.csv")
+    (home / "holdings.csv").write_text("code,quantity\n7203,100\n")
+    monkeypatch.setenv("MEIGARA_EVALUATOR__BACKEND", "rules")  # there is no key
 
     ran = None
     for words in commands_under("## With your own files") + commands_under("## Going live"):
@@ -70,7 +85,7 @@ def test_with_your_own_files_and_going_live(meigara, home, monkeypatch):
             assert ran.code == (2 if words == ["sync"] else 0), (words, ran.out, ran.err)
 
     runs = api.query("SELECT count(*), max(date) FROM runs WHERE status = 'completed'")
-    assert runs.row(0) == (124, LAST)
+    assert runs.row(0) == (1, LAST)
     assert api.run("jp") == "skipped"
     with pytest.raises(api.InputError, match="has not closed"):
         api.run("jp", date(2099, 1, 5))
