@@ -26,8 +26,11 @@ from meigara.notify import messages, outbox
 from meigara.notify.outbox import Notification
 from meigara.pages import sentences
 from meigara.pages.company.cards import read_card
+from meigara.pages.morning.briefing import read_briefing
+from meigara.pages.morning.digest import render_shared_digest
 from meigara.pages.ranking import read_ranking
 from meigara.pages.stored_day import StoredDay
+from meigara.portfolio import holdings
 from meigara.render.wording import Wording
 from meigara.storage import reports
 from meigara.storage.access import MarketContext, writing
@@ -58,6 +61,10 @@ def send_report(scope: Scope, asked: _Send) -> PlannedAction:
     )
     today, code = stored_day(context), stock.company.code if stock else None
     body, file = _message(today, asked.content, code, wording(context))
+    if asked.content == "digest" and not target.own and holdings.last_import(context.store):
+        # No approval sends amounts held to someone else.
+        briefing = read_briefing(today, with_amounts=False)
+        body, file = render_shared_digest(briefing, wording(context)), None
     arguments: Json = {"market": context.market.id, "date": str(today.day), "to": asked.to}
     arguments |= {"content": asked.content, "stock": code}
     intent = fingerprint(body + scope.salt, arguments)

@@ -244,7 +244,7 @@ def _earlier(today: StoredDay, since: Day | None) -> StoredDay | None:
 
 def _briefing(today: StoredDay, since: Day | None) -> Briefing:
     """The day's briefing, its news reaching back to `since`."""
-    briefing, before = read_briefing(today), _earlier(today, since)
+    briefing, before = read_briefing(today, with_amounts=False), _earlier(today, since)
     if before is None:
         return briefing
     read, least = read_ranking(today, before), today.settings.report.notable_move

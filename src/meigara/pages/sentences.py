@@ -2,6 +2,7 @@
 
 from meigara.evaluation.results import IMPORTED, Claim
 from meigara.filings.news import FilingNews
+from meigara.pages.attention.wording import filed as filed_text
 from meigara.pages.company.cards import Card
 from meigara.pages.company.grounds import held_against
 from meigara.pages.morning.briefing import Briefing, Choice
@@ -126,7 +127,7 @@ def tier_change(stock: Stock, words: Wording) -> str:
 
 
 def news(stock: Stock, briefing: Briefing, words: Wording) -> list[str]:
-    """What changed for a stock today and why, the weightiest first. Empty on a quiet day."""
+    """All that changed for a stock, its scores' arithmetic too, for an agent. Empty if nothing."""
     code, card = stock.code, briefing.cards.get(stock.code)
     choice = briefing.choices.get(code)
     has_moved = code in briefing.notable_moves or stock.tier != stock.tier_before
@@ -141,9 +142,9 @@ def news(stock: Stock, briefing: Briefing, words: Wording) -> list[str]:
         if (change := briefing.price_moves.get(code))
         else "",
         *(sentence for sentence, each in filed.items() if each.kind != "going_concern"),
-        _ripple(briefing, code, words),
+        ripple(briefing, code, words),
         words("cited.failed", cause=cause(choice, words)) if choice and choice.is_failure else "",
-        _evaluated(card, words) if card and stock.is_newly_evaluated else "",
+        evaluated(card, words) if card and stock.is_newly_evaluated else "",
         move(stock, words) if has_moved else "",
         rank_change(stock, words) if has_moved else "",
     ]
@@ -152,13 +153,8 @@ def news(stock: Stock, briefing: Briefing, words: Wording) -> list[str]:
 
 def filing_sentences(code: str, briefing: Briefing, words: Wording) -> dict[str, FilingNews]:
     """A watched stock's news from filings, by its sentence. An earlier day's says which."""
-
-    def said(each: FilingNews) -> str:
-        sentence, day = each.sentence(words), each.filing.date
-        is_late = day < briefing.ranking.day
-        return words("filings.news.late", sentence=sentence, day=day) if is_late else sentence
-
-    return {said(each): each for each in briefing.filings.get(code, [])}
+    day = briefing.ranking.day
+    return {filed_text(each, day, words).text: each for each in briefing.filings.get(code, [])}
 
 
 def reason(choice: Choice, words: Wording) -> str:
@@ -260,7 +256,7 @@ def _evidence(claim: Claim, card: Card, words: Wording) -> str:
     return f"{said} {source.url}" if source else said
 
 
-def _ripple(briefing: Briefing, code: str, words: Wording) -> str:
+def ripple(briefing: Briefing, code: str, words: Wording) -> str:
     """The news of a competitor that has put a stock in line for a review."""
     rival = briefing.ranking.by_code.get(briefing.ripples.get(code, ""))
     if rival is None:
@@ -273,7 +269,8 @@ def _ripple(briefing: Briefing, code: str, words: Wording) -> str:
     return words.joined(words("stock.ripple", rival=label(rival, words)), what)
 
 
-def _evaluated(card: Card, words: Wording) -> str:
+def evaluated(card: Card, words: Wording) -> str:
+    """The grade and score of a new evaluation, and the change from the last."""
     key = "stock.evaluated_again" if card.previous else "stock.evaluated"
     evaluation = card.evaluation
     return words(key, grade=evaluation.grade, score=evaluation.business_score, change=card.change)

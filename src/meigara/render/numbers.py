@@ -100,6 +100,15 @@ class Numbers:
             return f"{day.year}年{day.month}月{day.day}日({weekday})"
         return f"{weekday} {day}"
 
+    def near_day(self, day: date) -> str:
+        """A day so near that it needs no year: Fri 02-13, 2/13(金)."""
+        weekday = _WEEKDAYS[self.language][day.weekday()]
+        return (
+            f"{day.month}/{day.day}({weekday})"
+            if self.language == "ja"
+            else f"{weekday} {day:%m-%d}"
+        )
+
     def _in_currency(self, amount: float, digits: str) -> str:
         sign = MINUS if amount < 0 and digits.strip("0.") else ""
         return sign + CURRENCIES[self.currency].patterns[self.language].format(digits)

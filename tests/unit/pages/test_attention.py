@@ -63,7 +63,7 @@ TO_LOSS = disclosed(
         (disclosed(quarter=3, growth={"net_income": Comparison(-3e9, 2e9)}), "loss", "−¥3.00B"),
         (disclosed(guidance={"net_income": Comparison(-1e9, 2e9)}), "forecast_loss", "−¥1.00B"),
         (disclosed(guidance={"net_income": Comparison(1e9, 2e9)}), "lower_forecast", "−50.0%"),
-        ({"prices": (1000, 950), "value": 95_000}, "large_move", "5.0% to ¥950: −¥5.00K for you"),
+        ({"prices": (1000, 950), "value": 95_000}, "large_move", "5.0% to ¥950 (−¥5.00K for you)"),
         ({"prices": (1000, 1100), "disclosed_on": [EVE]}, "large_move", "after its disclosure"),
         ({"prices": (1000, 810, 790)}, "deep_fall", "21% below its year's high of ¥1,000"),
         ({"suspect": (400, 0.4)}, "suspect_price", "¥400 (−60.0%)"),
@@ -144,4 +144,4 @@ def test_the_portfolio_needs_no_night_and_a_past_day_knows_no_later_delisting(
 
     assert attention() == [("1001", "large_move"), ("1002", "delisting")]
     assert attention("--date", str(days[-2])) == []
-    assert "Fell 10.0% to ¥900: −¥100K for you." in meigara("portfolio").out
+    assert "Fell 10.0% to ¥900 (−¥100K for you)." in meigara("portfolio").out

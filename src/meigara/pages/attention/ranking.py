@@ -181,6 +181,8 @@ def _of_results(stock: Followed) -> Iterator[_Found]:
         return
     told = set()
     for finding in sorted(disclosure.findings, key=_precedence):
+        if finding.subject == "sales" and finding != disclosure.main_change:
+            continue  # profit says more
         if (reason := _OF_FINDINGS.get(finding.kind)) and reason not in told:
             told.add(reason)
             comparison = getattr(finding, "comparison", None)

@@ -32,6 +32,11 @@ def filed(news: FilingNews, day: date, words: Wording) -> Text:
     )
 
 
+def closed(move: Concern, words: Wording) -> str:
+    """The rest of a large move's sentence, for a line that already has its size."""
+    return _move(move, words, "attention.closed")
+
+
 def signed_money(amount: float, words: Wording) -> str:
     """A change in money, with its sign."""
     return "+" * (round(amount, 2) > 0) + words.numbers.money(amount)
@@ -47,7 +52,7 @@ def _from_figures(concern: Concern, words: Wording) -> str:
                 f"attention.{'delisting' if figures['day'] > stock.day else 'delisted'}", **figures
             )
         case "large_move":
-            return _move(concern, words)
+            return _move(concern, words, f"attention.{'rose' if figures['change'] > 0 else 'fell'}")
         case "suspect_price":
             figures |= {"code": stock.code, "day": stock.day}
         case "loss":
@@ -59,11 +64,11 @@ def _from_figures(concern: Concern, words: Wording) -> str:
     return words(f"attention.{concern.reason}", **figures)
 
 
-def _move(concern: Concern, words: Wording) -> str:
+def _move(concern: Concern, words: Wording, key: str) -> str:
     stock, figures = concern.stock, concern.figures
     is_today, amount = figures["day"] == stock.day, stock.day_change
     return words(
-        "attention.rose" if figures["change"] > 0 else "attention.fell",
+        key,
         size=abs(figures["change"]),
         close=figures["close"],
         when="" if is_today else words("attention.on", day=figures["day"]),

@@ -7,16 +7,15 @@ from typing import Any, NamedTuple
 import polars as pl
 
 from meigara.evaluation.costs.spending import spent_on
-from meigara.filings.as_of import FilingsAsOf
 from meigara.filings.news import FilingNews
 from meigara.learning import records
 from meigara.learning.headline import Headline
 from meigara.pages.company.cards import Card, read_card
-from meigara.pages.company.prices import read_closes
 from meigara.pages.disclosures import read_disclosures
+from meigara.pages.morning.own import OwnStocks, read_own
+from meigara.pages.morning.reasons import Reason, reasons_of
 from meigara.pages.ranking import FailedFilter, Ranking, Stock, read_ranking
 from meigara.pages.stored_day import StoredDay
-from meigara.rotation.filed import told_filings
 from meigara.rotation.nights import stored_nights
 from meigara.rotation.relations.page import Relations, relations_of
 from meigara.rotation.results.findings import Disclosure
@@ -26,7 +25,8 @@ from meigara.storage import runs
 from meigara.storage.runs import Note
 
 _TOP_FIGURES = 20
-_PATH_DAYS = 120
+_QUANT_CANDIDATES = 3
+_FEW_UNSOUND = 0.1
 _WATCHED_CARDS = 30
 
 
@@ -57,6 +57,14 @@ class RunSpending(NamedTuple):
     cap: float
 
 
+class Breadth(NamedTuple):
+    """How many of the stocks that traded rose and fell, and the median's change."""
+
+    rose: int
+    fell: int
+    median: float | None
+
+
 @dataclass(frozen=True)
 class Briefing:
     """One day. Every mapping is by code, in the order to read it: watched stocks first.
@@ -69,10 +77,14 @@ class Briefing:
         The news in watched stocks' filings, the gravest first.
     ripples
         The competitor whose news touched a stock.
-    price_paths
-        Each watched stock's adjusted closes of the last half year.
+    candidates
+        The stocks not watched that entered Tier 1, or with no ranking, the best by quant score.
+    leaders
+        The top `report.top_cards` stocks on the rules track, whose cards are made of figures.
+    reasons
+        Why each candidate and leader may be worth a look.
     relations, readings
-        Of the stocks that have a card; readings also of watched stocks that have none.
+        Of the stocks that have a card; readings also of the other watched stocks.
     notable_moves
         The codes whose total moved by `report.notable_move` or more.
     notable_results
@@ -95,7 +107,11 @@ class Briefing:
     filings: dict[str, list[FilingNews]]
     price_moves: dict[str, float]
     ripples: dict[str, str]
-    price_paths: dict[str, list[float]]
+    own: OwnStocks
+    breadth: Breadth
+    candidates: list[Stock]
+    leaders: list[Stock]
+    reasons: dict[str, list[Reason]]
     notable_moves: set[str]
     notable_results: list[str]
     unlisted: list[str]
@@ -103,10 +119,6 @@ class Briefing:
     spending: RunSpending
     headline: Headline
     screens: SavedScreens
-
-    @property
-    def watched(self) -> list[Stock]:
-        return [stock for stock in self.ranking.stocks if stock.is_watched]
 
     @property
     def evaluated(self) -> int:
@@ -152,35 +164,49 @@ class Briefing:
         }
 
 
-def read_briefing(today: StoredDay) -> Briefing:
-    """Gather the day. It holds nothing from a later day, and nothing from the clock."""
+def read_briefing(today: StoredDay, *, with_amounts: bool = True) -> Briefing:
+    """Gather the day. It holds nothing from a later day, and nothing from the clock.
+
+    Only the owner may read one `with_amounts`. Without them, a holding is just a watched stock.
+    """
     store, market, settings = today.store, today.market.id, today.settings
     ranking = read_ranking(today)
     cards, disclosures = _cards(today, ranking), read_news(today, ranking)
     price_moves = today.events.filter(kind="price_move").select("code", "change")
     least = settings.report.notable_move
+    told_on = _last_told(today)
+    own = read_own(today, told_on, disclosures, with_amounts=with_amounts)
+    candidates = _candidates(ranking)
+    leaders = ranking.ranked[: settings.report.top_cards] if ranking.track == "rules" else []
+    shown = [stock.code for stock in (*candidates, *leaders)]
+    traded = today.scores.filter(pl.col("days_since_trade") == 0)
     return Briefing(
         ranking=ranking,
-        traded=today.scores.filter(pl.col("days_since_trade") == 0).height,
-        notes=runs.notes(store, market, today.day),
+        traded=traded.height,
+        notes=_notes(today),
         choices=read_choices(today),
         cards=cards,
         relations={
-            code: relations_of(today.graph, code, today.names, today.totals) for code in cards
+            code: relations_of(today.graph, code, today.names, today.totals)
+            for code in (*cards, *shown)
         },
-        readings=today.readings([*cards, *today.watched]),
+        readings=today.readings({*cards, *shown, *today.watched}),
         disclosures=disclosures,
-        filings=told_filings(FilingsAsOf(store, market, today.day), today.day, today.watched),
+        filings={code: list(each.filings) for code, each in own.stocks.items() if each.filings},
         price_moves=dict(price_moves.iter_rows()),
         ripples=dict(today.events.filter(kind="ripple").select("code", "origin").iter_rows()),
-        price_paths=_price_paths(today),
+        own=own,
+        breadth=_breadth(traded["return_1"]),
+        candidates=candidates,
+        leaders=leaders,
+        reasons=reasons_of(today.scores, today.scored_by, shown),
         notable_moves={s.code for s in ranking.stocks if s.move and abs(s.move.total) >= least},
         notable_results=_notable(disclosures, ranking, settings.rotation.events.min_revision),
         unlisted=[code for code in today.watched if code not in ranking.by_code],
         delisted=_delisted(today, ranking),
         spending=RunSpending(*spent_on(store, today.run), settings.evaluator.budget.monthly_usd),
         headline=records.headline(store, market, today.run.track, today.day, settings),
-        screens=_screens(today),
+        screens=read_saved(today.context, [told_on, today.day], stored_nights(today.context)),
     )
 
 
@@ -203,11 +229,36 @@ def read_news(
     return {stock.code: found[stock.code] for stock in stocks if stock.code in found}
 
 
-def _screens(today: StoredDay) -> SavedScreens:
-    """Against the last day that was not caught up, since nobody was told of those."""
+def _notes(today: StoredDay) -> list[Note]:
+    """Some company's figures are unsound every night. That is no alarm while they are few.
+
+    A doubt about one of the user's stocks is told among what needs attention.
+    """
+    few = _FEW_UNSOUND * today.scores.height
+    return [
+        replace(note, level="info")
+        if note.kind == "unsound_figures" and note.figures["count"] <= few
+        else note
+        for note in runs.notes(today.store, today.market.id, today.day)
+    ]
+
+
+def _last_told(today: StoredDay) -> date:
+    """The last day before that was not caught up, since nobody was told of those."""
     told = (run.date for run in today.ranked_before(today.run.track) if run.kind != "catch_up")
-    since = max(told, default=today.market.calendar.shift(today.day, -1))
-    return read_saved(today.context, [since, today.day], stored_nights(today.context))
+    return max(told, default=today.market.calendar.shift(today.day, -1))
+
+
+def _breadth(moves: pl.Series) -> Breadth:
+    move = pl.col(moves.name)
+    counts = {"rose": (move > 0).sum(), "fell": (move < 0).sum(), "median": move.median()}
+    return Breadth(*moves.to_frame().select(**counts).row(0))
+
+
+def _candidates(ranking: Ranking) -> list[Stock]:
+    if ranking.ranked:
+        return [x for x in ranking.ranked if x.tier == 1 != x.tier_before and not x.is_watched]
+    return [stock for stock in ranking.passing if not stock.is_watched][:_QUANT_CANDIDATES]
 
 
 def _cards(today: StoredDay, ranking: Ranking) -> dict[str, Card]:
@@ -246,14 +297,6 @@ def _delisted(today: StoredDay, ranking: Ranking) -> list[Stock]:
         for stock in (read_ranking(before).ranked if gone else [])
         if stock.code in gone
     ]
-
-
-def _price_paths(today: StoredDay) -> dict[str, list[float]]:
-    if not today.watched:
-        return {}
-    first = today.market.calendar.shift(today.day, -_PATH_DAYS)
-    closes = read_closes(today.as_of, today.watched, first).group_by("code").agg("close")
-    return dict(closes.iter_rows())
 
 
 def _notable(disclosures: dict[str, Disclosure], ranking: Ranking, least: float) -> list[str]:

@@ -1,101 +1,94 @@
-"""The message read over breakfast: plain text for one phone screen, and three lines when quiet."""
+"""The message read over breakfast: plain text for a phone, the user's money first."""
 
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass, field
-
-from rich.cells import cell_len
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
 
 from meigara.pages import sentences
-from meigara.pages.morning import overview
+from meigara.pages.attention import wording
+from meigara.pages.attention.ranking import Concern, Followed, is_large
+from meigara.pages.morning import overview, stories
 from meigara.pages.morning.briefing import Briefing
+from meigara.pages.morning.fitting import LAST_ROUND, Block, Item, Sentence, fitted
+from meigara.pages.morning.stories import Story
 from meigara.pages.ranking import Stock
 from meigara.render.escaping import for_chat, shortened
-from meigara.render.page import as_text
+from meigara.render.page import Text, as_text
 from meigara.render.wording import Wording
 from meigara.rotation.results.wording import headline
 from meigara.screening.screens.changes import digest_lines
 
-# In columns, a Japanese character taking two. Well inside Discord's 2,000 characters.
-MAX_WIDTH = 1500
-_LINE_WIDTHS = (400, 260, 160)
-_NAME_LENGTH, _WARNING_LENGTH = 32, 240
-_MOST_WARNINGS, _MOST_WATCHED, _MOST_OTHERS = 3, 8, 4
-_MOST_SHARED = 5
+_NAME_LENGTH, _SHORT_NAME, _SENTENCE_LENGTH = 32, 12, 240
+_MOST_SHARED, _MOST_ON_A_DAY, _MOST_LARGE = 5, 6, 20
+# The lines that each block keeps in each round of cutting.
+_KEEPS = {
+    "warnings": (3, 3, 3, 2, 2, 1, 1),
+    "attention": (12, 12, 10, 6, 4, 2, 1),
+    "own_results": (8, 6, 5, 3, 1, 0, 0),
+    "week_ahead": (8, 8, 5, 3, 1, 0, 0),
+    "own_news": (6, 2, 1, 1, 0, 0, 0),
+    "screens": (4, 4, 2, 1, 1, 0, 0),
+    "candidates": (3, 2, 2, 1, 1, 0, 0),
+    "results": (3, 1, 0, 0, 0, 0, 0),
+}
+# The rounds from which small moves lose their names, and are only counted; and large ones theirs.
+_CODES_ONLY, _SMALL_COUNTED, _LARGE_CODES_ONLY = 3, 5, 4
 # Notes on the market's prices as a whole. Others can tell of evaluations, or of the user's set-up.
 _SHARED_NOTES = ("old_data", "missing_bars", "repeated_prices")
 # The only addresses that a message links to.
 _REGULATOR = re.compile(r"https://(?:disclosure2\.edinet-fsa\.go\.jp|www\.sec\.gov)/[\w./?=&%-]+")
 
-# How a line starts, and the sentences that follow, the weightiest first.
-_Item = tuple[str, list[str]]
-
-
-@dataclass
-class _Block:
-    """Items under a heading, of which the first `shown` are printed.
-
-    `links` are by a line's start and a sentence. That of its first such sentence follows the line.
-    """
-
-    heading: str
-    items: list[_Item]
-    shown: int
-    links: dict[tuple[str, str], str] = field(default_factory=dict)
-
-    def lines(self, width: int, words: Wording) -> Iterator[str]:
-        if self.items and self.heading:
-            yield from ("", self.heading)
-        for start, said in self.items[: self.shown]:
-            while len(said) > 1 and cell_len(start + words.joined(*said)) > width:
-                said = said[:-1]
-            yield start + words.joined(*said)
-            yield from [self.links[start, x] for x in said if (start, x) in self.links][:1]
-        if (left := len(self.items) - self.shown) > 0:
-            yield words("report.more", count=left)
-
 
 def render_digest(briefing: Briefing, words: Wording) -> str:
-    """The day's digest. The same briefing always gives the same text.
+    """The owner's digest. The same briefing always gives the same text.
 
-    Where it would be too long, lines first lose their last sentences, and then the last blocks
-    give up whole lines.
+    Each watched stock's price change is on its own line, or else in the list of prices. So a stock
+    whose line is cut for length still shows its move.
     """
-    results = overview.results_count(briefing.disclosures, words)
-    links = {
-        (_start(stock, words), sentence): url
-        for stock in briefing.watched
-        for sentence, each in sentences.filing_sentences(stock.code, briefing, words).items()
-        if _REGULATOR.fullmatch(url := each.filing.url or "")
-    }
-    news = [
-        _Block(words("section.watchlist"), _watched(briefing, words), _MOST_WATCHED, links),
-        _Block(words("section.screens"), _screens(briefing, words), _MOST_OTHERS),
-        _top(briefing, words),
-        _Block(results, _results(briefing, words), _MOST_OTHERS),
+    told = stories.stories(briefing, words)
+
+    def block(key: str, items: Iterable[Item], heading: str | None = None) -> Block:
+        title = words(f"section.{key}") if heading is None else heading
+        return Block(title, list(items), _KEEPS[key])
+
+    def of_stocks(key: str) -> Block:
+        return block(key, (_story(each, words) for each in told if each.section == key))
+
+    warnings = block("warnings", _warnings(briefing, words), "")
+    own = [
+        of_stocks("attention"),
+        of_stocks("own_results"),
+        block("week_ahead", _week(briefing, words), words("week_ahead.title")),
+        of_stocks("own_news"),
     ]
-    blocks = [_Block("", _warnings(briefing, words), _MOST_WARNINGS), *news]
-    track = words("track.rules_short") if briefing.ranking.track == "rules" else ""
-    first = words.joined(overview.health(briefing, words), track)
-    spent = words("health.spent", **briefing.spending._asdict())
-    pause = "" if any(block.items for block in news) else words("health.quiet")
-    last = words.joined(spent, words("report.not_advice"))
+    others = [
+        block("screens", _screens(briefing, words)),
+        block("candidates", *_candidates(briefing, words)),
+        block("results", _results(briefing, words), _results_heading(briefing, words)),
+    ]
+    is_quiet = not any(each.items for each in (*own, *others))
+    quiet = words("health.quiet_own" if briefing.own.stocks else "health.quiet")
+    day = words.joined(stories.day(briefing, words), quiet if is_quiet else "")
+    run = overview.run_line(briefing, words, is_sound=briefing.is_sound)
+    last = words.joined(run, words("report.not_advice"))
 
-    def text(width: int) -> str:
-        body = (line for block in blocks for line in block.lines(width, words))
-        lines = [first, *body, pause, last]
-        return "\n".join(line if line in links.values() else for_chat(line) for line in lines)
+    def text(cut: int) -> str:
+        said = {item.code for each in own for item in each.shown(cut)}
+        rest = [each for code, each in briefing.own.stocks.items() if code not in said]
+        heading = words("section.other_prices" if any(said) else "section.watchlist")
+        alarm = [for_chat(overview.health(briefing, words))] if not briefing.is_sound else []
+        alarm += warnings.lines(cut, words)
+        lines = [
+            *((*alarm, "") if alarm else ()),
+            for_chat(day),
+            *(line for each in own for line in each.lines(cut, words)),
+            *(("", heading, *map(for_chat, _prices(rest, cut, words))) if rest else ()),
+            *(line for each in others for line in each.lines(cut, words)),
+            *("", for_chat(last)),
+        ]
+        return "\n".join(lines).strip()
 
-    def fits(width: int) -> bool:
-        # Combining marks take no column, but a chat service counts them.
-        return max(cell_len(digest := text(width)), len(digest)) <= MAX_WIDTH
-
-    width = next(filter(fits, _LINE_WIDTHS), _LINE_WIDTHS[-1])
-    for fewest in (2, 1, 0):
-        for block in reversed(blocks):
-            while block.shown > fewest and not fits(width):
-                block.shown -= 1
-    return text(width)
+    return fitted([warnings, *own, *others], text)
 
 
 def render_shared_digest(briefing: Briefing, words: Wording) -> str:
@@ -130,51 +123,110 @@ def render_shared_digest(briefing: Briefing, words: Wording) -> str:
     return "\n".join(map(for_chat, lines))
 
 
-def _warnings(briefing: Briefing, words: Wording) -> list[_Item]:
-    warnings = (each for each in overview.notices(briefing, words) if each.is_warning)
-    return [("⚠ ", [shortened(as_text(each.text), _WARNING_LENGTH)]) for each in warnings]
+def _warnings(briefing: Briefing, words: Wording) -> list[Item]:
+    warnings = [as_text(each.text) for each in overview.notices(briefing, words) if each.is_warning]
+    return [Item("⚠ ", [Sentence(shortened(each, _SENTENCE_LENGTH))]) for each in warnings]
 
 
-def _watched(briefing: Briefing, words: Wording) -> list[_Item]:
-    """Delistings and disclosures come first, so that a long watchlist cannot crowd them out."""
-    grave = {code for code, told in briefing.filings.items() if told[0].kind == "going_concern"}
-    first = (grave, briefing.disclosures, briefing.filings)
-    stocks = sorted(briefing.watched, key=lambda stock: [stock.code not in x for x in first])
-    stocks = [*(stock for stock in briefing.delisted if stock.is_watched), *stocks]
-    news = [(stock, sentences.news(stock, briefing, words)) for stock in stocks]
-    return [_item(stock, said, words) for stock, said in news if said]
+def _story(story: Story, words: Wording) -> Item:
+    """A fired tripwire of the user's own is never cut, nor a large move that its start lacks."""
+    stock, move = story.stock, story.stock.day_return
+
+    def sentence(text: Text, stays: bool = False) -> Sentence:
+        address = (text.link and text.link.web_address) or ""
+        link = address if _REGULATOR.fullmatch(address) else ""
+        return Sentence(shortened(text.text, _SENTENCE_LENGTH), stays, link)
+
+    def is_in_start(concern: Concern) -> bool:
+        return concern.reason == "large_move" and concern.figures["day"] == stock.day
+
+    said = [
+        *(
+            sentence(text, each.reason in ("thesis", "large_move"))
+            for each, text in story.concerns
+            if not is_in_start(each)
+        ),
+        *(Sentence(wording.closed(each, words)) for each, _ in story.concerns if is_in_start(each)),
+        *map(sentence, story.results + story.other),
+    ]
+    change = "" if move is None else f" {words.numbers.change(move)}"
+    start = f"• {shortened(story.label, _NAME_LENGTH)}{change}: "
+    return Item(start, said, stock.code, any(each.stays for each in said))
 
 
-def _screens(briefing: Briefing, words: Wording) -> list[_Item]:
-    lines = digest_lines(briefing.screens, words)
-    return [(f"• {shortened(name, _NAME_LENGTH)}: ", said) for name, said in lines]
+def _prices(stocks: Sequence[Followed], cut: int, words: Wording) -> Iterator[str]:
+    """The rises and the falls, the largest first. Large moves are the last to be only counted."""
+
+    def named(stock: Followed) -> str:
+        move = stock.day_return
+        has_name = cut < (_LARGE_CODES_ONLY if is_large(move) else _CODES_ONLY)
+        name = shortened(stock.name, _SHORT_NAME) if has_name else ""
+        change = words.numbers.change(move) if move is not None else ""
+        return " ".join(filter(None, (stock.code, name, change)))
+
+    def way(stock: Followed) -> str:
+        move = stock.day_return
+        return (
+            "none"
+            if move is None
+            else "flat"
+            if not round(move, 3)
+            else "up"
+            if move > 0
+            else "down"
+        )
+
+    by_size = sorted(stocks, key=lambda stock: -abs(stock.day_return or 0))
+    for key in ("up", "down", "flat", "none"):
+        found = [stock for stock in by_size if way(stock) == key]
+        shown = [x for x in found if cut < _SMALL_COUNTED or is_large(x.day_return)]
+        shown = shown[:_MOST_LARGE] if cut == LAST_ROUND else shown
+        rest = [stock.day_return for stock in found[len(shown) :]]
+        counted = f"prices.{'counted' if key in ('up', 'down') else 'count'}"
+        more = words(counted, count=len(rest), most=rest[0], least=rest[-1]) if rest else ""
+        if found:
+            yield words(f"prices.{key}", stocks=words.listed(*map(named, shown), more))
 
 
-def _top(briefing: Briefing, words: Wording) -> _Block:
-    """The entries to Tier 1, or the head of the quant ranking where no stock has a rank."""
-    ranking = briefing.ranking
-    if ranking.ranked:
-        items = [
-            _item(stock, [_placing(stock, words), sentences.cost(stock, words)], words)
-            for stock in briefing.new_in_top_tier
-            if not stock.is_watched
-        ]
-        return _Block(words("section.new_in_top"), items, _MOST_OTHERS)
+def _week(briefing: Briefing, words: Wording) -> Iterator[Item]:
+    """A line for each day and kind of event."""
+    coming = sorted(briefing.own.coming, key=lambda x: (x.due_on, x.event, x.is_estimate))
+    for (day, event, is_estimate), group in groupby(
+        coming, lambda each: (each.due_on, each.event, each.is_estimate)
+    ):
+        names = [f"{each.code} {shortened(each.name, _SHORT_NAME)}" for each in group]
+        left = len(names) - _MOST_ON_A_DAY
+        more = words("screen.digest.more", count=left) if left > 0 else ""
+        what = words(f"coming.{event}{'_estimated' if is_estimate else ''}")
+        stocks = words.listed(*names[:_MOST_ON_A_DAY], more)
+        yield Item(f"• {words.numbers.near_day(day)} {what}: ", [Sentence(stocks)])
+
+
+def _screens(briefing: Briefing, words: Wording) -> Iterator[Item]:
+    for name, said in digest_lines(briefing.screens, words):
+        yield Item(f"• {shortened(name, _NAME_LENGTH)}: ", list(map(Sentence, said)))
+
+
+def _candidates(briefing: Briefing, words: Wording) -> tuple[list[Item], str | None]:
+    """With no ranked stock, the heading says why the quant ranking stands in."""
+    items = [
+        _item(
+            stock, [*stories.candidate(stock, briefing, words), sentences.cost(stock, words)], words
+        )
+        for stock in briefing.candidates
+    ]
+    if briefing.ranking.ranked:
+        return items, None
     # A setback's cause is among the warnings already.
     why = words("unranked.notice") if briefing.setbacks else overview.why_unranked(briefing, words)
-    items = [
-        _item(stock, [words("stock.quant", score=stock.quant_score)], words)
-        for stock in ranking.passing[:_MOST_OTHERS]
-    ]
-    return _Block(why, items, _MOST_OTHERS) if items else _Block("", [("", [why])], 1)
+    return (items, why) if items else ([Item("", [Sentence(why)])], "")
 
 
-def _placing(stock: Stock, words: Wording) -> str:
-    placed = words("stock.top", rank=stock.rank, total=stock.total)
-    return words.joined(placed, sentences.origin(stock, words))
+def _results_heading(briefing: Briefing, words: Wording) -> str:
+    return words("day.market_results", counts=overview.results_count(briefing.disclosures, words))
 
 
-def _results(briefing: Briefing, words: Wording) -> list[_Item]:
+def _results(briefing: Briefing, words: Wording) -> list[Item]:
     stocks = (briefing.ranking.by_code[code] for code in briefing.notable_results)
     return [
         _item(stock, headline(briefing.disclosures[stock.code], words), words)
@@ -183,8 +235,8 @@ def _results(briefing: Briefing, words: Wording) -> list[_Item]:
     ]
 
 
-def _item(stock: Stock, said: list[str], words: Wording) -> _Item:
-    return _start(stock, words), said
+def _item(stock: Stock, said: Iterable[str], words: Wording) -> Item:
+    return Item(_start(stock, words), list(map(Sentence, said)))
 
 
 def _start(stock: Stock, words: Wording) -> str:

@@ -22,14 +22,30 @@ def title(ranking: Ranking, words: Wording) -> str:
 
 def health(briefing: Briefing, words: Wording) -> str:
     """Whether the data and the run are sound, with the coverage."""
+    verdict = words("health.sound" if briefing.is_sound else "health.unsound")
+    return words.joined(verdict, coverage(briefing, words))
+
+
+def coverage(briefing: Briefing, words: Wording) -> str:
+    """How many stocks traded, pass the filters, and were evaluated."""
     listed, passed = len(briefing.ranking.stocks), len(briefing.ranking.passing)
-    coverage = words("health.coverage", traded=briefing.traded, listed=listed, passed=passed)
+    traded = words("health.coverage", traded=briefing.traded, listed=listed, passed=passed)
     key = "health.evaluated" if briefing.choices else "health.none_chosen"
     evaluated = words(key, evaluated=briefing.evaluated, selected=len(briefing.choices))
     awaited = words("health.awaited", count=briefing.awaited) if briefing.awaited else ""
+    return words("health.counts", counts=words.listed(traded, evaluated, awaited))
+
+
+def run_line(briefing: Briefing, words: Wording, *, is_sound: bool) -> str:
+    """The end of the morning: that the run was sound if so, who judged, and what it cost."""
+    is_rules, spending = briefing.ranking.track == "rules", briefing.spending
     return words.joined(
-        words("health.sound" if briefing.is_sound else "health.unsound"),
-        words("health.counts", counts=words.listed(coverage, evaluated, awaited)),
+        words("health.sound") if is_sound else "",
+        words("health.counts", counts=words("health.awaited", count=briefing.awaited))
+        if briefing.awaited and briefing.is_sound
+        else "",
+        words("track.rules_short") if is_rules else "",
+        words("health.spent", **spending._asdict()) if spending.month or not is_rules else "",
     )
 
 
@@ -38,11 +54,7 @@ def notices(briefing: Briefing, words: Wording) -> list[Notice]:
     others = (choice for choice in briefing.choices.values() if not choice.is_failure)
     found = [
         *(Notice(text, True) for text in _failures(briefing, words) + not_evaluated(others, words)),
-        *(
-            Notice(note_text(note, words), note.level == "warning")
-            for note in briefing.notes
-            if note.kind != "left_out"  # just said, by cause
-        ),
+        *step_notes(briefing, words),
     ]
     if changed := scoring_change(briefing.ranking, words):
         found.append(Notice(changed, True))
@@ -51,6 +63,12 @@ def notices(briefing: Briefing, words: Wording) -> list[Notice]:
     if briefing.unlisted:
         found.append(Notice(words("stock.not_listed", codes=briefing.unlisted), False))
     return sorted(found, key=lambda notice: not notice.is_warning)
+
+
+def step_notes(briefing: Briefing, words: Wording) -> list[Notice]:
+    """What the steps noted, but for the stocks left out, which `notices` counts by cause."""
+    notes = (note for note in briefing.notes if note.kind != "left_out")
+    return [Notice(note_text(note, words), note.level == "warning") for note in notes]
 
 
 def _failures(briefing: Briefing, words: Wording) -> list[str]:

@@ -1,16 +1,19 @@
 """The morning read. To add a section, write a function like those below and list it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 
-from meigara.filings.page import credit, news_line
+from meigara.filings.page import credit
 from meigara.learning.scorecard.page import verdict_badge
 from meigara.learning.scorecard.text import headline_text
 from meigara.pages import sentences
+from meigara.pages.attention.wording import signed_money
 from meigara.pages.company.cards import Card as Evaluated
 from meigara.pages.company.page import evaluation_blocks, evaluation_figure, relation_lines
-from meigara.pages.morning import overview
+from meigara.pages.morning import overview, stories
 from meigara.pages.morning.briefing import Briefing
+from meigara.pages.morning.stories import Story
 from meigara.pages.ranking import Stock
 from meigara.pages.ranking_page import ranking_filters, ranking_table, stock_name
 from meigara.pages.results_page import result_filters, results_table
@@ -19,8 +22,10 @@ from meigara.render.page import (
     Browsing,
     Bullets,
     Card,
+    Cell,
     Chart,
     Column,
+    Details,
     Grid,
     Link,
     Notice,
@@ -33,10 +38,12 @@ from meigara.render.page import (
     signed,
 )
 from meigara.render.wording import Wording
+from meigara.rotation.results.wording import headline
 from meigara.screening.screens.changes import report_blocks
 
 _BRIEF_ROWS = 30
-_QUIET_WATCHED = 18
+_UNFOLDED_CARDS, _MOST_CANDIDATES = 12, 6
+_PATH_DAYS = 120
 
 
 @dataclass(frozen=True)
@@ -44,6 +51,8 @@ class _Morning:
     briefing: Briefing
     words: Wording
     is_brief: bool
+    has_alerts: bool
+    _anchored: set[str] = field(default_factory=set)
 
     def section(self, key: str, *blocks: Block, title: str = "") -> Section:
         nav = self.words(f"nav.{key}") if f"nav.{key}" in self.words else ""
@@ -60,9 +69,66 @@ class _Morning:
         left = count - (self.most or count)
         return Text(self.words("page.more_rows", count=left), "muted") if left > 0 else None
 
-    def readings(self, stock: Stock) -> list[Block]:
-        found = self.briefing.readings.get(stock.code, [])
+    def readings(self, code: str) -> list[Text]:
+        found = self.briefing.readings.get(code, [])
         return [Text(f"{each.title}: {each.text}", "muted") for each in found]
+
+    @cached_property
+    def stories(self) -> list[Story]:
+        return stories.stories(self.briefing, self.words)
+
+    @cached_property
+    def evaluations(self) -> dict[str, Evaluated]:
+        """Those that get a card. The rules' sentences are alike for all, and stay in `explain`."""
+        cards = self.briefing.cards if self.briefing.ranking.track == "model" else {}
+        return {k: x for k, x in cards.items() if x.stock.is_newly_evaluated or not self.is_brief}
+
+    def anchor(self, code: str) -> Link | None:
+        """A saved page's links to a stock lead to its evaluation, or else to its first card."""
+        if code in self.evaluations or code in self._anchored:
+            return None
+        self._anchored.add(code)
+        return Link.stock(self.briefing.ranking.market, code)
+
+    def story_name(self, story: Story) -> Text:
+        return Text(story.label, link=Link.stock(self.briefing.ranking.market, story.stock.code))
+
+    def story_cards(self, section: str) -> list[Card]:
+        """What needs attention leads a card, and the rest of its results and news follow."""
+        words, whole = self.words, self.briefing.own.change.value
+
+        def card(story: Story) -> Card:
+            stock, move = story.stock, story.stock.day_return
+            path = [(at, each.adjusted) for at, each in enumerate(stock.closes[-_PATH_DAYS:])]
+            weight = stock.value / whole if whole > 0 else None
+            rest = story.results + story.other
+            blocks = [
+                Bullets([text for _, text in story.concerns] or rest),
+                Bullets([replace(text, tone="muted") for text in rest if story.concerns]),
+                Chart(words("stock.price_path"), [Series("", path)], is_small=True),
+                Text(words("day.holding", value=stock.value, weight=weight), "muted")
+                if stock.value
+                else None,
+            ]
+            change = "" if move is None else signed(words.numbers.change(move))
+            return Card(self.story_name(story), blocks, change, self.anchor(stock.code))
+
+        return [card(each) for each in self.stories if each.section == section]
+
+    def figures_card(self, stock: Stock) -> Card:
+        """Why a stock may be worth a look, what it costs, and where it stands."""
+        briefing, words = self.briefing, self.words
+        disclosure, related = briefing.disclosures.get(stock.code), briefing.relations[stock.code]
+        why = (reason.worded(words) for reason in briefing.reasons.get(stock.code, ()))
+        standing = sentences.standing(stock, briefing.ranking, words)
+        blocks = [
+            Bullets([*why, *(headline(disclosure, words) if disclosure else ())]),
+            *relation_lines(related, words),
+            *self.readings(stock.code),
+            Text(words.joined(sentences.cost(stock, words), standing), "muted"),
+        ]
+        name = stock_name(briefing.ranking, stock, words, "")
+        return Card(name, blocks, anchor=self.anchor(stock.code))
 
 
 def morning_page(
@@ -73,16 +139,20 @@ def morning_page(
     One that `is_brief`, for Markdown or the dashboard, has the heads of the lists and only the
     night's own evaluations. `alerts` say what has gone wrong since, in place of "sound".
     """
-    morning = _Morning(briefing, words, is_brief)
+    morning = _Morning(briefing, words, is_brief, bool(alerts))
     sections = (
+        _attention,
+        _own_results,
+        _week_ahead,
         _watchlist,
+        _candidates,
         _screens,
-        _tiers,
-        _ranking,
         _results,
-        _scorecard,
-        _chosen,
         _cards,
+        _ranking,
+        _tiers,
+        _scorecard,
+        _run,
         _limits,
     )
     blocks = [*_opening(morning, alerts), *(section(morning) for section in sections)]
@@ -90,53 +160,102 @@ def morning_page(
 
 
 def _opening(morning: _Morning, alerts: Sequence[Block]) -> list[Block]:
+    """Whatever is broken, then the user's day beside the market's."""
     briefing, words = morning.briefing, morning.words
-    ranking, count = briefing.ranking, words.numbers.count
-    health = words("health.sound" if briefing.is_sound else "health.unsound")
-    figures = {
-        words("tile.traded", listed=len(ranking.stocks)): count(briefing.traded),
-        words("tile.passed"): count(len(ranking.passing)),
-        words("tile.ranked"): count(len(ranking.ranked)),
-        words("tile.evaluated", selected=len(briefing.choices)): count(briefing.evaluated),
-        words("tile.results"): count(len(briefing.disclosures)),
-        words("tile.spent", month=briefing.spending.month): words.numbers.usd(
-            briefing.spending.day
-        ),
-    }
+    own, change, market = briefing.own, briefing.own.change, briefing.breadth
+
+    def moved(label: str, move: float | None, aside: str = "") -> dict[str, Text]:
+        return {} if move is None else {label: signed(words.numbers.change(move), aside=aside)}
+
+    figures: dict[str, str | Text] = {}
+    if change.change is None:
+        figures |= moved(words("tile.watched"), own.mean_return)
+    else:
+        figures |= moved(words("tile.held"), change.day_return, signed_money(change.change, words))
+    figures |= moved(change.index, change.index_return) or moved(
+        words("tile.median"), market.median
+    )
+    if change.value:
+        figures[words("tile.value")] = words.numbers.money(change.value)
+    elif market.median is not None:
+        figures[words("tile.breadth")] = f"{market.rose:,} / {market.fell:,}"
     return [
-        *(alerts or [Text(health, "good" if briefing.is_sound else "warning")]),
-        *overview.notices(briefing, words),
-        Tiles(figures),
-        Text(words("track.rules_notice"), "muted") if ranking.track == "rules" else None,
+        *(alerts or [None if briefing.is_sound else Text(words("health.unsound"), "warning")]),
+        *(notice for notice in overview.notices(briefing, words) if notice.is_warning),
+        Tiles(figures) if figures else None,
     ]
 
 
+def _attention(morning: _Morning) -> Section:
+    cards = morning.story_cards("attention")
+    is_calm = morning.briefing.own.stocks and not cards
+    calm = morning.words("day.no_attention") if is_calm else None
+    return morning.section("attention", Grid(cards, _UNFOLDED_CARDS), calm)
+
+
+def _own_results(morning: _Morning) -> Section:
+    return morning.section("own_results", Grid(morning.story_cards("own_results"), _UNFOLDED_CARDS))
+
+
+def _week_ahead(morning: _Morning) -> Section:
+    words, market = morning.words, morning.briefing.ranking.market
+    lines = [
+        (
+            Text(words.numbers.near_day(each.due_on), "strong"),
+            Text(f"{each.code} {each.name}", link=Link.stock(market, each.code)),
+            Text(each.worded(words), "muted"),
+        )
+        for each in morning.briefing.own.coming
+    ]
+    return Section("week_ahead", words("week_ahead.title"), [Bullets(lines, _UNFOLDED_CARDS)])
+
+
 def _watchlist(morning: _Morning) -> Section:
-    """Every watched stock that has news, then quiet ones while there is room."""
+    """Every watched stock's price change, the best first, and then the lesser news."""
     briefing, words = morning.briefing, morning.words
-    news = {stock.code: sentences.news(stock, briefing, words) for stock in briefing.watched}
-    stocks = sorted(briefing.watched, key=lambda stock: not news[stock.code])
-    shown = stocks[: max(sum(map(bool, news.values())), _QUIET_WATCHED)]
+    own = briefing.own
+    told = [each for each in morning.stories if each.stock.code in own.stocks]
+    is_held = any(stock.stake for stock in own.stocks.values())
+    columns = [
+        Column("stock", words("column.stock")),
+        Column("day_return", words("portfolio.column.day_return"), "change"),
+        Column("close", words("column.close"), "price"),
+        Column("day_change", words("portfolio.column.day_change"), "figure"),
+        Column("value", words("portfolio.column.value"), "money"),
+    ][: None if is_held else 3]
 
-    def card(stock: Stock) -> Card:
-        filed = sentences.filing_sentences(stock.code, briefing, words)
-        lines = [news_line(filed[x], x) if x in filed else x for x in news[stock.code]]
-        closes = list(enumerate(briefing.price_paths.get(stock.code, [])))
-        move = signed(words.numbers.move(stock.move.rounded().total)) if stock.move else ""
-        blocks = [
-            Text(sentences.standing(stock, briefing.ranking, words), "muted"),
-            Bullets(lines) if news[stock.code] else words("stock.no_news"),
-            *morning.readings(stock),
-            Chart(words("stock.price_path"), [Series("", closes)], is_small=True),
-            Text(sentences.cost(stock, words), "muted"),
-        ]
-        total = Text(words.numbers.score(stock.total), aside=move) if stock.rank else ""
-        return Card(morning.name(stock), blocks, total)
+    def row(story: Story) -> list[Cell]:
+        stock, amount = story.stock, story.stock.day_change
+        change = None if amount is None else signed(signed_money(amount, words), value=amount)
+        close = stock.closes[-1].close if stock.closes else None
+        cells = [morning.story_name(story), stock.day_return, close, change, stock.value or None]
+        return cells[: len(columns)]
 
-    left = len(stocks) - len(shown)
-    told = (each.filing for found in briefing.filings.values() for each in found)
-    rest = Text(words("stock.more_watched", count=left), "muted") if left else None
-    return morning.section("watchlist", Grid(list(map(card, shown))), rest, credit(told, words))
+    by_move = sorted(told, key=lambda x: (x.stock.day_return is None, -(x.stock.day_return or 0)))
+    news = [(morning.story_name(x), *x.other) for x in told if x.section == "own_news"]
+    readings = [
+        (morning.story_name(each), *found)
+        for each in told
+        if (found := morning.readings(each.stock.code))
+    ]
+    filings = (news.filing for found in briefing.filings.values() for news in found)
+    return morning.section(
+        "watchlist",
+        Table(columns, list(map(row, by_move)), is_list=True),
+        Section("", words("section.own_news"), [Bullets(news, _UNFOLDED_CARDS)]),
+        Details(words("section.signals"), [Bullets(readings)]),
+        Text(words("stock.not_listed", codes=briefing.unlisted), "muted")
+        if briefing.unlisted
+        else None,
+        credit(filings, words),
+    )
+
+
+def _candidates(morning: _Morning) -> Section:
+    briefing = morning.briefing
+    cards = [morning.figures_card(stock) for stock in briefing.candidates[:_MOST_CANDIDATES]]
+    title = "candidates" if briefing.ranking.ranked else "quant_candidates"
+    return morning.section("candidates", Grid(cards), title=title)
 
 
 def _screens(morning: _Morning) -> Section:
@@ -171,6 +290,8 @@ def _ranking(morning: _Morning) -> Section:
     return morning.section(
         "ranking",
         Notice(overview.why_unranked(morning.briefing, words)),
+        Text(words("track.rules_notice"), "muted") if ranking.track == "rules" else None,
+        Notice(overview.origins(ranking, words), False),
         table,
         morning.rest(len(ranking.leaders)),
         title="ranking" if ranking.ranked else "quant_ranking",
@@ -191,14 +312,15 @@ def _results(morning: _Morning) -> Section:
 
 
 def _scorecard(morning: _Morning) -> Section:
-    headline, words = morning.briefing.headline, morning.words
-    verdict = headline.ic.verdict
+    record, words = morning.briefing.headline, morning.words
+    verdict = record.ic.verdict
     badge = "" if verdict == "too_early" else verdict_badge(verdict, words)
     more = Text(words("scorecard_link.more"), "muted", link=Link("scorecard", {}))
-    return morning.section("scorecard", (badge, headline_text(headline, words)), more)
+    return morning.section("scorecard", (badge, headline_text(record, words)), more)
 
 
-def _chosen(morning: _Morning) -> Section:
+def _run(morning: _Morning) -> Section:
+    """One line, with the coverage and the night's choices folded under it."""
     briefing, words = morning.briefing, morning.words
     rows: list[list[str | Text]] = []
     for code, choice in briefing.choices.items():
@@ -208,7 +330,10 @@ def _chosen(morning: _Morning) -> Section:
             outcome = sentences.outcome(brief, briefing.cards.get(code), words)
             rows.append([morning.name(stock), sentences.reason(choice, words), outcome])
     columns = [Column(key, words(f"column.{key}")) for key in ("stock", "why", "outcome")]
-    return morning.section("chosen", Table(columns, rows, is_list=True))
+    line = overview.run_line(briefing, words, is_sound=briefing.is_sound and not morning.has_alerts)
+    notes = (x for x in overview.step_notes(briefing, words) if not x.is_warning)
+    details = [overview.coverage(briefing, words), *notes, Table(columns, rows, is_list=True)]
+    return morning.section("chosen", line, Details(words("section.chosen"), details), title="run")
 
 
 def _cards(morning: _Morning) -> Section:
@@ -229,15 +354,16 @@ def _cards(morning: _Morning) -> Section:
                 Text(sentences.standing(stock, briefing.ranking, words), "muted"),
                 Notice(words("cited.failed", cause=failure), True) if failure else None,
                 *evaluation_blocks(evaluated, words, more),
-                *morning.readings(stock),
+                *morning.readings(stock.code),
             ],
             evaluation_figure(evaluated, words),
             link,
         )
 
-    shown = [
-        c for c in briefing.cards.values() if c.stock.is_newly_evaluated or not morning.is_brief
-    ]
+    if briefing.leaders and not morning.is_brief:
+        cards = list(map(morning.figures_card, briefing.leaders))
+        return morning.section("leaders", Grid(cards, 6))
+    shown = list(morning.evaluations.values())
     intro = Text(words("card.intro"), "muted") if shown and not morning.is_brief else None
     return morning.section("cards", intro, Grid(list(map(card, shown)), 6))
 
@@ -248,5 +374,5 @@ def _limits(morning: _Morning) -> Section:
         "limits",
         Bullets([Text(limit, "muted") for limit in overview.limits(words)]),
         Text(words("report.advice"), "strong"),
-        None if morning.briefing.watched else Text(words("stock.none_watched"), "muted"),
+        None if morning.briefing.own.stocks else Text(words("stock.none_watched"), "muted"),
     )
