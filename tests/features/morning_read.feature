@@ -11,6 +11,11 @@
     かつ 「Raised its operating profit forecast, ¥6.00B → ¥7.20B (+20.0%).」と表示される
     かつ 「Rules track: no model was used.」と表示される
 
+  シナリオ: 自分の銘柄の値動きが最初で、実行の記録は最後の一行
+    もし 「report --digest」を実行する
+    ならば 最初の行は「Your watchlist 0.0% on average」、最後の行は「Data and run are sound.」で始まる
+    かつ 「• 1001 上方電機 0.0%: 」と表示される
+
   シナリオ: 昨晩だれが上方修正したか
     もし 「results --raised --language ja」を実行する
     ならば 「営業利益予想を60.0億円→72.0億円に上方修正(+20.0%)。」と表示される

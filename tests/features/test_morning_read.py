@@ -45,6 +45,12 @@ def _(ran, words):
     assert words in ran.out + ran.err
 
 
+@then(parsers.parse("最初の行は「{first}」、最後の行は「{last}」で始まる"))
+def _(ran, first, last):
+    lines = ran.out.strip().splitlines()
+    assert lines[0].startswith(first) and lines[-1].startswith(last)
+
+
 @then("前日と当日の順位、抜かれた銘柄の数、次回の評価日が表示される")
 def _(ran, faller):
     due = faller["next_due_on"]

@@ -57,8 +57,10 @@ class Nights:
     digests: dict
     billed_usd: float = 0.0
 
-    def briefing(self, day=None, language="en"):
-        workspace = Workspace.load(self.workspace.home, {"report": {"language": language}})
+    def briefing(self, day=None, language="en", **report):
+        workspace = Workspace.load(
+            self.workspace.home, {"report": {"language": language, **report}}
+        )
         with reading(workspace) as store:
             market = workspace.market("jp")
             return read_briefing(StoredDay.of(store, market, workspace.settings, day))

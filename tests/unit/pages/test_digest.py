@@ -1,12 +1,21 @@
+import re
 from dataclasses import replace
+from datetime import date
+from types import SimpleNamespace
 
+import polars as pl
 import pytest
-from tests.support.reports import RAISER, THIN
+from tests.support.reports import RAISER, THIN, render_html, render_markdown
 from tests.support.views import rows
 
+from meigara.pages.attention.ranking import Followed, ranked
 from meigara.pages.morning.briefing import RunSpending
 from meigara.pages.morning.digest import render_digest, render_shared_digest
+from meigara.pages.morning.reasons import reasons_of
+from meigara.portfolio.theses.tripwires import Tripwire
+from meigara.portfolio.valuing import Close
 from meigara.render.wording import Wording
+from meigara.screening.tables import SCORE_COLUMNS
 from meigara.storage.runs import Note
 
 LANGUAGES = pytest.mark.parametrize("language", ["en", "ja"])
@@ -17,35 +26,43 @@ def with_stocks(briefing, change):
     return replace(briefing, ranking=replace(briefing.ranking, stocks=stocks))
 
 
+def holding(briefing, moves, name="銘柄" * 8, **news):
+    """The briefing of someone who holds a million yen of stocks that moved so."""
+    day, eve = briefing.ranking.day, briefing.ranking.compared_with
+    stocks = {
+        code: Followed(code, name, eve, day, 1e6, 1e6, [Close(eve, 100, 100, 1), close], **news)
+        for at, move in enumerate(moves)
+        for code, close in [(f"H{at:03}", Close(day, 100 + move, 100 + move, 1))]
+    }
+    own = replace(briefing.own, stocks=stocks, concerns=ranked(stocks.values()), coming=[])
+    return replace(briefing, own=own)
+
+
 @LANGUAGES
-def test_a_quiet_day_is_three_lines(mornings, language):
-    briefing = with_stocks(
-        replace(mornings.briefing(), notable_results=[]),
-        lambda stock: {"is_watched": False, "tier_before": stock.tier},
-    )
+def test_a_quiet_day_is_the_market_and_one_line_about_the_run(mornings, language):
+    briefing = replace(holding(mornings.briefing(), []), notable_results=[], candidates=[])
     words = Wording(language, "JPY")
-    health, quiet, spent = render_digest(briefing, words).splitlines()
-    assert health.startswith(words("health.sound"))
-    assert health.endswith(words("track.rules_short"))
-    assert quiet == words("health.quiet")
-    assert "150.00" in spent
+    day, _, run = render_digest(briefing, words).splitlines()
+    ((rose, fell),) = rows(
+        mornings.workspace,
+        """SELECT count(*) FILTER (now.close > eve.close), count(*) FILTER (now.close < eve.close)
+           FROM prices now JOIN prices eve USING (code)
+           WHERE now.date = '2026-02-13' AND eve.date = '2026-02-12'""",
+    )
+    assert day.endswith(
+        words.joined(words("day.breadth", rose=rose, fell=fell), words("health.quiet"))
+    )
+    assert run == words.joined(
+        *map(words, ("health.sound", "track.rules_short", "report.not_advice"))
+    )
 
 
 @LANGUAGES
-@pytest.mark.parametrize("letter", ["x", "銘", "𠮷"])
-def test_the_busiest_day_fits_discord_and_keeps_every_part(mornings, language, letter):
-    briefing = mornings.briefing()
-    codes = list(briefing.ranking.by_code)
+@pytest.mark.parametrize("letter", ["x", "𠮷"])
+def test_the_busiest_day_fits_discord_and_says_every_large_move(mornings, language, letter):
+    briefing, moves = mornings.briefing(), [*range(-17, -4), *range(5, 12), 1, 2, -1, -2, 0]
     busy = replace(
-        with_stocks(
-            briefing,
-            lambda stock: (
-                {"name": letter * 200, "name_en": None, "tier": 1, "tier_before": 2}
-                | {"is_watched": stock.code in codes[::2]}
-            ),
-        ),
-        disclosures=dict.fromkeys(codes, briefing.disclosures[RAISER]),
-        notable_results=codes,
+        holding(briefing, moves, letter * 200, disclosure=briefing.disclosures[RAISER]),
         notes=[Note("unheard_of", letter * 5000)] * 40,
     )
     words = Wording(language, "JPY")
@@ -53,15 +70,64 @@ def test_the_busiest_day_fits_discord_and_keeps_every_part(mornings, language, l
     # Discord counts in UTF-16 units, and the title and a line on undelivered messages are added.
     assert len(digest.encode("utf-16-le")) / 2 <= 1600
     assert digest.startswith(words("health.unsound"))
-    for key in ("section.watchlist", "section.new_in_top", "report.not_advice"):
-        assert words(key) in digest
+    assert f"{words('section.attention')}\n• H000 " in digest
+    for at, move in enumerate(moves[:20]):
+        assert re.search(rf"H{at:03}[^,、\n]* {'+' if move > 0 else '−'}{abs(move)}\.0%", digest)
+
+
+def test_hundreds_of_falls_are_counted_with_their_range(mornings):
+    crash = holding(mornings.briefing(), [-9] * 21 + [-7] * 278 + [-6])
+    digest = render_digest(crash, Wording("en", "JPY"))
+    assert len(digest) <= 1500
+    assert "279 stocks from −7.0% to −6.0%" in digest
+
+
+def test_the_users_own_tripwire_is_told_however_much_comes_before_it(mornings):
+    busy = holding(mornings.briefing(), [-9] * 25)
+    day, words = busy.ranking.day, Wording("en", "JPY")
+    fired = Tripwire(1, day, "9Z99", 1, None, "It stays cheap", "per > 20", "set", day, None, [])
+    unwatched = Followed("9Z99", "Other", day, day, tripwires=[fired])
+    busy.own.concerns.extend(ranked([unwatched]))
+    for told in (render_digest(busy, words), render_markdown(busy, words)):
+        assert "Your thesis “It stays cheap” is in doubt" in told
+    assert "9Z99" not in render_shared_digest(busy, words)
+
+
+def test_a_candidates_reasons_are_its_figures_beside_its_sectors(mornings):
+    briefing = mornings.briefing()
+    assert all(briefing.reasons[stock.code] for stock in briefing.leaders)
+    scores = pl.DataFrame(
+        {
+            "code": list("ABCDE"),
+            "sector": "機械",
+            "core_earnings_yield": [0.125, 0.05, 0.05, 0.04, 0.04],
+        }
+        | {"revision_60": -0.3, "book_to_price": 2.0},
+    )
+    scores = pl.concat([pl.DataFrame(schema=SCORE_COLUMNS), scores], how="diagonal")
+    found = reasons_of(scores, SimpleNamespace(method=2, min_peers=5), "AE")
+    said = {code: [each.worded(Wording("en", "JPY")) for each in found[code]] for code in found}
+    caution = "But it has cut its profit forecast by 30.0% in 60 days."
+    assert said["A"] == ["Priced at 8.00× core profit (sector 20.0×).", caution]
+    assert said["E"] == ["Priced at 25.0× core profit and 0.50× book.", caution]
+
+
+def test_the_report_settings_decide_the_top_cards_and_which_scores_are_news(mornings):
+    words = Wording("en", "JPY")
+    few, many = (
+        mornings.briefing(date(2026, 2, 12), top_cards=n, notable_move=x)
+        for n, x in ((2, 99), (9, 1e-9))
+    )
+    cards = [render_html(each, words).count("<article") for each in (few, many)]
+    assert cards[1] - cards[0] == 7
+    assert ["Its score went from" in render_digest(x, words) for x in (few, many)] == [False, True]
 
 
 def test_a_missing_key_is_said_once_and_the_quant_ranking_stands_in(reviews):
     digest = reviews.digests[9]
     assert digest.startswith("Needs a look.")
     assert digest.count("not evaluated: there is no API key") == digest.count("API key") == 1
-    assert digest.count("Quant score") == 4
+    assert digest.split("the quant ranking is shown.")[1].count("one lot") >= 2
     assert "Rules track" not in digest
 
 

@@ -124,7 +124,7 @@ def test_the_peak_of_a_season_in_4000_stocks_is_under_3_mb(reviews):
     stocks[2500:] = [
         replace(thin, code=s.code, name=s.name, is_watched=False) for s in stocks[2500:]
     ]
-    told = briefing.disclosures[RAISER]
+    told, own = briefing.disclosures[RAISER], briefing.own.stocks[RAISER]
     card, wordy = briefing.cards[RAISER], "事業についての説明文です。" * 10
     card = replace(
         card,
@@ -139,8 +139,8 @@ def test_the_peak_of_a_season_in_4000_stocks_is_under_3_mb(reviews):
         ranking=replace(briefing.ranking, stocks=stocks),
         disclosures={each.code: replace(told, code=each.code) for each in stocks[::4]},
         cards=cards,
-        relations=dict.fromkeys(cards, briefing.relations[THIN]),
-        price_paths={each.code: briefing.price_paths[RAISER] for each in stocks[::40]},
+        relations=briefing.relations | dict.fromkeys(cards, briefing.relations[THIN]),
+        own=replace(briefing.own, stocks={s.code: replace(own, code=s.code) for s in stocks[::40]}),
     )
     page = render_html(peak, Wording("ja", "JPY"))
     assert page.count(" data-by=") == 5000

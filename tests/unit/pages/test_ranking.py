@@ -133,8 +133,7 @@ def test_a_stock_delisted_overnight_is_said_to_have_left(day):
         vars(today)[table] = getattr(today, table).filter(pl.col("code") != RAISER)
     briefing = read_briefing(today)
     assert [stock.code for stock in tier_moves(briefing, words)["Left the ranking"]] == [RAISER]
-    said = "上方電機: Has left the ranking. It is no longer listed."
-    assert said in render_digest(briefing, words)
+    assert "Has left the ranking. It is no longer listed." in render_digest(briefing, words)
     assert "上方電機 (Has left the ranking. It is no longer listed.)" in render_markdown(
         briefing, words
     )

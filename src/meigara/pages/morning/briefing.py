@@ -268,6 +268,8 @@ def _cards(today: StoredDay, ranking: Ranking) -> dict[str, Card]:
     chosen, most = set(today.selection["code"]), 2 * today.market.settings.slots.total
     new = [stock.code for stock in ranking.stocks if stock.is_newly_evaluated]
     new = sorted(new, key=lambda code: code not in chosen)[: max(most, _WATCHED_CARDS)]
+    if ranking.track == "rules":  # which get no card, and are read only for the night's news
+        top, watched = 0, []
     shown = [
         stock
         for stock in ranking.stocks

@@ -75,7 +75,7 @@ def render_digest(briefing: Briefing, words: Wording) -> str:
     def text(cut: int) -> str:
         said = {item.code for each in own for item in each.shown(cut)}
         rest = [each for code, each in briefing.own.stocks.items() if code not in said]
-        heading = words("section.other_prices" if any(said) else "section.watchlist")
+        heading = words(f"section.{'other_prices' if any(said) else briefing.own.title}")
         alarm = [for_chat(overview.health(briefing, words))] if not briefing.is_sound else []
         alarm += warnings.lines(cut, words)
         lines = [

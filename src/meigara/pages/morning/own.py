@@ -26,6 +26,11 @@ class OwnStocks:
     coming: list[Coming]
 
     @property
+    def title(self) -> str:
+        """What they are called together."""
+        return "holdings" if any(each.stake for each in self.stocks.values()) else "watchlist"
+
+    @property
     def mean_return(self) -> float | None:
         """The day of the stocks in equal parts, for a watchlist without amounts."""
         moves = [x for each in self.stocks.values() if (x := each.day_return) is not None]

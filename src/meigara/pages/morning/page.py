@@ -215,14 +215,13 @@ def _watchlist(morning: _Morning) -> Section:
     briefing, words = morning.briefing, morning.words
     own = briefing.own
     told = [each for each in morning.stories if each.stock.code in own.stocks]
-    is_held = any(stock.stake for stock in own.stocks.values())
     columns = [
         Column("stock", words("column.stock")),
         Column("day_return", words("portfolio.column.day_return"), "change"),
         Column("close", words("column.close"), "price"),
         Column("day_change", words("portfolio.column.day_change"), "figure"),
         Column("value", words("portfolio.column.value"), "money"),
-    ][: None if is_held else 3]
+    ][: None if own.title == "holdings" else 3]
 
     def row(story: Story) -> list[Cell]:
         stock, amount = story.stock, story.stock.day_change
@@ -248,6 +247,7 @@ def _watchlist(morning: _Morning) -> Section:
         if briefing.unlisted
         else None,
         credit(filings, words),
+        title=own.title,
     )
 
 

@@ -90,13 +90,13 @@ def _of_scores(stock: Stock, briefing: Briefing, words: Wording) -> list[str]:
     is_news = card and stock.is_newly_evaluated and (card.change or _is_first_review(card))
     return [
         sentences.ripple(briefing, stock.code, words),
+        sentences.tier_change(stock, words) if stock.tier_before or stock.tier == 1 else "",
         sentences.absence(stock, words) if stock.passed_before and not stock.passes else "",
         words("stock.passes_again") if stock.passes and stock.passed_before is False else "",
         words("cited.failed", cause=sentences.cause(choice, words))
         if choice and choice.is_failure
         else "",
         sentences.evaluated(card, words) if card and is_news else "",
-        sentences.tier_change(stock, words) if stock.tier_before or stock.tier == 1 else "",
     ]
 
 
