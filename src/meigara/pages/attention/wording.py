@@ -34,7 +34,10 @@ def filed(news: FilingNews, day: date, words: Wording) -> Text:
 
 def closed(move: Concern, words: Wording) -> str:
     """The rest of a large move's sentence, for a line that already has its size."""
-    return _move(move, words, "attention.closed")
+    if not (amount := move.stock.day_change):
+        return _move(move, words, "attention.closed")
+    after = words("attention.after_results") if move.figures["follows_results"] else ""
+    return words("attention.made", amount=signed_money(amount, words), after=after)
 
 
 def signed_money(amount: float, words: Wording) -> str:

@@ -7,6 +7,8 @@ from typing import Any, NamedTuple
 import polars as pl
 
 from meigara.evaluation.costs.spending import spent_on
+from meigara.evaluation.notes.note import CompanyNote
+from meigara.evaluation.notes.stored import of_night
 from meigara.filings.news import FilingNews
 from meigara.learning import records
 from meigara.learning.headline import Headline
@@ -108,6 +110,7 @@ class Briefing:
     price_moves: dict[str, float]
     ripples: dict[str, str]
     own: OwnStocks
+    company_notes: list[CompanyNote]
     breadth: Breadth
     candidates: list[Stock]
     leaders: list[Stock]
@@ -196,6 +199,7 @@ def read_briefing(today: StoredDay, *, with_amounts: bool = True) -> Briefing:
         price_moves=dict(price_moves.iter_rows()),
         ripples=dict(today.events.filter(kind="ripple").select("code", "origin").iter_rows()),
         own=own,
+        company_notes=of_night(store, market, today.day),
         breadth=_breadth(traded["return_1"]),
         candidates=candidates,
         leaders=leaders,

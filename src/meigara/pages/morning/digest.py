@@ -18,15 +18,16 @@ from meigara.render.wording import Wording
 from meigara.rotation.results.wording import headline
 from meigara.screening.screens.changes import digest_lines
 
-_NAME_LENGTH, _SHORT_NAME, _SENTENCE_LENGTH = 32, 12, 240
+_NAME_LENGTH, _SHORT_NAME, _SENTENCE_LENGTH = 26, 12, 240
 _MOST_SHARED, _MOST_ON_A_DAY, _MOST_LARGE = 5, 6, 20
 # The lines that each block keeps in each round of cutting.
 _KEEPS = {
     "warnings": (3, 3, 3, 2, 2, 1, 1),
-    "attention": (12, 12, 10, 6, 4, 2, 1),
+    "attention": (12, 12, 10, 8, 4, 2, 1),
     "own_results": (8, 6, 5, 3, 1, 0, 0),
     "week_ahead": (8, 8, 5, 3, 1, 0, 0),
-    "own_news": (6, 2, 1, 1, 0, 0, 0),
+    "own_news": (6, 2, 1, 0, 0, 0, 0),
+    "notes": (2, 1, 1, 0, 0, 0, 0),
     "screens": (4, 4, 2, 1, 1, 0, 0),
     "candidates": (3, 2, 2, 1, 1, 0, 0),
     "results": (3, 1, 0, 0, 0, 0, 0),
@@ -62,6 +63,7 @@ def render_digest(briefing: Briefing, words: Wording) -> str:
         of_stocks("own_news"),
     ]
     others = [
+        block("notes", _notes(briefing, words), words("notes.tonight")),
         block("screens", _screens(briefing, words)),
         block("candidates", *_candidates(briefing, words)),
         block("results", _results(briefing, words), _results_heading(briefing, words)),
@@ -150,8 +152,10 @@ def _story(story: Story, words: Wording) -> Item:
         *map(sentence, story.results + story.other),
     ]
     change = "" if move is None else f" {words.numbers.change(move)}"
-    start = f"• {shortened(story.label, _NAME_LENGTH)}{change}: "
-    return Item(start, said, stock.code, any(each.stays for each in said))
+    start = f"• {_short(story.label, stock.name)}{change}: "
+    # The list of prices can tell of a move alone.
+    is_spare = not story.results and all(is_in_start(each) for each, _ in story.concerns)
+    return Item(start, said, stock.code, any(each.stays for each in said), is_spare)
 
 
 def _prices(stocks: Sequence[Followed], cut: int, words: Wording) -> Iterator[str]:
@@ -202,6 +206,12 @@ def _week(briefing: Briefing, words: Wording) -> Iterator[Item]:
         yield Item(f"• {words.numbers.near_day(day)} {what}: ", [Sentence(stocks)])
 
 
+def _notes(briefing: Briefing, words: Wording) -> Iterator[Item]:
+    for note in briefing.company_notes:
+        if stock := briefing.ranking.by_code.get(note.code):
+            yield _item(stock, [shortened(note.summary, _SENTENCE_LENGTH)], words)
+
+
 def _screens(briefing: Briefing, words: Wording) -> Iterator[Item]:
     for name, said in digest_lines(briefing.screens, words):
         yield Item(f"• {shortened(name, _NAME_LENGTH)}: ", list(map(Sentence, said)))
@@ -240,4 +250,9 @@ def _item(stock: Stock, said: Iterable[str], words: Wording) -> Item:
 
 
 def _start(stock: Stock, words: Wording) -> str:
-    return f"• {shortened(sentences.label(stock, words), _NAME_LENGTH)}: "
+    return f"• {_short(sentences.label(stock, words), stock.name_in(words.language))}: "
+
+
+def _short(label: str, name: str) -> str:
+    """A label with its name cut, and not the mark that may follow it."""
+    return label.replace(name, shortened(name, _NAME_LENGTH), 1)

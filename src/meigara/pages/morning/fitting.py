@@ -28,13 +28,15 @@ class Sentence(NamedTuple):
 class Item:
     """A line: how it starts, and its sentences, the weightiest first. It may tell of a `code`.
 
-    One that `stays` is shown whatever its place, until the last round.
+    One that `stays` is shown whatever its place, until the last round. One that `is_spare` goes
+    before the others.
     """
 
     start: str
     said: Sequence[Sentence]
     code: str = ""
     stays: bool = False
+    is_spare: bool = False
 
     def lines(self, width: int, words: Wording) -> Iterator[str]:
         said = list(self.said)
@@ -62,8 +64,9 @@ class Block:
         self.count = min(self.keeps[0], len(self.items))
 
     def shown(self, cut: int) -> list[Item]:
-        spares = cut < LAST_ROUND
-        return [x for at, x in enumerate(self.items) if at < self.count or (x.stays and spares)]
+        places = sorted(range(len(self.items)), key=lambda at: at > 0 and self.items[at].is_spare)
+        kept, is_last = set(places[: self.count]), cut == LAST_ROUND
+        return [x for at, x in enumerate(self.items) if at in kept or (x.stays and not is_last)]
 
     def lines(self, cut: int, words: Wording) -> Iterator[str]:
         """In a round of cutting. A block that has lost every line is left out."""

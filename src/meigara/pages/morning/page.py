@@ -10,6 +10,7 @@ from meigara.learning.scorecard.text import headline_text
 from meigara.pages import sentences
 from meigara.pages.attention.wording import signed_money
 from meigara.pages.company.cards import Card as Evaluated
+from meigara.pages.company.note import night_section
 from meigara.pages.company.page import evaluation_blocks, evaluation_figure, relation_lines
 from meigara.pages.morning import overview, stories
 from meigara.pages.morning.briefing import Briefing
@@ -144,6 +145,7 @@ def morning_page(
         _attention,
         _own_results,
         _week_ahead,
+        _notes,
         _watchlist,
         _candidates,
         _screens,
@@ -208,6 +210,10 @@ def _week_ahead(morning: _Morning) -> Section:
         for each in morning.briefing.own.coming
     ]
     return Section("week_ahead", words("week_ahead.title"), [Bullets(lines, _UNFOLDED_CARDS)])
+
+
+def _notes(morning: _Morning) -> Section:
+    return night_section(morning.briefing.company_notes, morning.briefing.ranking, morning.words)
 
 
 def _watchlist(morning: _Morning) -> Section:
