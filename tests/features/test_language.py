@@ -72,6 +72,7 @@ def no_sentence(shown, language):
 
 @then(parsers.parse("ルールの要約は「{read}」で始まり、ビューには「{stored}」のまま残る"))
 def summaries(shown, meigara, read, stored):
-    assert all(read in shown[name] for name in ("render_html", "explain", "stock page"))
+    assert all(read in shown[name] for name in ("explain", "stock page"))
+    assert read not in shown["render_html"]
     rows = json.loads(meigara("sql", "SELECT summary FROM evaluations", "--format", "json").out)
     assert rows and all(row["summary"].startswith(stored) for row in rows)
