@@ -47,7 +47,7 @@ def _(ran, words):
 
 @then(parsers.parse("最初の行は「{first}」、最後の行は「{last}」で始まる"))
 def _(ran, first, last):
-    lines = ran.out.strip().splitlines()
+    _, *lines = ran.out.strip().splitlines()  # under the market and the day
     assert lines[0].startswith(first) and lines[-1].startswith(last)
 
 

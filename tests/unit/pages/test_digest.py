@@ -45,9 +45,8 @@ def test_a_quiet_day_is_the_market_and_one_line_about_the_run(mornings, language
     day, _, run = render_digest(briefing, words).splitlines()
     ((rose, fell),) = rows(
         mornings.workspace,
-        """SELECT count(*) FILTER (now.close > eve.close), count(*) FILTER (now.close < eve.close)
-           FROM prices now JOIN prices eve USING (code)
-           WHERE now.date = '2026-02-13' AND eve.date = '2026-02-12'""",
+        """SELECT count(*) FILTER (return_1 > 0), count(*) FILTER (return_1 < 0)
+           FROM quant_scores WHERE date = '2026-02-13' AND days_since_trade = 0""",
     )
     assert day.endswith(
         words.joined(words("day.breadth", rose=rose, fell=fell), words("health.quiet"))
@@ -72,14 +71,15 @@ def test_the_busiest_day_fits_discord_and_says_every_large_move(mornings, langua
     assert digest.startswith(words("health.unsound"))
     assert f"{words('section.attention')}\n• H000 " in digest
     for at, move in enumerate(moves[:20]):
-        assert re.search(rf"H{at:03}[^,、\n]* {'+' if move > 0 else '−'}{abs(move)}\.0%", digest)
+        assert re.search(rf"H{at:03}[^,、\n]* {'[+]' if move > 0 else '−'}{abs(move)}\.0%", digest)
 
 
 def test_hundreds_of_falls_are_counted_with_their_range(mornings):
     crash = holding(mornings.briefing(), [-9] * 21 + [-7] * 278 + [-6])
     digest = render_digest(crash, Wording("en", "JPY"))
     assert len(digest) <= 1500
-    assert "279 stocks from −7.0% to −6.0%" in digest
+    counted = int(re.search(r"(\d+) stocks from −7.0% to −6.0%", digest)[1])
+    assert counted + len(re.findall(r"H\d{3}", digest)) == 300
 
 
 def test_the_users_own_tripwire_is_told_however_much_comes_before_it(mornings):

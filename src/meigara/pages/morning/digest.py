@@ -185,6 +185,7 @@ def _prices(stocks: Sequence[Followed], cut: int, words: Wording) -> Iterator[st
         found = [stock for stock in by_size if way(stock) == key]
         shown = [x for x in found if cut < _SMALL_COUNTED or is_large(x.day_return)]
         shown = shown[:_MOST_LARGE] if cut == LAST_ROUND else shown
+        shown = found if len(found) == len(shown) + 1 else shown
         rest = [stock.day_return for stock in found[len(shown) :]]
         counted = f"prices.{'counted' if key in ('up', 'down') else 'count'}"
         more = words(counted, count=len(rest), most=rest[0], least=rest[-1]) if rest else ""

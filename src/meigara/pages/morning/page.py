@@ -98,7 +98,7 @@ class _Morning:
         """What needs attention leads a card, and the rest of its results and news follow."""
         words, whole = self.words, self.briefing.own.change.value
 
-        def card(story: Story) -> Card:
+        def card(story: Story, has_chart: bool) -> Card:
             stock, move = story.stock, story.stock.day_return
             path = [(at, each.adjusted) for at, each in enumerate(stock.closes[-_PATH_DAYS:])]
             weight = stock.value / whole if whole > 0 else None
@@ -106,7 +106,9 @@ class _Morning:
             blocks = [
                 Bullets([text for _, text in story.concerns] or rest),
                 Bullets([replace(text, tone="muted") for text in rest if story.concerns]),
-                Chart(words("stock.price_path"), [Series("", path)], is_small=True),
+                Chart(words("stock.price_path"), [Series("", path)], is_small=True)
+                if has_chart
+                else None,
                 Text(words("day.holding", value=stock.value, weight=weight), "muted")
                 if stock.value
                 else None,
@@ -114,7 +116,8 @@ class _Morning:
             change = "" if move is None else signed(words.numbers.change(move))
             return Card(self.story_name(story), blocks, change, self.anchor(stock.code))
 
-        return [card(each) for each in self.stories if each.section == section]
+        told = (each for each in self.stories if each.section == section)
+        return [card(each, at < _UNFOLDED_CARDS) for at, each in enumerate(told)]
 
     def figures_card(self, stock: Stock) -> Card:
         """Why a stock may be worth a look, what it costs, and where it stands."""
