@@ -49,7 +49,8 @@ _DATED = {name: name for name in FLOW_ITEMS} | {
     name: column for name, column in _LATEST.items() if f"{name}_end" in INPUTS
 }
 _REVISED = [name for name in FORECAST_ITEMS if f"{name}_before" in INPUTS]
-_READ = ("reported_on", "period_start", "period_end", *FLOW_ITEMS, *_LATEST.values())
+_DAYS = ("disclosed_on", "reported_on", "period_start", "period_end")
+_READ = (*_DAYS, *FLOW_ITEMS, *_LATEST.values())
 _FORECAST_END = pl.col("forecast_year_end")
 # A change of fiscal year makes a forecast for fewer or more months, which is not growth.
 _FORECAST_DAYS = (_FORECAST_END - pl.col("last_year_end")).dt.total_days()
