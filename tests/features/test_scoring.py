@@ -4,7 +4,7 @@ from tests.support.screening import Screened
 
 from meigara.storage.store import Store
 
-scenarios("scoring.feature", "suspect_prices.feature")
+scenarios("scoring.feature", "suspect_prices.feature", "data_check.feature")
 
 COMPANIES = {
     "条件をすべて満たす": {},
@@ -73,6 +73,18 @@ def a_refusal(market, meigara, command, words):
     ran = meigara(*command.split())
     assert ran.code == 2
     assert words in ran.err
+
+
+@when(parsers.parse("{day} に、分割の記録なしで株式数が{times:d}倍と開示される"))
+def a_share_count(market, day, times):
+    count = 1e7 * times
+    market.report(day, "2025-04-01", "2025-12-31", shares_outstanding=count, equity=5e9)
+
+
+@then(parsers.parse('"{command}" は "{words}" と言う'))
+def an_answer(market, meigara, command, words):
+    market.save()
+    assert words in meigara(*command.split()).out
 
 
 @then(parsers.parse('パーセンタイルはコード順に "{expected}" である'))

@@ -63,13 +63,13 @@ def impossible_bars(prices: pl.DataFrame, first: date) -> pl.DataFrame:
 
     fault = (
         pl.when(high < low)
-        .then(pl.lit("the high is under the low"))
+        .then(pl.lit("high_under_low"))
         .when(outside(close))
-        .then(pl.lit("the close is outside the day's range"))
+        .then(pl.lit("close_outside"))
         .when(pl.col("open") > 0, outside(pl.col("open")))
-        .then(pl.lit("the open is outside the day's range"))
+        .then(pl.lit("open_outside"))
         .when(pl.any_horizontal(pl.col("open", "high", "low", "volume", "traded_value") < 0))
-        .then(pl.lit("a figure is negative"))
+        .then(pl.lit("negative"))
     )
     trades = prices.filter(pl.col("date") >= first, close.is_not_null())
     return trades.select("code", "date", fault=fault).drop_nulls()
