@@ -97,6 +97,7 @@ def import_(
     found = documents and filings.read_filings(
         list(documents), market, stored_code(code, market), filed_on
     )
+    has_changed_tables = False
     with announcing_loss(workspace, "import", market):
         if has_tables:
             imported = import_files(
@@ -110,8 +111,11 @@ def import_(
                 without=taken,
             )
             lines += _account(imported)
+            has_changed_tables = any(x.added or x.changed for x in imported.stored.values())
         if found:
-            lines += filings.store_filings(workspace, market, found, is_alone=not has_tables)
+            lines += filings.store_filings(
+                workspace, market, found, is_alone=not has_changed_tables
+            )
         if store_evaluations:
             lines += store_evaluations()
     _print(lines)
@@ -125,6 +129,7 @@ def forget(
     yes: Yes = False,
 ) -> None:
     """Remove the listings, prices, statements and filings of a market or stock, after a backup."""
+    from meigara.evaluation.reader.stored import forget_unfounded
     from meigara.screening.checks import confirmations
     from meigara.sources import taking_back
 
@@ -137,7 +142,8 @@ def forget(
         confirm("Forget it?", yes)
 
     workspace = workspace_of(context)
-    archive = taking_back.forget(workspace, market, code, ask, [confirmations.forget])
+    also = (confirmations.forget, forget_unfounded)
+    archive = taking_back.forget(workspace, market, code, ask, also)
     _print([f"Forgotten. The backup from before is {archive}"])
 
 
@@ -205,6 +211,7 @@ def _undo_evaluations(workspace: Workspace, market: MarketName | None, yes: bool
 
 def _undo(workspace: Workspace, market: MarketName | None, yes: bool) -> None:
     from meigara.evaluation.imported.storing import is_latest_import
+    from meigara.evaluation.reader.stored import forget_unfounded
     from meigara.sources.taking_back import undo_import
     from meigara.storage.access import reading
 
@@ -220,7 +227,7 @@ def _undo(workspace: Workspace, market: MarketName | None, yes: bool) -> None:
     if is_of_evaluations:
         archive = _undo_evaluations(workspace, market, yes)
     else:
-        archive = undo_import(workspace, market, ask)
+        archive = undo_import(workspace, market, ask, [forget_unfounded])
     _print([f"Undone. The backup from before is {archive}"])
 
 

@@ -2,7 +2,7 @@
 
 import shutil
 from collections.abc import Iterator
-from datetime import UTC, date, datetime
+from datetime import date
 from itertools import cycle
 from pathlib import Path
 
@@ -11,7 +11,7 @@ import polars as pl
 from meigara import clock
 from meigara.errors import InputError
 from meigara.evaluation.standing import has_evaluations
-from meigara.filings.storing import imported_since, store_documents
+from meigara.filings.storing import store_documents
 from meigara.market.history import listed_on
 from meigara.night.copying import data_fingerprint
 from meigara.night.replay import replay
@@ -24,6 +24,7 @@ from meigara.settings import SETTINGS_FILE
 from meigara.settings.markets import MarketId
 from meigara.settings.report import Language
 from meigara.sources.market_data import upsert
+from meigara.sources.removal import has_imported_filings
 from meigara.sources.synthetic import synthetic_market
 from meigara.sources.synthetic.filings import invented_filings
 from meigara.storage import identity
@@ -140,7 +141,7 @@ def _clear(home: Path) -> None:
             or has_evaluations(store, "model")
             or len(holdings.snapshots(store)) > len(_STOCKS)
             or theses.texts(store) - {*_THESIS.values()}
-            or imported_since(store, None, datetime.min.replace(tzinfo=UTC))
+            or has_imported_filings(store)
         ):
             raise refusal
     for made in ("data", "backups"):

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import asdict, dataclass
-from datetime import date, datetime
+from datetime import date
 from functools import partial
 from typing import Any, Literal
 
@@ -112,22 +112,30 @@ def copy_filings(source: Store, target: Store, market: str) -> None:
                 tables.rewrite(target, table, market, bundle, whole)
 
 
-def imported_since(store: Store, market: str | None, instant: datetime) -> bool:
-    """Whether an import of filings alone came after an instant, in one market or in any."""
-    query = "SELECT 1 FROM filing_imports WHERE market = coalesce(:market, market) AND at > :since"
-    return bool(store.database.rows(query, market=market, since=instant))
-
-
 def forget(store: Store, market: str, code: str | None) -> None:
     """Remove the filings of a stock, or of a whole market."""
-    where = "FROM filings WHERE market = :market AND code = coalesce(:code, code)"
+    _remove(store, market, "code = coalesce(:code, code)", code=code)
+
+
+def take_back(store: Store, market: MarketId, filing_ids: Collection[str]) -> None:
+    """Remove some filings, and compare their companies' others as if those had never come."""
     with store.database.transaction():
-        rows = store.database.rows(f"SELECT * {where}", market=market, code=code)
+        among = "filing_id IN (SELECT value FROM json_each(:ids))"
+        codes = _remove(store, market, among, ids=list(filing_ids))
+        _settle(store, market, dict.fromkeys(codes, date.min))
+
+
+def _remove(store: Store, market: str, clause: str, **parameters: object) -> set[str]:
+    """Returns the stocks that lost any."""
+    where = f"FROM filings WHERE market = :market AND {clause}"
+    with store.database.transaction():
+        rows = store.database.rows(f"SELECT * {where}", market=market, **parameters)
         for table, key in ((PASSAGES.name, "filing_id"), (TERMS, "number")):
             without = partial(_replaced, key, [row[key] for row in rows], [])
             for bundle in {row["bundle"] for row in rows}:
                 tables.rewrite(store, table, market, bundle, without)
-        store.database.execute(f"DELETE {where}", market=market, code=code)
+        store.database.execute(f"DELETE {where}", market=market, **parameters)
+    return {row["code"] for row in rows}
 
 
 class _Writer:

@@ -1,5 +1,6 @@
 """Taking market data back out: a market's latest import, or all of a market or stock."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date, datetime
 from functools import partial
@@ -7,7 +8,9 @@ from functools import partial
 import polars as pl
 
 from meigara import clock
-from meigara.market.tables import SOURCE_TABLES, SourceTable
+from meigara.market.filed_figures import PREFIX
+from meigara.market.tables import SOURCE_TABLES, STATEMENTS, SourceTable
+from meigara.settings.markets import MarketId
 from meigara.sources import marks
 from meigara.sources.live import sources_by_day
 from meigara.sources.market_data import change, undo_partitions
@@ -20,10 +23,11 @@ class Import:
     """An import that changed something."""
 
     number: int
-    market: str
+    market: MarketId
     imported_at: datetime
     files: str
     undone_at: datetime | None
+    filing_ids: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -53,15 +57,35 @@ def next_import_number(store: Store) -> int:
     return int(store.database.value("SELECT coalesce(max(number), 0) + 1 FROM imports"))
 
 
-def add_import(store: Store, market: str, number: int, files: str) -> None:
+def add_import(
+    store: Store, market: str, number: int, files: str, filing_ids: Sequence[str] = ()
+) -> None:
     """Make this the import that an undo takes back, unless it changed nothing."""
     records = _records(store, market)
-    if any(record.part == str(number) for _, record in records):
+    if filing_ids or any(record.part == str(number) for _, record in records):
         row = {"number": number, "market": market, "imported_at": clock.now(), "files": files}
-        store.database.insert("imports", [row])
+        store.database.insert("imports", [row | {"filing_ids": list(filing_ids)}])
         for table, record in records:
             if record.part != str(number):
                 _remove(store, record, table)
+
+
+def add_filings(store: Store, latest: Import, filing_ids: Sequence[str]) -> None:
+    """Record the filings that came together with an import's tables."""
+    query = "UPDATE imports SET filing_ids = :ids WHERE number = :number"
+    store.database.execute(query, ids=list(filing_ids), number=latest.number)
+
+
+def has_imported_filings(store: Store) -> bool:
+    """Whether any import has brought a filing."""
+    return bool(store.database.rows("SELECT 1 FROM imports WHERE filing_ids != '[]'"))
+
+
+def remove_filed_figures(store: Store, market: str, filed: dict[str, date]) -> None:
+    """Remove the statements that some filings gave, which are by id with the day filed."""
+    is_theirs = pl.col("disclosure_id").is_in([PREFIX + name for name in filed])
+    partition = Partition(STATEMENTS.name, market)
+    change(store, partition, STATEMENTS, filed.values(), lambda rows: rows.remove(is_theirs))
 
 
 def affected_by_undo(store: Store, market: str) -> list[Affected]:

@@ -9,6 +9,7 @@ from typing import TypeVar
 from meigara.errors import InputError, MeigaraError
 from meigara.filings import storing
 from meigara.filings.as_of import FilingsAsOf
+from meigara.filings.documents import Filing
 from meigara.settings.markets import MarketId
 from meigara.sources import removal
 from meigara.sources.importing import stored_code
@@ -29,8 +30,16 @@ class Undo:
     affected: list[Affected]
 
 
-def undo_import(workspace: Workspace, market: MarketId | None, ask: Callable[[Undo], None]) -> Path:
-    """Take back the latest import of a market, or of any. Returns the backup."""
+def undo_import(
+    workspace: Workspace,
+    market: MarketId | None,
+    ask: Callable[[Undo], None],
+    also: Sequence[Callable[[Store], None]] = (),
+) -> Path:
+    """Take back the latest import of a market, or of any. Returns the backup.
+
+    Each of `also` removes, in the same transaction, what another feature holds about that data.
+    """
 
     def plan(store: Store) -> Undo:
         latest = removal.latest_import(store, market)
@@ -41,19 +50,37 @@ def undo_import(workspace: Workspace, market: MarketId | None, ask: Callable[[Un
             )
         if latest is None:
             raise InputError("No import is on record. To remove data, use `meigara forget`.")
-        if storing.imported_since(store, market, latest.imported_at):
-            raise InputError(
-                "The latest import was of filings, which cannot be undone. "
-                "To remove a stock's data with its filings, use `meigara forget`."
-            )
-        if affected := removal.affected_by_undo(store, latest.market):
+        affected = removal.affected_by_undo(store, latest.market)
+        if affected := affected + _affected(_filings_of(store, latest)):
             return Undo(latest, affected)
         raise InputError(
             f"Nothing is left of the latest import, of {latest.files}: "
             "its rows have been synced again or forgotten."
         )
 
-    return agreed(workspace, "undo", plan, ask, lambda store, it: removal.undo(store, it.latest))
+    def carry_out(store: Store, planned: Undo) -> None:
+        latest = planned.latest
+        with store.database.transaction():
+            removal.undo(store, latest)
+            if filed := {each.filing_id: each.date for each in _filings_of(store, latest)}:
+                removal.remove_filed_figures(store, latest.market, filed)
+                storing.take_back(store, latest.market, filed)
+            for remove in also:
+                remove(store)
+
+    return agreed(workspace, "undo", plan, ask, carry_out)
+
+
+def _filings_of(store: Store, latest: Import) -> list[Filing]:
+    ids = set(latest.filing_ids)
+    stored = FilingsAsOf(store, latest.market, date.max).filings() if ids else []
+    return [each for each in stored if each.filing_id in ids]
+
+
+def _affected(filed: list[Filing]) -> list[Affected]:
+    stocks = len({filing.code for filing in filed})
+    days = [filing.date for filing in filed]
+    return [Affected("filings", len(filed), 0, stocks, min(days), max(days))] if filed else []
 
 
 def forget(
@@ -71,9 +98,8 @@ def forget(
 
     def plan(store: Store) -> list[Affected]:
         affected = removal.affected_by_forget(store, market, code)
-        if filed := FilingsAsOf(store, market, date.max).filings([code] if code else None):
-            stocks = len({filing.code for filing in filed})
-            affected += [Affected("filings", len(filed), 0, stocks, filed[0].date, filed[-1].date)]
+        filed = FilingsAsOf(store, market, date.max).filings([code] if code else None)
+        affected += _affected(filed)
         if affected:
             return affected
         raise InputError(f"Market {market} has no data{f' of {code}' if code else ''} to forget.")

@@ -16,7 +16,7 @@ from meigara.filings.search import search
 from meigara.render.html import as_html
 from meigara.render.page import Page
 from meigara.render.wording import ENGLISH, Wording
-from meigara.storage.access import reading
+from meigara.storage.access import reading, writing
 
 LAST_YEAR = {"filed": "2024-06-25", "period_end": "2024-03-31"}
 
@@ -164,7 +164,7 @@ def test_a_later_withdrawal_leaves_an_earlier_days_news_alone(store):
     assert kinds == ["new_risks", "annual_report"]
 
 
-def test_tables_beside_filings_are_read_and_an_undo_spares_them(meigara, tmp_path):
+def test_tables_beside_filings_are_read_and_an_undo_takes_the_latest_alone(meigara, tmp_path):
     folder = tmp_path / "downloads"
     folder.mkdir()
     (folder / "listings.csv").write_text("code,name,sector\n1A01,Kakuu,Retail\n", "utf-8")
@@ -174,8 +174,33 @@ def test_tables_beside_filings_are_read_and_an_undo_spares_them(meigara, tmp_pat
     assert "listings: 1 added" in said and "filings: 1 added" in said
     (later := tmp_path / "S100HOLD.zip").write_bytes(made.large_holding_zip())
     meigara("import", "--market", "jp", later)
-    assert "was of filings" in meigara("import", "--undo", "--yes").err
     assert "7.12%" in meigara("filings", "Kakuu").out
+    assert "- filings: 1 removed" in meigara("import", "--undo", "--yes").out
+    left = meigara("sql", "--format", "json", "SELECT DISTINCT filing_id FROM filings").out
+    assert json.loads(left) == [{"filing_id": "S100AAAA"}]
+    assert "undone already" in meigara("import", "--undo", "--yes").err
+
+
+@pytest.mark.parametrize("command", ["import --undo --yes", "forget --market jp --yes"])
+def test_a_filing_that_goes_takes_its_figures_and_notes(meigara, workspace, tmp_path, command):
+    (listings := tmp_path / "listings.csv").write_text("code,name,sector\n1A01,Kakuu,Retail\n")
+    facts = made.accounts(flows={"NetSales~": 101, "GrossProfit": 40})
+    (report := tmp_path / "S100AAAA.zip").write_bytes(made.edinet_zip(risks=QUAKE, facts=facts))
+    meigara("import", "--market", "jp", listings, report)
+    with writing(workspace, "test") as store:
+        store.database.execute(
+            """INSERT INTO filing_notes VALUES
+               ('jp', '1A01', 'S100AAAA', '[1]', 'm', 'v1', '[]', 0, 0, '2026-01-01T00:00:00Z')"""
+        )
+
+    def counts():
+        views = ("listings", "statements", "filings", "passages", "filing_notes")
+        query = "SELECT " + ", ".join(f"(SELECT count(*) FROM {x}) AS {x}" for x in views)
+        return json.loads(meigara("sql", "--format", "json", query).out)[0]
+
+    assert all(counts().values())
+    assert meigara(*command.split()).code == 0
+    assert not any(counts().values())
 
 
 @pytest.mark.real_data

@@ -12,7 +12,6 @@ from meigara.errors import InputError
 from meigara.evaluation.imported.reading import SCORES, EvaluationsRead
 from meigara.evaluation.results import IMPORTED, Evaluation
 from meigara.evaluation.rubric import Rubric
-from meigara.filings import storing as filings
 from meigara.sources import removal
 from meigara.sources.files.findings import some_of
 from meigara.storage import runs
@@ -85,7 +84,7 @@ class Undo:
 def is_latest_import(store: Store, market: str | None) -> bool:
     """Whether evaluations were imported after the latest import of market data or filings."""
     latest, of_data = _latest(store, market), removal.latest_import(store, market)
-    if latest is None or filings.imported_since(store, market, latest[1]):
+    if latest is None:
         return False
     return of_data is None or of_data.imported_at <= latest[1]
 

@@ -74,6 +74,14 @@ def parts_read(store: Store, market: str, filing_ids: list[str]) -> list[PartRea
     return [_PART.validate_python(dict(row)) for row in rows]
 
 
+def forget_unfounded(store: Store, *_: object) -> None:
+    """Remove the notes on filings that are gone. Another text may come under the same id."""
+    store.database.execute(
+        """DELETE FROM filing_notes
+           WHERE (market, filing_id) NOT IN (SELECT market, filing_id FROM filings)"""
+    )
+
+
 def _add(store: Store, market: str, code: str, part: PartRead) -> None:
     row = {"market": market, "code": code, "read_at": clock.now()} | _PART.dump_python(part)
     store.database.insert("filing_notes", [row])

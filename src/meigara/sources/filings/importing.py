@@ -20,6 +20,8 @@ from meigara.market.codes import normalise_code
 from meigara.market.exchange import MARKETS
 from meigara.progress import progress
 from meigara.settings.markets import MarketId
+from meigara.sources import removal
+from meigara.sources.files.findings import some_of
 from meigara.sources.filings.saving import save_documents
 from meigara.storage.access import writing
 from meigara.workspace import Workspace
@@ -34,6 +36,7 @@ HTML = (".htm", ".html", ".xhtml")
 class FilingsRead:
     """What was found in the files, before anything is stored."""
 
+    names: list[str] = field(default_factory=list)
     documents: list[Document] = field(default_factory=list)
     withdrawals: dict[str, date] = field(default_factory=dict)
     left_out: list[str] = field(default_factory=list)
@@ -68,7 +71,7 @@ def read_filings(
     today = clock.now().astimezone(MARKETS[market].exchange.zone).date()
     if filed_on and filed_on > today:
         raise InputError(f"--filed-on {filed_on} is in the future.")
-    found = FilingsRead()
+    found = FilingsRead([path.name for path in paths])
     if market == "jp":
         _read_edinet(paths, code, filed_on, today, found)
     elif stray := next((path for path in paths if _suffix(path) not in HTML), None):
@@ -81,14 +84,19 @@ def read_filings(
 def store_filings(
     workspace: Workspace, market: MarketId, found: FilingsRead, *, is_alone: bool
 ) -> list[str]:
-    """Store what was read, and return the lines that tell of it. `is_alone`: no table came too."""
+    """Store what was read, and return the lines that tell of it.
+
+    Unless it `is_alone`, the tables just stored are of the same import, and one undo takes both.
+    """
     with writing(workspace, "import") as store, store.database.transaction():
         stored = save_documents(store, market, found.documents)
         withdrawn = storing.store_withdrawals(store, market, found.withdrawals)
-        if is_alone and any(each.outcome != "known" for each in stored):
-            store.database.insert(
-                "filing_imports", [{"market": market, "at": clock.now()}], "REPLACE"
-            )
+        added = [each.filing_id for each in stored if each.outcome == "added"]
+        if not is_alone and (latest := removal.latest_import(store, market)):
+            removal.add_filings(store, latest, added)
+        elif added:
+            number = removal.next_import_number(store)
+            removal.add_import(store, market, number, some_of(found.names), added)
     outcomes = [each.outcome for each in stored]
     completed = f", {count:,} completed" if (count := outcomes.count("completed")) else ""
     return [

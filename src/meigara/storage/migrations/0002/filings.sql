@@ -34,12 +34,6 @@ SELECT market, date, code, filing_id, kind, period_end, title, url, amends, is_w
        withdrawn_on, absent, topics, going_concern
 FROM filings;
 
--- When filings alone were last imported, so that an undo takes no older import for the latest.
-CREATE TABLE filing_imports (
-    market TEXT PRIMARY KEY,
-    at     INSTANT NOT NULL
-);
-
 -- Kept apart, since a withdrawal may be learned of before its filing is.
 CREATE TABLE filing_withdrawals (
     market    TEXT NOT NULL,

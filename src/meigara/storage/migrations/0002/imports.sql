@@ -4,7 +4,8 @@ CREATE TABLE imports (
     market      TEXT NOT NULL,
     imported_at INSTANT NOT NULL,
     files       TEXT NOT NULL,  -- the first few, as a message names them
-    undone_at   INSTANT
+    undone_at   INSTANT,
+    filing_ids  JSON_TEXT NOT NULL DEFAULT '[]'  -- of the filings that it added
 );
 
 -- Each time that outcomes were computed again from corrected prices.
