@@ -219,6 +219,7 @@ def test_a_full_year_is_set_against_the_last_forecast_before_its_day():
         (60, 2.0, "Raised its dividend forecast from ¥50 to ¥60 a share."),
         (40, 2.0, "Cut its dividend forecast from ¥50 to ¥40 a share."),
         (1000, 0.1, None),
+        (400, None, "Its dividend forecast went from ¥100 to ¥400 a share: a rise, unless"),
         (50, None, "Its dividend forecast went from ¥100 to ¥50 a share: a cut, unless it allows"),
     ],
 )

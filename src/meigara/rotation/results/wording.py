@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from meigara.render.numbers import MISSING
 from meigara.render.wording import Wording
+from meigara.rotation.results.dividends import is_like_a_split
 from meigara.rotation.results.findings import (
     DIVIDEND,
     LINES,
@@ -20,6 +21,9 @@ from meigara.rotation.results.findings import (
 
 # What a reader with time for one or two sentences must not miss, the gravest first.
 _GRAVE = ("to_loss", "first_loss", "dividend_cut", "not_given", "missed", "no_guidance", "one_off")
+
+# Companies do double a forecast dividend. Three times is more often another share basis.
+_TRIPLED = 2.9
 
 
 def disclosed(disclosure: Disclosure, words: Wording) -> list[str]:
@@ -123,8 +127,15 @@ def change_of(comparison: Comparison | None, words: Wording) -> str:
 def _dividend(change: DividendChange, words: Wording) -> str:
     is_revised = change.is_forecast and change.against == "forecast"
     old = words(f"finding.dividend.of_{change.against}", old=change.old)
+    kind = change.kind.removeprefix("dividend_") if change.new else "stopped"
+    if (
+        is_revised
+        and change.new >= _TRIPLED * change.old
+        and is_like_a_split(change.new, change.old)
+    ):
+        kind = "raised_or_rebased"
     return words(
-        f"finding.dividend.{change.kind.removeprefix('dividend_') if change.new else 'stopped'}",
+        f"finding.dividend.{kind}",
         what=words(f"finding.dividend.{'forecast' if change.is_forecast else 'declared'}"),
         old=words.numbers.price(change.old) if is_revised else old,
         new=change.new,
