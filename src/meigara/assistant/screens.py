@@ -6,6 +6,7 @@ from meigara.assistant.tools import OUTSIDE, Day, InMarket, Json, Paged, Scope, 
 from meigara.experiments.backtest.figures import Request
 from meigara.experiments.backtest.page import backtest_page
 from meigara.experiments.backtest.running import run_backtest
+from meigara.pages.origins import origins_of
 from meigara.render.data import as_outline
 from meigara.rotation.nights import stored_nights
 from meigara.screening.formulas.tokens import MAX_LENGTH
@@ -43,7 +44,7 @@ def screen(scope: Scope, asked: _Screen) -> Json:
     words = wording(context)
     result = run_screen(context, chosen, asked.date, stored_nights(context))
     part = slice(asked.offset, asked.offset + asked.limit)
-    outline = as_outline(screen_page(result, words, part))
+    outline = as_outline(screen_page(result, words, part, origins_of(context, result)))
     stocks = screen_rows(result).drop("market", "date").to_dicts()
     vocabulary = {
         "names": " ".join(offered_names(settings, words)),

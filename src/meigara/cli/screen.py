@@ -50,6 +50,7 @@ def screen(
     ] = None,
 ) -> None:
     """List the stocks that match a formula."""
+    from meigara.pages.origins import origins_of
     from meigara.render.escaping import printable
     from meigara.render.wording import Wording
     from meigara.rotation.nights import stored_nights
@@ -87,9 +88,8 @@ def screen(
                 except FAULTS as refusal:
                     refusals[each] = refusal
                 else:
-                    pages[each] = screen_page(
-                        result, Wording(words.language, place.market.currency)
-                    )
+                    own = Wording(words.language, place.market.currency)
+                    pages[each] = screen_page(result, own, origins=origins_of(place, result))
         if not pages:
             raise next(iter(refusals.values()))
         saved = (

@@ -20,6 +20,7 @@ from meigara.rotation.results.news import forecast_changes
 from meigara.rotation.results.one_offs import core_profits
 from meigara.rotation.results.wording import worded
 from meigara.screening.checks import doubts
+from meigara.screening.rebounds import RATES, rebound
 from meigara.screening.statements import corrected
 from meigara.screening.tables import QUANT_SCORES
 from meigara.storage.access import MarketContext
@@ -82,7 +83,8 @@ def gather_for_model(
             },
             previous_evaluation=_previous(context, day, dossier.code) if with_last_view else None,
             latest_news=news.get(dossier.code, []),
-            data_doubts=doubts.of_statements(doubted.get(dossier.code), words),
+            data_doubts=doubts.of_statements(doubted.get(dossier.code), words)
+            + _rebounds(dossier, words),
         )
         for dossier in gather(context, day, history, codes)
     ]
@@ -94,6 +96,15 @@ def gather_for_model(
     return [
         peers.with_peers(_with_segments(each, filings), market, list(graph.rivals(each.code)))
         for each in _with_occasions(context, filings, statements, found)
+    ]
+
+
+def _rebounds(dossier: Dossier, words: Wording) -> list[str]:
+    trailing = dossier.figures.get("trailing", {})
+    return [
+        words(f"figure.not_growth.{why}", name=f"trailing.{name}")
+        for name in RATES
+        if (why := rebound(name, trailing))
     ]
 
 

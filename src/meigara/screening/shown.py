@@ -10,10 +10,11 @@ from meigara.render.numbers import MISSING
 from meigara.render.wording import Wording
 from meigara.screening.definitions import is_financial
 from meigara.screening.metrics import METRICS, THIN_EQUITY
+from meigara.screening.rebounds import rebound
 from meigara.screening.tables import column_named
 
 Row = Mapping[str, Any]
-State = Literal["known", "loss", "gap", "not_meaningful"]
+State = Literal["known", "loss", "gap", "not_meaningful", "low_base", "smaller_loss"]
 
 # Each multiple of the price, and the yield of which it is the inverse.
 MULTIPLES = {
@@ -91,7 +92,7 @@ def state_of(name: str, row: Row) -> State:
     if value is not None:
         if name in MULTIPLES and value <= 0:
             return "not_meaningful" if name == "pbr" or value == 0 else "loss"
-        return "known"
+        return rebound(name, row) or "known"
     if name in ("roe", "core_roe") and _is_at_most(row.get("equity"), 0):
         return "not_meaningful"
     if (

@@ -177,3 +177,36 @@ def test_it_says_what_it_is_in_the_reports_language(language, summary, risk):
     assessment = scoring.assess(measures, RUBRIC, Wording(language, "JPY"))
     assert assessment.summary.startswith(summary)
     assert (assessment.risks, assessment.confidence) == ([risk], "low")
+
+
+@pytest.mark.parametrize(
+    ("figures", "points", "said"),
+    [
+        # Of four measures, two are unknown. Flat sales earn a quarter, and a rebound half.
+        ({"core_profit_growth": 26.5, "sales_growth": 0.0}, 1.75, "from a low base"),
+        ({"core_profit_growth": 0.6, "core_net_income_ttm": -4}, 2, "only a smaller loss"),
+        ({"core_profit_growth": 5.8, "sales_growth": 1.2}, 3, "core profit growth 580.0%"),
+        ({"core_profit_growth": 0.9}, 2.5, "core profit growth 90.0%"),
+    ],
+)
+def test_a_rebound_is_not_growth(figures, points, said):
+    judged = scoring.assess(measure(company(**figures)), RUBRIC, ENGLISH)
+    assert judged.scores["growth"] == int(RUBRIC.points["growth"] * points / 4 + 0.5)
+    assert said in judged.grounds.justifications["growth"]
+
+
+@pytest.mark.parametrize(("rise", "profit", "count"), [(0.5, 9, 1), (0.5, -9, 0), (9.0, 9, 0)])
+def test_a_forecast_of_a_rebound_or_a_smaller_loss_is_no_catalyst(rise, profit, count):
+    dossier = company(core_forecast_growth=rise)
+    dossier.figures["forecast"] = {"net_income": profit}
+    assert len(scoring.assess(measure(dossier), RUBRIC, ENGLISH).catalysts) == count
+
+
+@pytest.mark.parametrize(("equity_ratio", "points"), [(0.3, 15), (0.7, 10)])
+def test_a_financial_company_without_borrowed_money_is_judged_like_others(equity_ratio, points):
+    # ROE earns half. ROA of 5% tops the financial scale, and the ordinary ones lack two measures.
+    dossier = company(
+        "Financials", core_roe=0.09, core_net_income_ttm=50, equity_ratio=equity_ratio
+    )
+    measures = measure(with_years(dossier, year(50, equity_ratio * 1000, sales=500)))
+    assert scoring.score(measures, RUBRIC)["profitability"] == points

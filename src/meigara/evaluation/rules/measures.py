@@ -7,6 +7,7 @@ from statistics import median
 from meigara.evaluation.dossier import Dossier, Figures, growth, share
 from meigara.evaluation.rubric import Rules, shipped_rubric
 from meigara.rotation.results.findings import one_off_share
+from meigara.screening.rebounds import rebound
 
 _FROM_TRAILING = {
     "roe": "core_roe",
@@ -14,6 +15,7 @@ _FROM_TRAILING = {
     "forecast_growth": "core_forecast_growth",
 } | {name: name for name in ("operating_margin", "equity_ratio", "accruals", "sales_growth")}
 _LITTLE_EQUITY = 0.10
+_MOSTLY_EQUITY = 0.5
 _LENDERS_TURNOVER = 0.10
 _STEADY_PERIODS, _STEADY_RETURN = 4, 0.05
 _Found = dict[str, float | None]
@@ -24,11 +26,14 @@ def measure(dossier: Dossier) -> Figures:
     trailing = dossier.figures.get("trailing", {})
     found = {name: trailing.get(feature) for name, feature in _FROM_TRAILING.items()}
     found |= _over_the_years(dossier) | _against_the_balance_sheet(dossier)
-    if not dossier.is_financial:
+    if not _is_geared_financial(dossier):
         found |= _of_cash_flow(dossier)
     # Cash flow above a loss is no sign of sound profit.
-    if dossier.is_financial or trailing.get("net_income_ttm", 0) < 0:
+    if _is_geared_financial(dossier) or trailing.get("net_income_ttm", 0) < 0:
         found["accruals"] = None
+    for name in ("profit_growth", "forecast_growth"):
+        if why := _rebound(dossier, _FROM_TRAILING[name]):
+            found |= {name: None, f"{name}_{why}": 1}
     known = {name: round(value, 4) for name, value in found.items() if value is not None}
     return known and known | {f"is_{kind}": 1 for kind in _kinds(dossier, known)}
 
@@ -43,8 +48,21 @@ def rules_for(measures: Figures) -> Rules:
     return shipped_rubric().rules.suited_to(kinds_of(measures))
 
 
+def _rebound(dossier: Dossier, feature: str) -> str | None:
+    """The package has no yield, since that rests on a price: the forecast itself gives the sign."""
+    forecast = dossier.figures.get("forecast", {})
+    profit = min(forecast.get("net_income", 0), forecast.get("ordinary_profit", 0))
+    return rebound(feature, dossier.figures.get("trailing", {}) | {"core_forecast_yield": profit})
+
+
+def _is_geared_financial(dossier: Dossier) -> bool:
+    """The financial scales allow for borrowed money, and flatter a firm that lives on fees."""
+    equity_ratio = dossier.figures.get("trailing", {}).get("equity_ratio", 0)
+    return dossier.is_financial and equity_ratio < _MOSTLY_EQUITY
+
+
 def _kinds(dossier: Dossier, measures: Figures) -> list[str]:
-    if dossier.is_financial:
+    if _is_geared_financial(dossier):
         turnovers = _yearly_over_assets(dossier, "sales")
         is_lender = bool(turnovers) and median(turnovers) < _LENDERS_TURNOVER
         return ["financial", "lender"] if is_lender else ["financial"]

@@ -13,7 +13,11 @@ _NOTABLE_FORECAST_GROWTH = 0.1
 def justification(measures: Figures, names: Collection[str], words: Wording) -> str:
     """A category's known measures with their figures, then those that are not known."""
     figures = _listing(measures, names, words)
-    missing = [words.label("rules.measure", name) for name in names if name not in measures]
+    rebounds = _rebounds(measures, names, words)
+    figures = words.listed(figures, *rebounds.values())
+    missing = [
+        words.label("rules.measure", name) for name in names if name not in {*measures, *rebounds}
+    ]
     if not missing:
         return figures
     unknown = words("rules.unknown", names=words.listed(*missing))
@@ -41,8 +45,10 @@ def summary(
         )
         said.append(words("rules.contrast", best=best, worst=worst))
     said += [words(f"rules.kind.{kind}") for kind in kinds_of(measures)[-1:]]
-    if len(known) < len(asked):
-        said.append(words("rules.gaps", unknown=len(asked) - len(known), count=len(asked)))
+    if rebounds := _rebounds(measures, asked, words):
+        said.append(words("rules.not_growth", figures=words.listed(*rebounds.values())))
+    if unknown := len(asked) - len(known) - len(rebounds):
+        said.append(words("rules.gaps", unknown=unknown, count=len(asked)))
     unjudged = [name for name in scales if points[name] and name not in credits]
     if unjudged := [words.label("rules.category", name) for name in unjudged]:
         said.append(words("rules.unjudged", names=words.listed(*unjudged)))
@@ -63,6 +69,16 @@ def risks(measures: Figures, deductions: Iterable[str], words: Wording) -> list[
     if "one_off_share" in measures:
         said.append(words("rules.one_off", share=measures["one_off_share"]))
     return said
+
+
+def _rebounds(measures: Figures, names: Iterable[str], words: Wording) -> dict[str, str]:
+    """What is said of each measure whose rate was set aside as no growth."""
+    return {
+        name: words(f"rules.rebound.{why}", name=words.label("rules.measure", name))
+        for name in names
+        for why in ("low_base", "smaller_loss")
+        if f"{name}_{why}" in measures
+    }
 
 
 def _listing(measures: Figures, names: Iterable[str], words: Wording) -> str:

@@ -183,9 +183,13 @@ def _metrics(explained: Explanation, words: Wording) -> Section:
         *(Column(key, words(f"column.{key}"), "figure") for key in ("own", "median")),
         Column("score", words("column.score"), "score", bar=100),
     ]
-    metrics = (metric for pillar in explained.pillars for metric in pillar.metrics)
+    metrics = [metric for pillar in explained.pillars for metric in pillar.metrics]
     is_starred = any(each.is_market_median and each.median is not None for each in metrics)
-    table = Table(columns, rows, note=words("explain.few_peers") if is_starred else "")
+    note = words.joined(
+        words("explain.few_peers") if is_starred else "",
+        words("figure.rebound") if any(each.state == "low_base" for each in metrics) else "",
+    )
+    table = Table(columns, rows, note=note)
     return Section("metrics", words("explain.metrics", count=explained.sector_size), [table])
 
 

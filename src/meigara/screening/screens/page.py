@@ -1,5 +1,8 @@
 """The page of a screen's result."""
 
+from collections import Counter
+from collections.abc import Mapping
+
 import polars as pl
 
 from meigara.render.escaping import shortened
@@ -10,6 +13,7 @@ from meigara.screening.definitions import is_financial
 from meigara.screening.formulas import names
 from meigara.screening.formulas.own_metrics import own_metrics
 from meigara.screening.metrics import METRICS
+from meigara.screening.rebounds import DOUBLED, RATES
 from meigara.screening.screens import sentences
 from meigara.screening.screens.result import Figure, Result
 from meigara.screening.screens.screen import examples
@@ -17,9 +21,13 @@ from meigara.settings import Settings
 
 _OF_EVERY_ROW = ("market", "date", "place", "code", "name", "sector", "rank_value")
 _LONGEST_HEADING = 40
+# By code, where a business score is not of today's rubric: its origin, and the mark for that.
+Origins = Mapping[str, tuple[str, str]]
 
 
-def screen_page(result: Result, words: Wording, part: slice = slice(None)) -> Page:
+def screen_page(
+    result: Result, words: Wording, part: slice = slice(None), origins: Origins | None = None
+) -> Page:
     """The picked stocks, or a `part` of them, and how the others fell away. Its data has all."""
     screen, market = result.screen, words(f"market.{result.market}")
     name = screen.name or words("screen.title")
@@ -36,7 +44,8 @@ def screen_page(result: Result, words: Wording, part: slice = slice(None)) -> Pa
             words("screen.order", formula=screen.rank_by.text) if result.ranked else None,
             words("screen.top", top=screen.top) if result.picked.height < result.ranked else None,
         ),
-        Section("stocks", words("screen.stocks"), [_stocks(result, shown, words)]),
+        Section("stocks", words("screen.stocks"), [_stocks(result, shown, words, origins or {})]),
+        *(Text(remark, "muted") for remark in _whose(shown, words, origins or {})),
         *(Text(remark, "muted") for remark in _remarks(result, shown, words)),
         Section("conditions", words("screen.conditions"), [_cuts(result, words)]),
     ]
@@ -62,14 +71,15 @@ def _shown(result: Result) -> list[Figure]:
     return [figure for name, figure in by_name.items() if name not in _OF_EVERY_ROW]
 
 
-def _stocks(result: Result, rows: pl.DataFrame, words: Wording) -> Table:
+def _stocks(result: Result, rows: pl.DataFrame, words: Wording, origins: Origins) -> Table:
     figures = _shown(result)
 
     def cells(row: sentences.Row) -> list[Cell]:
         link = Link.stock(result.market, row["code"])
+        _, mark = origins.get(row["code"], ("", ""))
         return [
             row["place"],
-            Text(sentences.stock_label(row, words), link=link),
+            Text(sentences.stock_label(row, words) + mark, link=link),
             words.label("sector", row["sector"]),
             *(
                 Text(sentences.figure_text(each.column, row[each.key], words), value=row[each.key])
@@ -89,8 +99,16 @@ def _stocks(result: Result, rows: pl.DataFrame, words: Wording) -> Table:
     return Table(columns, list(map(cells, rows.iter_rows(named=True))))
 
 
+def _whose(rows: pl.DataFrame, words: Wording, origins: Origins) -> list[str]:
+    counts = Counter(origins[code] for code in rows["code"] if code in origins)
+    return [
+        words(f"origin.ranking.{name}", mark=mark, count=count, all=rows.height)
+        for (name, mark), count in sorted(counts.items())
+    ]
+
+
 def _remarks(result: Result, rows: pl.DataFrame, words: Wording) -> list[str]:
-    """What could mislead about the stocks shown: doubtful data, and figures unsuited to banks."""
+    """What could mislead about the stocks shown: doubtful data, unsuited figures, and rebounds."""
     said = [
         f"{sentences.stock_label(row, words)}: {words.joined(*doubts.worded(row['doubts'], words))}"
         for row in rows.drop_nulls("doubts").iter_rows(named=True)
@@ -103,6 +121,9 @@ def _remarks(result: Result, rows: pl.DataFrame, words: Wording) -> list[str]:
     ]
     if unsuited and (count := sum(map(is_financial, rows["sector"]))):
         said.append(words("screen.financial", count=count, figures=words.listed(*unsuited)))
+    rates = [pl.col(each.key) > DOUBLED for each in _shown(result) if each.column.name in RATES]
+    if rates and (count := rows.filter(pl.any_horizontal(rates)).height):
+        said.append(words("screen.rebounds", count=count))
     return said
 
 

@@ -2,6 +2,7 @@
 
 import json
 
+from meigara.pages.origins import origins_of
 from meigara.render.page import Block, Link, Notice, Page, Text
 from meigara.render.wording import Wording
 from meigara.rotation.nights import stored_nights
@@ -42,7 +43,8 @@ def show(visit: Visit) -> View:
         page = Page(title, words, [Notice(Text(error, is_outside=True))])
     else:
         paging = Paging.of(address, result.picked.height)
-        page = with_blocks(screen_page(result, words, paging.part), [_saved(visit)])
+        page = screen_page(result, words, paging.part, origins_of(visit.context, result))
+        page = with_blocks(page, [_saved(visit)])
         download = words("dashboard.download", count=paging.count) if paging.count else ""
     form = Form(
         [
