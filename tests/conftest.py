@@ -1,6 +1,7 @@
 import io
 import ipaddress
 import os
+import signal
 import socket
 from dataclasses import dataclass
 from pathlib import Path
@@ -24,6 +25,10 @@ for name in list(os.environ):
         del os.environ[name]
 # libcurl resolves and connects in C, where the guard below cannot see it.
 os.environ["YF_DISABLE_CURL_CFFI"] = "1"
+# A run in the background ignores these signals, and so would every command that a test starts.
+signal.signal(signal.SIGINT, signal.default_int_handler)
+if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) == signal.SIG_IGN:
+    signal.signal(signal.SIGHUP, signal.SIG_DFL)
 
 
 @pytest.fixture(autouse=True, scope="session")

@@ -1,6 +1,7 @@
 """Whole nights on a synthetic market: rotation, replay, no look ahead, and failures."""
 
 from datetime import date
+from itertools import pairwise
 
 import polars as pl
 import pytest
@@ -22,16 +23,17 @@ def on_rules(home, **settings):
     return Workspace.load(home, {"evaluator": {"backend": "rules"}} | settings)
 
 
-def load_until(workspace, market, invented, day):
-    """Store only what had happened by `day`."""
+def load_until(workspace, market, invented, day, since=date.min):
+    """Store only what had happened by `day`. What had by `since` is there already."""
     delisted = pl.col("delisted_on")
     listings = invented.listings.remove(pl.max_horizontal("listed_on", "valid_from") > day)
     with writing(workspace, "test") as store:
         upsert(
             store, market, LISTINGS, listings.with_columns(pl.when(delisted <= day).then(delisted))
         )
-        upsert(store, market, PRICES, invented.prices.filter(pl.col("date") <= day))
-        upsert(store, market, STATEMENTS, invented.statements.filter(pl.col("disclosed_on") <= day))
+        for table, all_rows in ((PRICES, invented.prices), (STATEMENTS, invented.statements)):
+            is_new = pl.col(table.dated_by).is_between(since, day, closed="right")
+            upsert(store, market, table, all_rows.filter(is_new))
 
 
 @pytest.mark.parametrize("market", ["jp", "us"])
@@ -63,8 +65,8 @@ def test_a_replay_equals_nights_that_never_saw_later_data(tmp_path, monkeypatch)
 
     load_until(replayed, "jp", invented, LAST)
     replay(replayed, "jp", days[0], days[-1])
-    for day in days:
-        load_until(nightly, "jp", invented, day)
+    for since, day in pairwise([date.min, *days]):
+        load_until(nightly, "jp", invented, day, since)
         run_night(nightly, "jp", day)
 
     expected, found = results(nightly), results(replayed)
@@ -83,7 +85,7 @@ def test_later_data_changes_nothing_in_a_forced_day(workspace):
     load_until(workspace, "jp", invented, day)
     run_night(workspace, "jp", day)
     before = results(workspace)
-    load_until(workspace, "jp", invented, LAST)
+    load_until(workspace, "jp", invented, LAST, day)
     run_night(workspace, "jp", day, force=True)
     assert results(workspace) == before
 

@@ -54,19 +54,16 @@ def test_a_trials_figures_are_those_of_a_replay(meigara, workspace, grid):
 
 
 @pytest.mark.prefect
-@pytest.mark.parametrize("on_dask", [False, True])
-def test_local_processes_and_a_dask_cluster_agree_with_it(meigara, home, grid, on_dask, request):
-    options = []
-    if on_dask:
-        quiet = {"DO_NOT_TRACK": "1", "PREFECT_HOME": str(home / "worker")}
-        cluster = LocalCluster(n_workers=1, host="127.0.0.1", dashboard_address=None, env=quiet)
-        request.addfinalizer(cluster.close)
-        options = ["--cluster", cluster.scheduler_address]
-    command = ["-m", "meigara", "--home", home, "sweep", grid, *RANGE, "--workers", 1, *options]
-    ran = subprocess.run([sys.executable, *map(str, command)], capture_output=True, text=True)
-    assert ran.returncode == 0, ran.stderr
-    assert ran.stdout == meigara("sweep", grid, *RANGE, "--direct").out
-    assert "Error" not in ran.stderr
+def test_local_processes_and_a_dask_cluster_agree_with_it(meigara, home, grid):
+    direct = meigara("sweep", grid, *RANGE, "--direct").out
+    command = [sys.executable, "-m", "meigara", "--home", home, "sweep", grid, *RANGE]
+    quiet = {"DO_NOT_TRACK": "1", "PREFECT_HOME": str(home / "worker")}
+    with LocalCluster(n_workers=1, host="127.0.0.1", dashboard_address=None, env=quiet) as cluster:
+        for options in ([], ["--cluster", cluster.scheduler_address]):
+            words = [*map(str, command), "--workers", "1", *options]
+            ran = subprocess.run(words, capture_output=True, text=True)
+            assert (ran.returncode, ran.stdout) == (0, direct), ran.stderr
+            assert "Error" not in ran.stderr
 
 
 @pytest.mark.parametrize(

@@ -4,14 +4,22 @@ None of this reaches a command that a test starts as a process of its own.
 """
 
 import gc
+import hashlib
 import os
+import pickle
 import secrets
 import sqlite3
 from contextlib import closing, suppress
+from dataclasses import fields
 
+import polars as pl
 import pytest
 
 from meigara import workspace
+from meigara.market.exchange import Market
+from meigara.market.history import MarketHistory
+from meigara.screening import steps
+from meigara.screening.checks import figures
 from meigara.settings import SECRETS_FILE, SETTINGS_FILE, load_settings
 from meigara.storage import schema, store
 from meigara.storage.database import Database
@@ -35,6 +43,8 @@ def _shortcuts(tmp_path_factory):
         schema.migrate(empty)
         patch.setattr(store, "migrate", _starting_from(empty))
         patch.setattr(workspace, "load_settings", _remembered_settings)
+        patch.setattr(figures, "judge", _remembered(figures.judge))
+        patch.setattr(steps, "features", _remembered(steps.features))
         # No test cuts the power, so none need wait for the disk.
         patch.setattr(os, "fsync", lambda descriptor: None)
         patch.setattr(sqlite3, "connect", _unsynced)
@@ -65,6 +75,33 @@ def _remembered_settings(home, overrides):
     if key not in _loaded:
         _loaded[key] = load_settings(home, overrides)
     return _loaded[key]
+
+
+def _remembered(calculate):
+    """A pure calculation, done once for equal arguments: most nights here are on a few markets.
+
+    The tests of the screening itself always calculate.
+    """
+    results = {}
+
+    def remembered(*arguments, **options):
+        if "unit/screening/" in os.environ.get("PYTEST_CURRENT_TEST", ""):
+            return calculate(*arguments, **options)
+        content = [*map(_content, arguments), *map(_content, options.values()), *options]
+        key = hashlib.sha256(pickle.dumps(content)).digest()
+        if key not in results:
+            results[key] = calculate(*arguments, **options)
+        return results[key].clone()
+
+    return remembered
+
+
+def _content(value):
+    if isinstance(value, MarketHistory):
+        return [_content(getattr(value, field.name)) for field in fields(value)]
+    if isinstance(value, pl.DataFrame):
+        return repr(value.schema), value.hash_rows().to_numpy().tobytes()
+    return repr((value.id, value.settings) if isinstance(value, Market) else value)
 
 
 def _unsynced(target, *args, **kwargs):
