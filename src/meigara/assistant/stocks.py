@@ -103,6 +103,9 @@ class _Day:
             "notices": outside(notices) if notices else [],
         }
 
+    def watched(self) -> list[Stock]:
+        return [stock for stock in self.briefing.ranking.stocks if stock.is_watched]
+
     def notable(self) -> list[Stock]:
         told = self.briefing
         codes = {*told.notable_moves, *told.disclosures, *told.price_moves, *told.filings}
@@ -149,7 +152,7 @@ def changes(scope: Scope, asked: _Changes) -> Json:
     stocks = [
         (day, stock)
         for day in days
-        for stock in (day.briefing.watched if asked.of == "watchlist" else day.notable())
+        for stock in (day.watched() if asked.of == "watchlist" else day.notable())
     ]
     stocks.sort(key=lambda each: not each[0].news(each[1]))
     page = asked.page("stocks", stocks, lambda each: each[0].change(each[1]))
