@@ -219,7 +219,8 @@ def test_a_first_night_with_no_key_shows_the_quant_ranking_and_bare_stocks(tmp_p
     run_night(workspace, "us", LAST)
     today = draw(tmp_path)
     assert "Quant ranking" in today.text and "ANTHROPIC_API_KEY" in today.text
-    assert [row["cells"][0] for row in today.rows[:3]] == ["1", "2", "3"]
+    firsts = [row["cells"][0] for row in today.rows]  # the results come before the ranking
+    assert [each for each in firsts if each.isdigit()][:3] == ["1", "2", "3"]
     assert "ANTHROPIC_API_KEY" in today.click(today.codes()[0]).text
     filtered = draw(tmp_path, "screener").click("Filtered out")
     assert all(row["why_unranked"] for row in filtered.download())
