@@ -116,7 +116,7 @@ def _(workspace, meigara, codes):
     ranked = top(meigara)
     assert set(ranked.values()) == {"imported"}
     assert "‡" in meigara("top").out
-    assert "‡ 10 of the 10 business scores were imported" in said(meigara("screen", "total > 0"))
+    assert "‡ 9 of the 9 business scores were imported" in said(meigara("screen", "total > 0"))
     assert "‡" not in meigara("screen", "close > 0").out
     explained = said(meigara("explain", next(iter(ranked))))
     assert ("Imported, dated" in explained, "Sources read" in explained) == (True, False)

@@ -10,7 +10,7 @@ from meigara.render.numbers import MISSING
 from meigara.render.wording import Wording
 from meigara.screening.definitions import is_financial
 from meigara.screening.metrics import METRICS, THIN_EQUITY
-from meigara.screening.rebounds import rebound
+from meigara.screening.rebounds import RATES, rebound
 from meigara.screening.tables import column_named
 
 Row = Mapping[str, Any]
@@ -92,6 +92,8 @@ def state_of(name: str, row: Row) -> State:
     if value is not None:
         if name in MULTIPLES and value <= 0:
             return "not_meaningful" if name == "pbr" or value == 0 else "loss"
+        if name in RATES and value < -1:  # only a loss is down by more than everything
+            return "loss"
         return rebound(name, row) or "known"
     if name in ("roe", "core_roe") and _is_at_most(row.get("equity"), 0):
         return "not_meaningful"

@@ -11,6 +11,7 @@ from meigara.screening.shown import shown
         (1.2, 1, None, "low base"),  # from a loss of 5
         (0.6, -4, 0.1, "smaller loss"),
         (-0.6, -4, 0.1, "−60.0%"),
+        (-9.7, -4, 0.1, "loss"),
         (1.0, 8, 0.1, "100.0%"),
         (5.8, 8, 1.2, "580.0%"),
     ],
