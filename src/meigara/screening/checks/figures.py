@@ -48,7 +48,8 @@ def judge(
     jumps = levels.share_jumps(counts, pl.max_horizontal("known_from", first_price_day))
 
     reports = rows.filter(REPORTS_ACTUALS)
-    found = [slips, jumps, periods.negative_sales(reports), periods.wrong_lengths(reports)]
+    found = [slips, jumps, periods.negative_sales(reports)]
+    found.append(periods.wrong_lengths(_without_recasts(reports)))
     found.append(receipts.counts_of_another_security(reports, splits, float_closes))
     found.append(dividends.off_basis(rows, splits))
     dated = statements.with_columns(rows["stock"], rows["is_confirmed"]).filter(REPORTS_ACTUALS)
@@ -57,6 +58,13 @@ def judge(
         .filter((pl.col("since") < pl.col("until")).fill_null(True) | IS_UNSOUND)
         .sort("code", "since", "kind", "item", "row")
     )
+
+
+def _without_recasts(reports: pl.DataFrame) -> pl.DataFrame:
+    """An older period given anew, less a business that was sold, cannot fit the first figures."""
+    end, sales = pl.col("period_end"), pl.col("sales")
+    first = sales.first(ignore_nulls=True).over("stock", "period_start", end)
+    return reports.remove((end < end.cum_max().over("stock")) & (sales != first))
 
 
 def blanked(
