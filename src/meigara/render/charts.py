@@ -18,7 +18,7 @@ _COLOURS = 6
 _UNUSED = re.compile(
     r"<(defs|desc|title)\b[^>]*(?<!/)>.*?</\1>|<!--.*?-->| id=\"[^\"]*\"", re.DOTALL
 )
-_LONG_DECIMALS = re.compile(r"(\.\d)\d+(?=[^<>]*>)")
+_TAG, _LONG_DECIMALS = re.compile("<[^<>]*>"), re.compile(r"(?<=\.\d)\d+")
 _SERIES = re.compile(r'class="series serie-(\d+) color-\d+"')
 _Stroke = tuple[str, list[tuple[float, float | None]]]
 
@@ -57,7 +57,7 @@ def draw_svg(chart: Chart, words: Wording) -> str:
             is_dots = kind.startswith("points")
             drawing.add("", points, show_dots=is_dots, stroke=not is_dots, allow_interruptions=True)
     svg = drawing.render(is_unicode=True, disable_xml_declaration=True)
-    svg = _LONG_DECIMALS.sub(r"\1", _UNUSED.sub("", svg))
+    svg = _TAG.sub(lambda tag: _LONG_DECIMALS.sub("", tag[0]), _UNUSED.sub("", svg))
     svg = _SERIES.sub(lambda found: f'class="series {kinds[int(found[1])]}"', svg)
     width = f"--width:{min(24, 240 / len(xs)):.1f}"
     picture = f'<div role=img aria-label="{escape(plain(chart.title))}" style="{width}">{svg}</div>'
