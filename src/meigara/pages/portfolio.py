@@ -28,6 +28,7 @@ from meigara.portfolio.positions import stakes
 from meigara.portfolio.valuing import Position
 from meigara.render.page import Block, Line, Link, Page, Section, Text
 from meigara.rotation.relations import links
+from meigara.settings.markets import MarketId
 from meigara.settings.report import Language
 from meigara.storage.access import MarketContext
 from meigara.storage.as_of import AsOf
@@ -39,7 +40,7 @@ class Portfolio:
 
     markets: list[Overview]
     rate: tuple[date, float] | None
-    attention: dict[str, list[Concern]]
+    attention: dict[MarketId, list[Concern]]
 
     @property
     def held(self) -> list[Overview]:
@@ -48,7 +49,7 @@ class Portfolio:
 
 def read_portfolio(contexts: Sequence[MarketContext], day: date | None = None) -> Portfolio:
     """Each market as of its last day with prices, up to `day`."""
-    found, rate, attention = [], None, dict[str, list[Concern]]()
+    found, rate, attention = [], None, dict[MarketId, list[Concern]]()
     for context in contexts:
         if snapshots := holdings.snapshots(context.store, context.market.id):
             priced = context.as_of(day or date.max).latest_priced_day()

@@ -124,6 +124,10 @@ class Briefing:
     screens: SavedScreens
 
     @property
+    def watched(self) -> list[Stock]:
+        return [stock for stock in self.ranking.stocks if stock.is_watched]
+
+    @property
     def evaluated(self) -> int:
         return sum(choice.status == "evaluated" for choice in self.choices.values())
 

@@ -236,7 +236,13 @@ def _watchlist(morning: _Morning) -> Section:
         stock, amount = story.stock, story.stock.day_change
         change = None if amount is None else signed(signed_money(amount, words), value=amount)
         close = stock.closes[-1].close if stock.closes else None
-        cells = [morning.story_name(story), stock.day_return, close, change, stock.value or None]
+        cells: list[Cell] = [
+            morning.story_name(story),
+            stock.day_return,
+            close,
+            change,
+            stock.value or None,
+        ]
         return cells[: len(columns)]
 
     by_move = sorted(told, key=lambda x: (x.stock.day_return is None, -(x.stock.day_return or 0)))
@@ -341,7 +347,11 @@ def _run(morning: _Morning) -> Section:
     columns = [Column(key, words(f"column.{key}")) for key in ("stock", "why", "outcome")]
     line = overview.run_line(briefing, words, is_sound=briefing.is_sound and not morning.has_alerts)
     notes = (x for x in overview.step_notes(briefing, words) if not x.is_warning)
-    details = [overview.coverage(briefing, words), *notes, Table(columns, rows, is_list=True)]
+    details: list[Block] = [
+        overview.coverage(briefing, words),
+        *notes,
+        Table(columns, rows, is_list=True),
+    ]
     return morning.section("chosen", line, Details(words("section.chosen"), details), title="run")
 
 
