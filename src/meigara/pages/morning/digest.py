@@ -220,12 +220,13 @@ def _screens(briefing: Briefing, words: Wording) -> Iterator[Item]:
 
 def _candidates(briefing: Briefing, words: Wording) -> tuple[list[Item], str | None]:
     """With no ranked stock, the heading says why the quant ranking stands in."""
-    items = [
-        _item(
-            stock, [*stories.candidate(stock, briefing, words), sentences.cost(stock, words)], words
-        )
-        for stock in briefing.candidates
-    ]
+
+    def item(stock: Stock) -> Item:
+        placed = words("stock.top", rank=stock.rank, total=stock.total) if stock.rank else ""
+        why = stories.candidate(stock, briefing, words)
+        return _item(stock, filter(None, (*why, sentences.cost(stock, words), placed)), words)
+
+    items = list(map(item, briefing.candidates))
     if briefing.ranking.ranked:
         return items, None
     # A setback's cause is among the warnings already.
