@@ -4,6 +4,7 @@ import re
 from datetime import UTC, date, datetime
 
 import pytest
+from tests.support.backups import tree
 from tests.support.clocks import simulated_clock
 from tests.support.model_rig import DAY
 
@@ -63,20 +64,16 @@ def test_costs_with_no_calls_or_a_wrong_month(store, meigara):
     assert meigara("costs", "--month", "Feb").code == 2
 
 
-def snapshot(home):
-    return {path: path.is_file() and path.read_bytes() for path in home.rglob("*")}
-
-
 def test_a_dry_run_names_whom_the_night_would_choose_and_writes_nothing(rig, meigara, monkeypatch):
     chosen = rig.choose(30)
     for table in ("selections", "runs"):
         rig.sql(f"DELETE FROM {table}")
     monkeypatch.setenv("MEIGARA_EVALUATOR__BUDGET__DAILY_USD", "1")
-    before = snapshot(rig.home)
+    before = tree(rig.home)
 
     ran = meigara("run", "--dry-run")
 
-    assert (ran.code, snapshot(rig.home), rig.claude.requests) == (0, before, [])
+    assert (ran.code, tree(rig.home), rig.claude.requests) == (0, before, [])
     listed = re.findall(r"^(\w{4}) .*\$(0\.\d{3})$", ran.out, re.MULTILINE)
     assert [code for code, _ in listed] == chosen
     likely = float(re.search(r"Likely cost: \$([\d.]+\d)", ran.out)[1])

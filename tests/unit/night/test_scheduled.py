@@ -3,7 +3,6 @@ from datetime import date, datetime
 import pytest
 from tests.support.live import live  # noqa: F401
 from tests.support.loopback import Answer
-from tests.support.message_sink import MessageSink
 
 from meigara import clock
 from meigara.errors import InputError
@@ -45,12 +44,6 @@ def test_a_time_that_is_not_hours_and_minutes_is_refused(home, time):
 
 def test_a_scheduled_run_takes_no_day(meigara):
     assert meigara("run", "--scheduled", "--date", "2026-02-13").code == 2
-
-
-@pytest.fixture
-def sink():
-    with MessageSink() as opened:
-        yield opened
 
 
 def test_a_lock_that_is_never_freed_is_announced(home, sink):

@@ -5,7 +5,6 @@ from tests.support.clocks import simulated_clock
 from tests.support.jquants_server import master_row
 from tests.support.live import Q2, kinds, live  # noqa: F401
 from tests.support.markets import LAST, load_market
-from tests.support.message_sink import MessageSink
 
 from meigara import clock
 from meigara.assistant.stored import Approval, approvals, save_approval
@@ -57,12 +56,6 @@ def test_tokyo_goes_on_from_its_last_real_day(live):  # noqa: F811
     live.jquants.trade("99990", "2025-05-19", "2025-05-19", 1010.0)
     live.sync("jp", "2025-05-19")
     assert live.closes("jp", "9999")["2025-05-19"] == 1010
-
-
-@pytest.fixture
-def sink():
-    with MessageSink() as opened:
-        yield opened
 
 
 @pytest.fixture

@@ -10,7 +10,7 @@ import pytest
 import requests
 from apprise.plugins.discord import NotifyDiscord
 from pydantic import SecretStr
-from tests.support.message_sink import TOKEN, MessageSink
+from tests.support.message_sink import TOKEN
 
 from meigara.notify.delivery import Message, deliver, is_usable
 
@@ -18,12 +18,6 @@ HELLO = Message("Meigara digest: jp 2026-02-13", "hello")
 DISCORD = f"discord://{'1' * 18}/{'a' * 64}"
 LINE = f"line://{'a' * 64}/U{'b' * 32}"
 SLACK = "slack://T000000000/B000000000/aaaaaaaaaaaaaaaaaaaaaaaa"
-
-
-@pytest.fixture
-def sink():
-    with MessageSink() as opened:
-        yield opened
 
 
 @pytest.fixture

@@ -16,12 +16,6 @@ THURSDAY, FRIDAY, MONDAY = date(2026, 2, 12), date(2026, 2, 13), date(2026, 2, 1
 
 
 @pytest.fixture
-def sink():
-    with MessageSink() as opened:
-        yield opened
-
-
-@pytest.fixture
 def other():
     with MessageSink() as opened:
         yield opened

@@ -2,7 +2,6 @@
 
 import pytest
 from tests.support.files import BARS, PERIODS, Importer, jpx_list
-from tests.support.live import serving
 
 from meigara.cli.restoring import restore_archive
 from meigara.sources import taking_back
@@ -10,12 +9,6 @@ from meigara.storage.backups import backup
 from meigara.workspace import Workspace
 
 YEAR = "1001,2025-05-13,2024-04-01,2025-03-31"
-
-
-@pytest.fixture
-def live(home):
-    with serving(home) as services:
-        yield services
 
 
 def bar(day, close, code=1001):
