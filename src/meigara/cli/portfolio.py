@@ -86,6 +86,6 @@ def undo(context: typer.Context) -> None:
 
 
 def _tell(workspace: Workspace, imported: Imported, *, is_undoing: bool = False) -> None:
-    from meigara.portfolio.page import import_page
+    from meigara.portfolio.import_page import import_page
 
     show(import_page(imported, workspace.settings.report.language, is_undoing=is_undoing))

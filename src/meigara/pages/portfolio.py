@@ -22,10 +22,10 @@ from meigara.portfolio.page import (
     position_data,
     together,
     weights_of,
-    words_of,
 )
 from meigara.portfolio.positions import stakes
 from meigara.portfolio.valuing import Position
+from meigara.portfolio.wording import words_of
 from meigara.render.page import Block, Line, Link, Page, Section, Text
 from meigara.rotation.relations import links
 from meigara.settings.markets import MarketId

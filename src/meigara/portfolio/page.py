@@ -1,14 +1,13 @@
-"""The portfolio as a page, and what an import changed."""
+"""The portfolio as a page."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import date
 
 from meigara.market.exchange import MARKETS
-from meigara.portfolio.importing import Imported, Replacement
 from meigara.portfolio.overview import MULTIPLES, Overview
-from meigara.portfolio.snapshot import Account, Held
 from meigara.portfolio.valuing import Position
+from meigara.portfolio.wording import account_name, holding_name, quantity_text
 from meigara.render.page import (
     Block,
     Bullets,
@@ -18,7 +17,6 @@ from meigara.render.page import (
     Line,
     Link,
     Notice,
-    Page,
     Row,
     Section,
     Series,
@@ -29,13 +27,6 @@ from meigara.render.page import (
 )
 from meigara.render.wording import Wording
 from meigara.screening import shown
-from meigara.settings.markets import MarketId
-from meigara.settings.report import Language
-
-
-def words_of(market: MarketId, language: Language) -> Wording:
-    """A market's amounts are always in its own currency."""
-    return Wording(language, MARKETS[market].currency.code)
 
 
 def market_blocks(found: Overview, words: Wording, attention: Sequence[Line] = ()) -> list[Block]:
@@ -80,10 +71,6 @@ def position_data(position: Position) -> dict[str, object]:
     }
 
 
-def _label(held: Held | Position, words: Wording) -> str:
-    return f"{held.code} {held.name}".strip() or words(f"portfolio.kind.{held.kind}")
-
-
 def _money(amount: float | None, words: Wording, form: str = "money") -> Text:
     """Worded here and not by its column, since one page may hold two currencies."""
     return Text(words.figure(amount, form), value=amount)
@@ -95,11 +82,6 @@ def _amount(amount: float | None, words: Wording, aside: str = "") -> Text:
     return signed(text, value=amount, aside=aside)
 
 
-def _count(quantity: float | None, words: Wording) -> str:
-    text = words.figure(quantity, ",.4f")
-    return text.rstrip("0").rstrip(".")
-
-
 def _columns(words: Wording, *specs: tuple[str, str, int]) -> list[Column]:
     return [
         Column(key, words(f"portfolio.column.{key}"), form, optional=optional)
@@ -108,12 +90,12 @@ def _columns(words: Wording, *specs: tuple[str, str, int]) -> list[Column]:
 
 
 def _warnings(found: Overview, words: Wording) -> Iterator[Block]:
-    if unknown := [_label(each, words) for each in found.positions if each.value is None]:
+    if unknown := [holding_name(each, words) for each in found.positions if each.value is None]:
         yield Notice(words("portfolio.no_value", names=unknown))
     for each in {each.code: each for each in found.positions if each.is_analysed}.values():
         if each.is_delisted or each.priced_on < found.day:
             key = "portfolio.delisted" if each.is_delisted else "portfolio.old_close"
-            yield Notice(words(key, name=_label(each, words), day=each.priced_on))
+            yield Notice(words(key, name=holding_name(each, words), day=each.priced_on))
 
 
 def _tiles(found: Overview, words: Wording) -> Tiles:
@@ -147,19 +129,15 @@ def _positions(found: Overview, words: Wording) -> Table:
         mark = "short" if (each.quantity or 0) < 0 else "not_analysed" if is_marked else ""
         link = Link.stock(found.market, each.code) if each.is_analysed else None
         cells: list[Cell] = [
-            Text(_label(each, words), link=link, aside=mark and words(f"portfolio.{mark}")),
-            Text(_count(each.quantity, words), value=each.quantity),
+            Text(holding_name(each, words), link=link, aside=mark and words(f"portfolio.{mark}")),
+            Text(quantity_text(each.quantity, words), value=each.quantity),
             _money(each.cost if each.kind == "stock" else None, words, "price"),
             *(_money(each.close, words, "price"), _money(each.value, words), each.weight),
             *(each.day_return, _amount(each.day_change, words), _amount(each.gain, words)),
         ]
-        group = _account(each.account, words) if len(accounts) > 1 else each.account.label
+        group = account_name(each.account, words) if len(accounts) > 1 else each.account.label
         rows.append(Row(cells, group=group))
     return Table(columns, rows, is_list=True)
-
-
-def _account(account: Account | str, words: Wording) -> str:
-    return (account if isinstance(account, str) else account.label) or words("portfolio.unnamed")
 
 
 def _remarks(found: Overview, words: Wording) -> Iterator[Block]:
@@ -209,7 +187,7 @@ def groups(found: Overview, words: Wording) -> dict[str, dict[str, list[Position
     for each in found.positions:
         if each.is_analysed:
             sectors[words.label("sector", each.sector)].append(each)
-            stocks[_label(each, words)].append(each)
+            stocks[holding_name(each, words)].append(each)
         else:
             kind = "other" if each.kind == "stock" else each.kind
             sectors[words(f"portfolio.kind.{kind}")].append(each)
@@ -251,7 +229,7 @@ def _income(found: Overview, words: Wording) -> Block:
     known = [each for each in found.income if each.amount is not None]
     if not known:
         return Text(words("portfolio.no_dividends"), "muted") if found.income else None
-    sums = [(_account(each.account, words), each.amount or 0, each.value) for each in known]
+    sums = [(account_name(each.account, words), each.amount or 0, each.value) for each in known]
     if len(sums) > 1:
         sums.append((words("portfolio.total"), sum(x[1] for x in sums), sum(x[2] for x in sums)))
     trailing, unknown = sum(x.trailing for x in known), sum(x.unknown for x in found.income)
@@ -284,64 +262,3 @@ def _comparisons(found: Overview, words: Wording) -> Table:
         for name, own, market, coverage in found.comparisons
     ]
     return Table(columns, rows, note=words("portfolio.valuation_note", day=found.scored_on))
-
-
-def import_page(imported: Imported, language: Language, *, is_undoing: bool = False) -> Page:
-    """What changed in each account, and what to check."""
-    words = words_of("jp", language)
-    doubts = [
-        Notice(
-            words_of(each.market, language)(
-                f"portfolio.doubt.{each.reason}",
-                name=_label(each.held, words),
-                price=each.price,
-                close=each.close,
-            )
-        )
-        for each in imported.doubts
-    ]
-    kept = list(dict.fromkeys(_label(x, words) for x in imported.unpriced if x.value is not None))
-    others = [f"{_account(each, words)} ({each.market})" for each in imported.untouched]
-    return Page(
-        words("portfolio.undone" if is_undoing else "portfolio.imported"),
-        words,
-        [
-            *(_replacement(each, language) for each in imported.replaced),
-            *doubts,
-            words("portfolio.kept", names=kept) if kept else None,
-            words("portfolio.untouched", names=others) if others else None,
-            None if is_undoing else Text(words("portfolio.can_undo"), "muted"),
-        ],
-    )
-
-
-def _replacement(change: Replacement, language: Language) -> Section:
-    account, words = change.after.account, words_of(change.after.account.market, language)
-    before, after = (
-        {(held.key, (held.quantity or 0) < 0): held for held in lines}
-        for lines in (change.before, change.after.held)
-    )
-
-    def size(held: Held) -> str:
-        if held.quantity is None:
-            return words.numbers.price(held.value)
-        key = "portfolio.at_cost" if held.cost and held.kind == "stock" else "portfolio.units"
-        return words(key, quantity=_count(held.quantity, words), cost=held.cost)
-
-    lines = []
-    for key, held in (before | after).items():
-        old, new = (size(side[key]) if key in side else "" for side in (before, after))
-        if old != new:
-            kind = "changed" if old and new else "added" if new else "gone"
-            lines.append(words(f"portfolio.{kind}", name=_label(held, words), old=old, new=new))
-    same = len(before | after) - len(lines)
-    named = {"account": _account(account, words), "market": words(f"market.{account.market}")}
-    return Section(
-        "",
-        words("portfolio.account_from", **named, day=change.after.date),
-        [
-            Bullets(lines),
-            words("portfolio.unchanged", count=same) if same else None,
-            Notice(words("portfolio.until", day=change.until)) if change.until else None,
-        ],
-    )
