@@ -6,6 +6,7 @@ import polars as pl
 
 from meigara.market.tables import LISTINGS, PRICES, STATEMENTS
 from meigara.screening.staging import score
+from meigara.screening.statements import QUARTER, corrected, flows_to_every_end
 from meigara.screening.steps import compute_features, load_market
 from meigara.screening.tables import QUANT_SCORES
 from meigara.sources.market_data import upsert
@@ -82,3 +83,8 @@ class Screened:
 
     def row(self, day=DAY, code="1001"):
         return self.scores(day).filter(code=code).row(0, named=True)
+
+
+def single_quarters(statements):
+    """Each flow for the quarter to every reported end, as last corrected."""
+    return flows_to_every_end(corrected(statements, date.max), QUARTER)

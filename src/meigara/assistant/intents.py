@@ -10,6 +10,7 @@ from meigara.assistant import stored
 from meigara.assistant.stored import Approval, Entry, Intent
 from meigara.assistant.tools import ActionOutcome, PlannedAction, RefusalError
 from meigara.errors import MeigaraError
+from meigara.evaluation.costs import ledger
 from meigara.settings.assistant import Profile
 from meigara.storage.access import reading
 from meigara.storage.store import Store
@@ -73,7 +74,7 @@ def begin(store: Store, call: Entry, plan: PlannedAction) -> Intent:
         status="running",
         message="",
         cost_usd=plan.max_usd,
-        last_call=stored.last_call(store),
+        last_call=ledger.last_call(store),
         started_at=clock.now(),
     )
     stored.save_intent(store, intent)

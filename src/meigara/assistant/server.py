@@ -19,7 +19,7 @@ from meigara.workspace import Workspace
 _SECONDS_BETWEEN_FILINGS = 5
 
 
-def build_server(broker: Broker, instructions: str = INSTRUCTIONS) -> Server:
+def build_server(broker: Broker) -> Server:
     """A server with nothing but the broker's tools."""
 
     async def list_tools(
@@ -38,7 +38,7 @@ def build_server(broker: Broker, instructions: str = INSTRUCTIONS) -> Server:
     return Server(
         "meigara",
         version=version("meigara"),
-        instructions=instructions,
+        instructions=INSTRUCTIONS,
         on_list_tools=list_tools,
         on_call_tool=call_tool,
     )

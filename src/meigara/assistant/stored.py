@@ -167,11 +167,6 @@ def intents(store: Store, since: datetime) -> list[Intent]:
     return [Intent(**row) for row in store.database.rows(query, since=since)]
 
 
-def last_call(store: Store) -> int:
-    """The ledger's last row so far."""
-    return int(store.database.value("SELECT coalesce(max(id), 0) FROM llm_calls"))
-
-
 def charged(store: Store, intent: Intent) -> float:
     """What the ledger has recorded for an intent's market, in nights and notes, since it began."""
     spent: float = store.database.value(

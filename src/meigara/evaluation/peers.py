@@ -10,7 +10,7 @@ from meigara.evaluation.dossier import Dossier, known
 RATIOS = ("operating_margin", "core_roe", "equity_ratio", "sales_growth", "operating_profit_growth")
 COLUMNS = ("code", "name", "sector", "sales_ttm", *RATIOS)
 _NAMED = 5
-_FEWEST_FOR_A_MEDIAN = 5
+FEWEST_FOR_A_MEDIAN = 5
 
 
 def with_peers(dossier: Dossier, market: pl.DataFrame, rivals: Sequence[str]) -> Dossier:
@@ -31,7 +31,7 @@ def with_peers(dossier: Dossier, market: pl.DataFrame, rivals: Sequence[str]) ->
         named.setdefault(row["code"], (row, "same sector, similar sales"))
     named = dict(list(named.items())[:_NAMED])
     peers = {code: known({x: row[x] for x in COLUMNS[3:]}) for code, (row, _) in named.items()}
-    counted = [name for name in RATIOS if sector[name].count() >= _FEWEST_FOR_A_MEDIAN]
+    counted = [name for name in RATIOS if sector[name].count() >= FEWEST_FOR_A_MEDIAN]
     if counted:
         peers["median"] = known(sector.select(pl.col(counted).median()).row(0, named=True))
     places = {

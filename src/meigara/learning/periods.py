@@ -17,7 +17,7 @@ from meigara.market.calendar import TradingCalendar
 
 Daily = Mapping[date, float]
 Verdict = Literal["too_early", "unclear", "positive", "negative"]
-_TAIL_OF_95 = 0.025
+TAIL_OF_95 = 0.025
 
 
 @dataclass(frozen=True)
@@ -69,7 +69,7 @@ class Sampling:
             return Estimate(centre, None, None, len(daily), len(sample), "too_early", to_go)
         from scipy.special import stdtrit  # `scipy.stats` would take several times as long to load
 
-        margin = float(stdtrit(len(sample) - 1, 1 - _TAIL_OF_95)) * _standard_error(sample)
+        margin = float(stdtrit(len(sample) - 1, 1 - TAIL_OF_95)) * _standard_error(sample)
         low, high = centre - margin, centre + margin
         verdict: Verdict = "positive" if low > 0 else "negative" if high < 0 else "unclear"
         return Estimate(centre, low, high, len(daily), len(sample), verdict)

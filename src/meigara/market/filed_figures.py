@@ -2,12 +2,11 @@
 
 import polars as pl
 
+from meigara.market.fiscal import PERIOD_END_SLACK
 from meigara.market.tables import BALANCE_ITEMS, FLOW_ITEMS
 
 PREFIX = "EDINET "  # of their `disclosure_id`, before the filing's id
 IS_FILED = pl.col("disclosure_id").str.starts_with(PREFIX).fill_null(False)
-# A source may give a month's end for a year that ends on the 20th, or after 52 weeks.
-_SLACK = pl.duration(days=14)
 
 
 def filling_only(statements: pl.DataFrame) -> pl.DataFrame:
@@ -19,7 +18,7 @@ def filling_only(statements: pl.DataFrame) -> pl.DataFrame:
     items, rows = (*FLOW_ITEMS, *BALANCE_ITEMS), statements.with_row_index("row")
 
     def is_near(day: str) -> pl.Expr:
-        return (pl.col(day) - pl.col(f"{day}_known")).abs() <= _SLACK
+        return (pl.col(day) - pl.col(f"{day}_known")).abs() <= PERIOD_END_SLACK
 
     def is_known(item: str) -> pl.Expr:
         is_given = pl.col(f"{item}_known").is_not_null()

@@ -70,9 +70,9 @@ def due(store: Store) -> list[Notification]:
     return _where(store, "is_due")
 
 
-def undelivered(store: Store, since: date = date.min) -> list[Notification]:
-    """Every message queued since a day that is not known to have arrived, oldest first."""
-    return _where(store, "status != 'sent' AND queued_at >= :since", since=since)
+def undelivered(store: Store) -> list[Notification]:
+    """Every message that is not known to have arrived, oldest first."""
+    return _where(store, "status != 'sent'")
 
 
 def begin_attempt(store: Store, message: Notification) -> None:

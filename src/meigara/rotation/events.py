@@ -6,14 +6,13 @@ from datetime import date
 import polars as pl
 
 from meigara.market.calendar import TradingCalendar
+from meigara.market.fiscal import PERIOD_END_SLACK
 from meigara.rotation.results.findings import PROFITS, RESULTS
 from meigara.rotation.tables import EVENT_COLUMNS
+from meigara.screening.definitions import CARRY_DAYS
 from meigara.settings.rotation import EventSettings
 
 _USUAL_VALUE_DAYS = 20
-_CARRY_DAYS = 5
-# How far the dates of "the same period a year before" may stray, as 52- and 53-week years do.
-_SLACK = pl.duration(days=14)
 _YEAR = pl.duration(days=365)
 
 
@@ -59,8 +58,8 @@ def _results(news: pl.DataFrame, statements: pl.DataFrame) -> pl.DataFrame:
         .join(profits, "code", suffix="_old")
         .filter(
             pl.col("disclosed_on_old") <= disclosed,
-            (end - pl.col("period_end_old") - _YEAR).abs() <= _SLACK,
-            (start - pl.col("period_start_old") - _YEAR).abs() <= _SLACK,
+            (end - pl.col("period_end_old") - _YEAR).abs() <= PERIOD_END_SLACK,
+            (start - pl.col("period_start_old") - _YEAR).abs() <= PERIOD_END_SLACK,
         )
         .sort(start, "order", "order_old", descending=[False, True, True])
         .group_by("code", disclosed)
@@ -89,7 +88,7 @@ def _revisions(news: pl.DataFrame, least: float) -> pl.DataFrame:
 def _price_moves(bars: pl.DataFrame, settings: EventSettings) -> pl.DataFrame:
     """Large moves on a multiple of the median traded value of the 20 days before."""
     close, value = pl.col("adj_close"), pl.col("traded_value")
-    previous = close.forward_fill(_CARRY_DAYS).shift().over("code", "stretch")
+    previous = close.forward_fill(CARRY_DAYS).shift().over("code", "stretch")
     moved = bars.select("date", "code", value, change=_change(close, previous))
     is_large = pl.col("change").abs() >= settings.min_price_move
     usual = value.rolling_median(_USUAL_VALUE_DAYS).shift().over("code")

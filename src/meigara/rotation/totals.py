@@ -2,10 +2,8 @@
 
 import polars as pl
 
+from meigara.screening.definitions import SCORE_DECIMALS
 from meigara.settings.markets import Weights
-
-# Totals that are equal on paper must tie, whatever the last bit of a float says.
-_DECIMALS = 10
 
 
 def total(weights: Weights) -> pl.Expr:
@@ -14,4 +12,4 @@ def total(weights: Weights) -> pl.Expr:
         weights.business * pl.col("business_score")
         + weights.value * pl.col("value_score")
         + weights.momentum * pl.col("momentum_score")
-    ).round(_DECIMALS)
+    ).round(SCORE_DECIMALS)

@@ -7,6 +7,10 @@ from dataclasses import dataclass
 import polars as pl
 
 YEAR_DAYS = 250
+# A stock that does not trade keeps its last price for this many trading days.
+CARRY_DAYS = 5
+# Scores that are equal on paper must tie, whatever the last bit of a float says.
+SCORE_DECIMALS = 10
 # Figures nearer than this share of their size are equal on paper, and differ by rounding alone.
 NOISE = 1e-12
 UNTIL = ":"

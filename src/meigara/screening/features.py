@@ -12,14 +12,13 @@ import polars as pl
 from meigara.market.calendar import TradingCalendar
 from meigara.market.exchange import MARKETS
 from meigara.market.history import MarketHistory, listed_on
-from meigara.screening.definitions import YEAR_DAYS, Window, with_is_financial
+from meigara.screening.definitions import CARRY_DAYS, YEAR_DAYS, Window, with_is_financial
 from meigara.screening.dividends import dividends_paid
 from meigara.screening.fundamentals import with_fundamentals
 from meigara.screening.metrics import INPUTS, METRICS, WINDOWS
 from meigara.screening.splits import PER_SHARE_FORECASTS, forecast_dividend, with_bases
 from meigara.screening.tables import FEATURE_COLUMNS
 
-CARRY_DAYS = 5
 LOOKBACK_DAYS = max(YEAR_DAYS, *(window.days for window in WINDOWS.values())) + CARRY_DAYS
 
 

@@ -15,11 +15,9 @@ from collections.abc import Sequence
 import polars as pl
 
 from meigara.market.filed_figures import IS_FILED
+from meigara.market.fiscal import PERIOD_END_SLACK
 from meigara.market.tables import FORECAST_ITEMS
 from meigara.screening.statements import IS_FULL_YEAR, REPORTS_ACTUALS
-
-# A 52-week year may end some days before the date that its forecast named.
-_YEAR_END_SLACK = pl.duration(days=14)
 
 
 def standing_forecasts(
@@ -35,7 +33,7 @@ def standing_forecasts(
     named, year_end = pl.col("named"), pl.col("forecast_year_end")
     ends_day = _changes(stock, pl.col("disclosed_on")).shift(-1, fill_value=True)
     days_last = pl.when(ends_day).then(pl.row_index()).backward_fill()
-    is_open = (year_end > latest + _YEAR_END_SLACK).fill_null(True)
+    is_open = (year_end > latest + PERIOD_END_SLACK).fill_null(True)
     given = [item for item in items if statements[item].count()]
     rows = (
         statements.lazy()

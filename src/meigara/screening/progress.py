@@ -4,9 +4,10 @@ from collections.abc import Callable
 
 import polars as pl
 
+from meigara.market.fiscal import QUARTER_DAYS
 from meigara.screening.statements import QUARTER, YEAR, Flows
 
-_QUARTER_DAYS, _SLACK_DAYS = 365.25 / 4, 20
+_SLACK_DAYS = 20
 _YEARS, _FEWEST_YEARS = 3, 2
 _YEAR_TO_DATE = {1: QUARTER, 2: (160, 205), 3: (250, 295)}
 
@@ -63,5 +64,5 @@ def progress_gaps(
 def _quarters(span: pl.Expr) -> pl.Expr:
     """A span of time in quarters, or null if it is not about a whole number of them."""
     days = span.dt.total_days()
-    count = (days / _QUARTER_DAYS).round()
-    return pl.when((days - count * _QUARTER_DAYS).abs() <= _SLACK_DAYS).then(count.cast(pl.Int32))
+    count = (days / QUARTER_DAYS).round()
+    return pl.when((days - count * QUARTER_DAYS).abs() <= _SLACK_DAYS).then(count.cast(pl.Int32))

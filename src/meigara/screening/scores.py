@@ -14,7 +14,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from meigara.errors import InputError
-from meigara.screening.definitions import NOISE, with_is_financial
+from meigara.screening.definitions import NOISE, SCORE_DECIMALS, with_is_financial
 from meigara.screening.filters import with_filters
 from meigara.screening.pillars import NEUTRAL, is_common, scorable, suits
 from meigara.screening.tables import FEATURE_COLUMNS, SCORE_COLUMNS
@@ -29,8 +29,6 @@ _MAD_SCALE, _MEAN_DEVIATION_SCALE = 1.4826, 1.2533
 # So few that a metric's matrices stay in the processor's cache.
 _ROWS_AT_A_TIME = 60_000
 _MAX_Z = 3
-# Scores that are equal on paper must tie.
-_DECIMALS = 10
 
 
 def require_known_metrics(settings: ScreeningSettings, own: Collection[str]) -> None:
@@ -71,7 +69,7 @@ def scores(features: pl.DataFrame, settings: ScreeningSettings, limits: Filters)
     weighted = (pl.col(f"{pillar}_score") * weight for pillar, weight in settings.weights)
     ranked = (
         with_filters(scored, limits)
-        .with_columns(quant_score=reduce(add, weighted).round(_DECIMALS))
+        .with_columns(quant_score=reduce(add, weighted).round(SCORE_DECIMALS))
         .with_columns(percentile=_percentile())
     )
     return pl.concat(

@@ -9,13 +9,12 @@ from datetime import date
 import polars as pl
 
 from meigara.market.fields import FIELDS
+from meigara.market.fiscal import SETTLEMENT
 from meigara.market.tables import FORECAST_ITEMS
 from meigara.screening.statements import IS_FULL_YEAR, ITEM_LIFE
 
 PER_SHARE_FORECASTS = [name for name in FORECAST_ITEMS if FIELDS[name].unit == "per_share"]
 _FORECAST_DIVIDEND = "forecast_dividend_per_share"
-# A split that takes effect the day after a period ends goes ex a few days before that end.
-_SETTLEMENT = pl.duration(days=7)
 
 
 def with_bases(rows: pl.DataFrame, splits: pl.DataFrame) -> pl.DataFrame:
@@ -44,10 +43,10 @@ def on_original_basis(statements: pl.DataFrame, splits: pl.DataFrame) -> pl.Data
     steps = bases(splits.filter(pl.col("split_ratio") != 1))
     end, disclosed = pl.col("period_end"), pl.col("disclosed_on")
     rows = statements.with_row_index("row").with_columns(stock=pl.col("code").rle_id())
-    forecast_day = pl.min_horizontal(disclosed, pl.col("forecast_year_end") - _SETTLEMENT)
+    forecast_day = pl.min_horizontal(disclosed, pl.col("forecast_year_end") - SETTLEMENT)
     at_start, near_end, at_end, at_disclosure, at_forecast = (
         _bases_on(rows.select("code", date=day), steps)["share_basis"]
-        for day in (pl.col("period_start"), end - _SETTLEMENT, end, disclosed, forecast_day)
+        for day in (pl.col("period_start"), end - SETTLEMENT, end, disclosed, forecast_day)
     )
     count = pl.when(pl.col("shares_outstanding") > 0).then("shares_outstanding")
     shares = _settled(
@@ -56,7 +55,7 @@ def on_original_basis(statements: pl.DataFrame, splits: pl.DataFrame) -> pl.Data
             certain=pl.when(near_end == at_disclosure).then(count / at_disclosure),
             presumed=pl.when(at_end == at_disclosure).then(count / at_disclosure),
             earliest=near_end,
-            doubt_from=end - _SETTLEMENT,
+            doubt_from=end - SETTLEMENT,
         ),
         steps,
         pl.col("figure") / pl.col("share_basis"),

@@ -65,15 +65,6 @@ def corrected(statements: pl.DataFrame, day: date = date.max) -> pl.DataFrame:
     )
 
 
-def single_quarters(statements: pl.DataFrame, day: date = date.max) -> pl.DataFrame:
-    """`code, period_start, period_end` and each flow, for the quarter to every reported end.
-
-    A flow that the periods known on `day` do not yield is null, and so is `period_start` where
-    none is yielded.
-    """
-    return flows_to_every_end(corrected(statements, day), QUARTER)
-
-
 class Flows:
     """Reported periods as steps between dates, for any number of series.
 

@@ -17,7 +17,7 @@ Answer = TypeVar("Answer")
 
 MAX_REPLY_BYTES = 100 * 2**20  # after unpacking
 MAX_CALL_SECONDS = 300
-_SILENCE_SECONDS = 30
+SILENCE_SECONDS = 30
 _ATTEMPTS = 4
 _QUOTED_CHARACTERS = 200
 # The service counts requests as they arrive, which is less evenly than they leave.
@@ -137,7 +137,7 @@ class Service:
             ) from None
 
     def _fetch(self, url: str, query: Mapping[str, str] | None) -> Response:
-        with self.client.stream("GET", url, params=query, timeout=_SILENCE_SECONDS) as response:
+        with self.client.stream("GET", url, params=query, timeout=SILENCE_SECONDS) as response:
             return Response(response.status_code, response.headers, self._body(response))
 
     def _body(self, response: httpx.Response) -> bytes:

@@ -4,10 +4,9 @@ from datetime import date
 
 import pytest
 from tests.support.edgar_server import Company, year
-from tests.support.screening import Screened
+from tests.support.screening import Screened, single_quarters
 
 from meigara.market.tables import STATEMENTS
-from meigara.screening.statements import single_quarters
 from meigara.sources.market_data import upsert
 from meigara.sources.sec import convert
 

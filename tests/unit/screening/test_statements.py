@@ -1,10 +1,10 @@
 from datetime import date, timedelta
 
 import pytest
-from tests.support.screening import frame, on, statement
+from tests.support.screening import frame, on, single_quarters, statement
 
 from meigara.market.tables import STATEMENTS
-from meigara.screening.statements import YEAR, corrected, flows_to_every_end, single_quarters
+from meigara.screening.statements import YEAR, corrected, flows_to_every_end
 
 
 def sales(*periods):

@@ -12,10 +12,10 @@ from tests.support.edgar_server import AVERAGE, COVER, Company, year
 from tests.support.jquants_server import CALENDAR, master_row
 from tests.support.live import Q2, TEN, kinds
 from tests.support.loopback import Answer
+from tests.support.screening import single_quarters
 
 from meigara.errors import SourceError
 from meigara.market.codes import normalise_code
-from meigara.screening.statements import single_quarters
 from meigara.sources.sec.convert import statements
 
 CONTRACT = "RevenueFromContractWithCustomerExcludingAssessedTax"

@@ -14,6 +14,7 @@ from meigara.evaluation.messages import Blocks, Hit, Reply, Request, Usage
 Count = Annotated[int, BeforeValidator(lambda value: value or 0), Field(ge=0, le=10**9)]
 Text = Annotated[str, BeforeValidator(lambda value: value or "")]
 LONGEST_REPLY_BYTES = 5_000_000
+CONNECT_SECONDS = 10
 
 
 class _Usage(BaseModel):

@@ -27,7 +27,6 @@ if TYPE_CHECKING:
 
 _Result = TypeVar("_Result")
 _SERVICE = "https://api.anthropic.com"
-_CONNECT_SECONDS = 10
 _MENDS: dict[FaultKind, str] = {
     "bad_key": "Check ANTHROPIC_API_KEY.",
     "no_workspace": "Put the id of the key's workspace in .env, as ANTHROPIC_WORKSPACE_ID.",
@@ -155,7 +154,7 @@ class MessagesApi:
     def _client(self) -> "anthropic.Anthropic":
         import anthropic
 
-        connect_seconds = min(_CONNECT_SECONDS, self._timeout_seconds / 2)
+        connect_seconds = min(_wire.CONNECT_SECONDS, self._timeout_seconds / 2)
         return anthropic.Anthropic(
             api_key=self._key,
             base_url=self._address,

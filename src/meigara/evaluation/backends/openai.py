@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from pydantic import AnyHttpUrl
 
 from meigara.deadline import within
-from meigara.evaluation.backends import _chat, _faults
+from meigara.evaluation.backends import _chat, _faults, _wire
 from meigara.evaluation.messages import FaultKind, Reply, Request, UnavailableError
 from meigara.extras import how_to_install
 from meigara.settings.evaluator import is_loopback
@@ -18,7 +18,6 @@ if TYPE_CHECKING:
     import openai
 
 _SERVICE = "https://api.openai.com/v1"
-_CONNECT_SECONDS = 10
 # These refuse `max_tokens` for a model that thinks. Most others know no other name for the limit.
 _OPENAI_HOSTS = (".openai.com", ".azure.com")
 _MENDS: dict[FaultKind, str] = {
@@ -83,7 +82,7 @@ class ChatCompletions:
     def _client(self) -> "openai.OpenAI":
         import openai
 
-        connect_seconds = min(_CONNECT_SECONDS, self._timeout_seconds / 2)
+        connect_seconds = min(_wire.CONNECT_SECONDS, self._timeout_seconds / 2)
         return openai.OpenAI(
             api_key=self._key,
             base_url=self._address,

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 import polars as pl
 
 from meigara.evaluation.dossier import Figures, Row, known
+from meigara.evaluation.peers import FEWEST_FOR_A_MEDIAN
 from meigara.screening.shown import MULTIPLES, state_of
 
 _WANTED_RETURN, _YEARS, _FINAL_PER = 0.08, 10, 15
@@ -17,7 +18,6 @@ _OWN = (
     *("free_cash_flow_yield", "net_cash_ratio", "ev_to_ebitda"),
     *("return_1", "return_20", "return_120", "drawdown"),
 )
-_FEWEST_FOR_A_MEDIAN = 5
 
 
 def implied_growth(core_per: float, dividend_yield: float) -> float:
@@ -46,7 +46,7 @@ def peer_prices(scores: pl.DataFrame, sector: str, codes: Iterable[str]) -> dict
     median = {
         name: round(values.to_frame().median().item(), 2)
         for name, values in multiples.items()
-        if len(values) >= _FEWEST_FOR_A_MEDIAN
+        if len(values) >= FEWEST_FOR_A_MEDIAN
     }
     return {row["code"]: _multiples(row) for row in named} | {"median": median}
 

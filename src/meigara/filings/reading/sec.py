@@ -35,7 +35,7 @@ from meigara.filings.reading.topics import sec_topics
 
 MAX_BYTES = 50 * 2**20
 ACCESSION = re.compile(r"\d{10}-\d\d-\d{6}")
-_KINDS: dict[str, Kind] = {"10-K": "annual", "10-Q": "quarterly", "8-K": "current"}
+KINDS: dict[str, Kind] = {"10-K": "annual", "10-Q": "quarterly", "8-K": "current"}
 # A 10-Q's item numbers repeat between its parts.
 _ITEMS: dict[str, dict[str, Section]] = {
     "10-K": {
@@ -150,7 +150,7 @@ def read_sec(
     """
     form = form or main.form or ""
     base = "8-K" if form == "EX-99" else form.removesuffix("/A").removesuffix("T")
-    if base not in _KINDS:
+    if base not in KINDS:
         raise LeftOutError(
             "an Exhibit 13 is read together with its 10-K"
             if form == "EX-13"
@@ -182,7 +182,7 @@ def read_sec(
         source_id=accession,
         code=code,
         date=filed_on,
-        kind=_KINDS[base],
+        kind=KINDS[base],
         title=form,
         period_end=None if base == "8-K" else period_end,
         url=url

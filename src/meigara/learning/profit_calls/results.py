@@ -2,12 +2,11 @@
 
 import polars as pl
 
+from meigara.market.fiscal import PERIOD_END_SLACK
 from meigara.screening.definitions import growth
 from meigara.screening.statements import QUARTER, REPORTS_ACTUALS, corrected, flows_to_every_end
 
 _PROFITS = ("operating_profit", "net_income")
-# How far the end of "the same quarter a year before" may stray, as 52- and 53-week years do.
-_SLACK = "14d"
 
 
 def settled(calls: pl.DataFrame, statements: pl.DataFrame) -> pl.DataFrame:
@@ -62,7 +61,7 @@ def _quarters(statements: pl.DataFrame) -> pl.DataFrame:
             on="period_end",
             by="code",
             strategy="nearest",
-            tolerance=_SLACK,
+            tolerance=PERIOD_END_SLACK,
             check_sortedness=False,
         )
         .join(disclosed, ["code", "period_end"])

@@ -6,11 +6,11 @@ from datetime import date
 
 import numpy as np
 
+from meigara.learning.periods import TAIL_OF_95
 from meigara.learning.simulation.engine import Floats
 
 PERIOD_DAYS = 20
 _DAYS_OF_A_YEAR = 365.25
-_TAIL_OF_95 = 0.025
 # A portfolio that lost everything has no logarithm, and equal curves differ in their last bits.
 _ALMOST_NOTHING = 1e-9
 
@@ -85,6 +85,6 @@ def lead(days: Sequence[date], ahead: Floats, behind: Floats, min_periods: int) 
     from scipy.special import stdtr, stdtrit
 
     error = max(periods.std(ddof=1) * np.sqrt((len(gap) - 1) / PERIOD_DAYS), _ALMOST_NOTHING)
-    margin = stdtrit(count - 1, 1 - _TAIL_OF_95) * error
+    margin = stdtrit(count - 1, 1 - TAIL_OF_95) * error
     low, high = np.expm1((gap[-1] + np.array([-margin, margin])) / years).tolist()
     return Lead(total, yearly, count, low, high, float(stdtr(count - 1, -gap[-1] / error)))

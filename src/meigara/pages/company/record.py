@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import date, timedelta
+from datetime import date
 
 import polars as pl
 
+from meigara.market.fiscal import PERIOD_END_SLACK
 from meigara.market.history import MarketHistory
 from meigara.rotation.results.news import forecast_changes
 from meigara.screening.bars import adjusted_bars
@@ -24,8 +25,6 @@ FLOWS = (*PROFITS, "operating_cash_flow")
 BALANCES = ("total_assets", "equity")
 _BEFORE = tuple(f"{name}_before" for name in PROFITS)
 _QUARTERS, _YEARS, _FORECAST_YEARS = 12, 6, 4
-# How far two ends of "the same" period may stray, as 52- and 53-week years do.
-_SLACK = timedelta(days=14)
 
 
 @dataclass(frozen=True)
@@ -76,7 +75,7 @@ def _years(periods: pl.DataFrame) -> pl.DataFrame:
     if (reported := periods.filter(IS_FULL_YEAR)).height:
         return years.join(reported, "period_end", how="semi")
     years_before = (end.max() - end).dt.total_days() / 365.25
-    is_anniversary = (years_before - years_before.round()).abs() * 365.25 <= _SLACK.days
+    is_anniversary = (years_before - years_before.round()).abs() * 365.25 <= PERIOD_END_SLACK.days
     return years.filter(is_anniversary, pl.col("period_start").is_not_null())
 
 
@@ -88,7 +87,7 @@ def _on_the_year(flows: pl.DataFrame, periods: pl.DataFrame) -> pl.DataFrame:
     flows = flows.select(end, *FLOWS).sort(end)
     before = flows.select(end.dt.offset_by("1y"), pl.col(FLOWS).name.suffix("_before"))
     return (
-        flows.join_asof(before, on="period_end", strategy="nearest", tolerance=_SLACK)
+        flows.join_asof(before, on="period_end", strategy="nearest", tolerance=PERIOD_END_SLACK)
         .with_columns(_change(name) for name in FLOWS)
         .join(balances, "period_end", maintain_order="left")
     )
@@ -109,7 +108,9 @@ def _forecasts(statements: pl.DataFrame, years: pl.DataFrame) -> pl.DataFrame:
         for (day,), lines in of_year.group_by("disclosed_on", maintain_order=True):
             standing |= dict(lines.select("subject", "new").iter_rows())
             rows.append({"period_end": end, "disclosed_on": day, "is_result": False, **standing})
-        ended = years.filter(pl.col("period_end").is_between(end - _SLACK, end + _SLACK))
+        ended = years.filter(
+            pl.col("period_end").is_between(end - PERIOD_END_SLACK, end + PERIOD_END_SLACK)
+        )
         for result in ended.to_dicts():
             about = {"period_end": end, "disclosed_on": result["first_disclosed_on"]}
             forecast = {f"{name}_before": value for name, value in standing.items()}

@@ -4,10 +4,10 @@ from datetime import date, timedelta
 from statistics import median
 from typing import Any
 
+from meigara.market.fiscal import QUARTER_DAYS
 from meigara.rotation.results.findings import LINES, Progress
 
 Row = dict[str, Any]
-_QUARTER_DAYS = 365.25 / 4
 # How far a period may stray from whole quarters, as 52- and 53-week years do.
 _SLACK_DAYS = 25
 _PACE_YEARS, _FEWEST_PACE_YEARS = 3, 2
@@ -16,8 +16,8 @@ _PACED = ("operating_profit", "net_income")
 
 def whole_quarters(span: timedelta) -> int | None:
     """A span of time in quarters, or None if it is not about a whole number of them."""
-    quarters = round(span.days / _QUARTER_DAYS)
-    return quarters if abs(span.days - quarters * _QUARTER_DAYS) <= _SLACK_DAYS else None
+    quarters = round(span.days / QUARTER_DAYS)
+    return quarters if abs(span.days - quarters * QUARTER_DAYS) <= _SLACK_DAYS else None
 
 
 class Books:

@@ -8,6 +8,7 @@ from datetime import date
 
 import polars as pl
 
+from meigara.market.fiscal import PERIOD_END_SLACK
 from meigara.market.tables import FLOW_ITEMS, FORECAST_ITEMS
 from meigara.rotation.results.findings import RESULTS
 from meigara.rotation.tables import NEWS_COLUMNS
@@ -17,8 +18,6 @@ from meigara.screening.forecasts import standing_forecasts
 LATE_DAYS = 20
 # What makes two pieces of news the same, whichever document brought them.
 _SAME = ("code", "subject", "period_end", "new")
-# A 52-week year may end some days before the date that its forecast named.
-_YEAR_END_SLACK = pl.duration(days=14)
 
 
 def find_news(statements: pl.DataFrame, days: Sequence[date], eve: date) -> pl.DataFrame:
@@ -49,7 +48,7 @@ def forecast_changes(statements: pl.DataFrame) -> pl.DataFrame:
         .lazy()
         # Results with no forecast at all name no year, and leave the open one blank.
         .with_columns(period_end=pl.col("forecast_year_end").forward_fill().over("code"))
-        .filter(year > (pl.col("latest_end") + _YEAR_END_SLACK).fill_null(date.min))
+        .filter(year > (pl.col("latest_end") + PERIOD_END_SLACK).fill_null(date.min))
     )
     same_year = (pl.col("code") == pl.col("code").shift()) & (year == year.shift())
     lines = (

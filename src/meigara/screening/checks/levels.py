@@ -11,7 +11,7 @@ from typing import Any
 
 import polars as pl
 
-from meigara.market.tables import STATEMENTS
+from meigara.market.tables import FLOW_ITEMS, STATEMENTS
 from meigara.screening.checks.findings import FINDING, as_findings, before, carried
 from meigara.screening.statements import PERIOD_DAYS
 
@@ -29,7 +29,6 @@ _PROFIT_THOUSAND = 700.0
 _EARNINGS = ("sales", "gross_profit", "operating_profit", "ordinary_profit", "net_income")
 _SHARES_LAPSE_DAYS, _AMOUNTS_LAPSE_DAYS = 340, 705  # a year and two, less a report's leeway
 
-_FLOWS = STATEMENTS.names("flow")
 _VALUE = pl.col("value")
 _KEYS = ("row", "stock", "code", "disclosed_on", "period_end", "is_confirmed")
 
@@ -100,7 +99,7 @@ def _far_ranging(statements: pl.DataFrame) -> dict[str, pl.Series]:
     """By amount other than assets, the few stocks whose figures lie far enough apart for a slip."""
     items = [item for item in AMOUNTS if item != "total_assets" and statements[item].count()]
     days = pl.col("days")
-    sizes = (pl.col(item).abs() / (days if item in _FLOWS else 1) for item in items)
+    sizes = (pl.col(item).abs() / (days if item in FLOW_ITEMS else 1) for item in items)
     ranges = (
         statements.lazy()
         .with_columns(days=PERIOD_DAYS)
@@ -127,7 +126,7 @@ def _slips(statements: pl.DataFrame, item: str) -> pl.DataFrame:
         low = pl.when(is_steady).then(least).otherwise(1 / _MILLION)
     elif item in ("operating_cash_flow", "cash"):
         low = pl.lit(1 / _MILLION)
-    days = PERIOD_DAYS if item in _FLOWS else pl.lit(1)
+    days = PERIOD_DAYS if item in FLOW_ITEMS else pl.lit(1)
     figures = (
         statements.lazy()
         .filter(amount > 0, days > 0)

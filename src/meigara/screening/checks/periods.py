@@ -7,12 +7,12 @@ from datetime import date
 
 import polars as pl
 
+from meigara.market.fiscal import PERIOD_END_SLACK, QUARTER_DAYS
 from meigara.screening.checks.findings import as_findings, before
 from meigara.screening.statements import PERIOD_DAYS, QUARTER
 
-_QUARTER_DAYS = 365.25 / 4
 _END, _SALES = pl.col("period_end"), pl.col("sales")
-_QUARTERS = (PERIOD_DAYS / _QUARTER_DAYS).round()
+_QUARTERS = (PERIOD_DAYS / QUARTER_DAYS).round()
 # How near to a whole number of quarters' sales a period must come to be taken for that many.
 _FIT = 0.2
 # Beyond these multiples of the year before, a company's sales are too unsteady to go by.
@@ -60,7 +60,7 @@ def wrong_lengths(reports: pl.DataFrame) -> pl.DataFrame:
         on="year_before",
         by=["stock", "quarters"],
         strategy="nearest",
-        tolerance="14d",
+        tolerance=PERIOD_END_SLACK,
         check_sortedness=False,
     )
     previous = sales.filter("is_first").select(

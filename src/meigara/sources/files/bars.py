@@ -3,13 +3,14 @@
 from calendar import FRIDAY, MONDAY, SATURDAY, SUNDAY
 from collections import Counter
 from collections.abc import Iterator
-from datetime import date, timedelta
+from datetime import date
 
 import polars as pl
 
 from meigara.errors import InputError
 from meigara.market.tables import PRICES
 from meigara.sources.files import adjustments
+from meigara.sources.files.conventions import LONG_WEEKEND
 from meigara.sources.files.findings import FilesRead, Options
 from meigara.sources.files.sheets import Sheet
 
@@ -17,7 +18,6 @@ from meigara.sources.files.sheets import Sheet
 SITE_COLUMNS = ("adj_close", "split_adjusted_close", "stock_splits")
 _STOOQ_HEADER = "<PER>"
 _FEWEST_GAPS = 4
-_LONG_WEEKEND = timedelta(days=4)
 
 
 def finished(bars: pl.DataFrame, options: Options, findings: FilesRead) -> pl.DataFrame:
@@ -68,7 +68,7 @@ def _undone(bars: pl.DataFrame, last_day: date, today: date) -> Iterator[pl.Data
 def _check_daily(sheet: Sheet, days: pl.Series) -> None:
     """A weekly or monthly bar is dated by its first day, so its close would be from the future."""
     gaps = days.diff().drop_nulls()
-    if len(gaps) >= _FEWEST_GAPS and (gaps > _LONG_WEEKEND).sum() > 0.7 * len(gaps):
+    if len(gaps) >= _FEWEST_GAPS and (gaps > LONG_WEEKEND).sum() > 0.7 * len(gaps):
         raise InputError(f"{sheet.label} has weekly or monthly bars. Download daily ones.")
 
 

@@ -9,7 +9,7 @@ from meigara.sources.files.findings import FilesRead
 
 # Stored as positive amounts, though cash flow statements and some vendors give them a minus.
 OUTFLOWS = ("capex", "buybacks", "dividend_total", "depreciation", "interest_expense")
-_LONG_WEEKEND = timedelta(days=4)
+LONG_WEEKEND = timedelta(days=4)
 
 
 def as_stored(rows: pl.DataFrame, label: str, findings: FilesRead) -> pl.DataFrame:
@@ -40,7 +40,7 @@ def _with_ex_dates(bars: pl.DataFrame, label: str, findings: FilesRead) -> pl.Da
     """
     paid = bars.filter(pl.col("dividend") > 0).sort("date")
     gap = pl.col("date").diff().over("code") if "code" in bars else pl.col("date").diff()
-    is_next_day = gap.is_between(timedelta(days=1), _LONG_WEEKEND)
+    is_next_day = gap.is_between(timedelta(days=1), LONG_WEEKEND)
     if paid.filter(is_next_day).height > paid.height / 2:
         findings.note(
             "The dividends in {} stand on day after day, so they are not those of ex-dates, and "

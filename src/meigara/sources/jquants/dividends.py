@@ -2,10 +2,10 @@
 
 import polars as pl
 
+from meigara.market.fiscal import SETTLEMENT
+
 # What has been paid with each quarter's end as its record date, and what is forecast.
 PARTS = (("Div1Q", "FDiv1Q"), ("Div2Q", "FDiv2Q"), ("Div3Q", "FDiv3Q"), ("FDivFY",))
-# A split that takes effect the day after a record date goes ex a few days before that date.
-_SETTLEMENT = pl.duration(days=7)
 
 
 def yearly_forecast(documents: pl.DataFrame, splits: pl.DataFrame) -> pl.Series:
@@ -21,7 +21,7 @@ def yearly_forecast(documents: pl.DataFrame, splits: pl.DataFrame) -> pl.Series:
 
     def rebased(quarter: int) -> pl.Expr:
         record_date = year_end.dt.offset_by(f"-{9 - 3 * quarter}mo").dt.month_end()
-        factor = ratio.filter(pl.col("date") > record_date - _SETTLEMENT).product()
+        factor = ratio.filter(pl.col("date") > record_date - SETTLEMENT).product()
         paid, after = pl.coalesce(PARTS[quarter]).first(), final.first()
         is_restated = (paid / after).log().abs() < (paid / factor / after).log().abs()
         is_restated &= total.first().is_not_null()
@@ -29,8 +29,8 @@ def yearly_forecast(documents: pl.DataFrame, splits: pl.DataFrame) -> pl.Series:
 
     earlier = pl.col("^part.$")
     in_the_year = pl.col("date").is_between(
-        year_end.dt.offset_by("-9mo") - _SETTLEMENT,
-        pl.min_horizontal("disclosed_on", year_end - _SETTLEMENT),
+        year_end.dt.offset_by("-9mo") - SETTLEMENT,
+        pl.min_horizontal("disclosed_on", year_end - SETTLEMENT),
     )
     numbered = documents.with_row_index("row")
     sums = (

@@ -11,19 +11,16 @@ from datetime import date, timedelta
 from functools import cache, partial
 
 from meigara.errors import SourceError
-from meigara.filings.documents import Document, Kind
+from meigara.filings.documents import Document
 from meigara.filings.reading import sec
 from meigara.filings.reading.topics import ROUTINE, sec_topics
 from meigara.sources.filings.fetching import REACH, Attempts, Listed
 from meigara.sources.job import SyncJob
 from meigara.sources.sec.client import Edgar, archive_path, connect
 from meigara.sources.sec.convert import Submitted
-from meigara.sources.sec.sync import Filer
+from meigara.sources.sec.filer import INDEX_MAY_BE_LATE_FOR, LOOK_AGAIN_AFTER, Filer
 
-_KINDS: dict[str, Kind] = {"10-K": "annual", "10-Q": "quarterly", "8-K": "current"}
-_FORMS = (*_KINDS, *(f"{form}/A" for form in _KINDS))
-_LOOK_AGAIN_AFTER = timedelta(days=30)
-_INDEX_MAY_BE_LATE_FOR = timedelta(days=4)
+_FORMS = (*sec.KINDS, *(f"{form}/A" for form in sec.KINDS))
 _BATCH_FILERS = 100
 _MOST_EXHIBITS = 3
 
@@ -67,7 +64,7 @@ class _Lists:
                 x.accession,
                 self.codes[cik],
                 x.day,
-                _KINDS[x.form.removesuffix("/A")],
+                sec.KINDS[x.form.removesuffix("/A")],
                 x.form.endswith("/A"),
                 (cik, x),
             )
@@ -109,14 +106,14 @@ class _Lists:
 
     def _is_due(self, cik: int) -> bool:
         checked_on = self.lists[cik].checked_on if cik in self.lists else date.min
-        return not self.today - _LOOK_AGAIN_AFTER < checked_on <= self.today
+        return not self.today - LOOK_AGAIN_AFTER < checked_on <= self.today
 
     def _read_indexes(self) -> None:
         """Make due the filers that have filed since their lists were read."""
         marks, today = self.job.marks("sec.documents_index", date), self.today
-        since = min(marks.read().get("read_on", today), today) - _INDEX_MAY_BE_LATE_FOR
+        since = min(marks.read().get("read_on", today), today) - INDEX_MAY_BE_LATE_FOR
         oldest = min((each.checked_on for each in self.lists.values()), default=today)
-        day = max(since, oldest, today - _LOOK_AGAIN_AFTER)
+        day = max(since, oldest, today - LOOK_AGAIN_AFTER)
         filers_on = self.attempts.guarding(partial(self.edgar.reported_on, forms=_FORMS))
         while day < today:
             ciks = (filers_on(day) if day.weekday() < 5 else None) or set()

@@ -23,6 +23,12 @@ from meigara.sources.sec import succession
 from meigara.sources.sec.client import Edgar, connect
 from meigara.sources.sec.convert import Submissions
 from meigara.sources.sec.facts import REPORT_FORMS, Filing
+from meigara.sources.sec.filer import (
+    ASK_NIGHTLY_FOR,
+    INDEX_MAY_BE_LATE_FOR,
+    LOOK_AGAIN_AFTER,
+    Filer,
+)
 from meigara.sources.sec.rows import CONVERSION, statement_rows
 from meigara.sources.sec.shares import is_privately_held
 from meigara.sources.versions import new_versions
@@ -33,9 +39,6 @@ from meigara.storage.parquet import Partition
 
 BATCH_FILERS = 300
 _DAY = timedelta(days=1)
-_LOOK_AGAIN_AFTER = timedelta(days=30)
-_ASK_NIGHTLY_FOR = timedelta(days=90)
-_INDEX_MAY_BE_LATE_FOR = timedelta(days=4)
 # A successor that nothing else gave away is known by its first report.
 _LONGEST_HANDOVER = timedelta(days=135)
 # A year's growth in twelve-month figures rests on reports from up to three years before.
@@ -44,44 +47,6 @@ _ORIGINAL_FORMS = tuple(form for form in REPORT_FORMS if not form.endswith("/A")
 # A proxy statement, a share offering or a spin-off: the public holds common shares.
 _PUBLIC_FORMS = ("DEF 14A", "424B4", "10-12B")
 _NO_COMMON = "only its notes or preferred shares are listed"
-
-
-@dataclass(frozen=True)
-class Filer:
-    """What is remembered of a filer.
-
-    `last_report` is its newest report when facts were last fetched. `awaited_since` is the filing
-    date of a report whose facts had not arrived then. `predecessors` are the CIKs that the company
-    had before, oldest first. `listed_on` is the day on which it got a ticker that had been another
-    company's, and `former_codes` are its own earlier tickers, with the day each was last seen.
-    """
-
-    code: str
-    name: str
-    sector: str
-    exclusion: str | None
-    checked_on: date
-    last_report: str | None = None
-    awaited_since: date | None = None
-    has_filed: bool = False
-    conversion: int = 1
-    predecessors: tuple[int, ...] = ()
-    listed_on: date | None = None
-    former_codes: dict[str, date] = field(default_factory=dict)
-
-    def is_due(self, today: date) -> bool:
-        is_awaited = today - (self.awaited_since or date.min) <= _ASK_NIGHTLY_FOR
-        wait = _DAY if is_awaited else _LOOK_AGAIN_AFTER
-        return self.has_filed or self.is_outdated or today - self.checked_on >= wait
-
-    @property
-    def is_outdated(self) -> bool:
-        return self.conversion < CONVERSION
-
-    def last_seen_as(self, code: str) -> date | None:
-        """When it last had statements under a ticker, if ever."""
-        is_current = code == self.code and self.last_report
-        return self.checked_on if is_current else self.former_codes.get(code)
 
 
 @dataclass(frozen=True)
@@ -158,7 +123,7 @@ class _Loader:
         """Flag the filers of each day before `until`, whose own filings count from the next."""
         marks = self.job.marks("sec.index", date)
         through = marks.read().get("through", self.today - _DAY)
-        day = through = max(through, self.today - _LOOK_AGAIN_AFTER)
+        day = through = max(through, self.today - LOOK_AGAIN_AFTER)
         while (day := day + _DAY) < min(self.job.until, self.today):
             if self._flag_filers(day) and through == day - _DAY:
                 through = day
@@ -171,7 +136,7 @@ class _Loader:
         ciks = self.edgar.reported_on(day)
         if ciks is None and day not in holidays.country_holidays("US"):
             self.job.notes.append(runs.Note.of("filing_index_missing", {"day": day}, "info"))
-            return self.today - day > _INDEX_MAY_BE_LATE_FOR
+            return self.today - day > INDEX_MAY_BE_LATE_FOR
         behind = (
             cik
             for cik, filer in self.filers.items()
@@ -347,7 +312,7 @@ class _Loader:
         self.job.save(LISTINGS, [gaps.with_columns(name=pl.col("code").replace(names))])
 
     def _note_pending(self, universe: list[Filer]) -> None:
-        since = self.today - _ASK_NIGHTLY_FOR
+        since = self.today - ASK_NIGHTLY_FOR
         late = sorted(
             filer.code for filer in universe if (filer.awaited_since or date.min) >= since
         )

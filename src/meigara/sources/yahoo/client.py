@@ -11,12 +11,18 @@ import polars as pl
 from meigara.extras import require_extra
 from meigara.market.calendar import TradingCalendar
 from meigara.market.us import US
-from meigara.sources.service import Pace, PassingError, ThrottledError, in_time, with_retries
+from meigara.sources.service import (
+    SILENCE_SECONDS,
+    Pace,
+    PassingError,
+    ThrottledError,
+    in_time,
+    with_retries,
+)
 from meigara.sources.yahoo.convert import CHART, with_closing_quote
 from meigara.workspace import Workspace
 
 _THROTTLED_SECONDS = 300
-_SILENCE_SECONDS = 30
 # Each period that Yahoo takes, with the calendar days that it surely reaches back.
 _PERIODS = {"1mo": 27, "3mo": 88, "1y": 364, "2y": 729, "5y": 1825, "10y": 3650}
 _COLUMNS = ("Open", "High", "Low", "Close", "Volume", "Stock Splits", "Dividends")
@@ -45,7 +51,7 @@ class Yahoo:
         yfinance.cache.get_tz_cache().store(code, US.exchange.zone.key)
         ticker = yfinance.Ticker(code, self._session)
         try:
-            bars = ticker.history(period, auto_adjust=False, actions=True, timeout=_SILENCE_SECONDS)
+            bars = ticker.history(period, auto_adjust=False, actions=True, timeout=SILENCE_SECONDS)
         except YFRateLimitError:
             raise ThrottledError(
                 "Yahoo keeps refusing requests as too many. Try again later, and lower "
