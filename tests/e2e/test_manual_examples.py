@@ -50,14 +50,16 @@ FILES = {
 
 
 def commands_by_page():
-    """Each command, under the first page that shows it."""
-    pages = {}
+    """A command is run under the first page that shows it, but for an import, which others need."""
+    pages, seen = {}, set()
     for path in (path for path in PAGES if path.parent.name == "docs"):
         shown = "\n".join(blocks(PAGES[path], "sh", "console"))
-        for line in re.findall(r'^[ $]*meigara ((?:"[^"]*"|[^"#\n])+)', shown, re.MULTILINE):
-            if not re.match(NOT_RUN, line):
-                pages.setdefault(with_stand_ins(line.strip()), path.name)
-    return {name: [line for line in pages if pages[line] == name] for name in pages.values()}
+        for written in re.findall(r'^[ $]*meigara ((?:"[^"]*"|[^"#\n])+)', shown, re.MULTILINE):
+            line = with_stand_ins(written.strip())
+            if not re.match(NOT_RUN, line) and (line not in seen or line.startswith("import")):
+                pages.setdefault(path.name, []).append(line)
+            seen.add(line)
+    return pages
 
 
 def with_stand_ins(line):
