@@ -8,7 +8,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from meigara.cli.common import MarketName, day_option, workspace_of
+from meigara.cli.common import AnyLanguage, MarketName, day_option, workspace_of
 from meigara.cli.output import save, show
 from meigara.errors import InputError
 
@@ -56,9 +56,7 @@ def backtest(
             metavar="DIR", file_okay=False, help="Where the page goes. Default: data/backtests."
         ),
     ] = None,
-    language: Annotated[
-        Literal["en", "ja"] | None, typer.Option(help="Default: report.language.")
-    ] = None,
+    language: AnyLanguage = None,
     form: Annotated[Literal["text", "json"], typer.Option("--format")] = "text",
 ) -> None:
     """Show what a screen would have made, and whether that was luck. Writes a page with charts."""

@@ -49,6 +49,7 @@ AnyMarket = Annotated[
     typer.Option("--market", case_sensitive=False, help="One market. Default: each that has data."),
 ]
 AnyDay = Annotated[date | None, day_option("--date", "The trading day. Default: the latest.")]
+AnyLanguage = Annotated[Literal["en", "ja"] | None, typer.Option(help="Default: report.language.")]
 Yes = Annotated[bool, typer.Option("--yes", help="Do not ask. A script needs this.")]
 
 

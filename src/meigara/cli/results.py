@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from meigara.cli.common import AnyDay, AnyMarket, MarketName, day_option
+from meigara.cli.common import AnyDay, AnyLanguage, AnyMarket, MarketName, day_option
 from meigara.cli.output import show
 from meigara.errors import InputError
 
@@ -31,7 +31,6 @@ _Out = Annotated[
     Path | None,
     typer.Option(metavar="FILE", dir_okay=False, help="Write a .csv for Excel, or a .json."),
 ]
-_Language = Annotated[Literal["en", "ja"] | None, typer.Option(help="Default: report.language.")]
 _Watched = Annotated[bool, typer.Option("--watched", help="Only the watchlist.")]
 
 
@@ -48,7 +47,7 @@ def top(
     ] = None,
     form: _Format = None,
     out: _Out = None,
-    language: _Language = None,
+    language: AnyLanguage = None,
 ) -> None:
     """Show the ranking."""
     from meigara.pages.filtering import Query, find_sectors, find_stocks
@@ -90,7 +89,7 @@ def explain(
     full: Annotated[
         bool, typer.Option("--full", help="Add its years, quarters, forecasts, peers and filings.")
     ] = False,
-    language: _Language = None,
+    language: AnyLanguage = None,
 ) -> None:
     """Say why a stock ranks where it does, moved, or is absent."""
     from meigara.pages.company.explanation import read_explanation
@@ -134,7 +133,7 @@ def results(
     watched: _Watched = False,
     form: _Format = None,
     out: _Out = None,
-    language: _Language = None,
+    language: AnyLanguage = None,
 ) -> None:
     """Show who reported results or revised a forecast."""
     from meigara.pages.filtering import Query, find_results

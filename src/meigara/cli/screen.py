@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from meigara.cli.common import AnyDay, AnyMarket
+from meigara.cli.common import AnyDay, AnyLanguage, AnyMarket
 from meigara.cli.output import show
 from meigara.errors import InputError
 
@@ -45,9 +45,7 @@ def screen(
     names: Annotated[
         bool, typer.Option("--names", help="List the names that a formula may use instead.")
     ] = False,
-    language: Annotated[
-        Literal["en", "ja"] | None, typer.Option(help="Default: report.language.")
-    ] = None,
+    language: AnyLanguage = None,
 ) -> None:
     """List the stocks that match a formula."""
     from meigara.pages.origins import origins_of
