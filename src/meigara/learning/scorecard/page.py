@@ -1,52 +1,38 @@
 """What the scorecard says, and in which order."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Literal, get_args
 
 from meigara.learning.breaks import Break
-from meigara.learning.periods import Daily, Estimate
+from meigara.learning.periods import Estimate
 from meigara.learning.profit_calls.page import answer_card, evidence_section
+from meigara.learning.scorecard.evidence import NAME_COLUMN, TONES, Evidence
 from meigara.learning.scorecard.figures import (
     Contest,
     Fee,
     Scorecard,
     Scorer,
-    SeriesIC,
-    SeriesKind,
     Stretch,
     TopStocks,
     TrackCard,
 )
 from meigara.learning.scorecard.money_text import fee_against_lead, made, money_section
-from meigara.learning.scorecard.text import Unit, claim, figure, interval, weights_text
+from meigara.learning.scorecard.text import claim, weights_text
 from meigara.render.page import (
     Block,
     Bullets,
     Card,
-    Cell,
-    Chart,
     Column,
     Grid,
-    Mark,
     Page,
-    Row,
     Section,
-    Series,
     Table,
     Text,
-    Tone,
 )
 from meigara.render.wording import Wording
-from meigara.screening import shown
 from meigara.settings.evaluator import Track
-from meigara.signals import signal_named
 
-_TONES: dict[str, Tone] = {"positive": "good", "negative": "bad"}
-_NAME = Column("name", "")
 _MOST_SCORERS = 10
-# An estimate is given in figures alone, or also drawn, or also marked with its verdict.
-_Shown = Literal["plain", "drawn", "judged"]
 
 
 def scorecard_page(card: Scorecard, words: Wording) -> Page:
@@ -77,7 +63,7 @@ def lead_answer(card: Scorecard, words: Wording) -> str:
 
 def verdict_badge(verdict: str, words: Wording) -> Text:
     """An estimate's verdict, as the answer to a question."""
-    return Text(words(f"scorecard.answer.{verdict}"), _TONES.get(verdict, "warning"))
+    return Text(words(f"scorecard.answer.{verdict}"), TONES.get(verdict, "warning"))
 
 
 @dataclass(frozen=True)
@@ -193,27 +179,29 @@ class Layout:
 
     def _track(self, card: TrackCard) -> Section:
         learner, contest = card.learner, card.contest
-        weights = {self._name(f"{part}_score"): path for part, path in card.weights.items()}
+        weights = {
+            self._evidence.name(f"{part}_score"): path for part, path in card.weights.items()
+        }
         state = self._say(
             f"state.{learner.state}",
             updates=learner.updates,
             weights=weights_text(learner.weights, self.words),
         )
         charts = [
-            self._cumulative(contest, card.breaks),
-            self._chart("weights", weights, card.breaks, "share"),
+            self._evidence.cumulative(contest, card.breaks),
+            self._evidence.chart("weights", weights, card.breaks, "share"),
         ]
         groups = [
-            self._groups("tier", card.tiers, contest),
-            self._groups("quintile", card.quintiles, contest),
+            self._evidence.groups("tier", card.tiers, contest),
+            self._evidence.groups("quintile", card.quintiles, contest),
         ]
         evidence: list[Block] = [
             Grid(charts),
-            self._stretches(card.stretches),
-            self._ics(card.ics),
-            self._contest(contest),
+            self._evidence.stretches(card.stretches),
+            self._evidence.ics(card.ics),
+            self._evidence.contest(contest),
             Grid(groups),
-            self._weights(weights),
+            self._evidence.weights(weights),
         ]
         said = [self._say(f"about.{card.track}"), *self._scorers(card), state]
         return self._section(card.track, f"track.{card.track}", said, contest, evidence)
@@ -238,13 +226,13 @@ class Layout:
         if card is None or card.fee is None:
             return Section("fee", self._say("section.fee"), [self._say("fee.none")])
         fee = card.fee
-        ics = {self._name(each.name, "fee"): each.ic for each in fee.contest.rankings}
+        ics = {self._evidence.name(each.name, "fee"): each.ic for each in fee.contest.rankings}
         ics[self._say("fee.over_rules")] = fee.gain_over_rules
         ics[self._say("fee.over_quant")] = fee.gain_over_quant
         evidence: list[Block] = [
-            self._cumulative(fee.contest, card.breaks, "fee"),
-            self._estimates("ic", ics, "ic"),
-            self._contest(fee.contest, "fee"),
+            self._evidence.cumulative(fee.contest, card.breaks, "fee"),
+            self._evidence.estimates("ic", ics, "ic"),
+            self._evidence.contest(fee.contest, "fee"),
         ]
         said = [self._say("fee.spent", spent=fee.spent_usd), self._say("fee.about")]
         return self._section("fee", "section.fee", said, fee.contest, evidence)
@@ -252,11 +240,11 @@ class Layout:
     def _quant(self) -> Section:
         quant, said = self.card.quant, [self._say("about.quant")]
         evidence: list[Block] = [
-            self._cumulative(quant.contest, ()),
-            self._stretches(quant.stretches),
-            self._ics(quant.ics),
-            self._contest(quant.contest),
-            self._groups("quintile", quant.quintiles, quant.contest),
+            self._evidence.cumulative(quant.contest, ()),
+            self._evidence.stretches(quant.stretches),
+            self._evidence.ics(quant.ics),
+            self._evidence.contest(quant.contest),
+            self._evidence.groups("quintile", quant.quintiles, quant.contest),
         ]
         return self._section("quant", "section.quant", said, quant.contest, evidence)
 
@@ -271,7 +259,7 @@ class Layout:
             for name, form in formats.items()
         ]
         heads = {f"days_{x.horizon}": self._say("horizon", h=x.horizon) for x in coverage}
-        columns = [_NAME, *(Column(key, head, "figure") for key, head in heads.items())]
+        columns = [NAME_COLUMN, *(Column(key, head, "figure") for key, head in heads.items())]
         found = [*self.card.market_breaks, *(b for card in self.card.tracks for b in card.breaks)]
         breaks = [self._break(each) for each in sorted(found, key=lambda each: each.day)]
         table = Table(columns, rows, self._say("table.coverage"), self._say("note.coverage"))
@@ -285,79 +273,6 @@ class Layout:
         said = [self._say(f"reading.{topic}", **figures) for topic in topics]
         return Section("reading", self._say("section.reading"), said)
 
-    def _ics(self, series: Sequence[SeriesIC]) -> Table:
-        rows = [
-            Row(
-                [*self._cells(self._name(x.name), x.ic, "ic"), x.stocks, x.missing_rate],
-                group=self._say(f"kind.{x.kind}"),
-            )
-            for x in sorted(series, key=lambda each: get_args(SeriesKind).index(each.kind))
-            if x.kind != "metric" or x.ic.days  # most metrics are shown but never scored
-        ]
-        columns = self._columns(stocks="count", missing="percent")
-        return Table(columns, rows, self._say("table.ic"), self._say("note.ic"))
-
-    def _contest(self, contest: Contest, names: str = "series") -> Table:
-        rows = []
-        for each in contest.rankings:
-            turnover = self._say("top.turnover", h=self.card.horizon)
-            lines = (
-                self._cells(self._say("top.return"), each.top_return, "return", "plain"),
-                self._cells(self._say("top.edge"), each.edge, "return"),
-                self._cells(self._say("top.hit_rate"), each.hit_rate, "share", "plain"),
-                [turnover, figure(each.turnover, "share"), "", ""],
-            )
-            rows += [Row(cells, group=self._name(each.name, names)) for cells in lines]
-        note = self._say(
-            "note.top",
-            excess=figure(contest.whole_return.mean, "return"),
-            hit_rate=figure(contest.whole_hit_rate.mean, "share"),
-        )
-        return Table(self._columns(), rows, self._say("table.top", n=self.card.top_n), note)
-
-    def _groups(self, kind: str, groups: Sequence[Estimate], contest: Contest) -> Table:
-        named = {self._say(f"group.{kind}", n=n): each for n, each in enumerate(groups, 1)}
-        named[self._say("group.all")] = contest.whole_return
-        return self._estimates(kind, named, "return")
-
-    def _estimates(self, kind: str, named: dict[str, Estimate], unit: Unit) -> Table:
-        # A mean excess return is above 0 without any skill, so it is never marked as a finding.
-        form: _Shown = "judged" if unit == "ic" else "drawn"
-        rows = [self._cells(label, each, unit, form) for label, each in named.items()]
-        return Table(self._columns(), rows, self._say(f"table.{kind}"))
-
-    def _stretches(self, stretches: Sequence[Stretch]) -> Block:
-        named = {self._say("range", low=x.first_day, high=x.last_day): x.ic for x in stretches}
-        table = replace(self._estimates("stretches", named, "ic"), note=self._say("scoring.note"))
-        return table if len(stretches) > 1 else None
-
-    def _weights(self, paths: Mapping[str, Daily]) -> Table:
-        """The path in five steps, the latest update among them."""
-        days = list(next(iter(paths.values())))
-        steps = sorted({days[(len(days) - 1) * step // 4] for step in range(5)}) if days else []
-        rows: list[list[Cell]] = [[day, *(path[day] for path in paths.values())] for day in steps]
-        columns = [_NAME, *(Column(name, name, "percent") for name in paths)]
-        return Table(columns, rows, self._say("chart.weights"))
-
-    def _cumulative(
-        self, contest: Contest, breaks: Sequence[Break], names: str = "series"
-    ) -> Chart:
-        lines = {self._name(each.name, names): each.cumulative_ic for each in contest.rankings}
-        return self._chart("cumulative", lines, breaks, "figure")
-
-    def _chart(
-        self, key: str, lines: Mapping[str, Daily], breaks: Sequence[Break], form: str
-    ) -> Chart:
-        series = [Series(label, list(line.items())) for label, line in lines.items()]
-        drawn = sorted({day for line in lines.values() for day in line})
-        days = sorted({each.day for each in (*breaks, *self.card.market_breaks)})
-        marks = [
-            Mark(day, self._say("chart.break"))
-            for day in days
-            if drawn and drawn[0] <= day <= drawn[-1]
-        ]
-        return Chart(self._say(f"chart.{key}"), series, form, marks)
-
     def _break(self, found: Break) -> str:
         changes = self.words.listed(*(self._say(f"scoring.{name}") for name in found.changes))
         figures = {"day": found.day, "before": found.before, "after": found.after}
@@ -367,33 +282,9 @@ class Layout:
             self._say("break.reviewed" if found.is_reviewed else "break.unreviewed"),
         )
 
-    def _cells(
-        self, label: str, estimate: Estimate, unit: Unit, form: _Shown = "judged"
-    ) -> list[Cell]:
-        mean = Text(figure(estimate.mean, unit))
-        if form != "plain":
-            low, high = estimate.low, estimate.high
-            mean.value, mean.interval = (
-                estimate.mean,
-                None if low is None or high is None else (low, high),
-            )
-        if form == "judged":
-            mean.tone = _TONES.get(estimate.verdict, "")
-        return [label, mean, interval(estimate, unit, self.words), estimate.periods]
-
-    def _columns(self, **more: str) -> list[Column]:
-        formats = {"interval": "figure", "periods": "count"} | more
-        others = (Column(key, self._say(f"head.{key}"), form) for key, form in formats.items())
-        return [_NAME, Column("mean", self._say("head.mean"), "figure", bar=0), *others]
-
-    def _name(self, series: str, names: str = "series") -> str:
-        """A series' translation. A new metric that has none keeps its column's name."""
-        signal, _, column = series.rpartition(".")
-        if signal:
-            return signal_named(signal).wording[self.words.language][column]
-        if (key := f"scorecard.{names}.{series}") in self.words:
-            return self.words(key)
-        return shown.label(series.removesuffix("_score"), self.words)
+    @property
+    def _evidence(self) -> Evidence:
+        return Evidence(self.card, self.words)
 
     def _say(self, key: str, /, **figures: object) -> str:
         return self.words(f"scorecard.{key}", **figures)
