@@ -7,8 +7,10 @@ import gc
 import hashlib
 import os
 import pickle
+import re
 import secrets
 import sqlite3
+import sys
 from contextlib import closing, suppress
 from dataclasses import fields
 
@@ -18,12 +20,17 @@ import pytest
 from meigara import workspace
 from meigara.market.exchange import Market
 from meigara.market.history import MarketHistory
-from meigara.screening import steps
-from meigara.screening.checks import figures
+from meigara.rotation.results.news import forecast_changes
+from meigara.rotation.results.one_offs import core_profits
+from meigara.screening.checks.figures import judge
+from meigara.screening.features import features
+from meigara.screening.forecasts import standing_forecasts
+from meigara.screening.statements import flows_to_every_end
 from meigara.settings import SECRETS_FILE, SETTINGS_FILE, load_settings
 from meigara.storage import schema, store
 from meigara.storage.database import Database
 
+_PURE = judge, features, standing_forecasts, flows_to_every_end, forecast_changes, core_profits
 _connect = sqlite3.connect
 _loaded = {}
 
@@ -43,8 +50,12 @@ def _shortcuts(tmp_path_factory):
         schema.migrate(empty)
         patch.setattr(store, "migrate", _starting_from(empty))
         patch.setattr(workspace, "load_settings", _remembered_settings)
-        patch.setattr(figures, "judge", _remembered(figures.judge))
-        patch.setattr(steps, "features", _remembered(steps.features))
+        modules = [module for name, module in sys.modules.items() if name.startswith("meigara.")]
+        for calculate in _PURE:
+            remembered = _remembered(calculate)
+            for module in modules:
+                if vars(module).get(calculate.__name__) is calculate:
+                    patch.setattr(module, calculate.__name__, remembered)
         # No test cuts the power, so none need wait for the disk.
         patch.setattr(os, "fsync", lambda descriptor: None)
         patch.setattr(sqlite3, "connect", _unsynced)
@@ -80,12 +91,12 @@ def _remembered_settings(home, overrides):
 def _remembered(calculate):
     """A pure calculation, done once for equal arguments: most nights here are on a few markets.
 
-    The tests of the screening itself always calculate.
+    Its own tests, in `unit/screening/` and `unit/rotation/`, always calculate.
     """
     results = {}
 
     def remembered(*arguments, **options):
-        if "unit/screening/" in os.environ.get("PYTEST_CURRENT_TEST", ""):
+        if re.search("unit/(screening|rotation)/", os.environ.get("PYTEST_CURRENT_TEST", "")):
             return calculate(*arguments, **options)
         content = [*map(_content, arguments), *map(_content, options.values()), *options]
         key = hashlib.sha256(pickle.dumps(content)).digest()
@@ -101,7 +112,7 @@ def _content(value):
         return [_content(getattr(value, field.name)) for field in fields(value)]
     if isinstance(value, pl.DataFrame):
         return repr(value.schema), value.hash_rows().to_numpy().tobytes()
-    return repr((value.id, value.settings) if isinstance(value, Market) else value)
+    return repr((value.id, value.settings)) if isinstance(value, Market) else value
 
 
 def _unsynced(target, *args, **kwargs):
