@@ -31,7 +31,8 @@ def scorecard(scope: Scope, asked: _Scorecard) -> Json:
     """Whether the scores have predicted returns so far, and the gate's checklist for ranking by
     learned weights."""
     context = scope.context(asked.market)
-    card, words = read_scorecard(context, asked.horizon), wording(context)
+    may_know = "portfolio" in context.settings.assistant.reads
+    card, words = read_scorecard(context, asked.horizon, with_holdings=may_know), wording(context)
     gate = read_gate(context, verify_day)
     return {
         **{"market": card.market, "from": card.first_day, "to": card.last_day},

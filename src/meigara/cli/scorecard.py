@@ -44,7 +44,9 @@ def scorecard(
     from meigara.learning.scorecard.reading import read_scorecard
 
     workspace = workspace_of(context)
-    cards = _read_each(workspace, market, lambda each: read_scorecard(each, horizon))
+    cards = _read_each(
+        workspace, market, lambda each: read_scorecard(each, horizon, with_holdings=True)
+    )
     pages = [scorecard_page(card, _wording(workspace, card.market, language)) for card in cards]
     if form == "json":
         return show(pages, form)

@@ -9,7 +9,7 @@ from meigara.screening.formulas.reading import Nights
 from meigara.storage import runs
 from meigara.storage.access import MarketContext
 
-_COLUMNS = ("date", "code", "total", "tier", "business_score")
+_COLUMNS = ("date", "code", "last_evaluated_on", "total", "tier", "business_score")
 
 
 def stored_nights(context: MarketContext) -> Nights:
@@ -19,14 +19,36 @@ def stored_nights(context: MarketContext) -> Nights:
     def read(first: date, last: date) -> pl.DataFrame:
         ranked = [run for run in runs.between(store, market, first, last) if run.ranked_by]
         return pl.concat(
-            store.daily.read(TIERS, market, first, last, part=track, columns=_COLUMNS).join(
+            store.daily.read(TIERS, market, first, last, part=track, columns=_COLUMNS)
+            .join(
                 pl.DataFrame(
                     {"date": [r.date for r in ranked if r.track == track]}, {"date": pl.Date}
                 ),
                 "date",
                 how="semi",
             )
+            .with_columns(is_model=track == "model")
             for track in sorted({context.track, *(run.track for run in ranked)})
         )
 
     return read
+
+
+def nights_as_known(context: MarketContext) -> Nights:
+    """The same for measuring returns: without rows that rest on a review which came too late.
+
+    A night that is run after the next open ranks by reviews that nobody could have traded on, and
+    whose model may have known what followed.
+    """
+    read = stored_nights(context)
+    late = context.store.database.frame(
+        "evaluations",
+        "WHERE market = :market AND track = 'model' AND known_from > entered_on",
+        columns=("code", "date", "known_from"),
+        market=context.market.id,
+    ).rename({"date": "last_evaluated_on"})
+    return lambda first, last: (
+        read(first, last)
+        .join(late, ["code", "last_evaluated_on"], how="left", maintain_order="left")
+        .remove(pl.col("is_model"), pl.col("known_from") > pl.col("date"))
+    )

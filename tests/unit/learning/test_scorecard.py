@@ -1,6 +1,7 @@
 from dataclasses import replace
 from datetime import date
 from statistics import mean
+from types import SimpleNamespace
 
 import polars as pl
 import pytest
@@ -281,3 +282,10 @@ def test_the_models_fee_is_set_against_its_lead_on_the_users_sum(card):
     fee = FeeInMoney(1e6, False, 20_000, 9_000, spent_usd=100, spent=15_000)
     assert "the lead over equal weight is +¥5" in fee_against_lead(fee, Wording("en", "JPY"))
     assert (fee.is_earned, replace(fee, over_rules=16_000).is_earned) == (False, True)
+
+
+def test_only_the_owners_scorecard_knows_the_holdings(study, card, monkeypatch):
+    held = [SimpleNamespace(value=73_519, is_analysed=True)]
+    monkeypatch.setattr("meigara.learning.scorecard.money.read_positions", lambda _: held)
+    assert read_scorecard(study.context).money.fee == card.money.fee
+    assert read_scorecard(study.context, with_holdings=True).money.fee.portfolio_size == 73_519

@@ -49,3 +49,11 @@ def test_amounts_reach_only_the_owner(home, workspace, meigara, tmp_path, monkey
     query = f"SELECT 1 / book_to_price, value_score FROM quant_scores WHERE code = '{code}'"
     own = {each["name"]: each["own"] for each in market["valuation"]}
     assert (own["pbr"], own["value_score"]) == pytest.approx(rows(workspace, query)[0])
+
+
+def test_a_thesis_alone_keeps_the_report_from_prefect(rig, meigara):
+    (code,) = rig.choose(1)
+    assert meigara("thesis", "add", code, "Hesokuri", "--unless", "close > 0").code == 0
+    report = rig.night().report
+    assert report.artifact != report.markdown
+    assert "Hesokuri" not in report.artifact

@@ -26,7 +26,12 @@ _TOTALS: dict[Track, tuple[str, ...]] = {
 
 
 def read_money(
-    context: MarketContext, last: date, passing: pl.DataFrame, shadows: Mapping[Track, pl.DataFrame]
+    context: MarketContext,
+    last: date,
+    passing: pl.DataFrame,
+    shadows: Mapping[Track, pl.DataFrame],
+    *,
+    with_holdings: bool,
 ) -> Money | None:
     """Each ranking from its own first day. None until a scored day has a day after it."""
     passing = passing.filter(pl.col("date") < last)
@@ -40,13 +45,14 @@ def read_money(
         if rows.height:
             held += _held(context, panel, rows, passing, _TOTALS[track], track)
     held += _held(context, panel, passing, passing, ["quant_score"], None)
+    of_model = {each.name: each for each in held if each.track == "model"}
     return Money(
         held=tuple(held),
         cost=settings.learning.trading_cost,
         only_survivors=not has_delistings(context, days[0], last),
         has_dividends=bool(panel.prices.dividends.any()),
         dividends_estimated=bool(panel.is_estimated.any()),
-        fee=_fee(context, last, {each.name: each for each in held if each.track == "model"}),
+        fee=_fee(context, last, of_model, with_holdings=with_holdings),
     )
 
 
@@ -82,11 +88,14 @@ def _held(
     return found
 
 
-def _fee(context: MarketContext, day: date, held: Mapping[str, Held]) -> FeeInMoney | None:
+def _fee(
+    context: MarketContext, day: date, held: Mapping[str, Held], *, with_holdings: bool
+) -> FeeInMoney | None:
     if "total" not in held:
         return None
     market, total, by_rules = context.market, held["total"], held.get("total_baseline")
-    positions = read_positions(context.as_of(max(day, market.calendar.local_date(clock.now()))))
+    today = context.as_of(max(day, market.calendar.local_date(clock.now())))
+    positions = read_positions(today) if with_holdings else []
     owned = sum(each.value or 0 for each in positions if each.is_analysed)
     size = owned if owned > 0 else context.settings.learning.portfolio_size[market.id]
     spent_usd = records.spent_usd(context.store, market.id)

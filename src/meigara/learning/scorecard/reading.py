@@ -23,7 +23,7 @@ from meigara.learning.scorecard.money import read_money
 from meigara.learning.shadow import RANKED_TOTAL
 from meigara.learning.steps import TRACKS, learner_on, with_outcomes
 from meigara.learning.tables import HORIZONS, LEARNING_HORIZON, OUTCOMES, PARTS, SHADOW_SCORES
-from meigara.rotation.nights import stored_nights
+from meigara.rotation.nights import nights_as_known
 from meigara.screening import run_settings
 from meigara.screening.formulas.own_metrics import own_metrics
 from meigara.screening.formulas.reading import formula_values
@@ -47,8 +47,13 @@ _SHADOW_SERIES: dict[str, SeriesKind] = {
 }
 
 
-def read_scorecard(context: MarketContext, horizon: int = LEARNING_HORIZON) -> Scorecard:
-    """The market's scorecard, with a card for each track that has shadow rows."""
+def read_scorecard(
+    context: MarketContext, horizon: int = LEARNING_HORIZON, *, with_holdings: bool = False
+) -> Scorecard:
+    """The market's scorecard, with a card for each track that has shadow rows.
+
+    One `with_holdings` weighs the model's bill against their value, and is for the owner alone.
+    """
     days, settings = completed_days(context), context.settings.learning
     measures = Measures(sampling_of(context, horizon), settings)
     passing = passing_stocks(context, days)
@@ -69,7 +74,7 @@ def read_scorecard(context: MarketContext, horizon: int = LEARNING_HORIZON) -> S
         universe_breaks=tuple(breaks_in_universe(context, passing)),
         outcome_breaks=tuple(breaks_in_outcomes(context)),
         imported_evaluations=records.imported_count(context.store, context.market.id),
-        money=read_money(context, days[-1], passing, shadows),
+        money=read_money(context, days[-1], passing, shadows, with_holdings=with_holdings),
         profit_calls=read_skill(context, days[-1]),
     )
 
@@ -196,7 +201,7 @@ def _own_scores(context: MarketContext, days: Sequence[date]) -> pl.DataFrame:
     """Each of the user's metrics as it would be scored, so a new one has the whole record."""
     screening, metrics = context.settings.screening, own_metrics(context.settings)
     formulas = {f"own {name}": metric.formula for name, metric in metrics.items()}
-    rows = formula_values(context, formulas, days, nights=stored_nights(context))
+    rows = formula_values(context, formulas, days, nights=nights_as_known(context))
     z = robust_z(rows, list(formulas), screening.min_peers)
     lower = {name for name, metric in screening.metrics.items() if metric.lower_is_better}
     return rows.select("date", "code").with_columns(

@@ -8,7 +8,7 @@ from meigara.pages.morning.briefing import read_briefing
 from meigara.pages.morning.digest import render_digest, render_shared_digest
 from meigara.pages.morning.page import morning_page
 from meigara.pages.stored_day import StoredDay
-from meigara.portfolio import holdings
+from meigara.portfolio.privacy import has_private_data
 from meigara.render.html import as_html
 from meigara.render.markdown import as_markdown
 from meigara.render.page import Page
@@ -22,7 +22,8 @@ class WrittenReport:
     """A new revision of a day's report. The digests are plain text, safe for any chat service.
 
     `shared_digest` is for targets that are not the user's own. `artifact` is the Markdown for
-    Prefect, whose server others may read: with holdings, even the report's order tells of them.
+    Prefect, whose server others may read: the report quotes theses, and even its order tells of
+    holdings.
     """
 
     markdown: str
@@ -48,5 +49,5 @@ def write_report(context: MarketContext, day: date) -> WrittenReport:
     html_path = context.store.root / stored.html_path
     shared = render_shared_digest(briefing, words)
     public = as_markdown(Page(f"{context.market.id} {day}", words, shared.splitlines()))
-    artifact = public if holdings.last_import(context.store) else draft.markdown
+    artifact = public if has_private_data(context.store) else draft.markdown
     return WrittenReport(draft.markdown, html_path, draft.digest, shared, stored.revision, artifact)

@@ -10,7 +10,9 @@ from meigara.web.visit import Visit
 def show(visit: Visit) -> View:
     """At the chosen horizon."""
     words, horizon = visit.words, visit.address.chosen("horizon", (LEARNING_HORIZON, *HORIZONS))
-    card = visit.remembered(("scorecard", horizon), lambda: read_scorecard(visit.context, horizon))
+    card = visit.remembered(
+        ("scorecard", horizon), lambda: read_scorecard(visit.context, horizon, with_holdings=True)
+    )
     horizons = {days: words("dashboard.days", count=days) for days in HORIZONS}
     choice = Choice("horizon", horizons, horizon, words("dashboard.horizon"))
     return View(scorecard_page(card, words), choices=[choice])
