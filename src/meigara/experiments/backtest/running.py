@@ -21,7 +21,7 @@ from meigara.learning.simulation.engine import MAX_COST, Frictions
 from meigara.learning.simulation.reading import has_delistings, read_panel
 from meigara.render.page import Page
 from meigara.render.wording import Wording
-from meigara.rotation.nights import stored_nights
+from meigara.rotation.nights import nights_as_known
 from meigara.screening.features import LOOKBACK_DAYS
 from meigara.screening.screens.picks import screened
 from meigara.screening.screens.screen import Screen, ScreenError, find_screen
@@ -147,7 +147,7 @@ def _passing(context: MarketContext, screen: Screen, days: Sequence[date]) -> pl
     # A part without a stored night would be refused.
     size = len(days) if screen.needs_night else max(1, _ROWS_AT_A_TIME // max(stocks, 1))
     return pl.concat(
-        screened(context, screen, days[start : start + size], stored_nights(context))
+        screened(context, screen, days[start : start + size], nights_as_known(context))
         .filter(hard_pass=1)
         .select("date", "code", "sector", "is_picked")
         for start in range(0, len(days), size)
