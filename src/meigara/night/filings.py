@@ -46,7 +46,8 @@ def fetch_filings(context: MarketContext, job: SyncJob, *, to_the_end: bool = Fa
     else:
         from meigara.sources.sec.documents import opened  # type: ignore[assignment]
 
-    watched = watchlist.codes(context.store, context.market.id)
+    today = context.market.calendar.local_date(clock.now())
+    watched = watchlist.with_holdings(context.store, context.market.id, today)
     others = [code for code in _passing(context, job.until) if code not in watched]
     allowed = timedelta(minutes=context.settings.sources.filings.minutes)
     attempts = Attempts(None if to_the_end else clock.now() + allowed)

@@ -29,9 +29,21 @@ _TIMES = (
     moment("notifications", "queued_at"),
     moment("notifications", "attempted_at"),
     moment("confirmations", "confirmed_at"),
+    # `import --undo` goes by these to tell which import was the latest.
+    moment("imports", "imported_at"),
+    moment("filing_imports", "at"),
+    moment("replaced_evaluations", "replaced_at"),
+    Place(
+        "evaluations",
+        "received_at",
+        "market = :market AND track = 'model' AND backend = 'imported' AND received_at > :limit",
+        "UPDATE evaluations SET received_at = :now",
+    ),
     utc_date("watchlist"),
     utc_date("relation_verdicts"),
     # J-Quants' marks hold dates of real bars only.
+    marks.checked_on("edinet.list", "$.read_on"),
+    marks.checked_on("sec.documents", "$.checked_on"),
     marks.checked_on("sec.index", "$"),
     marks.checked_on("sec.filer", "$.checked_on"),
     marks.checked_on("yahoo.symbol", "$.unknown_on"),

@@ -12,8 +12,9 @@ from tests.support.filings import CYBER, QUAKE, accounts, large_holding_zip, sec
 from tests.support.loopback import DROP, Answer
 
 from meigara.filings.as_of import FilingsAsOf
-from meigara.night import filings
-from meigara.portfolio import watchlist
+from meigara.night import filings, wrong_clock
+from meigara.portfolio import holdings, watchlist
+from meigara.portfolio.snapshot import Account, Held, Snapshot
 from meigara.sources.edinet import documents
 from meigara.sources.filings import fetching
 from meigara.sources.job import SyncJob
@@ -189,3 +190,24 @@ def test_a_missing_key_is_told_of_on_one_night(live):
             )
         said = [[note.kind for note in runs.notes(store, "jp", day)] for day in days]
     assert said == [["no_edinet_key"], []]
+
+
+def test_a_held_stock_gets_its_filings_though_it_fails_the_filters(edinet, home):
+    with writing(Workspace.load(home), "test") as store:
+        held = (Held("2A02", quantity=100),)
+        holdings.add(store, [Snapshot(Account("jp", "", ""), TODAY, TODAY, held)])
+    fetch(home, watched="1A01")
+    assert sorted(downloads(edinet)) == WANTED
+
+
+def test_a_list_that_was_read_with_the_clock_ahead_is_read_again(edinet, home):
+    edinet.time.now += timedelta(days=5)
+    fetch(home)
+    edinet.time.now -= timedelta(days=5)
+    workspace = Workspace.load(home)
+    with writing(workspace, "test") as store:
+        assert wrong_clock.recover(MarketContext(workspace, store, workspace.market("jp")))
+    late = edinet.file("1A01", "2025-06-30", "220", kind="buyback", Status="取得しました。")
+    edinet.time.now += timedelta(days=6)
+    fetch(home)
+    assert late in downloads(edinet)

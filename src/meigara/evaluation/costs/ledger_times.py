@@ -27,7 +27,7 @@ def correct(store: Store, now: datetime, known_from: Callable[[str, date], date]
                WHERE submitted_at > :now""",
             now=now,
         )
-        late = "track = 'model' AND received_at > :now"
+        late = "track = 'model' AND backend != 'imported' AND received_at > :now"
         days = f"SELECT DISTINCT market, date FROM evaluations WHERE {late}"
         for market, day in database.rows(days, now=now):
             database.execute(

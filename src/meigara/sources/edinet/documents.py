@@ -45,7 +45,7 @@ class _Kept(NamedTuple):
 
 @dataclass(frozen=True)
 class _Day:
-    is_settled: bool
+    read_on: date
     entries: list[_Kept]
 
 
@@ -67,8 +67,7 @@ class _Index:
     def update(self, codes: Sequence[str], *, is_brief: bool) -> None:
         last = min(self.job.until, self.job.today)
         span = (last - timedelta(days=back) for back in range((RECENT if is_brief else REACH).days))
-        settled = {key for key, day in self.days.items() if day.is_settled}
-        due = [day for day in span if str(day) not in settled and day not in self.asked]
+        due = [day for day in span if not self._is_settled(day) and day not in self.asked]
         self.asked.update(due)
         fetch = self.attempts.guarding(self._entries)
         self.job.work_around_failures("EDINET's lists", due, fetch, self._commit, _BATCH_DAYS)
@@ -95,6 +94,10 @@ class _Index:
             xbrl.read_instance(content), listed.details, code=listed.code
         )
 
+    def _is_settled(self, day: date) -> bool:
+        kept = self.days.get(str(day))
+        return kept is not None and day + _SETTLED_AFTER <= kept.read_on <= self.job.today
+
     def _entries(self, day: date) -> list[Entry] | None:
         entries = self.client.entries(day)
         if entries is None and day < self.job.today:
@@ -105,7 +108,7 @@ class _Index:
         job, days = self.job, {}
         for day, entries in lists.items():
             kept = list(filter(None, map(_kept, entries)))
-            days[str(day)] = _Day(job.today - day >= _SETTLED_AFTER, kept)
+            days[str(day)] = _Day(job.today, kept)
             if gone := edinet.withdrawals(entries, job.today):
                 store_withdrawals(job.store, job.market.id, gone)
         self.marks.write(days)

@@ -1,8 +1,8 @@
 """A search of the filings, or one company's, as `meigara filings` gives them."""
 
 from dataclasses import replace
-from datetime import date
 
+from meigara import clock
 from meigara.errors import InputError
 from meigara.filings import page as pages
 from meigara.filings.as_of import FilingsAsOf
@@ -20,7 +20,8 @@ from meigara.web.visit import Visit
 def show(visit: Visit) -> View:
     """All that was filed by the chosen day, or by default everything."""
     address, words = visit.address, visit.words
-    reader = FilingsAsOf(visit.store, visit.market, address.day("date") or date.max)
+    day = address.day("date") or visit.context.market.calendar.local_date(clock.now())
+    reader = FilingsAsOf(visit.store, visit.market, day)
     labels = {each: words.label("filings.section", each) for each in SECTIONS}
     section = next((each for each in SECTIONS if each == address.get("section")), None)
     fields = [

@@ -50,3 +50,13 @@ CREATE TABLE rubrics (
     points  JSON_TEXT NOT NULL,  -- by category
     content JSON_TEXT NOT NULL
 );
+
+-- Imported evaluations as they were before a later import corrected them, for its undo.
+CREATE TABLE replaced_evaluations (
+    market      TEXT NOT NULL,
+    date        DATE NOT NULL,
+    code        TEXT NOT NULL,
+    given       JSON_TEXT NOT NULL,  -- the scores and words, by column
+    received_at INSTANT NOT NULL,
+    replaced_at INSTANT NOT NULL
+);
