@@ -27,6 +27,7 @@ from meigara.evaluation import evaluations, steps
 from meigara.evaluation.costs import ledger
 from meigara.evaluation.linking import link_relations
 from meigara.evaluation.requests import batches
+from meigara.evaluation.results import IMPORTED
 from meigara.market.history import MarketHistory
 from meigara.night import planning
 from meigara.night.night import run_night
@@ -129,6 +130,9 @@ def _require_free(context: MarketContext, day: date, code: str) -> None:
 
 def _evaluate(context: MarketContext, day: date, code: str, max_usd: float) -> ActionOutcome:
     """Add the stock to the day's selection and evaluate it. The day's ranking stays as it is."""
+    # A first pass may have come between the plan and the lock.
+    if made := _evaluation(context, day, code, is_new=False):
+        return made
     _require_free(context, day, code)
     place = (context.store, context.market.id, context.track, day)
     chosen = selections.of_day(*place)
@@ -154,7 +158,7 @@ def _evaluation(
     context: MarketContext, day: date, code: str, *, is_new: bool
 ) -> ActionOutcome | None:
     made = evaluations.of_stock(context.store, context.market.id, context.track, code, day)
-    if not made or made[0].date != day:
+    if not made or made[0].date != day or made[0].backend == IMPORTED:
         return None
     said = f"{code} is evaluated for {day}."
     if not is_new:

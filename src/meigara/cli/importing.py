@@ -201,6 +201,8 @@ def _undo_evaluations(workspace: Workspace, market: MarketName | None, yes: bool
         when = f"{undo.imported_at.astimezone():%Y-%m-%d %H:%M}"
         typer.echo(f"Undoing the import of evaluations into {undo.market}, on {when}:")
         typer.echo(f"- {undo.removed:,} removed")
+        if undo.restored:
+            typer.echo(f"- {undo.restored:,} put back as before")
         if undo.ended:
             typer.echo(f"- {undo.ended:,} have ranked, so they stay and expire on {undo.end}")
         confirm("Undo it?", yes)

@@ -36,9 +36,10 @@ def add(
 ) -> None:
     """Add a thesis. Its formulas are checked every night."""
     from meigara.portfolio.theses import commands
+    from meigara.render.escaping import plain
 
     for line in commands.add(workspace_of(context), market, stock, text, unless or ()):
-        console().print(line, soft_wrap=True)
+        console().print(plain(line), soft_wrap=True)
 
 
 @thesis.command("list")

@@ -7,10 +7,10 @@ from itertools import cycle
 from pathlib import Path
 
 import polars as pl
+import tomlkit
 
 from meigara import clock
 from meigara.errors import InputError
-from meigara.evaluation.standing import has_evaluations
 from meigara.filings.storing import store_documents
 from meigara.market.history import listed_on
 from meigara.night.copying import data_fingerprint
@@ -20,7 +20,7 @@ from meigara.portfolio.snapshot import Account, Held, Snapshot
 from meigara.portfolio.theses import theses
 from meigara.rotation.relations import links
 from meigara.rotation.relations.graph import USER, Relation, theme_key
-from meigara.settings import SETTINGS_FILE
+from meigara.settings import SETTINGS_FILE, read_toml
 from meigara.settings.markets import MarketId
 from meigara.settings.report import Language
 from meigara.sources.market_data import upsert
@@ -41,6 +41,9 @@ _THESIS = {"en": "It can keep raising its prices", "ja": "値上げを続けら�
 _UNLESS = ("operating_profit_growth < -10%",)
 _THEMES = {"en": ("Factory automation", "Ageing society"), "ja": ("工場の自動化", "高齢化")}
 _MARKER = ".demo"
+_BOUGHT_OR_IMPORTED = (
+    "SELECT 1 FROM evaluations WHERE track = 'model' UNION ALL SELECT 1 FROM notes LIMIT 1"
+)
 _SETTINGS = """\
 # The demo's workspace. Its companies are invented, and a value signal is planted in their prices.
 [evaluator]
@@ -64,7 +67,7 @@ def build_demo(home: Path, language: Language) -> tuple[Workspace, dict[MarketId
     _clear(home)
     home.mkdir(parents=True, exist_ok=True)
     (home / _MARKER).touch()
-    (home / SETTINGS_FILE).write_text(_SETTINGS.format(language=language), encoding="utf-8")
+    (home / SETTINGS_FILE).write_text(_settings(home, language), encoding="utf-8")
     workspace = Workspace.load(home)
     tonight = {market: _invent(workspace, market) for market in _STOCKS}
     for market, day in tonight.items():
@@ -72,6 +75,16 @@ def build_demo(home: Path, language: Language) -> tuple[Workspace, dict[MarketId
         replay(workspace, market, calendar.shift(day, -_NIGHTS), calendar.shift(day, -1))
         _invest(workspace, market, day)
     return workspace, tonight
+
+
+def _settings(home: Path, language: Language) -> str:
+    """The demo's own, with the screens and metrics that the user saved in an earlier one."""
+    settings = tomlkit.parse(_SETTINGS.format(language=language))
+    earlier = read_toml(home / SETTINGS_FILE)
+    for table in ("screens", "metrics"):
+        for name, saved in earlier.get(table, {}).items():
+            settings.setdefault(table, tomlkit.table(is_super_table=True))[name] = saved
+    return settings.as_string()
 
 
 def _invent(workspace: Workspace, market_id: MarketId) -> date:
@@ -138,8 +151,9 @@ def _clear(home: Path) -> None:
         invented = (home / _MARKER).read_text(encoding="utf-8")
         if (
             data_fingerprint(store) not in (invented, "")
-            or has_evaluations(store, "model")
-            or len(holdings.snapshots(store)) > len(_STOCKS)
+            or store.database.rows(_BOUGHT_OR_IMPORTED)
+            or len(held := holdings.snapshots(store)) > len(_STOCKS)
+            or any(each.account[1:] != ("", _ACCOUNT) for each in held)
             or theses.texts(store) - {*_THESIS.values()}
             or has_imported_filings(store)
         ):

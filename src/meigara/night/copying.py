@@ -7,6 +7,7 @@ import polars as pl
 from meigara.filings.storing import copy_filings
 from meigara.market.tables import INDEXES, SOURCE_TABLES
 from meigara.portfolio import holdings
+from meigara.portfolio.theses import theses
 from meigara.sources.market_data import upsert
 from meigara.storage.store import Store
 
@@ -26,7 +27,9 @@ def copy_market_data(source: Store, target: Store, market: str) -> None:
                 f"SELECT * FROM {name} WHERE market = :market", market=market
             )
             target.database.insert(name, map(dict, said), "INSERT OR IGNORE")
-        holdings.add(target, holdings.snapshots(source, market))
+        if not holdings.snapshots(target, market):
+            holdings.add(target, holdings.snapshots(source, market))
+        theses.copy(source, target, market)
 
 
 def data_fingerprint(store: Store) -> str:

@@ -8,6 +8,7 @@ from typing import Any
 
 import tomlkit
 
+from meigara import private
 from meigara.errors import InputError
 from meigara.evaluation import standing
 from meigara.evaluation.imported import storing as imported
@@ -133,13 +134,15 @@ def _furnish(context: MarketContext, origin: Workspace) -> None:
     """Give a replay's own folder the market's data, and the settings that shape its results."""
     if any(run.kind != "replay" for run in runs.between(context.store, context.market.id)):
         raise InputError(f"{context.workspace.home} has runs of its own. Name a new folder.")
+    own_rubric, copy = origin.home / RUBRIC_FILE, context.workspace.home / RUBRIC_FILE
+    if copy.exists() and load_rubric(copy.parent).label != load_rubric(origin.home).label:
+        raise InputError(f"{context.workspace.home} has another {RUBRIC_FILE}. Name a new folder.")
     with reading(origin) as source:
         copy_market_data(source, context.store, context.market.id)
         if context.is_by_imported:
             imported.copy(source, context.store, context.market.id)
-    own_rubric, copy = origin.home / RUBRIC_FILE, context.workspace.home / RUBRIC_FILE
-    if own_rubric.exists():
-        copy.write_bytes(own_rubric.read_bytes())
+    if own_rubric.exists() and not copy.exists():
+        private.replace(copy, own_rubric.read_bytes())
     settings_file = context.workspace.home / SETTINGS_FILE
     if not settings_file.exists():
         settings_file.write_text(

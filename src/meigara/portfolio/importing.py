@@ -23,6 +23,7 @@ from meigara.sources.files.opening import find_files
 from meigara.storage import lookup
 from meigara.storage.access import require_store, writing
 from meigara.storage.as_of import AsOf
+from meigara.storage.backups import backup
 from meigara.storage.store import Store
 from meigara.workspace import Workspace
 
@@ -129,12 +130,17 @@ def close_account(
 
 
 def undo(workspace: Workspace) -> list[Replacement]:
-    """Take back the latest import or closing. Each further call takes back the one before."""
-    with _changing(workspace) as store:
+    """Take back the latest import or closing. Each further call takes back the one before.
+
+    A backup comes first, since a broker may no longer export that day.
+    """
+    require_store(workspace)
+    with writing(workspace, "portfolio") as store:
         number = holdings.last_import(store)
         undone = [each for each in holdings.snapshots(store) if each.import_number == number]
         if not undone:
             raise InputError("No holdings have been imported, so there is nothing to undo.")
+        backup.take(workspace, store.database, "removal")
         holdings.remove(store, number)
         ledger = _Accounts(workspace, store)
         return [Replacement(each.held, replace(each, held=ledger.before(each))) for each in undone]

@@ -88,3 +88,11 @@ def test_the_scorer_is_given_it_and_a_paid_evaluation_of_the_same_day_replaces_i
     rig.evaluate()
     assert rig.column("SELECT backend FROM evaluations ORDER BY date") == ["imported", "anthropic"]
     assert "Meigara evaluated the stock on that day itself: 1" in load(text).out
+
+
+def test_undoing_a_correction_puts_the_earlier_evaluation_back(load, meigara, workspace):
+    load(f"{HEADER},summary\n1301,2026-01-09,50,First.\n")
+    before = rows(workspace, "FROM evaluations")
+    load(f"{HEADER},moat\n1301,2026-01-09,90,20\n1302,2026-01-09,60,\n")
+    assert "- 1 removed\n- 1 put back as before" in meigara("import", "--undo", "--yes").out
+    assert rows(workspace, "FROM evaluations") == before

@@ -203,3 +203,11 @@ def test_the_brief_has_the_occasion_segments_and_named_peers(rig):
     assert brief["segments"] == {"Pumps": pumps}
     assert brief["peer_names"].keys() == brief["peers"].keys() - {"median"}
     assert code not in brief["peers"]
+
+
+def test_a_forgotten_filing_takes_its_notes_with_it(rig, meigara):
+    forgotten, kept = rig.choose(2)
+    file(rig, forgotten), file(rig, kept)
+    rig.evaluate()
+    assert meigara("forget", "--market", "jp", "--code", forgotten, "--yes").code == 0
+    assert rig.column("SELECT code FROM filing_notes") == [kept]

@@ -25,6 +25,9 @@ _HAS_RANKED = """(coalesce(entered_on < expires_on, FALSE) OR EXISTS (
     SELECT 1 FROM runs WHERE runs.market = evaluations.market AND runs.track = 'imported'
       AND runs.date >= known_from AND runs.date < expires_on))"""
 _GIVEN = ("business_score", *SCORES, "summary", "model", "prompt_version")
+_RESTORED = (*_GIVEN, "grade")
+_WAS_REPLACED = """(market, date, code, received_at) IN (
+    SELECT market, date, code, replaced_at FROM replaced_evaluations)"""
 _WHY_LEFT_OUT = {
     "own": "Meigara evaluated the stock on that day itself",
     "ranked": "another imported evaluation of that day has ranked; give a correction a later date",
@@ -47,6 +50,8 @@ def store_evaluations(context: MarketContext, found: EvaluationsRead, rubric: Ru
             outcome = _outcome(each, stored.get((each.code, each.date)))
             outcomes[outcome] += 1
             new += [each] if outcome in ("added", "replaced") else []
+            if outcome == "replaced":
+                _keep_for_undo(context.store, stored[each.code, each.date], each.received_at)
         database.insert("evaluations", map(vars, new), "REPLACE")
     return [
         f"Read evaluations from {some_of(found.labels)}",
@@ -77,6 +82,7 @@ class Undo:
     market: str
     imported_at: datetime
     removed: int
+    restored: int
     ended: int
     end: date
 
@@ -95,15 +101,16 @@ def plan_undo(workspace: Workspace, store: Store, market: str | None) -> Undo:
         name, imported_at = latest
         last_run = runs.latest_completed(store, name)
         end = workspace.market(name).calendar.shift(last_run, 1) if last_run else date.min
-        ((removed, ended),) = store.database.rows(
-            f"""SELECT total(NOT {_HAS_RANKED}), total({_HAS_RANKED} AND expires_on > :end)
+        ((unranked, restored, ended),) = store.database.rows(
+            f"""SELECT total(NOT {_HAS_RANKED}), total(NOT {_HAS_RANKED} AND {_WAS_REPLACED}),
+                       total({_HAS_RANKED} AND expires_on > :end)
                 FROM evaluations WHERE {_IS_IMPORTED} AND received_at = :at""",
             market=name,
             at=imported_at,
             end=end,
         )
-        if removed or ended:
-            return Undo(name, imported_at, int(removed), int(ended), end)
+        if unranked or ended:
+            return Undo(name, imported_at, int(unranked - restored), int(restored), int(ended), end)
     raise InputError("Nothing of the latest import, of evaluations, is left to undo.")
 
 
@@ -111,13 +118,28 @@ def undo(store: Store, planned: Undo) -> None:
     """Carry out a plan, in one transaction."""
     place = {"market": planned.market, "at": planned.imported_at, "end": planned.end}
     rows = f"{_IS_IMPORTED} AND received_at = :at"
+    records = "FROM replaced_evaluations WHERE market = :market AND replaced_at = :at"
+    columns = ", ".join(f"{name} = :{name}" for name in (*_RESTORED, "received_at"))
     with store.database.transaction():
+        for before in store.database.rows(f"SELECT * {records}", **place):
+            store.database.execute(
+                f"""UPDATE evaluations SET {columns}
+                    WHERE {rows} AND date = :date AND code = :code AND NOT {_HAS_RANKED}""",
+                **dict(before) | before["given"] | place,
+            )
+        store.database.execute(f"DELETE {records}", **place)
         store.database.execute(
             f"DELETE FROM evaluations WHERE {rows} AND NOT {_HAS_RANKED}", **place
         )
         store.database.execute(
             f"UPDATE evaluations SET expires_on = min(expires_on, :end) WHERE {rows}", **place
         )
+
+
+def _keep_for_undo(store: Store, stored: Any, replaced_at: datetime) -> None:
+    row = {name: stored[name] for name in ("market", "date", "code", "received_at")}
+    row |= {"given": {name: stored[name] for name in _RESTORED}, "replaced_at": replaced_at}
+    store.database.insert("replaced_evaluations", [row])
 
 
 def _latest(store: Store, market: str | None) -> tuple[Any, datetime] | None:

@@ -51,12 +51,18 @@ def remove(
     Store.require(workspace.data_dir)
     words = _words(workspace, market)
     with writing(workspace, "thesis") as store:
-        if stock and not numbers:
+        if stock:
             found = lookup.find_stock(workspace, store, market, stock)
             context = MarketContext(workspace, store, workspace.market(found.market))
-            numbers = [each.id for each in theses.read(context, date.max, found.company.code)]
-            if numbers[1:]:
-                raise InputError(words("thesis.several", stock=found.company, numbers=numbers))
+            own = [each.id for each in theses.read(context, date.max, found.company.code)]
+            if others := [number for number in numbers if number not in own]:
+                raise InputError(
+                    f"{found.company.code} has no thesis {others[0]}. "
+                    "`meigara thesis list` shows them."
+                )
+            if own[1:] and not numbers:
+                raise InputError(words("thesis.several", stock=found.company, numbers=own))
+            numbers = numbers or own
         if not numbers:
             raise InputError("No thesis was named. `meigara thesis list` shows them.")
         theses.remove(store, numbers)

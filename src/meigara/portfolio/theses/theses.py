@@ -1,6 +1,6 @@
 """Keeping the user's theses."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
 
@@ -34,14 +34,20 @@ def add(context: MarketContext, code: str, text: str, unless: Sequence[str]) -> 
         raise InputError(f"A thesis needs a text of 1 to {MAX_TEXT:,} characters.")
     own = own_formulas(context.settings)
     formulas = dict.fromkeys(parse(each, "truth", own).text for each in unless)
-    database, today = context.store.database, context.market.calendar.local_date(clock.now())
+    today = context.market.calendar.local_date(clock.now())
     thesis = {"market": context.market.id, "date": today, "code": code, "text": text}
-    with database.transaction():
-        database.insert("theses", [thesis])
-        number: int = database.value("SELECT max(id) FROM theses")
-        common = thesis | {"thesis": number, "status": "set", "ends_on": date.max}
-        database.insert("tripwires", (common | {"formula": each} for each in formulas))
-    return number
+    return _insert(context.store, thesis, formulas)
+
+
+def copy(source: Store, target: Store, market: str) -> None:
+    """Give a store that has no theses in a market those of another, as yet unchecked."""
+    mine = "FROM theses WHERE market = :market ORDER BY id"
+    if target.database.rows(f"SELECT 1 {mine}", market=market):
+        return
+    for row in source.database.rows(f"SELECT * {mine}", market=market):
+        thesis, query = dict(row), "SELECT formula FROM tripwires WHERE thesis = :id ORDER BY id"
+        formulas = source.database.rows(query, id=thesis.pop("id"))
+        _insert(target, thesis, (formula for (formula,) in formulas))
 
 
 def remove(store: Store, numbers: Sequence[int]) -> None:
@@ -72,3 +78,12 @@ def read(context: MarketContext, day: date, code: str | None = None) -> list[The
         return [each for each in found if each.thesis == thesis]
 
     return [Thesis(**row, tripwires=of(row["id"], row["code"])) for row in rows]
+
+
+def _insert(store: Store, thesis: Mapping[str, object], formulas: Iterable[str]) -> int:
+    with store.database.transaction():
+        store.database.insert("theses", [thesis])
+        number: int = store.database.value("SELECT max(id) FROM theses")
+        common = {**thesis, "thesis": number, "status": "set", "ends_on": date.max}
+        store.database.insert("tripwires", (common | {"formula": each} for each in formulas))
+    return number
