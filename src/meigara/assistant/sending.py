@@ -30,7 +30,7 @@ from meigara.pages.morning.briefing import read_briefing
 from meigara.pages.morning.digest import render_shared_digest
 from meigara.pages.ranking import read_ranking
 from meigara.pages.stored_day import StoredDay
-from meigara.portfolio import holdings
+from meigara.portfolio.privacy import has_private_data
 from meigara.render.wording import Wording
 from meigara.storage import reports
 from meigara.storage.access import MarketContext, writing
@@ -61,8 +61,8 @@ def send_report(scope: Scope, asked: _Send) -> PlannedAction:
     )
     today, code = stored_day(context), stock.company.code if stock else None
     body, file = _message(today, asked.content, code, wording(context))
-    if asked.content == "digest" and not target.own and holdings.last_import(context.store):
-        # No approval sends amounts held to someone else.
+    if asked.content == "digest" and not target.own and has_private_data(context.store):
+        # No approval sends amounts held, or a thesis, to someone else.
         briefing = read_briefing(today, with_amounts=False)
         body, file = render_shared_digest(briefing, wording(context)), None
     arguments: Json = {"market": context.market.id, "date": str(today.day), "to": asked.to}

@@ -55,5 +55,5 @@ def test_a_thesis_alone_keeps_the_report_from_prefect(rig, meigara):
     (code,) = rig.choose(1)
     assert meigara("thesis", "add", code, "Hesokuri", "--unless", "close > 0").code == 0
     report = rig.night().report
-    assert report.artifact != report.markdown
+    assert "Hesokuri" in report.markdown
     assert "Hesokuri" not in report.artifact
