@@ -31,7 +31,6 @@ _TIMES = (
     moment("confirmations", "confirmed_at"),
     # `import --undo` goes by these to tell which import was the latest.
     moment("imports", "imported_at"),
-    moment("filing_imports", "at"),
     moment("replaced_evaluations", "replaced_at"),
     Place(
         "evaluations",
