@@ -142,7 +142,7 @@ def _figures(explained: Explanation, words: Wording) -> list[Block]:
 
 def _standing(explained: Explanation, words: Wording) -> Section:
     said = explanation_text.standing(explained, words)
-    return Section("standing", words("explain.standing"), said)
+    return Section("standing", words("explain.standing"), said, nav=words("explain.standing"))
 
 
 def _movement(explained: Explanation, words: Wording) -> Section:
@@ -220,7 +220,8 @@ def _screens(explained: Explanation, words: Wording) -> Section:
 
 def _evaluation(explained: Explanation, words: Wording) -> Section:
     blocks = evaluation_blocks(explained.card, words) if explained.card else []
-    return Section("evaluation", words("explain.evaluation"), blocks)
+    title = words("explain.evaluation")
+    return Section("evaluation", title, blocks, nav=title)
 
 
 def _relations(explained: Explanation, words: Wording) -> Section:

@@ -78,11 +78,13 @@ def record_sections(past: Past, market: str, words: Wording) -> list[Block]:
     years = _periods(record.years, "past.year_end", "past.years_note", words)
     quarters = _periods(record.quarters, "column.period_end", "past.quarters", words)
     return [
-        Section("years", words("past.years"), [years]),
+        Section("years", words("past.years"), [years], nav=words("past.years")),
         Section("quarters", words("past.statements"), [quarters]),
         Section("forecasts", words("past.forecasts"), [_forecasts(record.forecasts, words)]),
         Section("multiples", words("past.multiples"), _multiples(past.multiples, market, words)),
-        Section("peers", words("past.peers"), [_peers(past, market, words)]),
+        Section(
+            "peers", words("past.peers"), [_peers(past, market, words)], nav=words("past.peers")
+        ),
     ]
 
 

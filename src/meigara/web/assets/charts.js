@@ -30,6 +30,8 @@ const marksTrace = (marks) => ({
 function layout(chart, traces) {
   const axis = { fixedrange: true, automargin: true, gridcolor: colour("line"), linecolor: colour("line"), zerolinecolor: colour("muted") };
   const largest = Math.max(...traces.flatMap((each) => each.y ?? each.high).map(Math.abs));
+  const times = traces.flatMap((each) => each.x).map(Date.parse);
+  const isFewDays = Math.max(...times) - Math.min(...times) < 5 * DAY_MS;
   return {
     margin: { t: 8, r: 8, b: 8, l: 8, pad: 4 }, paper_bgcolor: "#0000", plot_bgcolor: "#0000", dragmode: false,
     font: { family: getComputedStyle(document.body).fontFamily, size: 11, color: colour("muted") },
@@ -42,6 +44,7 @@ function layout(chart, traces) {
       spikecolor: colour("muted"), spikethickness: -2, spikedash: "dot",
       ...(chart.axis === "date" && {
         hoverformat: "%Y-%m-%d", tickangle: 0, nticks: innerWidth < 736 ? 5 : 8,
+        ...(isFewDays && { dtick: DAY_MS }),
         tickformatstops: [{ dtickrange: [null, 20 * DAY_MS], value: "%m-%d" }, { dtickrange: [20 * DAY_MS, null], value: "%Y-%m" }],
       }),
     },
