@@ -72,9 +72,9 @@ def _(rig):
     rig.sql("CREATE TRIGGER no BEFORE INSERT ON notes BEGIN SELECT raise(ABORT, 'broken'); END")
 
 
-@when("夜間処理を実行する")
+@when("夜間処理を実行する", target_fixture="night")
 def _(rig):
-    rig.night()
+    return rig.night()
 
 
 @when("試し実行をする", target_fixture="ran")
@@ -109,6 +109,12 @@ def _(rig):
     assert roles.index("writer") < roles.index("scorer")
     assert "重要な不確実性" in rig.claude.sent("writer")[0].task
     assert rig.column("SELECT occasion FROM notes") == ["going_concern"]
+
+
+@then("レポートにノートが載り、共有用の要約には載らない")
+def _(night):
+    assert "What the price assumes" in night.report.html_path.read_text(encoding="utf-8")
+    assert "scripted" not in str(night.report.shared_digest)
 
 
 @then("その晩は完了し、ノートの失敗を記録する")
