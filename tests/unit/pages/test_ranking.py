@@ -10,7 +10,7 @@ from tests.support.views import rows
 from meigara.evaluation import evaluations
 from meigara.pages.company.explanation import read_explanation
 from meigara.pages.company.explanation_text import movement
-from meigara.pages.company.prices import read_closes
+from meigara.pages.company.prices import closes
 from meigara.pages.morning.briefing import read_briefing
 from meigara.pages.morning.digest import render_digest
 from meigara.pages.morning.overview import rules_left_behind, tier_moves
@@ -100,11 +100,9 @@ def test_a_price_path_is_adjusted_for_a_split(day):
         prices.remove(split_ratio=1)["code", "date", "split_ratio"].drop_nulls().row(0)
     )
     traded = prices.filter(code=code).drop_nulls("close")
-    closes = read_closes(day(13).as_of, [code], traded["date"][0])["close"]
+    path = closes(day(13).as_of.history(traded["date"][0], [code]))["close"]
     assert traded["date"][0] < split_on
-    assert (closes[0], closes[-1]) == pytest.approx(
-        (traded["close"][0] / ratio, traded["close"][-1])
-    )
+    assert (path[0], path[-1]) == pytest.approx((traded["close"][0] / ratio, traded["close"][-1]))
 
 
 def test_a_past_days_briefing_is_what_that_night_wrote(mornings):
