@@ -117,3 +117,14 @@ def test_older_evaluations_are_renewed_and_the_stored_day_stays_as_it_was(worksp
         ON e.code = tiers.code AND e.date = last_evaluated_on
         WHERE tiers.date = '{LAST}' AND rank > 0"""
     assert rows(workspace, ranked_by) == [(False,)]
+
+
+def test_a_stock_that_an_unfinished_later_night_has_chosen_is_left_to_it(few):
+    (chosen, *_) = few.column("SELECT code FROM selections")
+    later = "date = '2026-02-16', status = 'pending', cause = NULL"
+    few.sql(f"UPDATE selections SET {later} WHERE code = '{chosen}'")
+
+    first_pass(few)
+
+    scored = {call.code for call in few.claude.sent("scorer")}
+    assert (bool(scored), chosen in scored) == (True, False)

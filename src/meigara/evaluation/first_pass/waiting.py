@@ -31,7 +31,7 @@ class Waiting:
     current
         How many have one under today's rubric and prompts.
     out
-        How many have a request out.
+        How many have a request out, or are chosen by a later night that has yet to be resumed.
     failed
         How many wait after a failure, as they would for a night.
     without_figures
@@ -71,9 +71,17 @@ def waiting_on(context: MarketContext, day: date, history: MarketHistory) -> Wai
     longest_wait = context.settings.rotation.max_failure_wait_days
     held = holds(unsettled, day, context.market.calendar, longest_wait).collect()
     made_today = newest.filter(pl.col("date") >= day, pl.col("origin") != IMPORTED)
+    chosen_later = store.database.frame(
+        "selections",
+        "WHERE market = :market AND track = :track AND date > :day AND status = 'pending'",
+        columns=("code",),
+        market=market,
+        track=track,
+        day=day,
+    )["code"]
     groups = {
         "current": set_aside(newest.filter(origin="current")["code"]),
-        "out": set_aside(held.filter(held="request_out")["code"]),
+        "out": set_aside(held.filter(held="request_out")["code"]) + set_aside(chosen_later),
         "without_figures": set_aside(
             left.filter(~left.is_in(history.statements["code"].implode()))
         ),
