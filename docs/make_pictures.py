@@ -40,7 +40,7 @@ def photograph(home: Path) -> None:
     with serving(home) as address, sync_playwright() as playwright:
         browser = launch(playwright)
         day = liveliest_day(home)
-        save(opened(browser, report(home, day, "en"), WIDE), "report", down_to="#watchlist")
+        save(opened(browser, report(home, None, "en"), WIDE), "report", down_to="#watchlist")
         save(opened(browser, report(home, day, "ja"), PHONE), "phone")
 
         page = opened(browser, f"{address}?date={day}", WIDE)
@@ -63,8 +63,8 @@ def liveliest_day(home: Path) -> date:
         return max(days, key=lambda each: len({*each.events["code"]} & {*each.watched})).day
 
 
-def report(home: Path, day: date, language: Language) -> Path:
-    """A day's report in a language, written beside the workspace."""
+def report(home: Path, day: date | None, language: Language) -> Path:
+    """A day's report, or else the latest, in a language. It is written beside the workspace."""
     workspace = Workspace.load(home, {"report": {"language": language}})
     market = workspace.market("jp")
     with reading(workspace) as store:
