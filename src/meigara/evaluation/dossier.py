@@ -16,6 +16,7 @@ import math
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 from meigara.evaluation.reader.notes import FilingNotes
@@ -79,7 +80,7 @@ class Dossier:
     def is_financial(self) -> bool:
         return is_financial(self.sector)
 
-    @property
+    @cached_property
     def periods(self) -> list[tuple[int, Figures]]:
         """Each reported period's length in months and its figures, oldest first."""
         named = ((name.partition("M_"), figures) for name, figures in self.figures.items())

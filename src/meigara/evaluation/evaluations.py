@@ -23,25 +23,24 @@ def add(
 ) -> None:
     """Store an evaluation with its grounds, the input that it was `given` and the raw reply.
 
-    It takes the place of an imported one of the same day.
+    It takes the place of an imported one of the same day. Call it inside a transaction.
     """
     key = {name: getattr(evaluation, name) for name in ("market", "date", "track", "code")}
     details = key | _GROUNDS.dump_python(grounds) | {"input": given, "reply": reply}
-    with store.database.transaction():
-        store.database.execute(
-            f"DELETE FROM evaluations WHERE {_KEY} AND backend = 'imported'", day=key["date"], **key
-        )
-        store.database.insert("evaluations", [vars(evaluation)])
-        store.database.insert("evaluation_details", [details])
-        tripwires.give(
-            store,
-            evaluation.market,
-            evaluation.track,
-            evaluation.code,
-            ((each.text, each.formula) for each in grounds.tripwires),
-            day=evaluation.date,
-            expires_on=evaluation.expires_on,
-        )
+    store.database.execute(
+        f"DELETE FROM evaluations WHERE {_KEY} AND backend = 'imported'", day=key["date"], **key
+    )
+    store.database.insert("evaluations", [vars(evaluation)])
+    store.database.insert("evaluation_details", [details])
+    tripwires.give(
+        store,
+        evaluation.market,
+        evaluation.track,
+        evaluation.code,
+        ((each.text, each.formula) for each in grounds.tripwires),
+        day=evaluation.date,
+        expires_on=evaluation.expires_on,
+    )
 
 
 def of_day(store: Store, market: str, track: str, day: date) -> list[Evaluation]:

@@ -47,8 +47,9 @@ from meigara.storage.store import Store
 from meigara.workspace import Workspace
 
 _log = logging.getLogger(__name__)
-# Days that share one read of the data and one commit. More would be faster, and need more memory.
-_SPAN_DAYS = 120
+# Days that share one read of the data and one commit, and the rows of scores that they may hold.
+# More would be faster, and need more memory.
+_SPAN_DAYS, _SPAN_ROWS = 400, 500_000
 
 
 @dataclass(frozen=True)
@@ -230,7 +231,9 @@ def _spans(context: MarketContext, days: Sequence[date]) -> Iterator[list[date]]
     where = context.store, context.market.id
     changes = [*(day for *_, day in reused_codes.changes(*where)), *withdrawal_days(*where)]
     places = {bisect_left(days, day) for day in changes if days[0] <= day <= days[-1]}
-    cuts = {*range(0, len(days), _SPAN_DAYS), *places, *(place + 1 for place in places), len(days)}
+    stocks = context.as_of(days[-1]).listings()["code"].n_unique()
+    length = min(_SPAN_DAYS, 1 + _SPAN_ROWS // max(stocks, 1))
+    cuts = {*range(0, len(days), length), *places, *(place + 1 for place in places), len(days)}
     return (list(days[start:end]) for start, end in pairwise(sorted(cuts)))
 
 

@@ -63,12 +63,14 @@ class DailyTables:
             day: rows for day, rows in self._staged[partition].items() if first <= day <= last
         }
         files = self._files.listed(partition, first, last)
+        if not files and not staged:
+            return pl.DataFrame(schema=table.schema)[list(columns or table.schema)]
         pieces = [staged[day].lazy() for day in sorted(staged)]
         if files:
             day = pl.col("date")
             stored = self._files.scan(files, table.schema).drop("market")
             pieces.insert(0, stored.filter(day.is_between(first, last), ~day.is_in(_dates(staged))))
-        rows = pl.concat(pieces or [pl.LazyFrame(schema=table.schema)], how="diagonal")
+        rows = pl.concat(pieces, how="diagonal")
         if codes is not None:
             rows = rows.filter(pl.col("code").is_in(list(codes)))
         if files and staged:

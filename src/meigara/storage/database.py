@@ -66,6 +66,7 @@ class Database:
             )
         self.connection.row_factory = sqlite3.Row
         self.execute("PRAGMA foreign_keys = ON")
+        self.execute("PRAGMA cache_size = -32000")  # kB: a replay's indexes outgrow the default
         self.execute(f"PRAGMA query_only = {not writable}")
 
     @contextmanager

@@ -79,6 +79,16 @@ class ParquetFiles:
         )
         return [ListedFile(*row) for row in rows]
 
+    def checksum(self, partition: Partition) -> str:
+        """A text that changes whenever any of the partition's files does."""
+        joined: str = self._database.value(
+            """SELECT coalesce(group_concat(sha256), '') FROM files
+               WHERE table_name = :table_name AND market = :market AND part = :part
+                 AND retired_at IS NULL""",
+            **vars(partition),
+        )
+        return joined
+
     def partitions(self, table_name: str | None = None) -> list[Partition]:
         """The partitions that hold anything, of one table or of all."""
         rows = self._database.rows(

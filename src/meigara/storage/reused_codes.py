@@ -8,7 +8,7 @@ import polars as pl
 
 from meigara.market.history import new_listings
 from meigara.market.tables import LISTINGS, PRICES
-from meigara.storage.parquet import ListedFile, ParquetFiles, Partition
+from meigara.storage.parquet import ParquetFiles, Partition
 from meigara.storage.store import Store
 
 
@@ -24,10 +24,8 @@ def known_by(found: list[tuple[str, date, date]], day: date) -> dict[str, date]:
 
 def changes(store: Store, market: str) -> list[tuple[str, date, date]]:
     """`code, since, known_on` of every change of company, by code and date."""
-    listings, prices = (
-        tuple(store.files.listed(Partition(table.name, market))) for table in (LISTINGS, PRICES)
-    )
-    return _changes(_Listed(listings, prices, store.files))
+    checksums = (store.files.checksum(Partition(each.name, market)) for each in (LISTINGS, PRICES))
+    return _changes(_Listed(market, tuple(checksums), store.files))
 
 
 def without_former(
@@ -46,16 +44,17 @@ def is_own(began: dict[str, date], dated_by: str) -> pl.Expr:
 
 @dataclass(frozen=True)
 class _Listed:
-    """Files, which their checksums identify however often the store is opened."""
+    """A market's files, which their checksums identify however often the store is opened."""
 
-    listings: tuple[ListedFile, ...]
-    prices: tuple[ListedFile, ...]
+    market: str
+    checksums: tuple[str, ...]
     files: ParquetFiles = field(compare=False)
 
 
 @lru_cache(maxsize=4)
 def _changes(listed: _Listed) -> list[tuple[str, date, date]]:
-    files, listings, prices = listed.files, listed.listings, listed.prices
+    files, tables = listed.files, (LISTINGS, PRICES)
+    listings, prices = (files.listed(Partition(each.name, listed.market)) for each in tables)
     found = new_listings(files.scan(listings, LISTINGS.schema).collect())
     oldest = prices[0].first_date if prices else date.max
     unsure = found.filter(~pl.col("follows_another"), pl.col("since") > oldest)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable
+from functools import cache
 from statistics import median
 
 from meigara.evaluation.dossier import Dossier, Figures, growth, share
@@ -45,7 +46,12 @@ def kinds_of(measures: Figures) -> list[str]:
 
 def rules_for(measures: Figures) -> Rules:
     """The scales and deductions that suit the company."""
-    return shipped_rubric().rules.suited_to(kinds_of(measures))
+    return _rules_of(*kinds_of(measures))
+
+
+@cache
+def _rules_of(*kinds: str) -> Rules:
+    return shipped_rubric().rules.suited_to(kinds)
 
 
 def _rebound(dossier: Dossier, feature: str) -> str | None:

@@ -132,5 +132,5 @@ def _read(
     store: Store, query: str, market: str, track: str, day: date, **more: object
 ) -> list[Tripwire]:
     rows = store.database.rows(f"{query} ORDER BY id", market=market, track=track, day=day, **more)
-    began = reused_codes.beginnings(store, market, day)
+    began = reused_codes.beginnings(store, market, day) if rows else {}
     return [Tripwire(*row) for row in rows if row["date"] >= began.get(row["code"], date.min)]

@@ -32,9 +32,13 @@ def answers(
     """Each question's value, in order. It is None where unknown, or the stock was not listed."""
     read: dict[Term, str] = {}
     by_shape: dict[Term, list[dict[str, Any]]] = defaultdict(list)
+    shaped: dict[int, tuple[list[dict[str, Any]], dict[str, Any]]] = {}
     for at, (day, code, formula) in enumerate(questions):
-        row = {"at": at, "date": day, "code": code}
-        by_shape[_shape(formula.term, read, row)].append(row)
+        if id(formula) not in shaped:  # many stocks share a formula, whose hash is dear
+            numbers: dict[str, Any] = {}
+            shaped[id(formula)] = by_shape[_shape(formula.term, read, numbers)], numbers
+        alike, numbers = shaped[id(formula)]
+        alike.append({"at": at, "date": day, "code": code} | numbers)
     found: list[Any] = [None] * len(questions)
     if questions:
         figures = {name: Formula(name, term) for term, name in read.items()}
@@ -42,7 +46,7 @@ def answers(
         market = formula_values(context, figures, days, nights=nights)
         for shape, rows in by_shape.items():
             given = pl.DataFrame(rows).join(market, ["date", "code"])
-            for at, value in values(given, {"it": Formula("", shape)}).select("at", "it").rows():
+            for at, value in values(given, {"it": Formula("", shape)})[["at", "it"]].rows():
                 found[at] = value
     return found
 

@@ -58,7 +58,7 @@ def values(rows: pl.DataFrame, formulas: Mapping[str, Formula]) -> pl.DataFrame:
     """
     table = _Table(rows)
     computed = [table.expression(each.term).alias(name) for name, each in formulas.items()]
-    return rows.with_columns(table.rows.with_columns(computed).select(list(formulas)))
+    return rows.with_columns(table.rows.with_columns(computed)[list(formulas)])
 
 
 def require_known_sectors(formula: Formula, sectors: Iterable[str]) -> None:
