@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks import harness
-from benchmarks.harness import LAST_DAY, Row, copy_of, meigara, pooled
+from benchmarks.harness import LAST_DAY, Row, copy_of, megabytes, meigara, pooled
 from meigara.filings.documents import Document, Filing
 from meigara.filings.storing import store_documents
 from meigara.storage.access import writing
@@ -45,15 +45,16 @@ def rows(scratch: Path) -> Iterator[Row]:
     ours, theirs = (pooled(list(side)) for side in zip(*turns, strict=True))
     yield Row("A night with 8,000 reports stored", "one without", ours, theirs, 1.2, True)
     for folder in ("data", "backups"):
-        added = _megabytes(filed / folder) - _megabytes(plain / folder)
+        added = megabytes(filed / folder) - megabytes(plain / folder)
         print(f"Filings add {added:,.0f} MB to {folder}/", file=sys.stderr)
 
 
-def fill(home: Path) -> None:
-    """Give every listed company its two reports."""
+def fill(home: Path, companies: int | None = None) -> None:
+    """Give so many listed companies, or all, their two reports."""
     workspace = Workspace.load(home)
     with writing(workspace, "benchmark") as store:
         codes = sorted({*AsOf(store, workspace.market("jp"), LAST_DAY).listings()["code"]})
+        codes = codes[:companies]
         random = np.random.default_rng(0)
         vocabulary = _vocabulary(random)
         for start in range(0, len(codes), _BATCH):
@@ -89,7 +90,3 @@ def _reports(code: str, vocabulary: np.ndarray, random: np.random.Generator) -> 
         yield Document(filing, filing.filing_id, list(zip(_SECTIONS, texts, strict=True)))
         # The next year has two new risks, and a new analysis.
         texts = texts[:28] + passages(42) + texts[70:]
-
-
-def _megabytes(folder: Path) -> float:
-    return sum(path.stat().st_size for path in folder.rglob("*") if path.is_file()) / 1e6

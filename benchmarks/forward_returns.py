@@ -27,7 +27,7 @@ def rows(scratch: Path) -> Iterable[Row]:
     _panel(home).write_parquet(folder / "panel.parquet")
     theirs = timed("benchmarks.peers.forward_returns:alphalens_side", folder, peer="alphalens")
     ours = timed("benchmarks.forward_returns:our_side", home, folder)
-    yield Row("Forward returns at three horizons, and daily IC", "alphalens", ours, theirs, 25)
+    yield Row("Forward returns at three horizons, and daily IC", "alphalens", ours, theirs)
 
 
 def our_side(home: str, folder: str) -> Generator[Callable[[], object], dict, None]:

@@ -11,6 +11,8 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date
@@ -28,6 +30,8 @@ ROOT = Path(__file__).parent.parent
 STOCKS, SECTORS, DAYS = 4000, 33, 500
 LAST_DAY = date(2026, 2, 13)
 REAL_HOME = "real"
+# Set by `--cpu` and `--release`. They are variables, so that a side's own process sees them too.
+BY_CPU, RELEASE = "BENCHMARK_BY_CPU", "BENCHMARK_RELEASE"
 _PEERS = {
     "alphalens": ["alphalens-reloaded==0.5.1", "pyarrow"],
     "qlib": ["pyqlib==0.9.7", "pyarrow"],
@@ -56,14 +60,18 @@ class Row:
     beside: str
     ours: Timing
     theirs: Timing
-    reach: float
+    reach: float | None = None
     at_most: bool = False
 
     def __str__(self) -> str:
         over, under = (self.ours, self.theirs) if self.at_most else (self.theirs, self.ours)
         ratio = statistics.median(over.seconds) / statistics.median(under.seconds)
         low, high = min(over.seconds) / max(under.seconds), max(over.seconds) / min(under.seconds)
-        is_met = ratio <= self.reach if self.at_most else ratio >= self.reach
+        aim = ""
+        if self.reach:
+            is_met = ratio <= self.reach if self.at_most else ratio >= self.reach
+            sign, verdict = "≤" if self.at_most else "≥", "met" if is_met else "**not met**"
+            aim = f"{sign} {self.reach:g}×, {verdict}"
         extremes = f" ({low:.3g} to {high:.3g})" if low < high else ""
         cells = (
             self.work,
@@ -71,7 +79,7 @@ class Row:
             self.ours,
             self.theirs,
             f"{ratio:.3g}× {'the time' if self.at_most else 'as fast'}{extremes}",
-            f"{'≤' if self.at_most else '≥'} {self.reach:g}×, {'met' if is_met else '**not met**'}",
+            aim,
         )
         return f"| {' | '.join(map(str, cells))} |"
 
@@ -86,10 +94,16 @@ def timed(target: str, *arguments: object, peer: str | None = None, repeats: int
         return Timing(json.loads(result.read_text(encoding="utf-8")), peak_mb)
 
 
-def timed_command(*command: object) -> Timing:
+def timed_command(*words: object) -> Timing:
     """Run a command once, from its start to its end."""
     started, peak = time.perf_counter(), 0
-    process = psutil.Popen(list(map(str, command)), cwd=ROOT, stdout=subprocess.DEVNULL)
+    process = psutil.Popen(list(map(str, words)), cwd=ROOT, stdout=subprocess.DEVNULL)
+    if os.environ.get(BY_CPU):
+        _, status, used = os.wait4(process.pid, 0)
+        if status:
+            raise subprocess.CalledProcessError(os.waitstatus_to_exitcode(status), process.args)
+        unit = 1 if sys.platform == "darwin" else 1024
+        return Timing([used.ru_utime + used.ru_stime], used.ru_maxrss * unit / 1e6)
     while process.poll() is None:
         with suppress(psutil.Error):
             peak = max(peak, process.memory_info().rss)
@@ -97,6 +111,12 @@ def timed_command(*command: object) -> Timing:
     if process.returncode:
         raise subprocess.CalledProcessError(process.returncode, process.args)
     return Timing([time.perf_counter() - started], peak / 1e6)
+
+
+def side_by_side(*commands: Sequence[object]) -> list[Timing]:
+    """Run each command once. By CPU time they run together, so that both meet the same load."""
+    with ThreadPoolExecutor(len(commands) if os.environ.get(BY_CPU) else 1) as pool:
+        return list(pool.map(lambda each: timed_command(*each), commands))
 
 
 def pooled(timings: list[Timing]) -> Timing:
@@ -139,7 +159,17 @@ def copy_of(home: Path, name: str) -> Path:
 
 def meigara(home: Path, *arguments: object) -> Timing:
     """Run a command as a user would, start-up included."""
-    return timed_command(sys.executable, "-m", "meigara", "--home", home, *arguments)
+    return timed_command(*command(home, *arguments))
+
+
+def command(home: Path, *arguments: object, python: object = sys.executable) -> list[object]:
+    """A command line of Meigara's."""
+    return [python, "-m", "meigara", "--home", home, *arguments]
+
+
+def megabytes(folder: Path) -> float:
+    """The size of all the files in a folder."""
+    return sum(path.stat().st_size for path in folder.rglob("*") if path.is_file()) / 1e6
 
 
 def replay(home: Path, first: date, last: date) -> Timing:

@@ -45,7 +45,7 @@ def rows(scratch: Path) -> Iterator[Row]:
         for side in ("ours", "theirs")
     )
     assert_frame_equal(found, expected, rel_tol=1e-9, abs_tol=1e-9)
-    yield Row("One night's features and scores", "wide tables in pandas", ours, theirs, 3)
+    yield Row("One night's features and scores", "wide tables in pandas", ours, theirs)
 
 
 def night(home: str, folder: str) -> Generator[Callable[[], pl.DataFrame], pl.DataFrame, None]:

@@ -42,4 +42,4 @@ def _compare(work: str, home: Path) -> Row:
 
     night = pooled(nights)
     all_nights = Timing([seconds * DAYS for seconds in night.seconds], night.peak_mb)
-    return Row(work, f"{DAYS} single nights", pooled(replays), all_nights, 30)
+    return Row(work, f"{DAYS} single nights", pooled(replays), all_nights, 40)

@@ -8,6 +8,7 @@ Only calls of that are timed. It is then sent the last call's result, to save or
 
 import importlib
 import json
+import os
 import sys
 import time
 from contextlib import suppress
@@ -19,11 +20,12 @@ def main(target: str, repeats: str, result_file: str, *arguments: str) -> None:
     module, name = target.split(":")
     side = getattr(importlib.import_module(module), name)(*arguments)
     work, seconds = next(side), []
+    now = time.process_time if os.environ.get("BENCHMARK_BY_CPU") else time.perf_counter
     for _ in range(int(repeats)):
         result = None  # so that two results are never held at once
-        started = time.perf_counter()
+        started = now()
         result = work()
-        seconds.append(time.perf_counter() - started)
+        seconds.append(now() - started)
     with suppress(StopIteration):
         side.send(result)
     Path(result_file).write_text(json.dumps(seconds), encoding="utf-8")
