@@ -35,11 +35,12 @@ def is_common(name: str) -> pl.Expr:
 def peers(day: pl.DataFrame, name: str, method: int) -> pl.DataFrame:
     """`sector` and the metric, of the rows of a day's `quant_scores` that it was scored among."""
     values = scorable(name) if method >= _SINCE_METHOD else pl.col(name)
-    return with_is_financial(day).select("sector", values).drop_nulls(name)
+    return with_is_financial(day[["sector", name]]).select("sector", values).drop_nulls(name)
 
 
 def part_in_pillar(day: pl.DataFrame, code: str, name: str, method: int) -> Part:
     """How a metric entered a stock's pillar, from a day's `quant_scores` and its `method`."""
+    day = day[[each for each in ("code", "sector", name, f"{name}_score") if each in day]]
     own = with_is_financial(day.filter(code=code))
     has_score = f"{name}_score" in own and own[f"{name}_score"].count() > 0
     if method < _SINCE_METHOD:

@@ -16,6 +16,8 @@ from meigara.market.tables import LISTINGS, PRICES, STATEMENTS, SourceTable
 from meigara.storage.parquet import Partition
 from meigara.storage.store import Store
 
+# Rows are in the order of their codes, so a read of one stock skips most such groups.
+_GROUP_ROWS = 10_000
 # Listings have no date of their own, and share one file.
 _UNDATED = date(1970, 1, 1)
 
@@ -73,7 +75,7 @@ def upsert(
         return table.in_order(pl.concat([kept, new]))
 
     days = rows[dated_by].unique().to_list() if dated_by else [_UNDATED]
-    store.files.rewrite(Partition(table.name, market), dated_by, days, merge)
+    store.files.rewrite(Partition(table.name, market), dated_by, days, merge, _GROUP_ROWS)
     return Upserted(added, rows.height - added, changed)
 
 

@@ -40,7 +40,7 @@ class AsOf:
             last=self.day,
             listings=_of(self.listings().lazy(), codes).collect(),
             prices=prices,
-            splits=self.splits(),
+            splits=self._splits(date.min, self.day, codes),
             statements=self.statements(codes, date(max(first.year - STATEMENT_YEARS, 1), 1, 1)),
             confirmed=self.confirmed(),
             unknown_basis=self.unknown_basis(prices),
@@ -70,7 +70,7 @@ class AsOf:
     def _bars(self, first: date, last: date, codes: Collection[str] | None) -> pl.DataFrame:
         bars = _of(self._scan(PRICES, first, last), codes).collect()
         if bars["adjusted_on"].is_not_null().any():
-            bars = _as_traded(bars, self._splits(first, date.max))
+            bars = _as_traded(bars, self._splits(first, date.max, codes))
         return by_code(bars)
 
     def stored_prices(self, codes: Collection[str]) -> pl.DataFrame:
@@ -215,10 +215,12 @@ class AsOf:
             if days := sorted(filter(self.market.calendar.is_open, traded)):
                 yield days
 
-    def _splits(self, first: date, last: date) -> pl.DataFrame:
+    def _splits(
+        self, first: date, last: date, codes: Collection[str] | None = None
+    ) -> pl.DataFrame:
         factors = pl.col("split_ratio", "price_factor")
         return (
-            self._scan(PRICES, first, last)
+            _of(self._scan(PRICES, first, last), codes)
             .filter(pl.any_horizontal(factors != 1))
             .select("code", "date", factors.fill_null(1.0))
             .sort("code", "date")
