@@ -24,6 +24,7 @@ class Unexpired:
 
     While a run holds the store, it only adds evaluations of the day in hand and admits those that
     wait. So all others stay in memory, and those two kinds are read again for every question.
+    The model track is always read whole, since a late reply or a mended clock reaches further back.
     """
 
     def __init__(self, store: Store, market: str, track: str) -> None:
@@ -79,6 +80,8 @@ class Unexpired:
         if self._rows is not None:
             kept = self._rows.filter(self._may_change_from > _DATE, pl.col("expires_on") > day)
             rows = pl.concat([kept, read], rechunk=True)
+        if self._track == "model":
+            return rows
         waiting = read["last_evaluated_on"].filter(read["entered_on"].is_null())
         is_waiting = len(waiting) and self._track != IMPORTED  # which admits nothing
         self._rows, self._may_change_from = rows, waiting[0] if is_waiting else day
