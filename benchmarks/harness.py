@@ -97,20 +97,20 @@ def timed(target: str, *arguments: object, peer: str | None = None, repeats: int
 def timed_command(*words: object) -> Timing:
     """Run a command once, from its start to its end."""
     started, peak = time.perf_counter(), 0
-    process = psutil.Popen(list(map(str, words)), cwd=ROOT, stdout=subprocess.DEVNULL)
-    if os.environ.get(BY_CPU):
-        _, status, used = os.wait4(process.pid, 0)
-        if status:
-            raise subprocess.CalledProcessError(os.waitstatus_to_exitcode(status), process.args)
-        unit = 1 if sys.platform == "darwin" else 1024
-        return Timing([used.ru_utime + used.ru_stime], used.ru_maxrss * unit / 1e6)
-    while process.poll() is None:
+    process = subprocess.Popen(list(map(str, words)), cwd=ROOT, stdout=subprocess.DEVNULL)
+    by_cpu, used = os.environ.get(BY_CPU), 0.0
+    while process.returncode is None:
         with suppress(psutil.Error):
-            peak = max(peak, process.memory_info().rss)
-        time.sleep(0.002)
+            peak = max(peak, psutil.Process(process.pid).memory_info().rss)
+        time.sleep(0.02 if by_cpu else 0.002)
+        if not by_cpu:
+            process.poll()
+        elif (ended := os.wait4(process.pid, os.WNOHANG))[0]:
+            used = ended[2].ru_utime + ended[2].ru_stime
+            process.returncode = os.waitstatus_to_exitcode(ended[1])
     if process.returncode:
         raise subprocess.CalledProcessError(process.returncode, process.args)
-    return Timing([time.perf_counter() - started], peak / 1e6)
+    return Timing([used if by_cpu else time.perf_counter() - started], peak / 1e6)
 
 
 def side_by_side(*commands: Sequence[object]) -> list[Timing]:
