@@ -2,21 +2,24 @@ import csv
 import io
 import json
 import webbrowser
-from datetime import datetime
+from datetime import date, datetime
 from pathlib import Path
 
 import pytest
 from rich.cells import cell_len
 from rich.console import Console
 from tests.support.clocks import simulated_clock
+from tests.support.markets import load_market
 from tests.support.reports import ODD, RAISER, THIN
 from tests.support.views import rows
 
+from meigara.night.night import run_night
 from meigara.pages.filtering import Query, find_stocks
 from meigara.pages.ranking_page import ranking_page
 from meigara.render.data import as_csv
 from meigara.render.terminal import print_page
 from meigara.render.wording import Wording
+from meigara.workspace import Workspace
 
 TODAY = "day(date) = 13"
 
@@ -139,13 +142,19 @@ def test_with_no_key_top_and_explain_say_so(meigara, reviews):
     assert "left out: there is no API key" in meigara("explain", RAISER, "--date", "2026-02-09").out
 
 
-def test_a_stock_that_waits_is_told_its_place(meigara, mornings):
+def test_a_stock_that_waits_is_told_its_place(meigara, tmp_path):
+    slots = {"event": 0, "overdue": 0, "discovery": 2, "revival": 0}
+    settings = {"evaluator": {"backend": "rules"}, "markets": {"jp": {"slots": slots}}}
+    workspace = Workspace.load(tmp_path / "few-slots", settings)
+    day = date(2025, 12, 19)  # few report then, and a disclosure needs no slot
+    load_market(workspace, stocks=20, days=130, last=day)
+    run_night(workspace, "jp", day)
     query = """SELECT code, row_number() OVER (ORDER BY place), count(*) OVER () FROM queue
                ANTI JOIN evaluations USING (date, code)
-               WHERE day(date) = 9 AND line = 'discovery' AND place > 0
+               WHERE line = 'discovery' AND place > 0
                ORDER BY place DESC LIMIT 1"""
-    ((code, place, length),) = rows(mornings.workspace, query)
-    out = meigara("explain", code, "--date", "2026-02-09").out
+    ((code, place, length),) = rows(workspace, query)
+    out = meigara("--home", workspace.home, "explain", code).out
     assert "slots went to stocks ahead of it" in out
     assert f"Number {place} of {length} waiting for a first evaluation." in out
 

@@ -7,7 +7,9 @@ from pytest import approx
 from meigara.errors import InputError
 from meigara.screening.filters import hard_filters
 from meigara.screening.scores import robust_z, scores
+from meigara.screening.steps import load_market
 from meigara.screening.tables import FEATURE_COLUMNS, SCORE_COLUMNS
+from meigara.storage.access import MarketContext
 from meigara.workspace import Workspace
 
 PASSING = {
@@ -137,9 +139,10 @@ def test_one_line_of_config_adds_or_removes_a_metric(home):
     assert (small["core_roe_score"], small["quality_score"]) == (None, 50)
 
 
-def test_an_unknown_metric_is_refused_with_the_known_ones(home):
+def test_an_unknown_metric_is_refused_with_the_known_ones(home, store):
+    workspace = Workspace.load(home, {"screening": {"metrics": {"row": {"pillar": "value"}}}})
     with pytest.raises(InputError, match=r"Unknown metric row .* roe,"):
-        scored(home, {}, metrics={"row": {"pillar": "value"}})
+        load_market(MarketContext(workspace, store, workspace.market("jp")), [date(2026, 2, 13)])
 
 
 def test_pillar_weights_must_sum_to_one(home):

@@ -1,5 +1,6 @@
 # ruff: noqa: F811
 import json
+import re
 import shutil
 
 import polars as pl
@@ -90,7 +91,7 @@ def test_a_name_is_found_however_it_is_typed(scene):
     wide = "".join(chr(ord(letter) + 0xFEE0) for letter in scene.rival.lower())
     assert draw(scene.home, "screener", name=wide).codes() == [scene.rival]
     page = draw(scene.home, "stock", code=tokyo().listings.filter(code=scene.rival)["name"][0])
-    assert f"{scene.rival} " in page.text and "Statements" in page.text
+    assert f"{scene.rival} " in page.text and "Quarters" in page.text
 
 
 def test_nonsense_in_the_address_falls_back_to_the_defaults(scene):
@@ -106,7 +107,7 @@ def test_nonsense_in_the_address_falls_back_to_the_defaults(scene):
 def test_an_unknown_stock_gets_the_nearest_and_a_delisted_one_its_day(scene):
     name = tokyo().listings.filter(code=scene.rival)["name_en"][0]
     offered = draw(scene.home, "stock", code=name[:-3])
-    assert "Statements" in offered.click(scene.rival).text
+    assert "Quarters" in offered.click(scene.rival).text
     gone = tokyo().listings.drop_nulls("delisted_on").row(0, named=True)
     assert f"{gone['delisted_on']}. Choose" in draw(scene.home, "stock", code=gone["code"]).text
     assert "No listed company is like" in draw(scene.home, "stock", code="ん" * 5000).text
@@ -121,7 +122,8 @@ def test_the_price_is_adjusted_for_a_split_and_ends_on_the_chosen_day(scene):
     ]
     page = draw(scene.home, "stock", code=split["code"], date=EVE)
     assert [close for _, close, _ in plotted(page, 0)[""]] == pytest.approx(expected)
-    assert plotted(page, -1)["Quant"][-1][0] == str(EVE)
+    series = (each for chart in page.charts for each in chart["series"])
+    assert next(each for each in series if each["name"] == "Quant")["points"][-1][0] == str(EVE)
 
 
 def test_ichimoku_is_drawn_only_once_it_is_shown(scene, monkeypatch):
@@ -132,7 +134,10 @@ def test_ichimoku_is_drawn_only_once_it_is_shown(scene, monkeypatch):
 
 def test_a_stock_shows_its_evaluations_and_statements_up_to_the_chosen_day(scene):
     today, eve = (draw(scene.home, "stock", code=scene.raiser, date=day) for day in (LAST, EVE))
-    assert (today.text.count("Evidence:"), eve.text.count("Evidence:")) == (2, 1)
+    evaluated = [re.findall(r"Evaluated \w+ (\S+)", each.text) for each in (today, eve)]
+    assert evaluated == [[str(LAST), str(EVE)], [str(EVE)]]
+    # On the last day there is also a note on its new forecast.
+    assert (today.text.count("Evidence:"), eve.text.count("Evidence:")) == (3, 1)
     assert "(+100.0%)" in today.text and "(+100.0%)" not in eve.text
     assert f"https://news.example/{scene.raiser}" in [href for href, *_ in today.links]
     told = tokyo().statements.filter(code=scene.raiser).drop_nulls("period_end")
@@ -150,7 +155,7 @@ def test_relations_lead_from_a_company_to_its_theme_and_its_competitor(scene):
     ]
     assert page.click(NASTY[:20]).codes() == [scene.nasty]
     assert page.press("Show", code=NASTY[:60]).codes() == [scene.nasty]
-    assert "Statements" in page.click(scene.rival).text
+    assert "Quarters" in page.click(scene.rival).text
     assert "No relation is known" in draw(scene.home, "relations", market="us").text
 
 

@@ -50,7 +50,7 @@ def own_sections(mine: Mine, words: Wording) -> list[Block]:
         for each in mine.positions
     ]
     return [
-        Section("position", words("past.position"), [Table(columns, rows)]),
+        Section("position", words("past.position"), [Table(columns, rows)] if rows else []),
         stock_section(mine.theses, mine.tripwires, mine.day, words),
     ]
 
