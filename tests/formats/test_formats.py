@@ -19,6 +19,8 @@ RELEASED_FORMATS = sorted(
 )
 # The methods that have scored its days, once a further night has run.
 METHODS = {1: (1, 2), 2: (2,)}
+# How many of its evaluations that night makes anew, for being of an older prompt.
+RENEWED = {1: 2, 2: 0}
 
 
 @pytest.mark.parametrize("from_backup", [False, True])
@@ -56,7 +58,7 @@ def test_it_opens_whole_and_runs_a_further_night(
     # The evaluations that the old version paid for still rank.
     kept = "FROM tiers WHERE date = '2026-02-13' AND last_evaluated_on = '2026-02-12'"
     assert sql(f"SELECT track, count(tier) AS n {kept} GROUP BY 1") == [
-        {"track": "model", "n": 11 - 2}
+        {"track": "model", "n": 11 - RENEWED[version]}
     ]
 
 
