@@ -4,16 +4,17 @@ import os
 import pickle
 import shutil
 from functools import cache
-from pathlib import Path
 
 from filelock import FileLock
+
+from meigara.workspace import Workspace
 
 
 def built_once(build):
     """Cache `build(home)`, where `home` lies directly in pytest's base temporary folder.
 
     Of several workers the first builds it. Each other gets a copy in its own `home`, and the same
-    result with its paths pointing there.
+    result, but that `home` and a `Workspace` in it are those of the copy.
     """
 
     @cache
@@ -36,8 +37,9 @@ def built_once(build):
 def _dump(result, path, home):
     class Relative(pickle.Pickler):
         def persistent_id(self, value):
-            is_inside = isinstance(value, Path) and value.is_relative_to(home)
-            return str(value.relative_to(home)) if is_inside else None
+            if isinstance(value, Workspace):
+                return "workspace", dict(value.overrides)
+            return ("home", None) if value is home else None
 
     with path.open("wb") as file:
         Relative(file).dump(result)
@@ -45,8 +47,9 @@ def _dump(result, path, home):
 
 def _load(path, home):
     class Moved(pickle.Unpickler):
-        def persistent_load(self, relative):
-            return home / relative
+        def persistent_load(self, named):
+            kind, overrides = named
+            return Workspace.load(home, overrides) if kind == "workspace" else home
 
     with path.open("rb") as file:
         return Moved(file).load()
