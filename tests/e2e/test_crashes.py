@@ -28,6 +28,7 @@ def outside():
 
 
 @pytest.mark.skipif("forkserver" not in multiprocessing.get_all_start_methods(), reason="no fork")
+@pytest.mark.slow
 def test_after_a_kill_the_next_run_ends_as_an_undisturbed_one(tmp_path, outside):
     crashes, draw = Crashes(tmp_path, outside, stocks=20, slots=4), random.Random(0)
     kills = [crashes.kill_in(step, draw.random()) for step in ("evaluate", "complete", "notify")]

@@ -105,7 +105,7 @@ def test_a_chart_has_tooltips_and_ranges_that_the_keyboard_can_choose(open_page,
     page.get_by_role("searchbox").fill(scene.nasty)
     page.keyboard.press("Enter")
     price = page.locator("figure").first
-    price.locator(".scatterlayer .trace").wait_for(state="attached")
+    price.locator(".scatterlayer .trace").first.wait_for(state="attached")
     price.get_by_role("button", name="1M").press("Enter")
     expect(page).to_have_url(re.compile("range=1m"))
     days = price.locator(".plot").evaluate("plot => plot.data[0].x")

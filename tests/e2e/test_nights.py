@@ -39,8 +39,8 @@ def load_until(workspace, market, invented, day, since=date.min):
 @pytest.mark.parametrize("market", ["jp", "us"])
 def test_on_130_days_some_fail_the_filters_and_all_that_pass_get_their_turn(workspace, market):
     invented = load_market(workspace, market, stocks=100, days=130)
-    for day in invented.days[-7:]:
-        run_night(workspace, market, day)
+    replay(workspace, market, invented.days[-7], invented.days[-2])
+    run_night(workspace, market, LAST)
 
     scores = query(workspace, f"SELECT code, hard_pass FROM quant_scores WHERE date = '{LAST}'")
     passing = set(scores.filter(hard_pass=1)["code"])

@@ -18,7 +18,7 @@ from tests.support.unattended import (
 )
 from tests.support.views import rows
 
-pytestmark = pytest.mark.prefect
+pytestmark = [pytest.mark.prefect, pytest.mark.slow]
 SECONDS = 120
 
 

@@ -54,6 +54,7 @@ def test_a_trials_figures_are_those_of_a_replay(meigara, workspace, grid):
 
 
 @pytest.mark.prefect
+@pytest.mark.slow
 def test_local_processes_and_a_dask_cluster_agree_with_it(meigara, home, grid):
     direct = meigara("sweep", grid, *RANGE, "--direct").out
     command = [sys.executable, "-m", "meigara", "--home", home, "sweep", grid, *RANGE]

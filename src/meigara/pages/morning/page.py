@@ -246,8 +246,10 @@ def _watchlist(morning: _Morning) -> Section:
         return cells[: len(columns)]
 
     by_move = sorted(told, key=lambda x: (x.stock.day_return is None, -(x.stock.day_return or 0)))
-    news = [(morning.story_name(x), "·", *x.other) for x in told if x.section == "own_news"]
-    readings = [
+    news: list[tuple[str | Text, ...]] = [
+        (morning.story_name(x), "·", *x.other) for x in told if x.section == "own_news"
+    ]
+    readings: list[tuple[str | Text, ...]] = [
         (morning.story_name(each), *found)
         for each in told
         if (found := morning.readings(each.stock.code))
