@@ -3,13 +3,16 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python -c constraints.txt
 
-.PHONY: demo test lint bench
+.PHONY: demo test test-slow lint bench
 
 demo: .venv/installed
 	$(BIN)/meigara demo
 
 test: .venv/installed-dev
-	$(BIN)/pytest -n auto
+	$(BIN)/pytest -n auto -m "not slow"
+
+test-slow: .venv/installed-dev
+	$(BIN)/pytest -n auto -m slow
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
