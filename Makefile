@@ -9,10 +9,10 @@ demo: .venv/installed
 	$(BIN)/meigara demo
 
 test: .venv/installed-dev
-	$(BIN)/pytest -n auto -m "not slow"
+	$(BIN)/pytest -n auto -m "not slow and not real_data"
 
 test-slow: .venv/installed-dev
-	$(BIN)/pytest -n auto -m slow
+	$(BIN)/pytest -n auto -m "slow or real_data"
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

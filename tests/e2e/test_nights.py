@@ -56,6 +56,7 @@ def test_on_130_days_some_fail_the_filters_and_all_that_pass_get_their_turn(work
     assert nightly[0] == (30,)
 
 
+@pytest.mark.slow
 def test_a_replay_equals_nights_that_never_saw_later_data(tmp_path, monkeypatch):
     monkeypatch.setattr(night, "_SPAN_DAYS", 9)
     invented = invent(stocks=60, days=330)

@@ -32,7 +32,7 @@ from tests.support.views import rows
 from meigara.errors import LockedError
 from meigara.night.schedule import processes
 
-pytestmark = pytest.mark.prefect
+pytestmark = [pytest.mark.prefect, pytest.mark.slow]
 SECONDS = 120
 SCHEDULED = f"jp {LAST} scheduled"
 
