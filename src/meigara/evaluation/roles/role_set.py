@@ -15,7 +15,7 @@ from meigara.evaluation.own_rubric import load_rubric
 from meigara.evaluation.roles import forms
 from meigara.evaluation.rubric import Rubric
 from meigara.market.exchange import Market
-from meigara.screening.formulas.names import NAMES, uses_price
+from meigara.screening.formulas.names import PRICE_FREE
 from meigara.settings import USER_TEXT_ENCODING
 from meigara.settings.evaluator import EvaluatorSettings, RoleName, RoleSettings
 from meigara.settings.report import Language
@@ -82,12 +82,6 @@ class RoleSet:
         return Tariff(self.settings)
 
 
-def tripwire_names() -> list[str]:
-    """The figures that a model's tripwire may use: those of formulas that rest on no price."""
-    units = ("money", "fraction", "multiple", "shares")
-    return [name for name, each in NAMES.items() if each.unit in units and not uses_price(name)]
-
-
 def scoring_version(home: Path, settings: EvaluatorSettings, market: str) -> str:
     """The `prompt_version` of a model's evaluations: prompt, rubric and the market's note."""
     name = settings.roles[0]
@@ -118,7 +112,7 @@ def _role(
         note, _ = _prompt(home, f"calibration/{market.id}", settings.calibration_version)
         blanks |= {"rubric": rubric.as_text(), "calibration": note}
         version = scoring_version(home, settings, market.id)
-        blanks["names"] = ", ".join(tripwire_names())
+        blanks["names"] = ", ".join(PRICE_FREE)
     system = Template(text).safe_substitute(blanks)
     return Role(Origin(name, own.model, version), own, system, schema)
 

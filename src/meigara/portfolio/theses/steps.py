@@ -16,23 +16,16 @@ import polars as pl
 
 from meigara.portfolio.theses import tripwires
 from meigara.portfolio.theses.tripwires import Status, Tripwire
-from meigara.screening.formulas import names
 from meigara.screening.formulas.by_stock import Question, answers
 from meigara.screening.formulas.errors import FormulaError
 from meigara.screening.formulas.formula import Formula, parse
+from meigara.screening.formulas.names import PRICE_FREE
 from meigara.screening.formulas.own_metrics import own_formulas
 from meigara.screening.formulas.reading import Nights
 from meigara.screening.formulas.units import unit_of
-from meigara.screening.tables import COLUMNS, QUANT_SCORES
+from meigara.screening.tables import QUANT_SCORES
 from meigara.storage import runs
 from meigara.storage.access import MarketContext
-
-# The figures that a stock's own statements alone can move.
-_STEADY = [
-    name
-    for name, column in COLUMNS.items()
-    if column.unit in ("money", "fraction", "multiple", "shares") and not names.uses_price(name)
-]
 
 
 def changed_stocks(context: MarketContext, days: Sequence[date]) -> dict[date, list[str]]:
@@ -43,11 +36,11 @@ def changed_stocks(context: MarketContext, days: Sequence[date]) -> dict[date, l
     if len(days) < 2:
         return {}
     rows = context.store.daily.read(
-        QUANT_SCORES, context.market.id, days[0], days[-1], columns=("date", "code", *_STEADY)
+        QUANT_SCORES, context.market.id, days[0], days[-1], columns=("date", "code", *PRICE_FREE)
     )
     figures = pl.col("figures")
     changed = (
-        rows.select("date", "code", figures=rows.select(_STEADY).hash_rows())
+        rows.select("date", "code", figures=rows.select(PRICE_FREE).hash_rows())
         .filter(figures.ne_missing(figures.shift().over("code")), pl.col("date") > days[0])
         .group_by("date")
         .agg("code")
@@ -120,7 +113,7 @@ def _is_steady(formula: Formula | None) -> bool:
     if formula is None or formula.days_back != {0}:
         return False
     is_ranked = any(term.kind.endswith("rank") for term, _ in formula.term.walk())
-    return not is_ranked and {*formula.names} <= {*_STEADY}
+    return not is_ranked and {*formula.names} <= {*PRICE_FREE}
 
 
 def _figures(

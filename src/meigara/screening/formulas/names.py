@@ -59,3 +59,11 @@ def uses_price(name: str) -> bool:
         return METRICS[name].uses_price
     field = FIELDS.get(name.removesuffix("_ttm"))
     return field.kind == "bar" if field else name != "statement_age_days"
+
+
+# The figures that a stock's own statements alone can move.
+PRICE_FREE = [
+    name
+    for name, column in NAMES.items()
+    if column.unit in ("money", "fraction", "multiple", "shares") and not uses_price(name)
+]
