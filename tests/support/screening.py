@@ -5,8 +5,9 @@ from datetime import date
 import polars as pl
 
 from meigara.market.tables import LISTINGS, PRICES, STATEMENTS
+from meigara.screening.flows import flows_to_every_end
 from meigara.screening.staging import score
-from meigara.screening.statements import QUARTER, corrected, flows_to_every_end
+from meigara.screening.statements import QUARTER, corrected
 from meigara.screening.steps import compute_features, load_market
 from meigara.screening.tables import QUANT_SCORES
 from meigara.sources.market_data import upsert

@@ -24,8 +24,8 @@ from meigara.rotation.results.news import forecast_changes
 from meigara.rotation.results.one_offs import core_profits
 from meigara.screening.checks.figures import judge
 from meigara.screening.features import features
+from meigara.screening.flows import flows_to_every_end
 from meigara.screening.forecasts import standing_forecasts
-from meigara.screening.statements import flows_to_every_end
 from meigara.settings import SECRETS_FILE, SETTINGS_FILE, load_settings
 from meigara.storage import schema, store
 from meigara.storage.database import Database

@@ -18,7 +18,7 @@ from meigara.assistant.tools import (
 )
 from meigara.errors import InputError
 from meigara.learning.gate.reading import read_gate
-from meigara.learning.scorecard.text import gate_advice, gate_outcome
+from meigara.learning.gate.text import gate_advice, gate_outcome
 from meigara.night.verify import verify_day
 from meigara.portfolio import watch, watchlist
 from meigara.render.wording import Wording

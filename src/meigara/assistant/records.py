@@ -10,9 +10,9 @@ from meigara.assistant.stored import approvals
 from meigara.assistant.tools import Day, InMarket, Json, Paged, Scope, outside, tool, wording
 from meigara.evaluation.costs.spending import Tally, read_spending
 from meigara.learning.gate.reading import read_gate
+from meigara.learning.gate.text import gate_advice, gate_line, gate_outcome
 from meigara.learning.scorecard.page import Layout
 from meigara.learning.scorecard.reading import read_scorecard
-from meigara.learning.scorecard.text import gate_advice, gate_line, gate_outcome
 from meigara.night.health.status import MarketStatus, read_status
 from meigara.night.verify import verify_day
 

@@ -5,8 +5,8 @@ import polars as pl
 
 from meigara.market.history import MarketHistory
 from meigara.screening.definitions import exact_total
+from meigara.screening.flows import dated_key
 from meigara.screening.splits import with_bases
-from meigara.screening.statements import dated_key
 
 # No market closes for longer, so bars that begin later than this do not cover the twelve months.
 _LONGEST_BREAK = 12

@@ -2,7 +2,7 @@
 
 1. Every such day gets its own *view*: the disclosures up to it, in the order in which they apply.
 2. A view yields the latest balances, dividend and forecasts, and the end of each flow.
-3. `statements.Flows` finds the twelve months to those ends, and the twelve before, from the
+3. `flows.Flows` finds the twelve months to those ends, and the twelve before, from the
    periods that no recast has outdated.
 4. Core net income is net income without its one-off gains, over each of those spans.
 
@@ -18,19 +18,13 @@ from meigara.market.history import MarketHistory
 from meigara.market.tables import BALANCE_ITEMS, FLOW_ITEMS, FORECAST_ITEMS
 from meigara.screening.core_profit import capped, outlying_quarters
 from meigara.screening.definitions import CORE, REVISION_DAYS, UNTIL
+from meigara.screening.flows import Flows
 from meigara.screening.forecasts import first_forecast, standing_forecasts
 from meigara.screening.metrics import INPUTS
 from meigara.screening.progress import progress_gaps
 from meigara.screening.recasts import on_latest_basis, recasts
 from meigara.screening.splits import on_original_basis
-from meigara.screening.statements import (
-    IS_FULL_YEAR,
-    ITEM_LIFE,
-    QUARTER,
-    REPORTS_ACTUALS,
-    YEAR,
-    Flows,
-)
+from meigara.screening.statements import IS_FULL_YEAR, ITEM_LIFE, QUARTER, REPORTS_ACTUALS, YEAR
 
 # Statements say nothing once their latest period ended this long ago. That keeps all that a day
 # can depend on within the years of statements that a `MarketHistory` holds.

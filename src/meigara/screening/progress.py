@@ -5,7 +5,8 @@ from collections.abc import Callable
 import polars as pl
 
 from meigara.market.fiscal import QUARTER_DAYS
-from meigara.screening.statements import QUARTER, YEAR, Flows
+from meigara.screening.flows import Flows
+from meigara.screening.statements import QUARTER, YEAR
 
 _SLACK_DAYS = 20
 _YEARS, _FEWEST_YEARS = 3, 2

@@ -12,12 +12,12 @@ from meigara.learning import rankings, records
 from meigara.learning.breaks import Break
 from meigara.learning.gate import checklist
 from meigara.learning.gate.reading import read_gate
+from meigara.learning.gate.text import gate_advice, gate_line
 from meigara.learning.periods import Estimate
 from meigara.learning.scorecard.figures import FeeInMoney, Held
 from meigara.learning.scorecard.money_text import fee_against_lead
 from meigara.learning.scorecard.page import Layout, scorecard_page
 from meigara.learning.scorecard.reading import read_scorecard
-from meigara.learning.scorecard.text import gate_advice, gate_line
 from meigara.learning.simulation.curves import Lead
 from meigara.night.verify import verify_day
 from meigara.render.html import as_html

@@ -4,7 +4,8 @@ import pytest
 from tests.support.screening import frame, on, single_quarters, statement
 
 from meigara.market.tables import STATEMENTS
-from meigara.screening.statements import YEAR, corrected, flows_to_every_end
+from meigara.screening.flows import flows_to_every_end
+from meigara.screening.statements import YEAR, corrected
 
 
 def sales(*periods):

@@ -14,21 +14,17 @@ from meigara.experiments.backtest.figures import (
     Request,
 )
 from meigara.experiments.backtest.measuring import Contest, schedules
-from meigara.experiments.backtest.page import backtest_page
 from meigara.learning.simulation import trials
 from meigara.learning.simulation.curves import performance
 from meigara.learning.simulation.engine import MAX_COST, Frictions
 from meigara.learning.simulation.reading import has_delistings, read_panel
-from meigara.render.page import Page
-from meigara.render.wording import Wording
 from meigara.rotation.nights import nights_as_known
 from meigara.screening.features import LOOKBACK_DAYS
 from meigara.screening.screens.picks import screened
 from meigara.screening.screens.screen import Screen, ScreenError, find_screen
 from meigara.settings.markets import MARKET_IDS
-from meigara.settings.report import Language
 from meigara.storage import runs
-from meigara.storage.access import MarketContext, reading
+from meigara.storage.access import MarketContext
 from meigara.storage.store import Store
 from meigara.workspace import Workspace
 
@@ -38,16 +34,8 @@ _ROWS_AT_A_TIME = 1_500_000
 _INDEX_LATE_DAYS = 5
 
 
-def backtest(workspace: Workspace, request: Request, language: Language | None = None) -> Page:
-    """Run and record a backtest. Raises one of `FAULTS`, each of which can be `worded`."""
-    with reading(workspace) as store:
-        found = run_backtest(workspace, store, request)
-    currency = workspace.market(found.market).currency
-    return backtest_page(found, Wording(language or workspace.settings.report.language, currency))
-
-
 def run_backtest(workspace: Workspace, store: Store, request: Request) -> Backtest:
-    """The figures of `backtest`, from a store that is already open."""
+    """Run and record a backtest. Raises one of `FAULTS`, each of which can be `worded`."""
     _check(request)
     screen = find_screen(
         workspace.settings, request.formula, request.rank_by, request.top, default_top=DEFAULT_TOP

@@ -1,7 +1,7 @@
 """The gate's checklist."""
 
 from meigara.learning.gate.checklist import Gate
-from meigara.learning.scorecard.text import gate_advice, gate_line, gate_outcome
+from meigara.learning.gate.text import gate_advice, gate_line, gate_outcome
 from meigara.render.page import Cell, Column, Notice, Page, Table, Text, Tone
 from meigara.render.wording import Wording
 

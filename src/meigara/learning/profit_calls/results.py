@@ -2,9 +2,9 @@
 
 import polars as pl
 
-from meigara.market.fiscal import PERIOD_END_SLACK
 from meigara.screening.definitions import growth
-from meigara.screening.statements import QUARTER, REPORTS_ACTUALS, corrected, flows_to_every_end
+from meigara.screening.flows import flows_to_every_end, with_year_before
+from meigara.screening.statements import QUARTER, REPORTS_ACTUALS, corrected
 
 _PROFITS = ("operating_profit", "net_income")
 
@@ -45,8 +45,7 @@ def _quarters(statements: pl.DataFrame) -> pl.DataFrame:
     first = statements.filter(REPORTS_ACTUALS).unique(
         ["code", "period_start", "period_end"], keep="first", maintain_order=True
     )
-    flows = flows_to_every_end(corrected(first), QUARTER, _PROFITS).sort(end)
-    before = flows.select("code", end.dt.offset_by("1y"), pl.col(_PROFITS).name.suffix("_before"))
+    flows = flows_to_every_end(corrected(first), QUARTER, _PROFITS)
     has_operating = pl.col("operating_profit", "operating_profit_before").is_not_null()
     new, old = (
         pl.when(pl.all_horizontal(has_operating))
@@ -56,14 +55,7 @@ def _quarters(statements: pl.DataFrame) -> pl.DataFrame:
     )
     disclosed = first.group_by("code", end).agg(pl.min("disclosed_on"))
     return (
-        flows.join_asof(
-            before,
-            on="period_end",
-            by="code",
-            strategy="nearest",
-            tolerance=PERIOD_END_SLACK,
-            check_sortedness=False,
-        )
+        with_year_before(flows, _PROFITS)
         .join(disclosed, ["code", "period_end"])
         .sort("code", "disclosed_on", end)
         .filter(end == end.cum_max().over("code"))

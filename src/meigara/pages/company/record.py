@@ -12,13 +12,8 @@ from meigara.rotation.results.news import forecast_changes
 from meigara.screening.bars import adjusted_bars
 from meigara.screening.definitions import growth, ratio
 from meigara.screening.features import features
-from meigara.screening.statements import (
-    IS_FULL_YEAR,
-    QUARTER,
-    YEAR,
-    corrected,
-    flows_to_every_end,
-)
+from meigara.screening.flows import flows_to_every_end, with_year_before
+from meigara.screening.statements import IS_FULL_YEAR, QUARTER, YEAR, corrected
 
 PROFITS = ("sales", "operating_profit", "ordinary_profit", "net_income")
 FLOWS = (*PROFITS, "operating_cash_flow")
@@ -84,10 +79,9 @@ def _on_the_year(flows: pl.DataFrame, periods: pl.DataFrame) -> pl.DataFrame:
     balances = periods.group_by(end).agg(
         pl.min("first_disclosed_on"), pl.col(BALANCES).last(ignore_nulls=True)
     )
-    flows = flows.select(end, *FLOWS).sort(end)
-    before = flows.select(end.dt.offset_by("1y"), pl.col(FLOWS).name.suffix("_before"))
     return (
-        flows.join_asof(before, on="period_end", strategy="nearest", tolerance=PERIOD_END_SLACK)
+        with_year_before(flows, FLOWS)
+        .drop("code", "period_start")
         .with_columns(_change(name) for name in FLOWS)
         .join(balances, "period_end", maintain_order="left")
     )

@@ -35,7 +35,8 @@ from meigara.rotation.results.findings import (
 from meigara.rotation.results.news import forecast_changes
 from meigara.rotation.results.one_offs import core_profits
 from meigara.screening.core_profit import AFTER_TAX
-from meigara.screening.statements import QUARTER, corrected, flows_to_every_end
+from meigara.screening.flows import flows_to_every_end
+from meigara.screening.statements import QUARTER, corrected
 
 _DAY = timedelta(days=1)
 

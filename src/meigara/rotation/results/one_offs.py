@@ -3,7 +3,8 @@
 import polars as pl
 
 from meigara.screening.core_profit import capped, outlying_quarters
-from meigara.screening.statements import QUARTER, YEAR, flows_to_every_end
+from meigara.screening.flows import flows_to_every_end
+from meigara.screening.statements import QUARTER, YEAR
 
 
 def core_profits(periods: pl.DataFrame) -> pl.DataFrame:

@@ -33,9 +33,12 @@ def sound_history(known: AsOf, first: date) -> MarketHistory:
 
 
 def sound_statements(
-    known: AsOf, codes: Collection[str] | None = None, first: date = date.min
+    known: AsOf,
+    codes: Collection[str] | None = None,
+    first: date = date.min,
+    blank: float | None = None,
 ) -> pl.DataFrame:
-    """`AsOf.statements`, with null for each unsound figure."""
+    """`AsOf.statements`, with `blank` for each unsound figure, as in `figures.blanked`."""
     statements = known.statements(codes)
     a_year_ago = known.day - timedelta(days=400)
     unknown_basis = known.unknown_basis(known.adjustments(a_year_ago, codes))
@@ -48,7 +51,7 @@ def sound_statements(
         first_price_day,
         _float_closes(known, statements),
     )
-    return figures.blanked(statements, found).filter(pl.col("disclosed_on") >= first)
+    return figures.blanked(statements, found, blank).filter(pl.col("disclosed_on") >= first)
 
 
 def _float_closes(known: AsOf, statements: pl.DataFrame) -> pl.DataFrame:

@@ -1,30 +1,21 @@
 """Formulas over a market's days: from the stored scores, or from scores computed on the spot."""
 
-from bisect import bisect_left
 from collections.abc import Callable, Collection, Mapping, Sequence
 from datetime import date
 
 import polars as pl
 
-from meigara.filings.storing import withdrawal_days
-from meigara.screening.filters import with_filters
 from meigara.screening.formulas import names
 from meigara.screening.formulas.formula import Formula
-from meigara.screening.formulas.own_metrics import scored_formulas
 from meigara.screening.formulas.values import columns_read, values
-from meigara.screening.scores import scores
 from meigara.screening.splits import with_bases
-from meigara.screening.steps import compute_features, load_market
-from meigara.screening.tables import BEFORE_SCORING, QUANT_SCORES, SCORE_COLUMNS
-from meigara.storage import reused_codes
+from meigara.screening.tables import QUANT_SCORES, SCORE_COLUMNS
 from meigara.storage.access import MarketContext
 
 # Given the first and last day, `date, code, total, tier, business_score` of the stored nights.
 Nights = Callable[[date, date], pl.DataFrame]
 
 _OF_A_NIGHT = [column.name for column in names.OF_A_NIGHT]
-# Computing scores holds every feature of these days in memory.
-_DAYS_AT_A_TIME = 125
 
 
 def formula_values(
@@ -86,14 +77,6 @@ def with_formulas(
     return rows.with_columns(found[f"own {name}"].alias(name) for name in formulas)
 
 
-def scored(context: MarketContext, features: pl.DataFrame, days: Sequence[date]) -> pl.DataFrame:
-    """`scores` of the `features` of `days`, with those of the user's metrics that are scored."""
-    settings, filters = context.settings, context.market.settings.filters
-    if own := scored_formulas(settings):
-        features = with_formulas(context, with_filters(features, filters), own, days)
-    return scores(features, settings.screening, filters)
-
-
 def _scores(context: MarketContext, days: Sequence[date], columns: Sequence[str]) -> pl.DataFrame:
     """A stored day that has no value at all in a column is older than it, and is computed anew."""
     if not days:
@@ -108,34 +91,10 @@ def _scores(context: MarketContext, days: Sequence[date], columns: Sequence[str]
     missing = [day for day in days if day not in usable and day >= first_priced]
     if not missing:
         return stored
-    computed = [_computed(context, batch, columns) for batch in _batches(context, missing)]
-    return pl.concat([stored.filter(~_among(missing)), *computed]).sort("date", maintain_order=True)
+    from meigara.screening.staging import unstored_scores  # slow to load, and seldom needed
 
-
-def _batches(context: MarketContext, days: Sequence[date]) -> list[list[date]]:
-    """A read of the data has one company for a code, so a change of company ends a batch.
-
-    So does a report's withdrawal, which takes its figures away.
-    """
-    where, shift = (context.store, context.market.id), context.market.calendar.shift
-    changes = [*(day for *_, day in reused_codes.changes(*where)), *withdrawal_days(*where)]
-    cuts = {bisect_left(days, day) for day in changes}
-    batches: list[list[date]] = []
-    for at, day in enumerate(days):
-        if not batches or at in cuts or day > shift(batches[-1][0], _DAYS_AT_A_TIME):
-            batches.append([])
-        batches[-1].append(day)
-    return batches
-
-
-def _computed(context: MarketContext, days: Sequence[date], columns: Sequence[str]) -> pl.DataFrame:
-    """Scores are made only if asked for. A scored metric never asks, so looking back has an end."""
-    features = compute_features(context, load_market(context, days), days)
-    if BEFORE_SCORING.issuperset(columns):
-        rows = with_filters(features, context.market.settings.filters)
-    else:
-        rows = scored(context, features, days)
-    return rows.select(pl.col(name).cast(SCORE_COLUMNS[name]) for name in columns)
+    computed = unstored_scores(context, missing, columns)
+    return pl.concat([stored.filter(~_among(missing)), computed]).sort("date", maintain_order=True)
 
 
 def _with_continuity(

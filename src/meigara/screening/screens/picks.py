@@ -35,13 +35,6 @@ def screened(
     return placed(rows, screen)
 
 
-def picks(
-    context: MarketContext, screen: Screen, days: Sequence[date], nights: Nights | None = None
-) -> pl.DataFrame:
-    """The picked rows of `screened`, by date and place. A day with no pick has no row."""
-    return screened(context, screen, days, nights).filter("is_picked").sort("date", "place")
-
-
 def require_usable(
     context: MarketContext, screen: Screen, days: Sequence[date], nights: Nights | None
 ) -> None:

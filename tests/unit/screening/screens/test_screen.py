@@ -6,7 +6,7 @@ from tests.support.screening import DAY, Screened
 
 from meigara.errors import InputError
 from meigara.render.wording import ENGLISH
-from meigara.screening.screens.picks import picks
+from meigara.screening.screens.picks import screened
 from meigara.screening.screens.result import run_screen
 from meigara.screening.screens.saving import save_screen
 from meigara.screening.screens.screen import examples, find_screen
@@ -40,7 +40,8 @@ def context(tmp_path_factory):
     ],
 )
 def test_picks(context, asked, codes):
-    assert " ".join(picks(context, find_screen(context.settings, *asked), [DAY])["code"]) == codes
+    rows = screened(context, find_screen(context.settings, *asked), [DAY])
+    assert " ".join(rows.filter("is_picked").sort("place")["code"]) == codes
 
 
 def test_every_stock_is_told_why(context):
