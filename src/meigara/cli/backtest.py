@@ -60,10 +60,11 @@ def backtest(
     form: Annotated[Literal["text", "json"], typer.Option("--format")] = "text",
 ) -> None:
     """Show what a screen would have made, and whether that was luck. Writes a page with charts."""
-    from meigara.experiments.backtest.figures import FAULTS, Request
+    from meigara.experiments.backtest.figures import Request
     from meigara.experiments.backtest.page import backtest_page, summary
     from meigara.experiments.backtest.running import run_backtest
     from meigara.render.wording import Wording
+    from meigara.screening.screens.screen import FAULTS
     from meigara.storage.access import reading
 
     workspace = workspace_of(context)

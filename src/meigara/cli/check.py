@@ -8,7 +8,6 @@ from typing import Annotated, Literal
 import typer
 
 from meigara.cli.common import AnyDay, AnyMarket, parse_day, workspace_of
-from meigara.errors import InputError
 
 commands = typer.Typer()
 
@@ -50,7 +49,8 @@ def confirm(
     undo: Annotated[bool, typer.Option("--undo", help="Take a confirmation back.")] = False,
 ) -> None:
     """Accept a suspect close or a doubtful figure as real, so that it is used again."""
-    from meigara.screening.checks import confirmations, data_check
+    from meigara.render.wording import Wording
+    from meigara.screening.checks import confirmations
     from meigara.storage.access import MarketContext, writing
     from meigara.storage.lookup import find_stock
     from meigara.storage.store import Store
@@ -59,15 +59,8 @@ def confirm(
     Store.require(workspace.data_dir)
     with writing(workspace, "confirm") as store:
         stock = find_stock(workspace, store, market, code)
-        market_context = MarketContext(workspace, store, workspace.market(stock.market))
-        code = stock.company.code
-        named = []
-        if not undo:
-            named = data_check.confirm(market_context, code, day)
-        elif not confirmations.remove(store, stock.market, code, day):
-            raise InputError(f"No close of {code} on {day} is confirmed, nor a figure. Check both.")
-    what = " and ".join(named) or "the data"
-    typer.echo(
-        f"{'Withdrew the confirmation of' if undo else 'Confirmed'} {what} of {code} on {day}. "
-        "It counts from the next run; `meigara run --force` runs the latest day again."
-    )
+        place = MarketContext(workspace, store, workspace.market(stock.market))
+        words = Wording(workspace.settings.report.language, place.market.currency)
+        change = confirmations.withdraw if undo else confirmations.confirm
+        said = change(place, stock.company.code, day, words)
+    typer.echo(said)

@@ -85,7 +85,7 @@ def _read_each(
     workspace: Workspace, asked: MarketName | None, read: Callable[[MarketContext], _Result]
 ) -> list[_Result]:
     """`read` for the market asked for, or else for each that has a completed run."""
-    from meigara.learning.scorecard.reading import markets_with_runs
+    from meigara.learning.history import markets_with_runs
     from meigara.storage.access import MarketContext, reading
 
     with reading(workspace) as store:

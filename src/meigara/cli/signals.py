@@ -12,7 +12,7 @@ _VERDICTS = {True: "ok", False: "FAILED", None: ""}
 
 def _verify(context: typer.Context, market: AnyMarket = None, day: AnyDay = None) -> None:
     """Check this signal. That is its coverage, ranges, consistency, changes and worked cases."""
-    from meigara.learning.scorecard.reading import markets_with_runs
+    from meigara.learning.history import markets_with_runs
     from meigara.signals.steps import verify_signal
     from meigara.storage import runs
     from meigara.storage.access import MarketContext, reading

@@ -1,1 +1,1 @@
-"""Outcomes, shadow scores, learned weights and the gate. Pure."""
+"""Whether the rankings were worth anything: outcomes, learned weights, the scorecard, the gate."""

@@ -1,1 +1,1 @@
-"""From prices and statements to features, robust scores and hard filters. Pure."""
+"""From prices and statements to checked features, scores and filters; and screens on those."""

@@ -6,7 +6,7 @@ from tests.support.learning import Study
 from meigara.learning import recompute, records
 from meigara.learning.breaks import Break
 from meigara.learning.gate.reading import _weights_equal_scorecard
-from meigara.learning.scorecard.reading import breaks_in_outcomes, shadow_history
+from meigara.learning.history import breaks_in_outcomes, shadow_history
 from meigara.learning.steps import with_outcomes
 from meigara.storage.store import Store
 

@@ -6,6 +6,7 @@ import pytest
 from tests.support.screening import DAY, Screened
 
 from meigara.render.wording import Wording
+from meigara.screening.checks.data_check import review
 from meigara.screening.checks.doubts import worded
 from meigara.screening.checks.reading import sound_statements
 from meigara.storage.access import writing
@@ -35,7 +36,7 @@ CASES = {
     "paid_more": [PROMISE, {"dividend_per_share": 30}],
     "will_pay_a_fifth": [PROMISE | NEXT_YEAR | {"dividend_per_share": 100}],
     "skipped": [None, {}],
-    "silent": [None, None],
+    "late": [None, None],
 }
 
 
@@ -75,8 +76,12 @@ def test_each_fault_counts_from_its_disclosure_and_no_older_figure_stands_in(wor
         "paid_fivefold": ["dividend_jump"],
         "will_pay_a_fifth": ["dividend_drop"],
         "skipped": ["missing_report"],
-        "silent": ["overdue"],
+        "late": ["outdated"],
     }
+    # On the eve the others had reported only a quarter further.
+    assert (kinds(eve["late"]), eve["late"]["roe"]) == (["overdue"], pytest.approx(0.24))
+    late = [day["late"][name] for name in ("roe", "earnings_yield", "market_cap", "return_60")]
+    assert late == [None, None, 1e10, 0]
     for code in ("jumped", "stays_jumped"):
         assert (day[code]["market_cap"], day[code]["earnings_yield"]) == (None, None)
         assert day[code]["hard_pass"] == 0
@@ -117,6 +122,8 @@ def test_check_names_the_earlier_days_and_confirm_accepts_the_new_level(workspac
     with writing(workspace, "test") as store:
         row = Screened(workspace, store).row()
     assert (row["market_cap"], row["doubts"]) == (4.1e10, None)
+    (workspace.home / "meigara.toml").write_text('report.language = "ja"', encoding="utf-8")
+    assert "承認を取り消しました" in meigara("confirm", "1001", "2025-11-09", "--undo").out
 
 
 def test_a_fall_is_a_split_only_if_it_trades_like_one(workspace, store):
@@ -147,3 +154,8 @@ def test_a_split_that_only_the_prices_have_is_no_bargain(workspace, store):
     assert rows["not_yet_split"]["earnings_yield"] == 0.05
     assert kinds(rows["split"])[0] == "split_in_prices"
     assert (rows["split"]["market_cap"], rows["split"]["dividend_yield"]) == (None, None)
+    listed = review(market.context, DAY, 5).figures.filter(item="forecast_dividend_per_share")
+    assert dict(listed["code", "kind"].rows()) == {
+        "not_yet_split": "dividend_drop",
+        "split": "split_in_prices",
+    }

@@ -6,30 +6,19 @@ from datetime import date
 
 import polars as pl
 
-from meigara.errors import InputError
 from meigara.experiments.backtest.luck import AmongRandom, Verdict
 from meigara.learning.simulation.curves import Lead, Performance
 from meigara.learning.simulation.engine import Floats
-from meigara.render.wording import ENGLISH, Wording
-from meigara.screening.screens.screen import FAULTS as SCREEN_FAULTS
-from meigara.screening.screens.screen import Screen
+from meigara.screening.screens.screen import Screen, ScreenError
 from meigara.settings.markets import MarketId
 
 DEFAULT_TOP = 20
 
 
-class BacktestError(InputError):
-    """A backtest that cannot be run. `kind` names its sentence under `backtest.error`."""
+class BacktestError(ScreenError):
+    """A backtest that cannot be run."""
 
-    def __init__(self, kind: str, /, **figures: object) -> None:
-        self.kind, self.figures = kind, figures
-        super().__init__(self.worded(ENGLISH))
-
-    def worded(self, words: Wording) -> str:
-        return words(f"backtest.error.{self.kind}", **self.figures)
-
-
-FAULTS = (*SCREEN_FAULTS, BacktestError)
+    group = "backtest"
 
 
 @dataclass(frozen=True)

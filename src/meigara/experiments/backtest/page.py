@@ -11,6 +11,7 @@ from meigara.experiments.backtest.figures import Backtest, Curve
 from meigara.learning.simulation.curves import drawdowns
 from meigara.learning.simulation.engine import Floats
 from meigara.learning.simulation.text import lead_text, points
+from meigara.render.names import display_name
 from meigara.render.page import (
     Block,
     Bullets,
@@ -213,8 +214,8 @@ class _Layout:
         return Text(self._name(row), link=Link.stock(self.found.market, row["code"]))
 
     def _name(self, row: Mapping[str, Any]) -> str:
-        name = (row["name_en"] if self.words.language == "en" else None) or row["name"]
-        return f"{row['code']} {name or ''}".strip()
+        name = display_name(row["name"], row["name_en"], self.words.language)
+        return f"{row['code']} {name}".strip()
 
     def _section(self, key: str, *blocks: Block) -> Section:
         return Section(key, self._say(f"section.{key}"), blocks)

@@ -1,5 +1,6 @@
 """Running a backtest on a workspace. Its one write is the record that it was tried."""
 
+import json
 from collections.abc import Sequence
 from datetime import date
 
@@ -157,8 +158,12 @@ def _index(context: MarketContext, days: Sequence[date]) -> Curve | None:
 
 
 def _trial(market: str, screen: Screen, request: Request) -> trials.Trial:
-    """Formulas count by their meaning, so another spelling or a saved name is no new try."""
+    """Formulas count by their meaning, so another spelling or a saved name is no new try.
+
+    Its hash is stored, so the way in which the meaning is written must not change.
+    """
     rules = (screen.top, request.every, float(request.cost), float(request.delisting_loss))
-    meaning = (market, [each.term for each in screen.formulas], rules, request.first, request.last)
+    terms = [str(each.term) for each in screen.formulas]
+    meaning = json.dumps([market, terms, rules, request.first, request.last], default=str)
     where = screen.where.text if screen.where else None
-    return trials.Trial.of(repr(meaning), market, where, screen.rank_by.text)
+    return trials.Trial.of(meaning, market, where, screen.rank_by.text)

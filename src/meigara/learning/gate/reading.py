@@ -9,9 +9,7 @@ import polars as pl
 from meigara.learning import records
 from meigara.learning.gate import checklist
 from meigara.learning.gate.checklist import Check
-from meigara.learning.ic import daily_ic
-from meigara.learning.periods import by_day
-from meigara.learning.scorecard.reading import (
+from meigara.learning.history import (
     breaks_in_outcomes,
     breaks_in_scoring,
     breaks_in_universe,
@@ -22,6 +20,8 @@ from meigara.learning.scorecard.reading import (
     shadow_history,
     tracks_with_rows,
 )
+from meigara.learning.ic import daily_ic
+from meigara.learning.periods import by_day
 from meigara.learning.shadow import RANKED_TOTAL
 from meigara.learning.steps import learner_on, with_outcomes
 from meigara.learning.tables import LEARNING_HORIZON

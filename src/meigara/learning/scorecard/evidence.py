@@ -13,24 +13,12 @@ from meigara.learning.scorecard.figures import (
     SeriesKind,
     Stretch,
 )
-from meigara.learning.scorecard.text import Unit, figure, interval
-from meigara.render.page import (
-    Block,
-    Cell,
-    Chart,
-    Column,
-    Mark,
-    Row,
-    Series,
-    Table,
-    Text,
-    Tone,
-)
+from meigara.learning.scorecard.text import TONES, Unit, figure, interval
+from meigara.render.page import Block, Cell, Chart, Column, Mark, Row, Series, Table, Text
 from meigara.render.wording import Wording
 from meigara.screening import shown
 from meigara.signals import signal_named
 
-TONES: dict[str, Tone] = {"positive": "good", "negative": "bad"}
 NAME_COLUMN = Column("name", "")
 # An estimate is given in figures alone, or also drawn, or also marked with its verdict.
 _Shown = Literal["plain", "drawn", "judged"]
@@ -119,11 +107,8 @@ class Evidence:
     ) -> list[Cell]:
         mean = Text(figure(estimate.mean, unit))
         if form != "plain":
-            low, high = estimate.low, estimate.high
-            mean.value, mean.interval = (
-                estimate.mean,
-                None if low is None or high is None else (low, high),
-            )
+            mean.value, low, high = estimate.mean, estimate.low, estimate.high
+            mean.interval = None if low is None or high is None else (low, high)
         if form == "judged":
             mean.tone = TONES.get(estimate.verdict, "")
         return [label, mean, interval(estimate, unit, self.words), estimate.periods]

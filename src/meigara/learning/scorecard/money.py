@@ -18,12 +18,6 @@ from meigara.portfolio.positions import read_positions
 from meigara.settings.evaluator import Track
 from meigara.storage.access import MarketContext
 
-_TOTALS: dict[Track, tuple[str, ...]] = {
-    "rules": ("total", "total_learned"),
-    "imported": ("total", "total_learned"),
-    "model": ("total", "total_learned", "total_baseline"),
-}
-
 
 def read_money(
     context: MarketContext,
@@ -43,7 +37,8 @@ def read_money(
     for track, shadow in shadows.items():
         rows = shadow.join(passing, ["date", "code"], how="semi").with_columns(total=RANKED_TOTAL)
         if rows.height:
-            held += _held(context, panel, rows, passing, _TOTALS[track], track)
+            totals = ["total", "total_learned", *(["total_baseline"] if track == "model" else [])]
+            held += _held(context, panel, rows, passing, totals, track)
     held += _held(context, panel, passing, passing, ["quant_score"], None)
     of_model = {each.name: each for each in held if each.track == "model"}
     return Money(

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from meigara.learning.breaks import Break
 from meigara.learning.periods import Estimate
 from meigara.learning.profit_calls.page import answer_card, evidence_section
-from meigara.learning.scorecard.evidence import NAME_COLUMN, TONES, Evidence
+from meigara.learning.scorecard.evidence import NAME_COLUMN, Evidence
 from meigara.learning.scorecard.figures import (
     Contest,
     Fee,
@@ -17,7 +17,7 @@ from meigara.learning.scorecard.figures import (
     TrackCard,
 )
 from meigara.learning.scorecard.money_text import fee_against_lead, made, money_section
-from meigara.learning.scorecard.text import claim, weights_text
+from meigara.learning.scorecard.text import claim, verdict_badge, weights_text
 from meigara.render.page import (
     Block,
     Bullets,
@@ -59,11 +59,6 @@ def lead_answer(card: Scorecard, words: Wording) -> str:
     """The first question and its answer, in one line."""
     lead = Layout(card, words).answers()[0]
     return f"{lead.question} {verdict_badge(lead.verdict, words)}"
-
-
-def verdict_badge(verdict: str, words: Wording) -> Text:
-    """An estimate's verdict, as the answer to a question."""
-    return Text(words(f"scorecard.answer.{verdict}"), TONES.get(verdict, "warning"))
 
 
 @dataclass(frozen=True)

@@ -5,10 +5,12 @@ from typing import Literal
 from meigara.learning.headline import Headline
 from meigara.learning.periods import Estimate
 from meigara.render.numbers import MISSING, with_sign
+from meigara.render.page import Text, Tone
 from meigara.render.wording import Wording
 from meigara.settings.markets import Weights
 
 Unit = Literal["ic", "return", "share"]
+TONES: dict[str, Tone] = {"positive": "good", "negative": "bad"}
 _FORMATS = {"ic": "+.3f", "return": "+.2%", "share": ".1%"}
 
 
@@ -23,6 +25,11 @@ def interval(estimate: Estimate, unit: Unit, words: Wording) -> str:
         return MISSING
     low, high = figure(estimate.low, unit), figure(estimate.high, unit)
     return words("scorecard.range", low=low, high=high)
+
+
+def verdict_badge(verdict: str, words: Wording) -> Text:
+    """An estimate's verdict, as the answer to a question."""
+    return Text(words(f"scorecard.answer.{verdict}"), TONES.get(verdict, "warning"))
 
 
 def claim(key: str, estimate: Estimate, words: Wording) -> str:

@@ -5,8 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from meigara.filings.page import credit
-from meigara.learning.scorecard.page import verdict_badge
-from meigara.learning.scorecard.text import headline_text
+from meigara.learning.scorecard.text import headline_text, verdict_badge
 from meigara.pages import sentences
 from meigara.pages.attention.wording import signed_money
 from meigara.pages.company.cards import Card as Evaluated

@@ -8,11 +8,10 @@ from typing import Self
 import polars as pl
 
 from meigara import clock
-from meigara.errors import InputError
 from meigara.market.exchange import Market
 from meigara.market.history import listed_on
 from meigara.screening.bars import suspect_closes
-from meigara.screening.checks import confirmations, faults, marking
+from meigara.screening.checks import faults, marking
 from meigara.screening.checks.findings import IS_UNSOUND
 from meigara.screening.steps import MarketData, compute_features, load_market
 from meigara.storage import runs
@@ -108,30 +107,11 @@ def review(context: MarketContext, last: date | None, day_count: int) -> DataFau
     days = calendar.days(max(oldest, calendar.shift(last, 1 - day_count)), last)
     data = load_market(context, days)
     found = DataFaults.of(data, days)
-    unsound = found.figures.filter(IS_UNSOUND, _in_force_after(last))
-    own = marking.of_features(compute_features(context, data, [last])).drop("place")
-    figures = pl.concat([found.figures, own.join(unsound, "code", "anti")])
+    own = marking.of_features(compute_features(context, data, [last]))
+    # One of those may be a graver reading of a finding that is already listed.
+    others = found.figures.join(own, ["code", "item", "date"], "anti", nulls_equal=True)
+    figures = pl.concat([others, own])
     return replace(found, figures=_of_listed(figures, found.listings, last))
-
-
-def confirm(context: MarketContext, code: str, day: date) -> list[str]:
-    """Accept what is in doubt of a stock's close and disclosures of one day, and name it.
-
-    Accepting it again changes nothing.
-    """
-    data = load_market(context, [day])
-    figures = data.findings.filter(pl.col("kind") != "overdue", code=code, since=day)
-    is_price = pl.col("period_end").is_null() & pl.col("row").is_null()
-    closes = suspect_closes(data.bars).filter(code=code, date=day)
-    named = ["the close"] * bool(closes.height or figures.filter(is_price).height)
-    named += ["the figures"] * bool(figures.remove(is_price).height)
-    if not named and not data.history.confirmed.filter(code=code, date=day).height:
-        raise InputError(
-            f"{code} has no suspect close or doubtful figure on {day}, so there is nothing to "
-            "confirm. `meigara check` lists them with their dates."
-        )
-    confirmations.add(context.store, context.market.id, code, day)
-    return named
 
 
 def _in_force_after(day: date) -> pl.Expr:

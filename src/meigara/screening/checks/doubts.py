@@ -34,6 +34,6 @@ def sentence(doubt: Mapping[str, Any], words: Wording) -> str:
         multiple=doubt.get("multiple"),
         times=words(
             "doubt.times" if multiple >= 1 else "doubt.fraction",
-            factor=f"{factor:,.0f}" if factor >= 100 else f"{factor:.2g}",
+            factor=f"{factor:,.0f}" if factor >= 10 else f"{factor:.2g}",
         ),
     )

@@ -31,6 +31,7 @@ IS_UNSOUND = pl.col("kind").is_in(
         "wrong_length",
         "unrecorded_split",
         "split_in_prices",
+        "outdated",
     )
 )
 

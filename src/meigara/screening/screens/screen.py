@@ -25,7 +25,9 @@ NAME = re.compile(r"\w[\w-]{0,39}")
 
 
 class ScreenError(InputError):
-    """A fault of a screen outside its formulas. `kind` names its sentence under `screen.error`."""
+    """A fault outside the formulas. `kind` names its sentence under `<group>.error`."""
+
+    group = "screen"
 
     def __init__(self, kind: str, /, **figures: object) -> None:
         self.kind, self.figures = kind, figures
@@ -33,7 +35,7 @@ class ScreenError(InputError):
 
     def worded(self, words: Wording) -> str:
         return words.joined(
-            words(f"screen.error.{self.kind}", **self.figures),
+            words(f"{self.group}.error.{self.kind}", **self.figures),
             words("formula.nearest", **self.figures) if self.figures.get("nearest") else None,
         )
 

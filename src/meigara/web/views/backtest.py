@@ -3,10 +3,11 @@
 from datetime import date
 
 from meigara.errors import InputError
-from meigara.experiments.backtest.figures import DEFAULT_TOP, FAULTS, Request
+from meigara.experiments.backtest.figures import DEFAULT_TOP, Request
 from meigara.experiments.backtest.page import backtest_page
 from meigara.experiments.backtest.running import run_backtest
 from meigara.render.page import Notice, Page, Text
+from meigara.screening.screens.screen import FAULTS
 from meigara.web.view import Button, Field, Form, View
 from meigara.web.views.screen import names_to_offer, saved_screens, screen_fields, typed_top
 from meigara.web.visit import Visit
