@@ -10,6 +10,7 @@ from meigara.market.calendar import TradingCalendar
 from meigara.rotation.tables import QUEUE_COLUMNS
 from meigara.settings.rotation import RotationSettings
 
+_EXPIRY_NOTICE_DAYS = 20
 _FIRST_NEWS = ("results", "revision", "price_move", "going_concern")
 # The kinds of news that bring new figures. The last is any that makes no event.
 DISCLOSURES = ("results", "revision", "disclosure")
@@ -74,8 +75,7 @@ def line_up(
     own_news = news.filter(pl.col("detail") != "ripple")["code"].implode()
     has_disclosed = pl.col("disclosed_on") > pl.col("last_evaluated_on")
     urgencies = {
-        "expiring": pl.col("expires_on")
-        <= calendar.shift(standing.day, settings.expiry_notice_days),
+        "expiring": pl.col("expires_on") <= calendar.shift(standing.day, _EXPIRY_NOTICE_DAYS),
         "unseen_news": has_disclosed | pl.col("code").is_in(own_news),
         "older_version": is_older,
     }

@@ -67,7 +67,6 @@ class FilingSettings(SettingsTable):
 
     read: bool
     part_bytes: int = Field(ge=5_000)
-    current_reports: NonNegativeInt
     notes_bytes: PositiveInt
 
 

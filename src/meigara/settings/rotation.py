@@ -22,7 +22,6 @@ class RelationSettings(SettingsTable):
 
     min_confidence: Fraction
     ripples_per_day: NonNegativeInt
-    min_results_change: PositiveFloat
 
 
 class RotationSettings(SettingsTable):
@@ -38,7 +37,6 @@ class RotationSettings(SettingsTable):
     due_after_days: tuple[PositiveInt, PositiveInt, PositiveInt, PositiveInt]
     damping_days: PositiveInt
     expires_after_days: PositiveInt
-    expiry_notice_days: int = Field(ge=0, le=1000)
 
     @model_validator(mode="after")
     def _tiers_in_order(self) -> Self:

@@ -19,6 +19,7 @@ from meigara.storage.store import Store
 
 _PART = TypeAdapter(PartRead)
 _CURRENT_FOR = timedelta(days=120)
+_MOST_CURRENT = 3
 # A release of results is no news beside its figures, but says why they came about.
 _UNINFORMING = ROUTINE - {"results"}
 
@@ -54,7 +55,7 @@ def texts_of(context: MarketContext, day: date, code: str) -> list[FilingText]:
         if each.kind == "current" and not each.withdrawn_on and day - each.date <= _CURRENT_FOR
         if not (each.topics and _UNINFORMING.issuperset(each.topics))
     ]
-    passages += as_of.passages(current[: context.settings.evaluator.filings.current_reports])
+    passages += as_of.passages(current[:_MOST_CURRENT])
     by_filing: dict[str, list[Passage]] = {}
     for passage in passages:
         by_filing.setdefault(passage.filing_id, []).append(passage)

@@ -6,11 +6,13 @@ from meigara.rotation.relations.graph import Graph
 from meigara.rotation.tables import EVENT_COLUMNS
 from meigara.settings.rotation import RelationSettings
 
+_LEAST_RESULTS_CHANGE = 0.20
+
 
 def ripples(events: pl.DataFrame, graph: Graph, settings: RelationSettings) -> pl.DataFrame:
     """`ripple` events for the competitors of companies with direct news of some size.
 
-    Revisions and price moves are large already, and results need `min_results_change`. A ripple
+    Revisions and price moves are large already, and results need profit to move 20%. A ripple
     goes one step only, and never to a stock with news of its own that day. Each day keeps
     its `ripples_per_day` largest by `abs(change) × confidence`, at most one for a stock.
     """
@@ -21,7 +23,7 @@ def ripples(events: pl.DataFrame, graph: Graph, settings: RelationSettings) -> p
         for rival, confidence in graph.rivals(origin).items()
     ]
     links = pl.DataFrame(pairs, {"origin": str, "code": str, "confidence": float}, orient="row")
-    is_large = pl.col("change").abs() >= settings.min_results_change
+    is_large = pl.col("change").abs() >= _LEAST_RESULTS_CHANGE
     size = pl.col("change").abs() * pl.col("confidence")
     return (
         direct.filter((pl.col("kind") != "results") | is_large)
