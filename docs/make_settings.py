@@ -1,7 +1,7 @@
 """Write `docs/settings-reference.md` from the comments in `config/defaults/`.
 
 Run it as `python -m docs.make_settings`. A comment describes the key or table on its own line, or
-else the one directly below it. A key without one shares that of the file's first key of its name.
+else the one directly below it. A key without one shares that of its last namesake above.
 """
 
 import re
@@ -16,8 +16,8 @@ _HEAD = """\
 
 <!-- Written by `python -m docs.make_settings` from config/defaults/. Change the comments there. -->
 
-This page lists every setting with its default. [Workspace and settings](settings.md) says how to
-change one."""
+This page lists every setting with its default. [Workspace](workspace.md#changing-a-setting) says
+how to change one."""
 _ENTRY = re.compile(
     r"(?P<above>(?:^#.*\n)*)"
     r"^(?:\[(?P<table>[\w.]+)\]|(?P<key>\w+) = (?P<value>\[\n[^\]]*\]|.*?))"
@@ -40,15 +40,14 @@ class Table:
 def tables(text: str) -> list[Table]:
     """The tables of one file of defaults, in their order."""
     found: list[Table] = []
-    first_meanings: dict[str, str] = {}
+    meanings: dict[str, str] = {}
     for entry in _ENTRY.finditer(text):
         meaning = _sentence(entry["beside"] or entry["above"])
         if entry["table"]:
             example = re.sub("(?m)^# ?", "", entry["example"] or "").strip()
             found.append(Table(entry["table"], meaning, example))
         else:
-            meaning = meaning or first_meanings.get(entry["key"], "")
-            first_meanings.setdefault(entry["key"], meaning)
+            meaning = meanings[entry["key"]] = meaning or meanings.get(entry["key"], "")
             value = re.sub(r"(?<=\[) |, (?=\])", "", " ".join(entry["value"].split()))
             found[-1].rows.append((f"{found[-1].name}.{entry['key']}", value, meaning))
     return found

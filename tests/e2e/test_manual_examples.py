@@ -140,12 +140,12 @@ def test_the_work_pool_example_applies_a_deployment(home, monkeypatch):
 
 
 def test_the_sweeps_grid_makes_four_trials(tmp_path):
-    (grid := tmp_path / "grid.toml").write_text(*blocks(page("replay"), "toml"), encoding="utf-8")
+    (grid := tmp_path / "grid.toml").write_text(blocks(page("tuning"), "toml")[0], encoding="utf-8")
     assert len(read_grid(grid)) == 4
 
 
 def test_the_examples_for_contributors_make_a_metric_a_field_and_a_page():
-    metric, field, profits, _ = blocks(page("extending"), "python")
+    metric, field, profits = blocks(page("architecture"), "python")
     turnover = eval(metric, dict(vars(metrics)))
     rows = pl.DataFrame({"sales_ttm": [150.0], "total_assets": [100.0]})
     assert rows.select(turnover.expression).item() == 1.5

@@ -86,7 +86,7 @@ def test_the_tools_and_dashboard_pages_are_those_that_the_manual_lists(home):
     text = page("assistant").split("## Approving")[0]
     conduct = {"request_approval", "report_done", "escalate"} & quoted(text)
     assert {*re.findall(r"^\| `(\w+)` \|", text, re.MULTILINE), *conduct} == tools_of(home)
-    assert quoted(re.search(r"^\| `page` \|(.*)", page("dashboard"), re.MULTILINE)[1]) == {*ROUTES}
+    assert quoted(re.search(r"^\| `page` \|(.*)", page("reports"), re.MULTILINE)[1]) == {*ROUTES}
 
 
 def test_every_command_flag_and_public_name_is_documented():
