@@ -69,20 +69,20 @@ class UserFile:
         return content.getvalue()
 
     def text(self, content: bytes) -> str:
-        """The content as text, in the likeliest of the market's encodings."""
-        encodings = list(MARKETS[self.market].encodings)
-        # The library takes full-width names and △ for noise. So it is told to refuse none, and to
-        # rate next to none unless it must rule out Windows-1252, which reads nearly any bytes.
-        steps, size = (5, 512) if "cp1252" in encodings else (1, 4)
-        match = charset_normalizer.from_bytes(
-            content, steps, size, threshold=math.inf, cp_isolation=encodings
-        ).best()
-        if match is None:
-            raise InputError(
-                f"{self.path} is cut off, or is not text in UTF-8 or Shift-JIS. "
-                "Save it again as CSV in UTF-8."
+        """The content as text: UTF-8 if it is that, and else the one other encoding that fits."""
+        # The library's rating of noise misjudges names, such as ＡＢＣ or a few kanji among ASCII.
+        # So it is given one character to rate, and only tells which encodings fit the whole.
+        fitting = charset_normalizer.from_bytes(
+            content, 1, 1, threshold=math.inf, cp_isolation=list(MARKETS[self.market].encodings)
+        )
+        if len(fitting) != 1:
+            problem = (
+                "may be in Shift-JIS or in Windows-1252, which spell its names differently"
+                if fitting
+                else "is cut off, or is not text in UTF-8 or Shift-JIS"
             )
-        return str(match)
+            raise InputError(f"{self.path} {problem}. Save it again as CSV in UTF-8.")
+        return str(fitting[0])
 
     def document(self) -> Any:
         """The content as JSON."""

@@ -77,6 +77,19 @@ def test_a_us_file_may_be_in_the_western_code_page(files):
     assert files.stored("listings", "name", market="us") == ["Café Rosé’s Foods"]
 
 
+@pytest.mark.parametrize("name", ["ＡＢＣ", "黒崎紙業", "富士織機", "Acme™", "△△", "ｱｵ"])
+def test_utf_8_is_never_taken_for_another_encoding(tmp_path, name):
+    file = opening.UserFile(tmp_path, "us")
+    for text in (name, f"code,name\nZQA,{name}\n" + "ZQB,Acme Holdings\n" * 40):
+        assert file.text(text.encode()) == text
+
+
+@pytest.mark.parametrize(("name", "encoding"), [("ＡＢＣ", "cp932"), ("L’Acmé’s", "cp1252")])
+def test_a_us_file_that_two_encodings_fit_is_refused(refusal, name, encoding):
+    content = f"code,name,sector\nZQA,{name},Shops\n".encode(encoding)
+    assert "Shift-JIS or in Windows-1252" in refusal(content, market="us")
+
+
 def test_a_short_row_has_left_off_its_empty_cells(files):
     files.load(f"{PERIODS},sales,equity\n1001,2025-05-13,2024-04-01,2025-03-31,7\n")
     assert files.stored("statements", "sales", "equity") == [(7, None)]
