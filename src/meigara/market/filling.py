@@ -9,6 +9,7 @@ from datetime import date
 
 import polars as pl
 
+from meigara.market.filed_figures import IS_FILED
 from meigara.market.tables import LISTINGS, STATEMENTS, SourceTable
 
 FLAGS = pl.col("^lacks_.*$")
@@ -64,11 +65,14 @@ def _with_stored_keys(rows: pl.DataFrame, stored: pl.DataFrame, parts: list[str]
     """A statement that lacks `parts` of its key is the last stored one that has the rest of it.
 
     Otherwise a correction without a `disclosure_id` would apply before the row that it corrects.
+    A filing's figures are never that row, or the user's results would only fill gaps.
     """
     if not parts:
         return rows
     key, disclosure = STATEMENTS.key, pl.col("disclosure_id")
-    in_order = stored.sort(disclosure.str.len_bytes(), disclosure, maintain_order=True)
+    in_order = stored.remove(IS_FILED).sort(
+        disclosure.str.len_bytes(), disclosure, maintain_order=True
+    )
     numbered = rows.with_row_index("place")
     found = [numbered.join(stored, key, "semi", nulls_equal=True)]
     others = numbered.join(stored, key, "anti", nulls_equal=True)

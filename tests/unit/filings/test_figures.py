@@ -105,6 +105,16 @@ def test_a_half_year_known_only_from_its_filing_keeps_the_forecast(store, worksp
     assert standing_forecasts(known)["forecast_sales"].to_list() == [120, 120]
 
 
+def test_results_of_a_filings_own_day_do_not_pass_for_its_figures(store, workspace):
+    put(store)
+    period = {"period_start": date(2024, 4, 1), "period_end": date(2025, 3, 31)}
+    results = {"code": "1A01", "disclosed_on": FILED, **period, "sales": 100.0}
+    upsert(store, "jp", STATEMENTS, pl.DataFrame([results]))
+    known = AsOf(store, workspace.market("jp"), FILED).statements()
+    expected = [(None, 100, None), ("EDINET S100AAAA", None, 40)]
+    assert known["disclosure_id", "sales", "gross_profit"].rows() == expected
+
+
 def test_the_new_holder_of_a_code_has_none_of_the_former_ones_filings(store):
     put(store)
     since = date(2025, 10, 1)
