@@ -58,11 +58,13 @@ def edinet_zip(
     form="xbrl",
     amends=None,
     facts=(),
+    labels=(),
     **sections,
 ):
     """A download of type 1 (`xbrl`) or 5 (`csv`).
 
-    A section is HTML, or lines of text. `facts` are further `(element, context, value[, unit])`.
+    A section is HTML, or lines of text. `facts` are further `(element, context, value[, unit])`,
+    and `labels` are the Japanese names of the filer's own elements.
     """
     cover = {
         "SecurityCodeDEI": f"{code}0" if code and kind != "large_holding" else "",
@@ -79,7 +81,8 @@ def edinet_zip(
     rows = [(*row, "")[:4] for row in (*rows, *facts)]
     name = f"{FORMS[kind]}-001_E99999-000_{period_end}_{2 if amends else 1:02}_{filed}"
     if form == "xbrl":
-        return zipped({f"XBRL/PublicDoc/{name}.xbrl": _instance(rows)})
+        files = {".xbrl": _instance(rows), "_lab.xml": _label_file(dict(labels))}
+        return zipped({f"XBRL/PublicDoc/{name}{end}": text for end, text in files.items()})
     text = io.StringIO()
     table = csv.writer(text, delimiter="\t", quoting=csv.QUOTE_ALL)
     table.writerow(COLUMNS)
@@ -172,6 +175,19 @@ def _instance(rows):
         for element, context, value, unit in rows
     )
     return f"<xbrl {names}>{''.join(facts)}</xbrl>"
+
+
+def _label_file(labels):
+    role = "http://www.xbrl.org/2003/role/"
+    links = "".join(
+        f'<loc x:href="a.xsd#jpcrp030000-asr_E99999-000_{name}" x:label="{n}"/>'
+        f'<label x:label="a{n}" x:role="{role}label">{label}</label>'
+        f'<label x:label="b{n}" x:role="{role}verboseLabel">{label}、報告セグメント</label>'
+        f'<labelArc x:from="{n}" x:to="a{n}"/><labelArc x:from="{n}" x:to="b{n}"/>'
+        for n, (name, label) in enumerate(labels.items())
+    )
+    names = 'xmlns="http://www.xbrl.org/2003/linkbase" xmlns:x="http://www.w3.org/1999/xlink"'
+    return f"<linkbase {names}><labelLink>{links}</labelLink></linkbase>"
 
 
 def accounts(standard="Japan GAAP", start="2024-04-01", is_group=True, flows=(), balances=()):

@@ -112,11 +112,6 @@ class FilingsAsOf:
         ordered = rows.select("filing_id", "section", "passage", "text").collect()
         return [Passage(*row) for row in ordered.sort("filing_id", "passage").iter_rows()]
 
-    def passage(self, reference: str) -> Passage | None:
-        """The passage that `filing_id#passage` names."""
-        found = self.passages([reference.rpartition("#")[0]])
-        return next((each for each in found if each.reference == reference), None)
-
     def scan(self, filing_ids: Collection[str]) -> pl.LazyFrame:
         """The rows of the view `passages` for some filings."""
         listed = self.store.database.rows(
@@ -138,10 +133,7 @@ class FilingsAsOf:
         has filed since its last annual report. A section that either side lacks is not compared.
         """
         is_annual = report.first.kind == "annual"
-        reports = self.reports(report.first.code, ["annual"] if is_annual else PERIODIC)
-        earlier = [each for each in reports if each.period < report.period]
-        years = [place for place, each in enumerate(earlier) if each.first.kind == "annual"]
-        if not (baseline := earlier[max(years, default=0) :]):
+        if not (baseline := baseline_of(report, self.filings([report.first.code]))):
             return None
         compared = tuple(
             section
@@ -176,9 +168,7 @@ class FilingsAsOf:
         row |= {name: tuple(value) for name, value in row.items() if isinstance(value, list)}
         row["holding"] = row["holding"] and Holding(**row["holding"])
         row["segments"] = tuple(Segment(**each) for each in row["segments"])
-        if row["withdrawn_on"] and row["withdrawn_on"] > self.day:
-            row["withdrawn_on"] = None
-        return Filing(**row)
+        return Filing(**row).as_of(self.day)
 
 
 def reports_among(filings: Iterable[Filing]) -> list[Report]:
@@ -194,6 +184,18 @@ def reports_among(filings: Iterable[Filing]) -> list[Report]:
         if filing.kind in PERIODIC and not filing.withdrawn_on:
             groups.setdefault(key, []).append(filing)
     return sorted((Report(tuple(group)) for group in groups.values()), key=lambda x: x.period)
+
+
+def baseline_of(report: Report, filings: Iterable[Filing]) -> list[Report]:
+    """What a report is compared with, among its company's filings.
+
+    That is the annual report before it and, unless it is one itself, the reports since.
+    """
+    kinds = ("annual",) if report.first.kind == "annual" else PERIODIC
+    reports = reports_among(each for each in filings if each.kind in kinds)
+    earlier = [each for each in reports if each.period < report.period]
+    years = [place for place, each in enumerate(earlier) if each.first.kind == "annual"]
+    return earlier[max(years, default=0) :]
 
 
 def _of(passages: Sequence[Passage], section: Section) -> list[Passage]:

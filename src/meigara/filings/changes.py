@@ -23,9 +23,8 @@ from meigara.filings.reading.flattened import WITHHELD
 from meigara.filings.reading.paragraphs import CELL_SEPARATOR, is_heading, sentences
 
 # In the order in which they are shown. The other sections are mostly tables.
-COMPARED: tuple[Section, ...] = (
-    *("going_concern", "risks", "business", "policy", "customers", "dividends", "mdna"),
-)
+COMPARED: tuple[Section, ...]
+COMPARED = ("going_concern", "risks", "business", "policy", "customers", "dividends", "mdna")
 _LEAST_SHARED = 0.5
 _MOSTLY = 0.7
 _MATERIAL_WORDS = 8

@@ -1,8 +1,8 @@
 """A filing, and the passages that its text is cut into."""
 
 import datetime as dt
-from dataclasses import dataclass, field
-from typing import Literal, get_args
+from dataclasses import dataclass, field, replace
+from typing import Literal, Self, get_args
 
 from meigara.errors import InputError
 from meigara.settings.markets import MarketId
@@ -41,7 +41,7 @@ class Holding:
 
 @dataclass(frozen=True)
 class Segment:
-    """A part of the business, by the English name in its tag.
+    """A part of the business. `name` is the English one in its tag, and `name_ja` its label.
 
     `share` is the part of the company's sales that its `sales` are. The year before is as this
     report restates it. `profit` is by whatever measure the company uses for segments.
@@ -52,6 +52,7 @@ class Segment:
     share: float
     sales_year_before: float | None = None
     profit: float | None = None
+    name_ja: str | None = None
 
     @property
     def growth(self) -> float | None:
@@ -88,6 +89,11 @@ class Filing:
     holding: Holding | None = None
     new_risks: tuple[int, ...] = ()
     segments: tuple[Segment, ...] = ()
+
+    def as_of(self, day: dt.date) -> Self:
+        """The filing without a withdrawal that came after `day`."""
+        is_later = self.withdrawn_on and self.withdrawn_on > day
+        return replace(self, withdrawn_on=None) if is_later else self
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
-from datetime import date
+from datetime import date, timedelta
 from typing import Literal, get_args
 
 from meigara.filings.as_of import FilingsAsOf
@@ -47,17 +47,14 @@ class FilingNews:
                 return words(f"filings.news.{self.kind}", count=len(filing.new_risks), end=period)
 
 
-def filing_news(
-    filings: FilingsAsOf, codes: Collection[str] | None = None, since: date | None = None
-) -> list[FilingNews]:
-    """The news filed after `since` up to the reader's day, or else on that day. It reads no text.
+def filing_news(filings: FilingsAsOf, codes: Collection[str], since: date) -> list[FilingNews]:
+    """Some stocks' news, filed after `since` and up to the reader's day. It reads no text.
 
     Give the trading day before as `since`, so that nothing filed on a holiday is missed.
     """
-    first = date.fromordinal(since.toordinal() + 1) if since else filings.day
     found = [
         FilingNews(kind, filing)
-        for filing in filings.filings(codes, first)
+        for filing in filings.filings(codes, since + timedelta(days=1))
         if not filing.withdrawn_on
         for kind in news_kinds(filing)
     ]

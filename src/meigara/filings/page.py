@@ -10,7 +10,7 @@ from meigara.filings import documents
 from meigara.filings.as_of import Comparison
 from meigara.filings.changes import Change
 from meigara.filings.company import SHOWN, CompanyFilings
-from meigara.filings.documents import Filing, Passage
+from meigara.filings.documents import Filing, Passage, Segment
 from meigara.filings.news import FilingNews, holding_sentence
 from meigara.filings.reading.flattened import WITHHELD
 from meigara.filings.reading.paragraphs import is_heading, is_row, sentences
@@ -214,13 +214,13 @@ def _segments(filing: Filing, words: Wording) -> Section:
         Column("segment", words("filings.segment.name")),
         *(Column(key, words(f"filings.segment.{key}"), form) for key, form in formats.items()),
     ]
-    rows: list[list[Cell]] = [
-        [
-            words("filings.section.other") if each.name == OTHER else _quoted(each.name),
-            *(getattr(each, key) for key in formats),
-        ]
-        for each in filing.segments
-    ]
+
+    def name(segment: Segment) -> Cell:
+        if segment.name == OTHER:
+            return words("filings.section.other")
+        return _quoted((words.language == "ja" and segment.name_ja) or segment.name)
+
+    rows = [[name(each), *(getattr(each, key) for key in formats)] for each in filing.segments]
     body: list[Block] = [
         _source(filing, words),
         Table(columns, rows),

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from datetime import date
 from functools import partial
 from typing import Any, Literal
@@ -11,11 +11,13 @@ import polars as pl
 
 from meigara.errors import InputError
 from meigara.filings import tables
-from meigara.filings.as_of import FilingsAsOf, Report
+from meigara.filings.as_of import FilingsAsOf, Report, baseline_of
+from meigara.filings.changes import compare
 from meigara.filings.documents import PERIODIC, SECTIONS, Document, Filing, Passage, Section
 from meigara.filings.tables import PASSAGES, TERMS
 from meigara.filings.terms import counted_terms
 from meigara.settings.markets import MarketId
+from meigara.storage import reused_codes
 from meigara.storage.store import Store
 
 Outcome = Literal["added", "completed", "known"]
@@ -43,7 +45,7 @@ def store_documents(store: Store, market: MarketId, documents: Iterable[Document
             filing = document.filing
             earliest[filing.code] = min(filing.date, earliest.get(filing.code, date.max))
         writer.flush()
-        _settle(store, market, earliest)
+        _update_derived(store, market, earliest)
     return stored
 
 
@@ -65,7 +67,7 @@ def store_withdrawals(store: Store, market: MarketId, days: Mapping[str, date]) 
             market=market,
             ids=list(days),
         )
-        _settle(store, market, {code: date.min for (code,) in touched})
+        _update_derived(store, market, {code: date.min for (code,) in touched})
     return len(touched)
 
 
@@ -122,7 +124,7 @@ def take_back(store: Store, market: MarketId, filing_ids: Collection[str]) -> No
     with store.database.transaction():
         among = "filing_id IN (SELECT value FROM json_each(:ids))"
         codes = _remove(store, market, among, ids=list(filing_ids))
-        _settle(store, market, dict.fromkeys(codes, date.min))
+        _update_derived(store, market, dict.fromkeys(codes, date.min))
 
 
 def _remove(store: Store, market: str, clause: str, **parameters: object) -> set[str]:
@@ -160,7 +162,9 @@ class _Writer:
         if self.size >= tables.BUNDLE_BYTES:
             self.flush()
             self.bundle, self.size = self.bundle + 1, 0
-        row = asdict(filing) | _extent(document.texts)
+        row = vars(filing) | _extent(document.texts)
+        row["holding"] = filing.holding and vars(filing.holding)
+        row["segments"] = list(map(vars, filing.segments))
         row |= {"fingerprint": document.fingerprint, "bundle": self.bundle}
         self.database.insert("filings", [row])
         number = self.database.value("SELECT max(number) FROM filings")
@@ -170,17 +174,19 @@ class _Writer:
 
     def flush(self) -> None:
         for bundle, waiting in self.waiting.items():
-            passages = [_passage_rows(filing, texts) for _, filing, texts in waiting]
-            terms = [
-                counted_terms("\n".join(text for _, text in texts)).with_columns(
-                    number=pl.lit(number, pl.UInt32)
-                )
-                for number, _, texts in waiting
+            rows = [
+                (self.market, filing.date, filing.code, filing.filing_id, section, place, text)
+                for _, filing, texts in waiting
+                for place, (section, text) in enumerate(texts, 1)
             ]
+            passages = pl.DataFrame(rows, {"market": pl.String(), **PASSAGES.schema}, orient="row")
+            terms = counted_terms(
+                {number: "\n".join(text for _, text in texts) for number, _, texts in waiting}
+            )
             ids, numbers = [each[1].filing_id for each in waiting], [each[0] for each in waiting]
             for table, change in (
-                (PASSAGES.name, partial(_replaced, "filing_id", ids, passages)),
-                (TERMS, partial(_replaced, "number", numbers, terms)),
+                (PASSAGES.name, partial(_replaced, "filing_id", ids, [passages])),
+                (TERMS, partial(_replaced, "number", numbers, [terms])),
             ):
                 tables.rewrite(self.store, table, self.market, bundle, change)
         self.waiting.clear()
@@ -193,7 +199,10 @@ class _Writer:
                UNION ALL SELECT * FROM filings WHERE market = :market AND source_id = :source_id
                UNION ALL SELECT * FROM filings WHERE market = :market AND code = :code
                AND fingerprint = :fingerprint AND (source_id IS NULL OR :source_id IS NULL)""",
-            **asdict(filing),
+            market=self.market,
+            filing_id=filing.filing_id,
+            source_id=filing.source_id,
+            code=filing.code,
             fingerprint=document.fingerprint,
         )
         if rows and rows[0]["code"] != filing.code:
@@ -208,6 +217,8 @@ class _Writer:
         news: dict[str, object] = {}
         if filing.source_id and not known["source_id"]:
             news |= {"source_id": filing.source_id, "url": filing.url, "title": filing.title}
+        if any(each.name_ja for each in filing.segments):  # which the CSV form did not have
+            news["segments"] = list(map(vars, filing.segments))
         if {*filing.absent} < {*known["absent"]}:
             self.flush()
             everything = FilingsAsOf(self.store, self.market, date.max)
@@ -236,14 +247,6 @@ def _extent(texts: list[tuple[Section, str]]) -> dict[str, Any]:
     }
 
 
-def _passage_rows(filing: Filing, texts: list[tuple[Section, str]]) -> pl.DataFrame:
-    rows = [
-        (filing.market, filing.date, filing.code, filing.filing_id, section, number, text)
-        for number, (section, text) in enumerate(texts, 1)
-    ]
-    return pl.DataFrame(rows, {"market": pl.String(), **PASSAGES.schema}, orient="row")
-
-
 def _replaced(
     key: str, gone: Collection[object], new: list[pl.DataFrame], stored: pl.DataFrame
 ) -> pl.DataFrame:
@@ -251,8 +254,11 @@ def _replaced(
     return pl.concat([kept, *new], how="diagonal")
 
 
-def _settle(store: Store, market: MarketId, earliest: Mapping[str, date]) -> None:
-    """Bring up to date what a company's filings take from one another, from a day on."""
+def _update_derived(store: Store, market: MarketId, earliest: Mapping[str, date]) -> None:
+    """Bring up to date what is withdrawn, what amends what, and the new risks.
+
+    `earliest` names the companies, each with the first day whose filings may be affected.
+    """
     mine = "market = :market AND code IN (SELECT value FROM json_each(:codes))"
     for statement in (
         f"""UPDATE filings SET is_withdrawn = 1, withdrawn_on = gone.day
@@ -267,41 +273,43 @@ def _settle(store: Store, market: MarketId, earliest: Mapping[str, date]) -> Non
               AND (amends = source OR (amends IS NULL AND kind = form AND period_end = period))""",
     ):
         store.database.execute(statement, market=market, codes=list(earliest))
-    everything, codes = FilingsAsOf(store, market, date.max), list(earliest)
+    codes = list(earliest)
     for start in range(0, len(codes), _COMPANIES_AT_ONCE):
-        filings = everything.filings(codes[start : start + _COMPANIES_AT_ONCE])
-        risks: dict[str, list[Passage]] = defaultdict(list)
-        with_risks = [each.filing_id for each in filings if "risks" in each.sections]
-        for passage in everything.passages(with_risks, ["risks"]):
-            risks[passage.filing_id].append(passage)
-        for filing in (each for each in filings if each.date >= earliest[each.code]):
-            reader = _RisksAsOf(store, market, filing.date, risks)
-            if (found := _new_risks(reader, filing)) != filing.new_risks:
-                store.database.execute(
-                    """UPDATE filings SET new_risks = :found
-                       WHERE market = :market AND filing_id = :id""",
-                    found=found,
-                    market=market,
-                    id=filing.filing_id,
-                )
+        some = codes[start : start + _COMPANIES_AT_ONCE]
+        _update_new_risks(store, market, {code: earliest[code] for code in some})
 
 
-@dataclass(frozen=True)
-class _RisksAsOf(FilingsAsOf):
-    """A reader whose risks were read beforehand, since a bundle is dear to open for each."""
+def _update_new_risks(store: Store, market: MarketId, earliest: Mapping[str, date]) -> None:
+    """They are worked out here, so that a night need read no text for them."""
+    everything, reuses = FilingsAsOf(store, market, date.max), reused_codes.changes(store, market)
+    filings, by_code = everything.filings(earliest), defaultdict(list)
+    for filing in filings:
+        by_code[filing.code].append(filing)
+    risks: dict[str, list[Passage]] = defaultdict(list)
+    with_risks = [each.filing_id for each in filings if "risks" in each.sections]
+    for passage in everything.passages(with_risks, ["risks"]):
+        risks[passage.filing_id].append(passage)
+    for filing in (each for each in filings if each.date >= earliest[each.code]):
+        began = reused_codes.known_by(reuses, filing.date).get(filing.code, date.min)
+        known = [
+            x.as_of(filing.date) for x in by_code[filing.code] if began <= x.date <= filing.date
+        ]
+        if (found := _new_risks(filing, known, risks)) != filing.new_risks:
+            store.database.execute(
+                "UPDATE filings SET new_risks = :found WHERE market = :market AND filing_id = :id",
+                found=found,
+                market=market,
+                id=filing.filing_id,
+            )
 
-    risks: Mapping[str, list[Passage]]
 
-    def passages(
-        self, filing_ids: Collection[str], sections: Collection[Section] = SECTIONS
-    ) -> list[Passage]:
-        return [passage for each in sorted(filing_ids) for passage in self.risks[each]]
-
-
-def _new_risks(reader: FilingsAsOf, filing: Filing) -> tuple[int, ...]:
-    """Worked out here, as of the filing's own day, so that a night need read no text for it."""
+def _new_risks(
+    filing: Filing, known: list[Filing], risks: Mapping[str, list[Passage]]
+) -> tuple[int, ...]:
+    """The passages that a report adds to the risks of the filings `known` on its day."""
     if filing.is_amendment or "risks" not in filing.sections or filing.kind not in PERIODIC:
         return ()
-    compared = reader.changes(Report((filing,)), ["risks"])
-    changes = compared.changes if compared else []
+    sources = (each.source_of("risks") for each in baseline_of(Report((filing,)), known))
+    before = [passage for each in sources if each for passage in risks[each.filing_id]]
+    changes = compare(before, risks[filing.filing_id]) if before else []
     return tuple(change.passage.passage for change in changes if change.kind == "added")

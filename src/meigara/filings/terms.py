@@ -7,7 +7,9 @@ five letters or more is found by its beginning, and a shorter one whole or in th
 import re
 import zlib
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import pairwise
 
 import polars as pl
@@ -33,26 +35,29 @@ class Query:
     terms: frozenset[int]
 
 
-def counted_terms(text: str) -> pl.DataFrame:
-    """`term, count`: how often each term is in the text."""
+def counted_terms(texts: Mapping[int, str]) -> pl.DataFrame:
+    """`term, count, number`: how often each term is in the text of each numbered filing."""
     import numpy as np  # which a search does without, to start sooner
 
-    folded, words = _folded(text), Counter[int]()
-    for word, count in Counter(_WORD.findall(folded)).items():
-        if len(word) >= _STEM:
-            words[_word_term(word)] += count
-        if len(word) < _STEM + len("es"):
-            words[_short_term(word)] += count
-    points = np.frombuffer(folded.encode("utf-16-le", "replace"), np.uint16).astype(np.uint32)
-    first, second = points[:-1], points[1:]
-    is_japanese = np.minimum(first, second) >= _FIRST_KANA
-    pairs, counts = np.unique((first << 16 | second)[is_japanese], return_counts=True)
+    terms, counts = [], []
+    for folded in map(_folded, texts.values()):
+        words = Counter[int]()
+        for word, count in Counter(_WORD.findall(folded)).items():
+            for term in _terms_of(word):
+                words[term] += count
+        points = np.frombuffer(folded.encode("utf-16-le", "replace"), np.uint16).astype(np.uint32)
+        first, second = points[:-1], points[1:]
+        is_japanese = np.minimum(first, second) >= _FIRST_KANA
+        pairs, times = np.unique((first << 16 | second)[is_japanese], return_counts=True)
+        terms.append(np.concatenate([pairs, np.fromiter(words, np.uint32)]))
+        counts.append(np.concatenate([times, np.fromiter(words.values(), int)]))
     return pl.DataFrame(
         {
-            "term": np.concatenate([pairs, np.fromiter(words, np.uint32)]),
-            "count": np.concatenate([counts, np.fromiter(words.values(), int)]).clip(max=255),
+            "term": np.concatenate(terms),
+            "count": np.concatenate(counts).clip(max=255).astype(np.uint8),
+            "number": np.fromiter(texts, np.uint32).repeat(list(map(len, terms))),
         }
-    ).cast({"count": pl.UInt8})
+    )
 
 
 def parse_query(text: str) -> Query:
@@ -88,6 +93,13 @@ def _either_width(character: str) -> str:
         return "['’]"
     wide = chr(ord(character) + _TO_FULL_WIDTH) if character.isascii() else ""
     return f"[{character if character in '<>' else re.escape(character)}{wide}]"
+
+
+@lru_cache(2**15)
+def _terms_of(word: str) -> tuple[int, ...]:
+    """A word of five or six letters has two, since it may be the plural of a short one."""
+    by_beginning = (_word_term(word),) if len(word) >= _STEM else ()
+    return (*by_beginning, _short_term(word)) if len(word) < _STEM + len("es") else by_beginning
 
 
 def _word_term(word: str) -> int:

@@ -59,7 +59,8 @@ def upsert(
         if table is not STATEMENTS and new.select(table.key).is_duplicated().any():
             raise ValueError(f"{table.name} has several rows for one {' and '.join(table.key)}")
         stored = table.conform(stored) if stored.height else nothing
-        new = filled(table, new, stored)[names]
+        # A new listing may still take values from another version among the rows.
+        new = (filled(table, new, stored) if stored.height or table is LISTINGS else new)[names]
         again = table.among(new, stored) if stored.height else nothing
         added += new.height - again.height
         if again.height:

@@ -167,6 +167,12 @@ def test_an_8k_takes_in_its_earnings_release():
     assert (whole.fingerprint, whole.filing.topics) == (filed(main).fingerprint, ("results",))
 
 
-def test_a_report_cannot_be_filed_before_its_period_ends():
+@pytest.mark.parametrize("form", ["10-K", "8-K"])
+def test_a_report_cannot_be_filed_before_what_it_reports_on(form):
     with pytest.raises(InputError, match="2025-06-30"):
-        filed(made.sec_html(period="June 30, 2025", item_1A=SUPPLY))
+        filed(made.sec_html(form, period="June 30, 2025", item_1A=SUPPLY))
+
+
+@pytest.mark.parametrize("content", [b"", b"not XML", b"<linkbase><loc", b"\xff\xfe\0", b" "])
+def test_a_damaged_file_of_labels_only_loses_the_labels(content):
+    assert xbrl.Instance("", [], True, content).labels == {}

@@ -1,5 +1,5 @@
 import json
-from datetime import date
+from datetime import date, timedelta
 
 import pytest
 from tests.support import filings as made
@@ -31,6 +31,11 @@ def on(store, day="2099-01-01"):
     return FilingsAsOf(store, "jp", date.fromisoformat(day))
 
 
+def news_of(store, day):
+    reader = on(store, day)
+    return filing_news(reader, ["1A01"], reader.day - timedelta(days=1))
+
+
 def hits(reader, words, **more):
     return [hit.filing.filing_id for hit in search(reader, words, **more).hits]
 
@@ -54,8 +59,8 @@ def test_an_amendment_and_its_withdrawal_count_from_their_own_days(store):
         [],
         ["S100AAAA"],
     ]
-    assert on(store, "2025-07-31").passage("S100BBBB#1") is None
-    assert on(store).passage("S100BBBB#1").text == CYBER
+    assert on(store, "2025-07-31").passages(["S100BBBB"]) == []
+    assert on(store).passages(["S100BBBB"])[0].text == CYBER
 
 
 def test_an_amendment_of_an_old_year_is_not_the_latest_report(store):
@@ -75,7 +80,7 @@ def test_a_passage_keeps_its_name_when_its_filing_comes_again_with_an_id(store):
     first = put(store, None, risks=QUAKE, form="csv")
     again = put(store, "S100AAAA", business="部品を作ります。", risks=QUAKE)
     assert (again.filing_id, again.outcome) == (first.filing_id, "known")
-    assert "地震" in on(store).passage(f"{first.filing_id}#1").text
+    assert "地震" in on(store).passages([first.filing_id])[0].text
     assert storing.stored_ids(store, "jp") == {"S100AAAA"}
 
 
@@ -92,7 +97,7 @@ def test_news_names_what_matters_whatever_the_order_of_loading(store):
     put(store, "S100ELSE", code="1A02", kind="buyback", Acquisitions="取得しました。")
     current("S100VOTE", "第19条第2項第9号の2")
     current("S100BOSS", "第19条第2項第9号の2,第19条第2項第9号")
-    news = filing_news(on(store, "2025-06-25"), ["1A01"])
+    news = news_of(store, "2025-06-25")
     assert [(each.filing.filing_id, each.sentence(ENGLISH)) for each in news] == [
         ("S100BOSS", "Filed a current report: a change in its leadership or their pay."),
         ("S100NEWW", "Its stated risks have 1 new passage since the last report."),
@@ -100,7 +105,7 @@ def test_news_names_what_matters_whatever_the_order_of_loading(store):
         ("S100NEWW", "Filed its annual report for the year to 2025-03-31."),
     ]
     assert all(each.filing.filing_id in each.filing.url for each in news)
-    assert filing_news(on(store, "2025-06-26")) == []
+    assert news_of(store, "2025-06-26") == []
     later = filing_news(on(store, "2025-06-26"), ["1A02"], since=date(2025, 6, 24))
     assert [each.sentence(Wording("ja", "JPY")) for each in later] == [
         "自己株式の取得状況を報告しました。"
@@ -138,6 +143,20 @@ def test_a_stocks_sections_link_credit_and_keep_text_as_text(store):
         assert part in html
 
 
+def test_a_japanese_page_names_a_segment_by_its_label_once_the_xbrl_form_has_come(store):
+    member = "HotelsReportableSegmentsMember"
+    sales = {f"RevenuesFromExternalCustomers@jpcrp030000-asr_E99999-000{member}": 60}
+    report = {"facts": made.accounts(flows={"NetSales~": 100} | sales), "risks": QUAKE}
+
+    def page(words):
+        return as_html(Page("", words, stock_sections(company_filings(on(store), "1A01"), words)))
+
+    put(store, "S100AAAA", form="csv", **report)
+    assert "Hotels" in page(Wording("ja", "JPY"))
+    put(store, "S100AAAA", labels={member: "ホテル事業 [メンバー]"}, **report)
+    assert ">ホテル事業<" in page(Wording("ja", "JPY")) and ">Hotels<" in page(ENGLISH)
+
+
 def test_an_exhibit_that_comes_later_adds_passages_and_moves_none(meigara, tmp_path):
     main, release = tmp_path / "8k.htm", tmp_path / "release.htm"
     main.write_bytes(made.sec_html("8-K", item_2_02="See Exhibit 99.1."))
@@ -160,7 +179,7 @@ def test_a_later_withdrawal_leaves_an_earlier_days_news_alone(store):
     put(store, "S100OLDD", risks=QUAKE, **LAST_YEAR)
     put(store, "S100NEWW", risks=CYBER)
     storing.store_withdrawals(store, "jp", {"S100NEWW": date(2025, 7, 1)})
-    kinds = [each.kind for each in filing_news(on(store, "2025-06-25"))]
+    kinds = [each.kind for each in news_of(store, "2025-06-25")]
     assert kinds == ["new_risks", "annual_report"]
 
 
@@ -210,6 +229,7 @@ def test_kyoritsus_risks_stand_and_hitachi_adds_one_on_ai(real_data, meigara, wo
     with reading(workspace) as store:
         reader = on(store)
         assert reader.changes(reader.latest_annual("9616"), ["risks"]).changes == []
-        added = [reader.passage(f"S100W56G#{x}").text for x in reader.filing("S100W56G").new_risks]
+        new = reader.filing("S100W56G").new_risks
+        added = [each.text for each in reader.passages(["S100W56G"]) if each.passage in new]
         assert any("AIの利活用" in text for text in added)
         assert reader.filing("S100X0LM").new_risks == ()

@@ -244,4 +244,5 @@ def _segments(instance: Instance, scope: str, total: float | None) -> Iterable[S
         by_member(r"Prior1(?:Year|YTD|Interim)Duration", sales),
         next(filter(None, profits), {}),
         total,
+        instance.labels if now else {},
     )

@@ -45,7 +45,7 @@ def inline_segments(soup: Any) -> tuple[Segment, ...]:
     for tag in _SALES:
         if sales := {name: x for name, x in amounts[tag, ends[0]].items() if name != _WHOLE}:
             before = amounts[tag, ends[1]] if ends[1:] else {}
-            return tuple(segments_of(sales, before, amounts[_PROFIT, ends[0]], total))
+            return tuple(segments_of(sales, before, amounts[_PROFIT, ends[0]], total, {}))
     return ()
 
 

@@ -148,7 +148,7 @@ def read_sec(
     An earnings release may stand as `main`. What the filing only points to, and no exhibit
     holds, is named in `absent`.
     """
-    form = form or main.form or ""
+    is_from_index, form = bool(form), form or main.form or ""
     base = "8-K" if form == "EX-99" else form.removesuffix("/A").removesuffix("T")
     if base not in KINDS:
         raise LeftOutError(
@@ -157,7 +157,9 @@ def read_sec(
             else "it is no 10-K, 10-Q, 8-K or earnings release"
         )
     period_end = _period_end(main)
-    if period_end and base != "8-K" and filed_on < period_end:
+    # A release may speak of a period to come, and EDGAR's own date outranks an 8-K's cover.
+    is_checked = base != "8-K" or not (is_from_index or form == "EX-99")
+    if is_checked and period_end and filed_on < period_end:
         raise InputError(f"It reports on {period_end}, so it was not filed on {filed_on}.")
     found, topics = _items(main, base), tuple[str, ...]()
     if base == "8-K":

@@ -17,10 +17,12 @@ def segments_of(
     year_before: Mapping[str, float],
     profits: Mapping[str, float],
     total: float | None,
+    labels: Mapping[str, str],
 ) -> list[Segment]:
     """The segments, the largest first, or none if they cannot be parts of `total` sales.
 
-    Subtotals stand among the members. One is known by being just what the sum is too large by.
+    All are keyed by member. Subtotals stand among the members. One is known by being just what
+    the sum is too large by.
     """
     if not total or total < 0:
         return []
@@ -30,8 +32,8 @@ def segments_of(
             return []
         sales = {name: amount for name, amount in sales.items() if name not in subtotals}
     found = (
-        Segment(_name(name), amount, amount / total, year_before.get(name), profits.get(name))
-        for name, amount in sales.items()
+        Segment(_name(x), amount, amount / total, year_before.get(x), profits.get(x), labels.get(x))
+        for x, amount in sales.items()
     )
     return sorted(found, key=lambda each: (each.name == OTHER, -each.sales))
 

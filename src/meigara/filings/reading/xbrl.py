@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import PurePosixPath
+from typing import Any
 from zipfile import BadZipFile, ZipFile
 
 from lxml import etree
@@ -26,6 +27,11 @@ _CSV_COLUMNS = ("要素ID", "コンテキストID", "ユニットID", "値")
 _MEMBER = re.compile(r"jp(?!aud)[a-z]{3}\d{6}-\w{3}-\d{3}_.*\.(?:xbrl|csv)", re.IGNORECASE)
 _BLOCKS = {"p", "div", "li", "br", "tr", "table", "h1", "h2", "h3", "h4", "h5", "h6"}
 _NIL = ("", "－")
+# zipfile has no one error for bad bytes. RuntimeError covers encryption and unknown methods.
+_ZIP_FAULTS = (BadZipFile, zlib.error, EOFError, RuntimeError, ValueError, OSError)
+_FAULTS = (*_ZIP_FAULTS, csv.Error, etree.XMLSyntaxError)
+_XLINK = "{http://www.w3.org/1999/xlink}"
+_PLAIN_LABEL = "http://www.xbrl.org/2003/role/label"
 
 
 @dataclass(frozen=True)
@@ -44,11 +50,15 @@ class Fact:
 
 @dataclass(frozen=True)
 class Instance:
-    """A report's facts in their order, each once and none nil. `member` is its file's name."""
+    """A report's facts in their order, each once and none nil. `member` is its file's name.
+
+    `label_file` is the XBRL form's file of Japanese labels. The CSV form has none.
+    """
 
     member: str
     facts: list[Fact]
     has_markup: bool
+    label_file: bytes = b""
 
     @cached_property
     def _first(self) -> dict[str, str]:
@@ -57,6 +67,31 @@ class Instance:
     def value(self, name: str) -> str | None:
         """The first value of an element, named without its prefix."""
         return cleaned(self._first.get(name, "")) or None
+
+    @cached_property
+    def labels(self) -> dict[str, str]:
+        """The Japanese labels of the filer's own elements, named without their prefix.
+
+        A locator names an element, and an arc leads from it to a label. No figure rests on these,
+        so a damaged file gives what can be read of it.
+        """
+        parser = etree.XMLParser(resolve_entities=False, no_network=True, recover=True)
+        root = etree.fromstring(self.label_file or b"<none/>", parser)
+
+        def linked(tag: str) -> list[tuple[str, Any]]:
+            nodes = () if root is None else root.iter("{*}" + tag)
+            return [(node.get(_XLINK + "label", ""), node) for node in nodes]
+
+        names = {key: x.get(_XLINK + "href", "").rpartition("_")[2] for key, x in linked("loc")}
+        texts = {
+            key: x.text for key, x in linked("label") if x.get(_XLINK + "role") == _PLAIN_LABEL
+        }
+        arcs = ((x.get(_XLINK + "from"), x.get(_XLINK + "to")) for _, x in linked("labelArc"))
+        return {
+            names[source]: cleaned(text).removesuffix("[メンバー]").strip()[:80]
+            for source, target in arcs
+            if source in names and (text := texts.get(target))
+        }
 
     def paragraphs(self, fact: Fact) -> list[str]:
         """The headings, paragraphs and table rows of a text block."""
@@ -71,32 +106,32 @@ def is_report_name(name: str) -> bool:
     return bool(_MEMBER.fullmatch(_base_name(name)))
 
 
-def read_instance(content: bytes, name: str = "") -> Instance:
+def label_file_name(name: str) -> str:
+    """The name of the file of Japanese labels that lies beside a report's instance."""
+    return f"{name.rpartition('.')[0]}_lab.xml"
+
+
+def read_instance(content: bytes, name: str = "", label_file: bytes = b"") -> Instance:
     """Read a zip, or the one file `name` out of it. Where a zip has both forms, XBRL is taken."""
     try:
         if content.startswith(b"PK") or name.lower().endswith(".zip"):
-            name, content = _report_in(ZipFile(io.BytesIO(content)))
+            name, content, label_file = _report_in(ZipFile(io.BytesIO(content)))
         is_csv = name.lower().endswith(".csv")
         facts = _csv_facts(content) if is_csv else _xbrl_facts(content)
         kept = dict.fromkeys(fact for fact in facts if fact.value.strip() not in _NIL)
-    # zipfile has no one error for bad bytes. RuntimeError covers encryption and unknown methods.
-    except (BadZipFile, zlib.error, EOFError, RuntimeError, ValueError, OSError) as error:
-        raise _damaged(error) from None
-    except (csv.Error, etree.XMLSyntaxError) as error:
-        raise _damaged(error) from None
-    return Instance(_base_name(name), list(kept), has_markup=not is_csv)
-
-
-def _damaged(error: Exception) -> InputError:
-    cause = str(error).partition("\n")[0][:120]
-    return InputError(f"It is not a sound EDINET document: {cause!r}. Download it again.")
+    except _FAULTS as error:
+        cause = str(error).partition("\n")[0][:120]
+        problem = f"It is not a sound EDINET document: {cause!r}. Download it again."
+        raise InputError(problem) from None
+    return Instance(_base_name(name), list(kept), not is_csv, label_file)
 
 
 def _base_name(name: str) -> str:
     return PurePosixPath(name.replace("\\", "/")).name
 
 
-def _report_in(archive: ZipFile) -> tuple[str, bytes]:
+def _report_in(archive: ZipFile) -> tuple[str, bytes, bytes]:
+    """The name and content of the report, and its file of labels."""
     if len(archive.infolist()) > MAX_MEMBERS:
         raise InputError(f"It holds more than the limit of {MAX_MEMBERS:,} files.")
     names = sorted(filter(is_report_name, archive.namelist()))
@@ -105,10 +140,16 @@ def _report_in(archive: ZipFile) -> tuple[str, bytes]:
     if len({_base_name(name).partition("_")[2].rpartition(".")[0] for name in names}) > 1:
         raise InputError("It holds several reports. Unpack it, and import the folder.")
     name = min(names, key=lambda name: name.lower().endswith(".csv"))
+    labels = label_file_name(name)
+    has_labels = labels in archive.namelist()
+    return name, _unpacked(archive, name), _unpacked(archive, labels) if has_labels else b""
+
+
+def _unpacked(archive: ZipFile, name: str) -> bytes:
     if archive.getinfo(name).file_size > MAX_UNPACKED_BYTES:
         raise InputError(f"It unpacks to more than the limit of {MAX_UNPACKED_BYTES >> 20} MB.")
     with archive.open(name) as member:
-        return name, member.read(MAX_UNPACKED_BYTES)
+        return member.read(MAX_UNPACKED_BYTES)
 
 
 def _csv_facts(content: bytes) -> Iterator[Fact]:

@@ -13,7 +13,7 @@ from meigara.filings.documents import Document, Filing, Section, Segment
 from meigara.market.exchange import Market
 from meigara.sources.synthetic import SyntheticMarket
 
-_SEGMENTS = ("Domestic", "Overseas", "Services")
+_SEGMENTS = {"Domestic": "国内事業", "Overseas": "海外事業", "Services": "保守サービス事業"}
 _RISKS = 3
 _AFTER_RESULTS = timedelta(days=35)
 _BUYBACK_ODDS = 0.1
@@ -33,6 +33,7 @@ def invented_filings(
         .drop_nulls(["sales", "net_income"])
         .unique(["code", "period_end"], keep="first", maintain_order=True)
         .sort("period_end")
+        .select("code", "period_end", "disclosed_on", "sales", "operating_profit", "net_income")
         .rows_by_key("code", named=True)
     )
     documents: list[Document] = []
@@ -62,7 +63,7 @@ def _annual(
         shares = (home + 0.01 * age, abroad - 0.01 * age, 1 - home - abroad)
         sales, profit = year["sales"], year["operating_profit"]
         segments = tuple(
-            Segment(name, share * sales, share, earlier, profit and share * profit)
+            Segment(name, share * sales, share, earlier, profit and share * profit, _SEGMENTS[name])
             for name, share, earlier in zip(_SEGMENTS, shares, before, strict=True)
         )
         before = [segment.sales for segment in segments]
