@@ -47,7 +47,7 @@ def make_folder(path: Path) -> None:
 
 def is_exposed(path: Path) -> bool:
     """Whether the path's mode gives other users any right."""
-    return os.name == "posix" and Path(path).exists() and bool(path.stat().st_mode & _OTHERS)
+    return os.name == "posix" and path.exists() and bool(path.stat().st_mode & _OTHERS)
 
 
 def restrict(paths: Iterable[Path]) -> None:

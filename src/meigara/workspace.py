@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
-from filelock import FileLock, Timeout
 from pydantic import SecretStr
 
 from meigara import clock, private
@@ -90,6 +89,8 @@ class Workspace:
     @contextmanager
     def lock(self, purpose: str, wait_seconds: float = 0) -> Iterator[None]:
         """Be the only writer. The system frees the lock when its holder ends, however it ends."""
+        from filelock import FileLock, Timeout
+
         self.home.mkdir(parents=True, exist_ok=True)
         # Both files lie beside `data/`, so that a restore can replace that folder under the lock.
         lock, holder = FileLock(self.home / _LOCK_FILE), self.home / _HOLDER_FILE

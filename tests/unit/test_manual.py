@@ -11,7 +11,7 @@ from tests.support.manual import PAGES, ROOT, blocks, options_of, page, tools_of
 
 import meigara
 from meigara.cli import app
-from meigara.cli.help import JOBS
+from meigara.cli.command_list import JOBS
 from meigara.experiments.sweep.grid import differences
 from meigara.screening.formulas.formula import parse
 from meigara.settings import defaults, load_settings

@@ -3,7 +3,6 @@
 import atexit
 import codecs
 import gc
-import importlib
 import io
 import os
 import sys
@@ -13,28 +12,10 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from meigara.cli.help import ByJob
+from meigara.cli.command_list import ByJob
+from meigara.cli.common import say
 from meigara.errors import OUT_OF_MEMORY, MeigaraError
 
-# In the order of `--help`. The last two add to the groups `verify` and `bench`.
-_MODULES = (
-    *("start", "importing", "sync", "check", "nights", "first_pass", "unattended"),
-    *(
-        "results",
-        "screen",
-        "dashboard",
-        "portfolio",
-        "watch",
-        "thesis",
-        "relations",
-        "filings",
-        "review",
-        "scorecard",
-        "costs",
-        "sql",
-    ),
-    *("backtest", "backup", "sweep", "assistant", "bench", "signals", "calibrate"),
-)
 # For the marks in our own sentences that a legacy code page, such as cp932, may lack.
 _LOOK_ALIKES = {"–": "-", "−": "-", "·": "/", "•": "-", "⚠": "!", "★": "*", "→": "->", "¥": "JPY "}
 
@@ -71,18 +52,9 @@ def _options(
     context.obj = home
 
 
-for _name in _MODULES:
-    _module = importlib.import_module(f"{__name__}.{_name}")
-    if hasattr(_module, "commands"):
-        app.add_typer(_module.commands)
-
-
 def main(arguments: list[str] | None = None) -> None:
     """Run a command. Exit 0 on success or a skip, 2 for wrong input, 1 for failed work."""
-    # Looking for garbage among all that is imported, again and again and once more at the exit,
-    # would be a quarter of a short command.
-    gc.set_threshold(50_000)
-    atexit.register(gc.freeze)
+    _start_quickly()
     codecs.register_error("look_alike", _look_alike)
     for stream in (sys.stdout, sys.stderr):
         # A console or pipe in a legacy code page must not end a run over one character.
@@ -103,6 +75,15 @@ def main(arguments: list[str] | None = None) -> None:
         _fail(f"{error.strerror or error}. {mend}.", 1)
     finally:
         _drop_unwritable_output()
+
+
+def _start_quickly() -> None:
+    # Looking for garbage among all that is imported, again and again and once more at the exit,
+    # would be a quarter of a short command.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
+    # Pydantic would read every installed package's metadata in search of plugins.
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")
 
 
 def _drop_unwritable_output() -> None:
@@ -128,10 +109,8 @@ def _fail_with_usage(error: typer.TyperException) -> NoReturn:
 
 
 def _fail(message: str, exit_code: int) -> NoReturn:
-    from meigara.render.escaping import printable
-
     with suppress(OSError):
-        typer.echo(f"Error: {printable(message)}", err=True)
+        say(f"Error: {message}", err=True)
     sys.exit(exit_code)
 
 

@@ -4,11 +4,18 @@ from __future__ import annotations
 
 from datetime import date
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 import typer
 
-from meigara.cli.common import AnyLanguage, MarketName, day_option, workspace_of
+from meigara.cli.common import (
+    AnyLanguage,
+    MarketName,
+    TextOrJson,
+    day_option,
+    wording_of,
+    workspace_of,
+)
 from meigara.cli.output import save, show
 from meigara.errors import InputError
 
@@ -57,25 +64,23 @@ def backtest(
         ),
     ] = None,
     language: AnyLanguage = None,
-    form: Annotated[Literal["text", "json"], typer.Option("--format")] = "text",
+    form: TextOrJson = "text",
 ) -> None:
     """Show what a screen would have made, and whether that was luck. Writes a page with charts."""
     from meigara.experiments.backtest.figures import Request
     from meigara.experiments.backtest.page import backtest_page, summary
     from meigara.experiments.backtest.running import run_backtest
-    from meigara.render.wording import Wording
     from meigara.screening.screens.screen import FAULTS
     from meigara.storage.access import reading
 
-    workspace = workspace_of(context)
-    language = language or workspace.settings.report.language
+    workspace = workspace_of(context, language)
     request = Request(formula, rank_by, top, every, cost, market, first, last, delisting_loss)
     try:
         with reading(workspace) as store:
             found = run_backtest(workspace, store, request)
     except FAULTS as fault:
-        raise InputError(fault.worded(Wording(language, "USD"))) from None
-    words = Wording(language, workspace.market(found.market).currency)
+        raise InputError(fault.worded(wording_of(workspace))) from None
+    words = wording_of(workspace, found.market)
     page = backtest_page(found, words)
     show(page, form)
     if form == "text" or out:

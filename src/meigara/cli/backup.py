@@ -5,7 +5,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from meigara.cli.common import workspace_of
+from meigara.cli.common import (
+    workspace_of,
+)
 from meigara.errors import InputError, StoreError
 
 if TYPE_CHECKING:

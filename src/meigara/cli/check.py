@@ -3,11 +3,19 @@
 from __future__ import annotations
 
 from datetime import date
-from typing import Annotated, Literal
+from typing import Annotated
 
 import typer
 
-from meigara.cli.common import AnyDay, AnyMarket, parse_day, workspace_of
+from meigara.cli.common import (
+    AnyDay,
+    AnyLanguage,
+    AnyMarket,
+    parse_day,
+    say,
+    wording_of,
+    workspace_of,
+)
 
 commands = typer.Typer()
 
@@ -19,25 +27,20 @@ def check(
     day: AnyDay = None,
     days: Annotated[int, typer.Option(min=1, max=1250, help="Trading days to look at.")] = 250,
     everything: Annotated[bool, typer.Option("--all", help="Shorten no list.")] = False,
-    language: Annotated[
-        Literal["en", "ja"] | None, typer.Option(help="Default: report.language.")
-    ] = None,
+    language: AnyLanguage = None,
 ) -> None:
     """List doubtful data. That is thin or copied days, suspect prices and unsound figures."""
     from meigara.night.planning import markets_in_use
-    from meigara.render.wording import Wording
     from meigara.screening.checks.data_check import review
     from meigara.screening.checks.listing import lines
     from meigara.storage.access import MarketContext, reading
 
-    workspace = workspace_of(context)
+    workspace = workspace_of(context, language)
     markets = markets_in_use(workspace, market)
     with reading(workspace) as store:
         for each in map(workspace.market, markets):
-            words = Wording(language or workspace.settings.report.language, each.currency)
             findings = review(MarketContext(workspace, store, each), day, days)
-            for line in lines(findings, each, day, words, is_whole=everything):
-                typer.echo(line)
+            say(*lines(findings, each, day, wording_of(workspace, each.id), is_whole=everything))
 
 
 @commands.command()

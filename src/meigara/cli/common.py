@@ -1,10 +1,11 @@
 """Options and output that the commands share.
 
-Command modules import nothing but typer at the top, so that `--help` answers at once.
+Command modules import nothing but typer at the top, so that their `--help` answers at once.
 """
 
 from __future__ import annotations
 
+import math
 import sys
 from datetime import date
 from typing import TYPE_CHECKING, Annotated, Literal
@@ -14,11 +15,11 @@ import typer
 from meigara.errors import InputError, MeigaraError
 
 if TYPE_CHECKING:
-    from rich.console import Console
-
+    from meigara.render.wording import Wording
     from meigara.workspace import Workspace
 
 MarketName = Literal["jp", "us"]
+LanguageName = Literal["en", "ja"]
 _YEARS = range(1950, 2100)
 
 
@@ -41,6 +42,18 @@ def day_option(name: str, description: str) -> typer.models.OptionInfo:
     return option
 
 
+def dollars_option(description: str) -> typer.models.OptionInfo:
+    """`--max-usd`."""
+
+    def finite(amount: float | None) -> float | None:
+        if amount is not None and not math.isfinite(amount):
+            raise InputError("--max-usd must be an amount of dollars, such as 5.")
+        return amount
+
+    option: typer.models.OptionInfo = typer.Option(min=0, callback=finite, help=description)
+    return option
+
+
 OneMarket = Annotated[
     MarketName, typer.Option("--market", case_sensitive=False, help="The market.")
 ]
@@ -49,7 +62,11 @@ AnyMarket = Annotated[
     typer.Option("--market", case_sensitive=False, help="One market. Default: each that has data."),
 ]
 AnyDay = Annotated[date | None, day_option("--date", "The trading day. Default: the latest.")]
-AnyLanguage = Annotated[Literal["en", "ja"] | None, typer.Option(help="Default: report.language.")]
+AnyLanguage = Annotated[LanguageName | None, typer.Option(help="Default: report.language.")]
+TextOrJson = Annotated[Literal["text", "json"], typer.Option("--format", case_sensitive=False)]
+TextCsvOrJson = Annotated[
+    Literal["text", "csv", "json"], typer.Option("--format", case_sensitive=False)
+]
 Yes = Annotated[bool, typer.Option("--yes", help="Do not ask. A script needs this.")]
 
 
@@ -70,15 +87,24 @@ def confirm(question: str, yes: bool) -> None:
         raise MeigaraError("The answer was no, so nothing was changed.")
 
 
-def workspace_of(context: typer.Context) -> Workspace:
-    """The workspace that `--home` names."""
+def workspace_of(context: typer.Context, language: LanguageName | None = None) -> Workspace:
+    """The workspace that `--home` names, with any `--language` as its `report.language`."""
     from meigara.workspace import Workspace
 
-    return Workspace.load(context.obj)
+    return Workspace.load(context.obj, {"report": {"language": language}} if language else None)
 
 
-def console() -> Console:
-    """Standard output, on which text is never read as markup."""
-    from rich.console import Console
+def wording_of(workspace: Workspace, market: MarketName | None = None) -> Wording:
+    """The reader's language, with a market's currency or else the dollars that models cost."""
+    from meigara.render.wording import Wording
 
-    return Console(markup=False, emoji=False, highlight=False)
+    currency = workspace.market(market).currency if market else "USD"
+    return Wording(workspace.settings.report.language, currency)
+
+
+def say(*lines: str, err: bool = False) -> None:
+    """Print lines that may hold outside text, without anything that a terminal would obey."""
+    from meigara.render.escaping import printable
+
+    for line in lines:
+        typer.echo(printable(line), err=err)

@@ -5,7 +5,11 @@ from typing import Annotated
 
 import typer
 
-from meigara.cli.common import parse_day, workspace_of
+from meigara.cli.common import (
+    parse_day,
+    wording_of,
+    workspace_of,
+)
 from meigara.cli.output import show
 
 commands = typer.Typer()
@@ -29,10 +33,9 @@ def costs(
     """Show what the model has cost, by day, role and model."""
     from meigara.evaluation.costs.page import costs_page
     from meigara.evaluation.costs.spending import read_spending
-    from meigara.render.wording import Wording
     from meigara.storage.access import reading
 
     workspace = workspace_of(context)
     with reading(workspace) as store:
         spending = read_spending(store, workspace.settings, month)
-    show(costs_page(spending, Wording(workspace.settings.report.language, "USD")))
+    show(costs_page(spending, wording_of(workspace)))

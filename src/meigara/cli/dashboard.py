@@ -4,7 +4,9 @@ from typing import Annotated
 
 import typer
 
-from meigara.cli.common import workspace_of
+from meigara.cli.common import (
+    workspace_of,
+)
 from meigara.errors import InputError, MeigaraError
 from meigara.extras import require_extra
 

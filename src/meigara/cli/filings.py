@@ -7,7 +7,15 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from meigara.cli.common import AnyMarket, MarketName, day_option, workspace_of
+from meigara.cli.common import (
+    AnyMarket,
+    MarketName,
+    TextOrJson,
+    day_option,
+    wording_of,
+    workspace_of,
+)
+from meigara.cli.output import show
 from meigara.errors import InputError
 
 if TYPE_CHECKING:
@@ -43,19 +51,15 @@ def filings(
         typer.Option(case_sensitive=False, metavar="NAME", help="One section, such as risks."),
     ] = None,
     top: Annotated[int, typer.Option(min=1, help="How many companies a search gives.")] = 30,
-    form: Annotated[
-        Literal["text", "json"], typer.Option("--format", case_sensitive=False)
-    ] = "text",
+    form: TextOrJson = "text",
 ) -> None:
     """Read a company's filings, see what changed in them, or search them all."""
     from meigara import clock
-    from meigara.cli.output import show
     from meigara.filings import page
     from meigara.filings.as_of import FilingsAsOf
     from meigara.filings.changes import COMPARED
     from meigara.filings.company import company_filings
     from meigara.filings.search import search as searched
-    from meigara.render.wording import Wording
     from meigara.settings.markets import MARKET_IDS
     from meigara.storage import lookup
     from meigara.storage.access import reading
@@ -64,7 +68,7 @@ def filings(
         raise InputError("Give either a stock's code, or --search WORDS without --changes.")
     # Tomorrow, since Tokyo's date is ahead of the clock's.
     workspace, day = workspace_of(context), day or clock.now().date() + timedelta(days=1)
-    words = Wording(workspace.settings.report.language, "USD")  # a search formats no money
+    words = wording_of(workspace)
     markets = [market] if market else MARKET_IDS
     with reading(workspace) as store:
         if search is not None:
@@ -78,7 +82,7 @@ def filings(
             return show(page.search_page(search, found, names, words), form)
         asked = lookup.require([_directory(workspace, store, x) for x in markets], stock or "")
         reader, code = FilingsAsOf(store, asked.market, day), asked.company.code
-        words = Wording(words.language, workspace.market(asked.market).currency)
+        words = wording_of(workspace, asked.market)
         label = asked.company.label(words.language)
         if changes:
             company = company_filings(reader, code, (), [section] if section else COMPARED)

@@ -1,11 +1,17 @@
 """`first-pass`."""
 
-import math
 from typing import Annotated
 
 import typer
 
-from meigara.cli.common import AnyMarket, Yes, confirm, workspace_of
+from meigara.cli.common import (
+    AnyMarket,
+    Yes,
+    confirm,
+    dollars_option,
+    wording_of,
+    workspace_of,
+)
 from meigara.cli.output import show
 from meigara.errors import InputError, MeigaraError
 
@@ -18,7 +24,7 @@ def first_pass(
     market: AnyMarket = None,
     max_usd: Annotated[
         float | None,
-        typer.Option(min=0, help="The most that it may spend. Default: what the month has left."),
+        dollars_option("The most that it may spend. Default: what the month has left."),
     ] = None,
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Show the price, and send and write nothing.")
@@ -29,12 +35,9 @@ def first_pass(
     from meigara.evaluation.first_pass.page import outcome_page, quote_page
     from meigara.night.first_pass import FirstPass, limit_of
     from meigara.night.planning import markets_in_use
-    from meigara.render.wording import Wording
 
-    if max_usd is not None and not math.isfinite(max_usd):
-        raise InputError("--max-usd must be an amount of dollars, such as 50.")
     workspace = workspace_of(context)
-    words = Wording(workspace.settings.report.language, "USD")
+    words = wording_of(workspace)
     passes = [FirstPass(workspace, each) for each in markets_in_use(workspace, market)]
     quotes, limit = [each.quote() for each in passes], limit_of(workspace, max_usd)
     show(quote_page(quotes, limit, words))

@@ -2,14 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from meigara.cli.common import MarketName, OneMarket, Yes, confirm, day_option, workspace_of
+from meigara.cli.common import (
+    MarketName,
+    OneMarket,
+    Yes,
+    confirm,
+    day_option,
+    say,
+    workspace_of,
+)
 from meigara.errors import InputError
 
 if TYPE_CHECKING:
@@ -118,7 +126,7 @@ def import_(
             )
         if store_evaluations:
             lines += store_evaluations()
-    _print(lines)
+    say(*lines)
 
 
 @commands.command()
@@ -135,7 +143,7 @@ def forget(
 
     def ask(affected: list[Affected]) -> None:
         subject = f"{code} of market {market}" if code else f"all of market {market}"
-        _print([f"Forgetting {subject}:", *map(_what_goes, affected), _WHAT_STAYS])
+        say(f"Forgetting {subject}:", *map(_what_goes, affected), _WHAT_STAYS)
         if workspace.settings.markets[market].source != "files":
             years = workspace.settings.sources.history_years
             typer.echo(f"The next sync or night fetches it again, {years} years back.")
@@ -144,7 +152,7 @@ def forget(
     workspace = workspace_of(context)
     also = (confirmations.forget, forget_unfounded)
     archive = taking_back.forget(workspace, market, code, ask, also)
-    _print([f"Forgotten. The backup from before is {archive}"])
+    say(f"Forgotten. The backup from before is {archive}")
 
 
 @commands.command()
@@ -167,7 +175,7 @@ def recompute(context: typer.Context, market: OneMarket, yes: Yes = False) -> No
         archive = recompute_outcomes(workspace_of(context), market, ask)
     except UnchangedError as nothing:
         return typer.echo(nothing)
-    _print([f"Recomputed. The backup from before is {archive}"])
+    say(f"Recomputed. The backup from before is {archive}")
 
 
 def _read_evaluations(
@@ -221,7 +229,7 @@ def _undo(workspace: Workspace, market: MarketName | None, yes: bool) -> None:
         latest = undo.latest
         when = f"{latest.imported_at.astimezone():%Y-%m-%d %H:%M}"
         title = f"Undoing the import of {latest.files} into {latest.market}, on {when}:"
-        _print([title, *map(_what_goes, undo.affected), _WHAT_STAYS])
+        say(title, *map(_what_goes, undo.affected), _WHAT_STAYS)
         confirm("Undo it?", yes)
 
     with reading(workspace) as store:
@@ -230,7 +238,7 @@ def _undo(workspace: Workspace, market: MarketName | None, yes: bool) -> None:
         archive = _undo_evaluations(workspace, market, yes)
     else:
         archive = undo_import(workspace, market, ask, [forget_unfounded])
-    _print([f"Undone. The backup from before is {archive}"])
+    say(f"Undone. The backup from before is {archive}")
 
 
 def _what_goes(rows: Affected) -> str:
@@ -239,13 +247,6 @@ def _what_goes(rows: Affected) -> str:
     stocks = f"{rows.stocks:,} {many if rows.stocks > 1 else one}"
     span = f", {rows.first} to {rows.last}" if rows.first else ""
     return f"- {rows.table}: {rows.removed:,} removed{restored} ({stocks}{span})"
-
-
-def _print(lines: Iterable[str]) -> None:
-    from meigara.render.escaping import plain
-
-    for line in lines:
-        typer.echo(plain(line))
 
 
 def _account(imported: Imported) -> Iterator[str]:

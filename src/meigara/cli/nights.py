@@ -1,15 +1,25 @@
-"""`run`, `replay` and `verify`."""
+"""`run` and `replay`."""
 
 from __future__ import annotations
 
-from datetime import date, timedelta
+from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from meigara.cli.common import AnyDay, AnyMarket, MarketName, OneMarket, day_option, workspace_of
-from meigara.errors import InputError, MeigaraError
+from meigara.cli.common import (
+    AnyDay,
+    AnyMarket,
+    MarketName,
+    OneMarket,
+    day_option,
+    say,
+    wording_of,
+    workspace_of,
+)
+from meigara.cli.output import show
+from meigara.errors import DataError, InputError, MeigaraError
 
 if TYPE_CHECKING:
     from meigara.night.night import NightResult
@@ -56,7 +66,7 @@ def run(
                 )
                 print_result(result)
         except MeigaraError as error:
-            typer.echo(f"Error: {each}: {error}", err=True)
+            say(f"Error: {each}: {error}", err=True)
             exit_code = max(exit_code, error.exit_code)
     raise typer.Exit(exit_code)
 
@@ -71,8 +81,6 @@ def run_market(
     scheduled: bool = False,
 ) -> NightResult:
     """One market's night, as a Prefect flow unless `direct`."""
-    from rich.console import Console
-
     from meigara.night.night import run_night
     from meigara.night.planning import refuse_future
     from meigara.night.schedule.scheduled import run_scheduled
@@ -83,7 +91,7 @@ def run_market(
         return run_night(workspace, market, day, force=force)
     if day:
         refuse_future(workspace, market, day)  # before the wait for Prefect
-    Console(stderr=True).print(f"Running the {market} night as a Prefect flow...", style="dim")
+    typer.secho(f"Running the {market} night as a Prefect flow...", dim=True, err=True)
     from meigara.flows.launch import launch_night
 
     result: NightResult = launch_night(workspace, market, day, force, scheduled)
@@ -93,20 +101,16 @@ def run_market(
 def print_result(result: NightResult) -> None:
     """Say how a night ended, and where its report is."""
     typer.echo(f"{result.market} {result.day or 'night'}: {result.status}.")
-    for remark in result.remarks:
-        typer.echo(f"  {remark}")
+    say(*(f"  {remark}" for remark in result.remarks))
     if result.report:
         typer.echo(f"  Report: {result.report.html_path}")
 
 
 def _print_preview(workspace: Workspace, market: MarketName, day: date | None, force: bool) -> None:
-    from meigara.cli.output import show
     from meigara.night.preview import preview_night
     from meigara.night.preview_page import preview_page
-    from meigara.render.wording import Wording
 
-    words = Wording(workspace.settings.report.language, "USD")
-    show(preview_page(preview_night(workspace, market, day, force), words))
+    show(preview_page(preview_night(workspace, market, day, force), wording_of(workspace)))
 
 
 @commands.command()
@@ -124,7 +128,6 @@ def replay(
     ] = False,
 ) -> None:
     """Run past nights on the free `rules` track, to get a scorecard."""
-    from meigara.errors import DataError
     from meigara.night.replay import replay
 
     result = replay(workspace_of(context), market, first, last, into, by_imported=imported)
@@ -140,40 +143,3 @@ def replay(
     else:
         typer.echo(f"{market}: that range is already replayed.")
     typer.echo(f'See what it shows: meigara --home "{result.home}" scorecard')
-
-
-checks = typer.Typer(invoke_without_command=True)
-commands.add_typer(checks, name="verify")
-
-
-@checks.callback()
-def verify(context: typer.Context, market: AnyMarket = None, day: AnyDay = None) -> None:
-    """Check a day's stored rows against each other and against its report."""
-    if context.invoked_subcommand:
-        return
-    from meigara.night.planning import markets_in_use
-    from meigara.night.verify import verify_day
-    from meigara.storage import runs
-    from meigara.storage.access import MarketContext, reading
-
-    workspace, verdicts = workspace_of(context), []
-    with reading(workspace) as store:
-        for each in markets_in_use(workspace, market):
-            latest = runs.latest_completed(
-                store, each, day + timedelta(days=1) if day else date.max
-            )
-            if latest is None or (day and latest != day):
-                continue
-            typer.echo(f"{each} {latest}")
-            for check in verify_day(
-                MarketContext(workspace, store, workspace.market(each)), latest
-            ):
-                typer.echo(
-                    f"  {'ok    ' if check.passed else 'FAILED'} {check.name}: {check.detail}"
-                )
-                verdicts.append(check.passed)
-    if not verdicts:
-        raise InputError(
-            f"No run is completed{f' for {day}' if day else ''}. See `meigara status`."
-        )
-    raise typer.Exit(0 if all(verdicts) else 1)

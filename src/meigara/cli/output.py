@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 
 import typer
 
-from meigara.cli.common import console
 from meigara.errors import InputError
 
 if TYPE_CHECKING:
@@ -17,15 +16,19 @@ if TYPE_CHECKING:
 
 def show(pages: Page | Sequence[Page], form: str = "text", out: Path | None = None) -> None:
     """Print a page, or one for each market, as text, CSV or JSON. `out` takes the last two."""
-    from meigara.render.data import as_csv, as_frame, as_json
-    from meigara.render.terminal import print_page
-
     each = pages if isinstance(pages, Sequence) else [pages]
     if form == "text":
+        from rich.console import Console
+
+        from meigara.render.terminal import print_page
+
+        console = Console(markup=False, emoji=False, highlight=False)
         for at, page in enumerate(each):
             typer.echo(nl=at > 0)
-            print_page(console(), page)
+            print_page(console, page)
         return
+    from meigara.render.data import as_csv, as_frame, as_json
+
     if form == "csv":
         content = as_csv(*each)
     else:

@@ -4,11 +4,17 @@ from __future__ import annotations
 
 from datetime import date
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from meigara.cli.common import AnyDay, AnyMarket, day_option, workspace_of
+from meigara.cli.common import (
+    AnyDay,
+    AnyMarket,
+    TextCsvOrJson,
+    day_option,
+    workspace_of,
+)
 from meigara.cli.output import show
 
 if TYPE_CHECKING:
@@ -16,10 +22,9 @@ if TYPE_CHECKING:
     from meigara.workspace import Workspace
 
 commands = typer.Typer()
-portfolio = typer.Typer(rich_markup_mode=None)
+portfolio = typer.Typer()
 commands.add_typer(portfolio, name="portfolio")
 
-_Form = Annotated[Literal["text", "csv", "json"], typer.Option("--format", case_sensitive=False)]
 _Since = Annotated[
     date | None, day_option("--date", "The day that it is of. Default: the file's, or else today.")
 ]
@@ -27,7 +32,10 @@ _Since = Annotated[
 
 @portfolio.callback(invoke_without_command=True)
 def _portfolio(
-    context: typer.Context, market: AnyMarket = None, day: AnyDay = None, form: _Form = "text"
+    context: typer.Context,
+    market: AnyMarket = None,
+    day: AnyDay = None,
+    form: TextCsvOrJson = "text",
 ) -> None:
     """Show what you hold: its value, its day, its weights and its return beside the index."""
     if context.invoked_subcommand:

@@ -4,7 +4,13 @@ from typing import Annotated, Literal
 
 import typer
 
-from meigara.cli.common import AnyMarket, MarketName, workspace_of
+from meigara.cli.common import (
+    AnyMarket,
+    MarketName,
+    say,
+    wording_of,
+    workspace_of,
+)
 from meigara.cli.output import show as show_pages
 
 commands = typer.Typer()
@@ -24,13 +30,12 @@ def show(
 ) -> None:
     """Show a company's competitors and themes, or a theme's companies."""
     from meigara import clock
-    from meigara.render.wording import Wording
     from meigara.rotation.relations.page import Network, read_network, relations_page, theme_page
     from meigara.storage import lookup, runs
     from meigara.storage.access import reading
 
     workspace = workspace_of(context)
-    words = Wording(workspace.settings.report.language, "USD")
+    words = wording_of(workspace)
     with reading(workspace) as store:
 
         def network(market: MarketName) -> Network:
@@ -79,7 +84,6 @@ def _judge(
     verdict: Literal["confirmed", "rejected"],
 ) -> None:
     from meigara.evaluation.linking import judge
-    from meigara.render.escaping import plain
     from meigara.storage.access import MarketContext, writing
     from meigara.storage.lookup import find_stock
     from meigara.storage.store import Store
@@ -90,4 +94,4 @@ def _judge(
         found = find_stock(workspace, store, market, stock)
         market_context = MarketContext(workspace, store, workspace.market(found.market))
         relation = judge(market_context, found.company.code, other, verdict, is_theme=is_theme)
-    typer.echo(plain(f"{verdict.capitalize()}: {found.company}, {relation.kind} {relation.name}"))
+    say(f"{verdict.capitalize()}: {found.company}, {relation.kind} {relation.name}")

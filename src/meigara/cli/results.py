@@ -10,7 +10,14 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from meigara.cli.common import AnyDay, AnyLanguage, AnyMarket, MarketName, day_option
+from meigara.cli.common import (
+    AnyDay,
+    AnyLanguage,
+    AnyMarket,
+    MarketName,
+    day_option,
+    workspace_of,
+)
 from meigara.cli.output import show
 from meigara.errors import InputError
 
@@ -58,7 +65,7 @@ def top(
 
     form, pages = _format_of(form, out), []
     tags = [f"tier{tier}"] * bool(tier) + ["watched"] * watched
-    with _stored_days(_workspace(context, language), market, day) as days:
+    with _stored_days(workspace_of(context, language), market, day) as days:
         rankings, words = [read_ranking(today) for today in days], _wording(days[0])
         sectors = None if sector is None else find_sectors(rankings, sector, words)
         for today, ranking in zip(days, rankings, strict=True):
@@ -99,7 +106,7 @@ def explain(
     from meigara.storage.access import reading
     from meigara.storage.lookup import find_stock
 
-    workspace = _workspace(context, language)
+    workspace = workspace_of(context, language)
     with reading(workspace) as store:
         _begun(store)
         found = find_stock(workspace, store, market, stock)
@@ -143,7 +150,7 @@ def results(
 
     form, pages = _format_of(form, out), []
     query = Query(["revised"] if raised and cut else ["raised"] * raised + ["cut"] * cut)
-    with _stored_days(_workspace(context, language), market, day) as days:
+    with _stored_days(workspace_of(context, language), market, day) as days:
         if first and first > (last := max(today.day for today in days)):
             raise InputError(f"--from must not be after {last}.")
         for today in days:
@@ -169,7 +176,7 @@ def report(
     from meigara.storage import reports
     from meigara.storage.parquet import require_sound
 
-    with _stored_days(_workspace(context, None), market, day) as days:
+    with _stored_days(workspace_of(context), market, day) as days:
         store = days[0].store
         found = [each for today in days if (each := reports.latest(store, today.market.id, day))]
         if not found:
@@ -196,12 +203,6 @@ def print_top(workspace: Workspace, market: MarketName, limit: int) -> None:
         ranking = read_ranking(today)
         typer.echo()
         show(ranking_page(ranking, ranking.leaders[:limit], _wording(today)))
-
-
-def _workspace(context: typer.Context, language: str | None) -> Workspace:
-    from meigara.workspace import Workspace
-
-    return Workspace.load(context.obj, {"report": {"language": language}} if language else None)
 
 
 def _wording(today: StoredDay) -> Wording:

@@ -3,11 +3,17 @@
 import json
 from contextlib import ExitStack
 from dataclasses import replace
-from typing import Annotated, Literal
+from typing import Annotated
 
 import typer
 
-from meigara.cli.common import AnyMarket, workspace_of
+from meigara.cli.common import (
+    AnyMarket,
+    TextOrJson,
+    say,
+    wording_of,
+    workspace_of,
+)
 from meigara.cli.output import show
 from meigara.errors import MeigaraError
 
@@ -23,9 +29,7 @@ def review(
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Show the cost, and send and write nothing.")
     ] = False,
-    form: Annotated[
-        Literal["text", "json"], typer.Option("--format", case_sensitive=False)
-    ] = "text",
+    form: TextOrJson = "text",
 ) -> None:
     """Have a one-page note written on a company, from its filings, figures, peers and price."""
     from meigara import clock
@@ -34,13 +38,11 @@ def review(
     from meigara.night.night import open_in_turn
     from meigara.pages.company.note import note_page
     from meigara.pages.stored_day import StoredDay
-    from meigara.render.escaping import printable
-    from meigara.render.wording import Wording
     from meigara.storage.access import MarketContext, reading
     from meigara.storage.lookup import find_stock
 
-    def say(key: str, **figures: object) -> None:
-        typer.echo(printable(words(key, **figures)), err=form == "json")
+    def tell(key: str, **figures: object) -> None:
+        say(words(key, **figures), err=form == "json")
 
     def without_note(why: str, **figures: object) -> None:
         if form == "json":
@@ -53,22 +55,19 @@ def review(
         code, today = found.company.code, StoredDay.of(store, here.market, workspace.settings)
         plan, day = asking.plan(here, today.day, code, ask), today.day
         name = f"{code} {today.names.get(code) or ''}".strip()
-    words, calendar = (
-        Wording(here.settings.report.language, here.market.currency),
-        here.market.calendar,
-    )
+    words, calendar = wording_of(workspace, found.market), here.market.calendar
     if isinstance(plan, str):
-        say(f"notes.{plan}", code=code, day=day)
+        tell(f"notes.{plan}", code=code, day=day)
         return without_note(plan)
     if (behind := calendar.days_between(day, calendar.latest_closed(clock.now()))) > 1:
-        say("notes.behind", count=behind)
+        tell("notes.behind", count=behind)
     if plan.found:
         show(note_page(plan.found, name, words), form)
-        return say("notes.found")
-    say("notes.will_read", stock=name, day=day, count=len(plan.brief.texts))
-    say("notes.price", likely=plan.likely_usd, most=plan.max_usd, left=plan.left_usd)
+        return tell("notes.found")
+    tell("notes.will_read", stock=name, day=day, count=len(plan.brief.texts))
+    tell("notes.price", likely=plan.likely_usd, most=plan.max_usd, left=plan.left_usd)
     if dry_run:
-        say("preview.untouched")
+        tell("preview.untouched")
         return without_note("dry_run", likely_usd=plan.likely_usd, max_usd=plan.max_usd)
     with ExitStack() as stack:
         store = open_in_turn(stack, workspace, "review")
@@ -78,4 +77,4 @@ def review(
         raise MeigaraError(words.joined(why, words("notes.spent", usd=spent)))
     typer.echo(nl=form == "text")
     show(note_page(result, name, words, spent), form)
-    say("notes.spent", usd=spent)
+    tell("notes.spent", usd=spent)

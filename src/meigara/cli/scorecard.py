@@ -8,20 +8,24 @@ from typing import TYPE_CHECKING, Annotated, Literal, TypeVar
 
 import typer
 
-from meigara.cli.common import AnyMarket, MarketName, workspace_of
+from meigara.cli.common import (
+    AnyLanguage,
+    AnyMarket,
+    MarketName,
+    wording_of,
+    workspace_of,
+)
 from meigara.cli.output import save, show
 
 if TYPE_CHECKING:
-    from meigara.render.wording import Wording
     from meigara.storage.access import MarketContext
     from meigara.workspace import Workspace
 
 commands = typer.Typer()
 _Result = TypeVar("_Result")
-_Language = Annotated[Literal["en", "ja"] | None, typer.Option(help="Default: report.language.")]
 _Format = Annotated[
     Literal["text", "json"],
-    typer.Option("--format", help="json is an array with an object for each market."),
+    typer.Option("--format", case_sensitive=False, help="json has an object for each market."),
 ]
 
 
@@ -36,18 +40,18 @@ def scorecard(
             metavar="DIR", file_okay=False, help="Where the page goes. Default: data/scorecards."
         ),
     ] = None,
-    language: _Language = None,
+    language: AnyLanguage = None,
     form: _Format = "text",
 ) -> None:
     """Show whether the scores have predicted anything, and write it as a page with charts."""
     from meigara.learning.scorecard.page import lead_answer, scorecard_page
     from meigara.learning.scorecard.reading import read_scorecard
 
-    workspace = workspace_of(context)
+    workspace = workspace_of(context, language)
     cards = _read_each(
         workspace, market, lambda each: read_scorecard(each, horizon, with_holdings=True)
     )
-    pages = [scorecard_page(card, _wording(workspace, card.market, language)) for card in cards]
+    pages = [scorecard_page(card, wording_of(workspace, card.market)) for card in cards]
     if form == "json":
         return show(pages, form)
     for card, page in zip(cards, pages, strict=True):
@@ -68,7 +72,7 @@ def gate(
         Literal["rules", "model"] | None,
         typer.Option(help="Default: the configured one, or the only one with a record."),
     ] = None,
-    language: _Language = None,
+    language: AnyLanguage = None,
     form: _Format = "text",
 ) -> None:
     """Check whether the learned weights have earned the right to rank. Changes nothing."""
@@ -76,9 +80,9 @@ def gate(
     from meigara.learning.gate.reading import read_gate
     from meigara.night.verify import verify_day
 
-    workspace = workspace_of(context)
+    workspace = workspace_of(context, language)
     gates = _read_each(workspace, market, lambda each: read_gate(each, verify_day, track))
-    show([gate_page(each, _wording(workspace, each.market, language)) for each in gates], form)
+    show([gate_page(each, wording_of(workspace, each.market)) for each in gates], form)
 
 
 def _read_each(
@@ -93,13 +97,3 @@ def _read_each(
         return [
             read(MarketContext(workspace, store, workspace.market(market))) for market in markets
         ]
-
-
-def _wording(
-    workspace: Workspace, market: MarketName, language: Literal["en", "ja"] | None
-) -> Wording:
-    from meigara.render.wording import Wording
-
-    return Wording(
-        language or workspace.settings.report.language, workspace.market(market).currency
-    )

@@ -1,11 +1,19 @@
 """`meigara screen`."""
 
 import json
-from typing import Annotated, Literal
+from typing import Annotated
 
 import typer
 
-from meigara.cli.common import AnyDay, AnyLanguage, AnyMarket
+from meigara.cli.common import (
+    AnyDay,
+    AnyLanguage,
+    AnyMarket,
+    TextCsvOrJson,
+    say,
+    wording_of,
+    workspace_of,
+)
 from meigara.cli.output import show
 from meigara.errors import InputError
 
@@ -28,10 +36,7 @@ def screen(
     top: Annotated[int | None, typer.Option(min=1, help="Only so many. Default: all.")] = None,
     market: AnyMarket = None,
     day: AnyDay = None,
-    form: Annotated[
-        Literal["text", "csv", "json"],
-        typer.Option("--format", case_sensitive=False, help="How to print it."),
-    ] = "text",
+    form: TextCsvOrJson = "text",
     save: Annotated[
         str | None, typer.Option(metavar="NAME", help="Keep it in meigara.toml, for the report.")
     ] = None,
@@ -49,8 +54,6 @@ def screen(
 ) -> None:
     """List the stocks that match a formula."""
     from meigara.pages.origins import origins_of
-    from meigara.render.escaping import printable
-    from meigara.render.wording import Wording
     from meigara.rotation.nights import stored_nights
     from meigara.screening.screens.page import names_page, screen_page, screens_page
     from meigara.screening.screens.result import run_screen
@@ -60,18 +63,16 @@ def screen(
     from meigara.settings.markets import MARKET_IDS
     from meigara.sources.market_data import has_prices
     from meigara.storage.access import MarketContext, reading
-    from meigara.workspace import Workspace
 
-    workspace = Workspace.load(context.obj, {"report": {"language": language}} if language else {})
-    settings = workspace.settings
-    words = Wording(settings.report.language, "USD")
+    workspace = workspace_of(context, language)
+    settings, words = workspace.settings, wording_of(workspace)
     if listing or names:
         return show((screens_page if listing else names_page)(settings, words), form)
     if digest is not None and save is None:
         raise InputError("--digest is a setting of a saved screen. Add --save NAME.")
 
     def remark(*sentences: str | None) -> None:
-        typer.echo(printable(words.joined(*sentences)), err=True)
+        say(words.joined(*sentences), err=True)
 
     try:
         chosen = find_screen(settings, formula, rank_by, top)
@@ -86,7 +87,7 @@ def screen(
                 except FAULTS as refusal:
                     refusals[each] = refusal
                 else:
-                    own = Wording(words.language, place.market.currency)
+                    own = wording_of(workspace, each)
                     pages[each] = screen_page(result, own, origins=origins_of(place, result))
         if not pages:
             raise next(iter(refusals.values()))

@@ -5,7 +5,9 @@ from typing import Annotated
 
 import typer
 
-from meigara.cli.common import workspace_of
+from meigara.cli.common import (
+    workspace_of,
+)
 
 commands = typer.Typer()
 _TOP_SHOWN = 10

@@ -6,7 +6,11 @@ from typing import Annotated
 
 import typer
 
-from meigara.cli.common import OneMarket, day_option, workspace_of
+from meigara.cli.common import (
+    OneMarket,
+    day_option,
+    workspace_of,
+)
 from meigara.cli.output import show
 from meigara.errors import InputError
 

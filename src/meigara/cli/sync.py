@@ -7,7 +7,13 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from meigara.cli.common import MarketName, console, day_option, workspace_of
+from meigara.cli.common import (
+    MarketName,
+    day_option,
+    say,
+    workspace_of,
+)
+from meigara.errors import MeigaraError
 
 if TYPE_CHECKING:
     from collections.abc import Iterator
@@ -36,7 +42,6 @@ def sync(
 ) -> None:
     """Fetch new data from the market's source. Stop it at any time; the next sync resumes."""
     from meigara import clock
-    from meigara.errors import MeigaraError
     from meigara.night import filings, wrong_clock
     from meigara.notify.loss import announcing_loss
     from meigara.sources import steps
@@ -55,10 +60,10 @@ def sync(
                 job = steps.sync(here, last, wrong_clock.recover(here))
                 exit_code = max(exit_code, filings.fetch_filings(here, job, to_the_end=all_filings))
             except MeigaraError as error:
-                typer.echo(f"Error: {each.id}: {error}", err=True)
+                say(f"Error: {each.id}: {error}", err=True)
                 exit_code = max(exit_code, error.exit_code)
             else:
-                console().print(*_account(job), sep="\n", soft_wrap=True)
+                say(*_account(job))
     raise typer.Exit(exit_code)
 
 

@@ -2,15 +2,20 @@
 
 from __future__ import annotations
 
-from typing import Annotated, Literal
+from typing import Annotated
 
 import typer
 
-from meigara.cli.common import AnyMarket, console, workspace_of
+from meigara.cli.common import (
+    AnyMarket,
+    TextOrJson,
+    say,
+    workspace_of,
+)
 from meigara.cli.output import show
 
 commands = typer.Typer()
-thesis = typer.Typer(rich_markup_mode=None)
+thesis = typer.Typer()
 commands.add_typer(thesis, name="thesis")
 
 _STOCK = typer.Argument(metavar="STOCK", help="A code or a company's name.")
@@ -36,17 +41,15 @@ def add(
 ) -> None:
     """Add a thesis. Its formulas are checked every night."""
     from meigara.portfolio.theses import commands
-    from meigara.render.escaping import plain
 
-    for line in commands.add(workspace_of(context), market, stock, text, unless or ()):
-        console().print(plain(line), soft_wrap=True)
+    say(*commands.add(workspace_of(context), market, stock, text, unless or ()))
 
 
 @thesis.command("list")
 def list_(
     context: typer.Context,
     market: AnyMarket = None,
-    form: Annotated[Literal["text", "json"], typer.Option("--format")] = "text",
+    form: TextOrJson = "text",
 ) -> None:
     """Show the theses, and which of their tripwires have fired."""
     from meigara.portfolio.theses import commands
@@ -66,4 +69,4 @@ def remove(
     """Remove a stock's thesis, or one of several by its number."""
     from meigara.portfolio.theses import commands
 
-    console().print(commands.remove(workspace_of(context), market, stock, numbers or ()))
+    say(commands.remove(workspace_of(context), market, stock, numbers or ()))

@@ -4,7 +4,11 @@ from typing import Annotated
 
 import typer
 
-from meigara.cli.common import workspace_of
+from meigara.cli.common import (
+    say,
+    wording_of,
+    workspace_of,
+)
 from meigara.cli.output import show
 
 commands = typer.Typer()
@@ -39,13 +43,12 @@ def status(context: typer.Context) -> None:
     """Show the last runs, what is due, and what needs attention."""
     from meigara.night.health.page import status_page
     from meigara.night.health.status import read_status
-    from meigara.render.wording import Wording
     from meigara.storage.access import reading
 
     workspace = workspace_of(context)
     with reading(workspace) as store:
         found = read_status(workspace, store)
-    show(status_page(found, Wording(workspace.settings.report.language, "USD")))
+    show(status_page(found, wording_of(workspace)))
 
 
 @commands.command()
@@ -66,5 +69,5 @@ def doctor(
     for finding in examine(workspace_of(context), send_test=send_test, live=live):
         has_fault |= finding.verdict == "fault"
         mark = "FAULT" if finding.verdict == "fault" else finding.verdict
-        typer.echo(f"{mark:<8}{finding.subject:<10}{finding.text}")
+        say(f"{mark:<8}{finding.subject:<10}{finding.text}")
     raise typer.Exit(1 if has_fault else 0)

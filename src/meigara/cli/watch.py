@@ -7,13 +7,17 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from meigara.cli.common import AnyMarket, workspace_of
+from meigara.cli.common import (
+    AnyMarket,
+    say,
+    workspace_of,
+)
 
 if TYPE_CHECKING:
     from meigara.portfolio.watch import Change
 
 commands = typer.Typer()
-watch = typer.Typer(rich_markup_mode=None)
+watch = typer.Typer()
 commands.add_typer(watch, name="watch")
 
 Stocks = Annotated[list[str], typer.Argument(metavar="STOCK", help="Codes or company names.")]
@@ -47,14 +51,12 @@ def list_(context: typer.Context, market: AnyMarket = None) -> None:
     """Show the watched stocks."""
     from meigara.portfolio import watch
 
-    stocks = watch.watched(workspace_of(context), market)
-    for stock in stocks:
-        _say(str(stock))
-    held = [stock for stock in watch.held(workspace_of(context), market) if stock not in stocks]
-    for stock in held:
-        _say(f"{stock} (held)")
+    workspace = workspace_of(context)
+    stocks = watch.watched(workspace, market)
+    held = [f"{stock} (held)" for stock in watch.held(workspace, market) if stock not in stocks]
+    say(*map(str, stocks), *held)
     if not (stocks or held):
-        _say("No stock is watched. Try `meigara watch add` with a code or a name.")
+        say("No stock is watched. Try `meigara watch add` with a code or a name.")
 
 
 @watch.command("import")
@@ -71,14 +73,8 @@ def import_(
 
 def _tell(change: Change, done: str, needless: str) -> None:
     for stock in change.changed:
-        _say(f"{done}: {stock}")
+        say(f"{done}: {stock}")
     for stock in change.unchanged:
-        _say(f"{needless}: {stock}")
+        say(f"{needless}: {stock}")
     for holding in change.left_out:
-        _say(f"Left out (no single listed company): {holding}")
-
-
-def _say(line: str) -> None:
-    from meigara.render.escaping import plain
-
-    typer.echo(plain(line))
+        say(f"Left out (no single listed company): {holding}")

@@ -5,20 +5,13 @@ import os
 import tomllib
 from collections.abc import Mapping
 from contextlib import suppress
-from functools import cache
+from functools import cache, reduce
 from importlib.resources import files
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from dotenv import dotenv_values
-from pydantic import BaseModel, ValidationError
-from pydantic_settings import (
-    BaseSettings,
-    InitSettingsSource,
-    PydanticBaseSettingsSource,
-    SettingsConfigDict,
-    SettingsError,
-)
+from pydantic import ValidationError
 
 from meigara.errors import InputError
 from meigara.settings.assistant import Profile
@@ -27,15 +20,16 @@ from meigara.settings.evaluator import EvaluatorSettings, default_evaluator
 from meigara.settings.learning import LearningSettings
 from meigara.settings.markets import Markets
 from meigara.settings.names import Names
-from meigara.settings.notify import NotifySettings, Target
+from meigara.settings.notify import NotifySettings
 from meigara.settings.report import ReportSettings
 from meigara.settings.rotation import RotationSettings
 from meigara.settings.schedule import ScheduleSettings
 from meigara.settings.screening import ScreeningSettings, default_metrics
 from meigara.settings.screens import OwnMetricSettings, Screens
+from meigara.settings.section import SettingsTable
 from meigara.settings.signals import SignalStages
 from meigara.settings.sources import SourceSettings
-from meigara.settings.variables import Variable, checked_variables, not_json
+from meigara.settings.variables import Variable, read_variables
 
 SETTINGS_FILE = "meigara.toml"
 SECRETS_FILE = ".env"
@@ -44,19 +38,8 @@ RUBRIC_FILE = "rubric.toml"
 USER_TEXT_ENCODING = "utf-8-sig"
 
 
-class Settings(BaseSettings):
+class Settings(SettingsTable):
     """Every setting of a workspace."""
-
-    model_config = SettingsConfigDict(
-        env_prefix="MEIGARA_",
-        env_nested_delimiter="__",
-        env_file_encoding=USER_TEXT_ENCODING,
-        dotenv_filtering="only_existing",
-        extra="forbid",
-        frozen=True,
-        hide_input_in_errors=True,
-        defer_build=True,
-    )
 
     markets: Markets
     sources: SourceSettings
@@ -74,45 +57,6 @@ class Settings(BaseSettings):
     schedule: ScheduleSettings
 
 
-class _OwnUrls(BaseModel):
-    urls: list[str]
-
-
-class _AllTargets(_OwnUrls):
-    targets: dict[str, Target]
-
-
-class _ForOwnUrls(BaseSettings):
-    """No more than a notice needs, so that a fault elsewhere does not stop it."""
-
-    model_config = Settings.model_config | SettingsConfigDict(extra="ignore")
-
-    notify: _OwnUrls
-    report: dict[str, Any]
-
-
-class _ForAllTargets(_ForOwnUrls):
-    notify: _AllTargets
-
-
-class _AsWritten(BaseSettings):
-    """The tables that shape scores, unchecked. Neither holds a secret."""
-
-    model_config = _ForOwnUrls.model_config
-
-    screening: dict[str, Any] = {}
-    markets: dict[str, Any] = {}
-
-
-class _ShapingDefaults(_AsWritten):
-    """The tables on which some defaults depend, unchecked."""
-
-    evaluator: dict[str, Any] = {}
-
-
-_Model = TypeVar("_Model", bound=BaseSettings)
-
-
 def load_settings(home: Path, overrides: Mapping[str, Any] | None = None) -> Settings:
     """Read a workspace's settings. `overrides`, nested like the file, win over every layer.
 
@@ -121,46 +65,21 @@ def load_settings(home: Path, overrides: Mapping[str, Any] | None = None) -> Set
     for file in (home / SETTINGS_FILE, home / SECRETS_FILE):
         if not file.exists() and (misnamed := home / f"{file.name}.txt").exists():
             raise InputError(f"{misnamed} is not read under that name. Rename it to {file.name}.")
-    names, in_file = Names(Settings, defaults()), read_toml(home / SETTINGS_FILE)
-    secrets = home / SECRETS_FILE
-    # A folder of that name is someone's virtual environment.
-    variables = checked_variables(home, "" if secrets.is_dir() else _read_text(secrets), names)
+    in_file, (variables, refusals) = read_toml(home / SETTINGS_FILE), _variables(home)
+    if refusals:
+        raise InputError(refusals[0])
+    written = _written(in_file, variables, overrides or {})
     try:
-        written = _layered(_ShapingDefaults, overrides or {}, secrets, in_file)
-        return _layered(Settings, overrides or {}, secrets, in_file, _defaults_under(written, home))
+        return Settings.model_validate(_merged(_defaults_under(written, home), written))
     except ValidationError as error:
-        faults = (_describe(fault, names, variables) for fault in error.errors())
-        raise InputError(" ".join(faults)) from None
-    except SettingsError:
-        raise InputError(not_json(variables)) from None
-
-
-def read_secrets(home: Path, *names: str) -> list[str | None]:
-    """Variables from the environment, else from `.env`. An empty one counts as absent."""
-    in_file = dotenv_values(home / SECRETS_FILE, encoding=USER_TEXT_ENCODING, interpolate=False)
-    return [(os.environ.get(name) or in_file.get(name) or "").strip() or None for name in names]
-
-
-def _defaults_under(written: _ShapingDefaults, home: Path) -> dict[str, Any]:
-    screening = defaults()["screening"]
-    metrics = default_metrics(screening["metrics"], written.screening.get("metrics"))
-    (address,) = read_secrets(home, "OPENAI_BASE_URL")
-    evaluator = default_evaluator(defaults()["evaluator"], written.evaluator, address or "")
-    return defaults() | {"screening": screening | {"metrics": metrics}, "evaluator": evaluator}
+        raise InputError(" ".join(_describe(each, variables) for each in error.errors())) from None
 
 
 def own_settings(home: Path, settings: Settings, overrides: Mapping[str, Any]) -> dict[str, Any]:
     """The values of `[screening]` and `[markets]` that come from a layer above the defaults."""
-    written = _layered(_AsWritten, overrides, home / SECRETS_FILE, read_toml(home / SETTINGS_FILE))
-    return _those_written(settings.model_dump(mode="json"), written.model_dump())
-
-
-def _those_written(values: dict[str, Any], written: Mapping[str, Any]) -> dict[str, Any]:
-    return {
-        name: _those_written(value, written[name]) if isinstance(value, dict) else value
-        for name, value in values.items()
-        if name in written
-    }
+    written = _written(read_toml(home / SETTINGS_FILE), _variables(home)[0], overrides)
+    values = settings.model_dump(mode="json")
+    return {x: _those_written(values[x], _table(written, x)) for x in ("markets", "screening")}
 
 
 def settings_for_notice(home: Path) -> Settings | None:
@@ -168,37 +87,22 @@ def settings_for_notice(home: Path) -> Settings | None:
     # Its remarks on lines that do not parse would only repeat the refusal.
     logging.getLogger("dotenv.main").setLevel(logging.ERROR)
     try:
-        in_file, models = read_toml(home / SETTINGS_FILE), [_ForAllTargets, _ForOwnUrls]
+        in_file, tries = read_toml(home / SETTINGS_FILE), [{"urls", "targets"}, {"urls"}]
     except InputError:
-        in_file, models = {}, [_ForOwnUrls]  # which kinds a labelled target takes is not known
-    for model in models:
-        with suppress(ValueError):
-            written = _layered(model, {}, home / SECRETS_FILE, in_file, defaults())
-            report = {"language": "ja"} if written.report["language"] == "ja" else {}
-            notify = written.notify.model_dump()
-            return _layered(Settings, {"notify": notify, "report": report}, None, defaults())
+        in_file, tries = {}, [{"urls"}]  # which kinds a labelled target takes is not known
+    for keys in tries:
+        with suppress(InputError, ValidationError):
+            written = _written(in_file, _variables(home)[0], {})
+            notify = {key: x for key, x in _table(written, "notify").items() if key in keys}
+            report = {"language": "ja"} if _table(written, "report").get("language") == "ja" else {}
+            return Settings(**_merged(defaults(), {"notify": notify, "report": report}))
     return None
 
 
-def _layered(
-    model: type[_Model], overrides: Mapping[str, Any], secrets: Path | None, *below: dict[str, Any]
-) -> _Model:
-    """With no `secrets` file named, the environment is not read either."""
-
-    class Layered(model):  # type: ignore[valid-type, misc]
-        @classmethod
-        def settings_customise_sources(
-            cls,
-            settings_cls: type[BaseSettings],
-            init_settings: PydanticBaseSettingsSource,
-            env_settings: PydanticBaseSettingsSource,
-            dotenv_settings: PydanticBaseSettingsSource,
-            file_secret_settings: PydanticBaseSettingsSource,
-        ) -> tuple[PydanticBaseSettingsSource, ...]:
-            tables = (InitSettingsSource(settings_cls, layer) for layer in below)
-            return (init_settings, *((env_settings, dotenv_settings) if secrets else ()), *tables)
-
-    return Layered(_env_file=secrets, **overrides)
+def read_secrets(home: Path, *names: str) -> list[str | None]:
+    """Variables from the environment, else from `.env`. An empty one counts as absent."""
+    in_file = dotenv_values(home / SECRETS_FILE, encoding=USER_TEXT_ENCODING, interpolate=False)
+    return [(os.environ.get(name) or in_file.get(name) or "").strip() or None for name in names]
 
 
 @cache
@@ -225,10 +129,54 @@ def _read_text(path: Path) -> str:
         raise InputError(f"{path} is not UTF-8. Save it as UTF-8.") from None
 
 
-def _describe(fault: Mapping[str, Any], names: Names, variables: list[Variable]) -> str:
+def _variables(home: Path) -> tuple[list[Variable], list[str]]:
+    secrets = home / SECRETS_FILE
+    # A folder of that name is someone's virtual environment.
+    text = "" if secrets.is_dir() else _read_text(secrets)
+    return read_variables(home, text, Names(Settings, defaults()))
+
+
+def _written(
+    in_file: dict[str, Any], variables: list[Variable], overrides: Mapping[str, Any]
+) -> dict[str, Any]:
+    """Every layer above the defaults, unchecked."""
+    return reduce(_merged, [*(each.as_table() for each in variables), overrides], in_file)
+
+
+def _merged(below: Mapping[str, Any], above: Mapping[str, Any]) -> dict[str, Any]:
+    return dict(below) | {
+        key: _merged(_table(below, key), value) if isinstance(value, dict) else value
+        for key, value in above.items()
+    }
+
+
+def _table(outer: Mapping[str, Any], name: str) -> dict[str, Any]:
+    """Empty if it is absent or no table."""
+    return inner if isinstance(inner := outer.get(name), dict) else {}
+
+
+def _defaults_under(written: Mapping[str, Any], home: Path) -> dict[str, Any]:
+    """Some defaults follow from what the workspace sets."""
+    screening = defaults()["screening"]
+    metrics = default_metrics(screening["metrics"], _table(_table(written, "screening"), "metrics"))
+    address = read_secrets(home, "OPENAI_BASE_URL")[0] or ""
+    evaluator = default_evaluator(defaults()["evaluator"], _table(written, "evaluator"), address)
+    return defaults() | {"screening": screening | {"metrics": metrics}, "evaluator": evaluator}
+
+
+def _those_written(values: dict[str, Any], written: Mapping[str, Any]) -> dict[str, Any]:
+    return {
+        name: _those_written(value, written[name]) if isinstance(value, dict) else value
+        for name, value in values.items()
+        if name in written
+    }
+
+
+def _describe(fault: Mapping[str, Any], variables: list[Variable]) -> str:
     path = tuple(map(str, fault["loc"]))
-    setters = (each.place for each in variables if path[: len(each.path)] == each.path)
+    setters = (each.place for each in reversed(variables) if path[: len(each.path)] == each.path)
     name, mend = ".".join(path), f"Mend it in {next(setters, SETTINGS_FILE)}."
     if fault["type"] == "extra_forbidden":
-        return f"Unknown setting {name}. The nearest is {'.'.join(names.nearest(path))}. {mend}"
+        nearest = ".".join(Names(Settings, defaults()).nearest(path))
+        return f"Unknown setting {name}. The nearest is {nearest}. {mend}"
     return f"Setting {name}: {fault['msg'].removeprefix('Value error, ')}. {mend}"

@@ -1,7 +1,7 @@
 """Settings for features and scores."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any, Literal, Self
 
 from pydantic import PositiveInt, model_validator
@@ -46,13 +46,13 @@ class ScreeningSettings(SettingsTable):
 _NAMESAKES = ("earnings_yield", "roe", "profit_growth", "forecast_growth")
 
 
-def default_metrics(shipped: Mapping[str, Any], written: object) -> dict[str, Any]:
-    """The default metrics of a workspace that has `written` this `[screening.metrics]`.
+def default_metrics(shipped: Mapping[str, Any], named: Collection[str]) -> dict[str, Any]:
+    """The default metrics of a workspace whose `[screening.metrics]` has the `named` ones.
 
     One that names `roe` has it in the place of `core_roe`, so that a quantity is scored once, or
     not at all if it was switched off. So with each of the core metrics' namesakes.
     """
-    metrics, named = dict(shipped), written if isinstance(written, dict) else {}
+    metrics = dict(shipped)
     for name in _NAMESAKES:
         if name in named:
             core = f"core_{name}"

@@ -4,7 +4,7 @@ import unicodedata
 from datetime import date, time
 from typing import Annotated, Any, Literal, get_args, get_origin
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationInfo, field_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 Fraction = Annotated[float, Field(ge=0, le=1)]
 
@@ -35,11 +35,13 @@ class SettingsTable(BaseModel):
         defer_build=True,  # the whole of the settings is built once, and commands start sooner
     )
 
-    @field_validator("*", mode="before")
+    @model_validator(mode="before")
     @classmethod
-    def _fold(cls, value: object, info: ValidationInfo) -> object:
-        kind = cls.model_fields[str(info.field_name)].annotation
-        return folded(value) if _is_closed(kind) else value
+    def _fold(cls, table: object) -> object:
+        if not isinstance(table, dict):
+            return table
+        closed = {name for name, field in cls.model_fields.items() if _is_closed(field.annotation)}
+        return {name: folded(value) if name in closed else value for name, value in table.items()}
 
 
 def _is_closed(kind: Any) -> bool:

@@ -1,4 +1,4 @@
-"""Refusing a line of `.env`, or a variable of the environment, that would be silently ignored.
+"""The settings that `.env` and the environment give. A line that would be ignored is refused.
 
 No message holds a value, nor any part of a line that does not parse: either may be a secret.
 """
@@ -8,14 +8,14 @@ import json
 import os
 import re
 import unicodedata
-from collections.abc import Iterator
-from contextlib import suppress
+from collections.abc import Mapping
+from functools import reduce
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+from dotenv.main import resolve_variables
 from dotenv.parser import parse_stream
 
-from meigara.errors import InputError
 from meigara.settings.names import KeyPath, Names, letters, likeness
 
 _PREFIX, _HOME = "MEIGARA_", "MEIGARA_HOME"
@@ -31,57 +31,64 @@ class Variable(NamedTuple):
 
     path: KeyPath
     place: str
-    is_bad_json: bool
+    value: Any
+
+    def as_table(self) -> Any:
+        """Its value, nested like `meigara.toml`."""
+        return reduce(lambda inner, key: {key: inner}, reversed(self.path), self.value)
 
 
-def checked_variables(home: Path, dotenv: str, names: Names) -> list[Variable]:
-    """The variables that give settings, the one that wins first. `dotenv` is the file's text."""
-    written = [*_lines(dotenv, names), *((name, value, None) for name, value in os.environ.items())]
+def read_variables(home: Path, dotenv: str, names: Names) -> tuple[list[Variable], list[str]]:
+    """The variables that give settings, and what is wrong with others. `dotenv` is the file's text.
+
+    The one that wins comes last: the environment's after the file's, and a key after its table.
+    """
+    in_file, lines, refusals = _read_file(dotenv, names)
+    written = [(name, value or "", lines[name]) for name, value in in_file.items()]
+    written += [(name, value, 0) for name, value in os.environ.items()]
     found = []
-    for name, value, line in reversed(written):
+    for name, value, line in sorted(written, key=lambda x: (not x[2], x[0].count("__"))):
         place = f"{name} (line {line} of .env)" if line else f"{name} (in the environment)"
+        path = tuple(name[len(_PREFIX) :].lower().split("__"))
         if name == _HOME:
             if line and (home / Path(value).expanduser()).resolve() != home:
-                raise InputError(f"{place} has no effect there. Remove it, and use --home.")
-        elif name.upper().startswith(_PREFIX) and (path := _path(name)) in names.around(path):
-            found.append(Variable(path, place, names.around(path)[path] and not _is_json(value)))
+                refusals.append(f"{place} has no effect there. Remove it, and use --home.")
+        elif name.upper().startswith(_PREFIX) and path in (is_json := names.around(path)):
+            try:
+                found.append(Variable(path, place, json.loads(value) if is_json[path] else value))
+            except ValueError:
+                refusals.append(
+                    f"{place} names a list or a table. Write it as JSON, as in "
+                    """MEIGARA_NOTIFY__URLS='["mailto://..."]', or add two underscores and a key."""
+                )
         elif _is_meant_for_us(name, names, in_file=bool(line)):
-            raise InputError(f"{place} is no setting. The nearest is {_nearest(name, names)}.")
-    return found
+            refusals.append(f"{place} is no setting. The nearest is {_nearest(name, names)}.")
+    return found, refusals
 
 
-def not_json(variables: list[Variable]) -> str:
-    """The refusal of a list or table that cannot be read."""
-    place = next((each.place for each in variables if each.is_bad_json), "A MEIGARA_ variable")
-    return (
-        f"{place} names a list or a table. Write it as JSON, as in "
-        """MEIGARA_NOTIFY__URLS='["mailto://..."]', or add two underscores and a key."""
-    )
-
-
-def _lines(dotenv: str, names: Names) -> Iterator[tuple[str, str, int]]:
+def _read_file(
+    dotenv: str, names: Names
+) -> tuple[Mapping[str, str | None], dict[str, int], list[str]]:
+    """Each variable's value with `${OTHER}` filled in, its line, and the unreadable lines."""
+    values, lines, refusals = [], {}, []
     for name, value, (text, line), is_broken in parse_stream(io.StringIO(dotenv)):
-        if name is None and not is_broken:
-            continue
         # The parser counts from the empty lines before it.
         line += text[: len(text) - len(text.lstrip())].count("\n")
         if name and value is not None and _is_name(name) and not _SWALLOWED.search(value):
-            yield name, value, line
-            continue
-        ours = re.search(rf"{_PREFIX}\w+", unicodedata.normalize("NFKC", text), re.IGNORECASE)
-        hint = f" The nearest setting is {_nearest(ours[0], names)}." if ours else ""
-        raise InputError(
-            f"Cannot read line {line} of .env. Write one NAME=value on each line, in half-width "
-            f"characters and with its quotes closed, or put # before it.{hint}"
-        )
+            values.append((name, value))
+            lines[name] = line
+        elif name is not None or is_broken:
+            ours = re.search(rf"{_PREFIX}\w+", unicodedata.normalize("NFKC", text), re.IGNORECASE)
+            hint = f" The nearest setting is {_nearest(ours[0], names)}." if ours else ""
+            refusals.append(
+                f"Cannot read line {line} of .env. Write one NAME=value on each line, in "
+                f"half-width characters and with its quotes closed, or put # before it.{hint}"
+            )
+    return resolve_variables(values, override=True), lines, refusals
 
 
 def _is_name(name: str) -> bool:
     return bool(_NAME.fullmatch(name)) and unicodedata.is_normalized("NFKC", name)
-
-
-def _path(name: str) -> KeyPath:
-    return tuple(name[len(_PREFIX) :].lower().split("__"))
 
 
 def _words(name: str) -> KeyPath:
@@ -106,10 +113,3 @@ def _nearest(name: str, names: Names) -> str:
     if likeness("".join(words), "home") >= _ALIKE:
         return _HOME
     return _PREFIX + "__".join(names.nearest(words)).upper()
-
-
-def _is_json(value: str) -> bool:
-    with suppress(ValueError):
-        json.loads(value)
-        return True
-    return False
