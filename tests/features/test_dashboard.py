@@ -1,12 +1,14 @@
 import json
 import shutil
 
+import polars as pl
 import pytest
 from pytest_bdd import given, parsers, scenarios, then, when
-from tests.support.dashboard import EVE, draw, scene  # noqa: F401
+from tests.support.dashboard import EVE, draw, scene, tokyo  # noqa: F401
 from tests.support.markets import LAST
 
 from meigara.night.night import run_night
+from meigara.render.numbers import Numbers
 from meigara.web.routes import ROUTES
 from meigara.workspace import Workspace
 
@@ -74,6 +76,36 @@ def _(page, sql, scene):  # noqa: F811
     assert before < now
     assert f"{before}位→{now}位" in page.text
     assert "銘柄が新規に入りました" in page.text
+
+
+@then("株価のグラフは最初の取引日から今日までで、決算発表の日にはどれも印がある")
+def _(page, scene):  # noqa: F811
+    traded = tokyo().prices.filter(pl.col("close") > 0, code=scene.raiser)["date"]
+    (first, *_), *_, (last, *_) = page.charts[0]["series"][0]["points"]
+    assert (first, last) == (str(traded.min()), str(LAST))
+    reports = tokyo().statements.filter(code=scene.raiser).drop_nulls("period_end")
+    days = reports.group_by("period_end").agg(pl.min("disclosed_on"))["disclosed_on"]
+    marked = {mark["x"] for mark in page.charts[0]["marks"] if "決算" in mark["text"]}
+    assert marked == {str(day) for day in days if traded.min() <= day <= LAST} != set()
+
+
+@then("最新の通期の売上高は、開示されたとおりである")
+def _(page, scene):  # noqa: F811
+    is_year = (pl.col("period_end") - pl.col("period_start")).dt.total_days() > 360
+    year = tokyo().statements.filter(is_year, code=scene.raiser).row(-1, named=True)
+    row = next(row for row in page.rows if row["name"] == str(year["period_end"]))
+    assert row["cells"][1].startswith(Numbers("ja", "JPY").money(year["sales"]))
+
+
+@then("同じ業種で時価総額がいちばん近い会社と比べてある")
+def _(page, sql, scene):  # noqa: F811
+    day = f"(FROM quant_scores WHERE market = 'jp' AND date = '{LAST}')"
+    nearest = sql(
+        f"""SELECT peer.code FROM {day} own JOIN {day} peer USING (sector)
+            WHERE own.code = '{scene.raiser}' AND peer.market_cap > 0
+            ORDER BY abs(ln(peer.market_cap / own.market_cap)) LIMIT 6"""
+    )
+    assert page.codes()[-6:] == [row["code"] for row in nearest]
 
 
 @then(parsers.parse("「{text}」と表示される"))

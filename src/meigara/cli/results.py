@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import date, timedelta
+from math import nan
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -80,7 +81,7 @@ def top(
             remarks = overview.not_evaluated(read_choices(today).values(), words)
             if len(stocks) > most:
                 remarks.insert(0, words("ranking.shown", shown=most, count=len(stocks)))
-            pages.append(ranking_page(ranking, stocks[:most], words, remarks=remarks))
+            pages.append(ranking_page(ranking, stocks[:most], words, remarks=remarks, today=today))
         show(pages, form, out)
 
 
@@ -103,6 +104,7 @@ def explain(
     from meigara.pages.company.history import read_mine, read_past
     from meigara.pages.company.page import company_page
     from meigara.pages.stored_day import StoredDay
+    from meigara.screening.checks.reading import sound_statements
     from meigara.storage.access import reading
     from meigara.storage.lookup import find_stock
 
@@ -120,9 +122,11 @@ def explain(
                 f"{since} is on the {before.run.track} track and {today.day} on the "
                 f"{today.run.track} track, which are never compared. Choose another --since."
             )
-        explained = read_explanation(today, found.company.code, before)
-        past = read_past(today.context, today, explained.stock) if full else None
-        mine = read_mine(today, found.company.code)
+        code = found.company.code
+        statements = sound_statements(today.as_of, [code], blank=nan)
+        explained = read_explanation(today, code, before, sound=statements.fill_nan(None))
+        past = read_past(today, explained.stock, statements) if full else None
+        mine = read_mine(today, code)
     show(company_page(explained, _wording(today), past, mine))
     _warn_if_old(today, day)
 
@@ -236,11 +240,12 @@ def _stored_days(
 def _begun(store: Store) -> list[MarketName]:
     """The markets that have a completed run. It is an error if none has."""
     from meigara.settings.markets import MARKET_IDS
-    from meigara.sources.market_data import has_prices
     from meigara.storage.runs import latest_completed
 
     if begun := [market for market in MARKET_IDS if latest_completed(store, market)]:
         return begun
+    from meigara.sources.market_data import has_prices
+
     has_data = any(has_prices(store, market) for market in MARKET_IDS)
     first = "" if has_data else "`meigara import` or `meigara sync`, then "
     raise InputError(f"No run is completed yet. Start with {first}`meigara run`.")

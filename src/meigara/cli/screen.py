@@ -57,7 +57,6 @@ def screen(
     from meigara.rotation.nights import stored_nights
     from meigara.screening.screens.page import names_page, screen_page, screens_page
     from meigara.screening.screens.result import run_screen
-    from meigara.screening.screens.saving import save_screen
     from meigara.screening.screens.screen import FAULTS, find_screen
     from meigara.screening.screens.sentences import screen_hints
     from meigara.settings.markets import MARKET_IDS
@@ -91,9 +90,10 @@ def screen(
                     pages[each] = screen_page(result, own, origins=origins_of(place, result))
         if not pages:
             raise next(iter(refusals.values()))
-        saved = (
-            None if save is None else save_screen(workspace, save, chosen, market, digest=digest)
-        )
+        if save is not None:
+            from meigara.screening.screens.saving import save_screen
+
+            saved = save_screen(workspace, save, chosen, market, digest=digest)
     except FAULTS as fault:
         raise InputError(fault.worded(words)) from None
 
@@ -102,7 +102,7 @@ def screen(
         remark(f"{each}: {why.worded(words)}")
     if form != "text" and (hints := screen_hints(chosen, words)):
         remark(*hints)
-    if saved:
+    if save is not None:
         old = json.dumps(saved.replaced, ensure_ascii=False, default=str)
         replaced = words("screen.replaced", table=old) if saved.replaced else None
         remark(words("screen.saved", name=saved.name), replaced)

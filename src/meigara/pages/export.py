@@ -4,12 +4,17 @@ from collections.abc import Iterable
 
 import polars as pl
 
+from meigara.learning.tables import PARTS
 from meigara.market.fields import FIELDS
 from meigara.pages import sentences
 from meigara.pages.disclosures import ITEMS
-from meigara.pages.ranking import PARTS, Ranking, Stock
+from meigara.pages.ranking import Ranking, Stock
+from meigara.pages.stored_day import StoredDay
 from meigara.render.wording import Wording
+from meigara.rotation.nights import stored_nights
 from meigara.rotation.results.findings import Disclosure
+from meigara.screening.formulas.own_metrics import own_metrics
+from meigara.screening.formulas.reading import formula_values
 from meigara.screening.tables import COLUMNS
 
 _STANDING = ("rank", "rank_before", "tier", "total")
@@ -87,6 +92,19 @@ def ranking_rows(ranking: Ranking, stocks: Iterable[Stock], words: Wording) -> p
         for stock in stocks
     )
     return _frame(rows, RANKING_FIELDS)
+
+
+def with_own_metrics(rows: pl.DataFrame, today: StoredDay) -> pl.DataFrame:
+    """With a last column for each of the user's metrics. One whose name is taken ends in `_own`."""
+    if not (metrics := own_metrics(today.settings)):
+        return rows
+    formulas = {f"own {name}": metric.formula for name, metric in metrics.items()}
+    nights = stored_nights(today.context)
+    values = formula_values(today.context, formulas, [today.day], nights=nights).select(
+        "code", *(pl.col(f"own {name}").alias(name) for name in metrics)
+    )
+    rows = rows.cast({"code": pl.String})  # it has no type in an empty list
+    return rows.join(values, "code", how="left", suffix="_own", maintain_order="left")
 
 
 def result_rows(

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import polars as pl
 
 from meigara.evaluation.standing import Origin
+from meigara.learning.tables import PARTS
 from meigara.market.history import listed_on
 from meigara.pages.stored_day import StoredDay
 from meigara.render.names import display_name
@@ -18,8 +19,6 @@ from meigara.settings.evaluator import Track
 from meigara.settings.markets import MarketId, Weights
 from meigara.settings.report import Language
 from meigara.settings.screening import PILLARS
-
-PARTS = ("business", "value", "momentum")
 
 
 class Move(NamedTuple):

@@ -2,10 +2,14 @@
 
 from collections.abc import Sequence
 
+import polars as pl
+
+from meigara.learning.tables import PARTS
 from meigara.pages import export, sentences
 from meigara.pages.filtering import FIGURES, tags_of
 from meigara.pages.morning import overview
-from meigara.pages.ranking import PARTS, Ranking, Stock
+from meigara.pages.ranking import Ranking, Stock
+from meigara.pages.stored_day import StoredDay
 from meigara.render.numbers import MISSING
 from meigara.render.page import Block, Cell, Column, Link, Notice, Page, Row, Table, Text, signed
 from meigara.render.wording import Wording
@@ -40,8 +44,14 @@ def ranking_page(
     *,
     is_detailed: bool = False,
     remarks: Sequence[Block] = (),
+    today: StoredDay | None = None,
 ) -> Page:
-    """A `part` of some stocks. CSV and JSON have all of them."""
+    """A `part` of some stocks. CSV and JSON have all, with the user's metrics of `today`."""
+
+    def data() -> pl.DataFrame:
+        rows = export.ranking_rows(ranking, stocks, words)
+        return export.with_own_metrics(rows, today) if today else rows
+
     changed = "" if is_detailed else overview.scoring_change(ranking, words)
     unranked = words.joined(words("unranked.notice"), overview.rules_left_behind(ranking, words))
     return Page(
@@ -56,7 +66,7 @@ def ranking_page(
             None if stocks else words("ranking.empty"),
             *remarks,
         ],
-        data=lambda: export.ranking_rows(ranking, stocks, words),
+        data=data,
         headings=export.headings(words),
     )
 

@@ -47,7 +47,9 @@ def state_of(workspace: Workspace) -> list[object]:
     """
     state: list[object] = [workspace.settings.model_dump(exclude={"report": {"language"}})]
     database = [workspace.data_dir / name for name in (DATABASE_FILE, f"{DATABASE_FILE}-wal")]
-    for path in (*database, *sorted(workspace.home.glob("*.toml"))):
+    # The rubric and the prompts decide which evaluations are marked as older.
+    edited = sorted([*workspace.home.glob("*.toml"), *workspace.home.glob("prompts/*/*.md")])
+    for path in (*database, *edited):
         with suppress(FileNotFoundError):
             file = path.stat()
             state += [(file.st_ino, file.st_size, file.st_mtime_ns)] if file.st_size else []

@@ -74,7 +74,6 @@ class Action:
 
     label: str
     parts: Mapping[str, object]
-    is_on: bool = False
 
 
 @dataclass(frozen=True)

@@ -71,6 +71,17 @@ def test_csv_is_what_japanese_excel_expects(meigara, tmp_path):
     assert b"\x1b" not in content
 
 
+def test_the_users_metrics_end_the_rankings_figures(meigara, monkeypatch):
+    monkeypatch.setenv("MEIGARA_METRICS__HALF__FORMULA", "close / 2")
+    monkeypatch.setenv("MEIGARA_METRICS__LOT_COST__FORMULA", "close * 10")
+    row, _ = json.loads(meigara("top", "--watched", "--format", "json").out)
+    assert (row["half"], row["lot_cost_own"], row["lot_cost"]) == (1000, 20_000, 200_000)
+    assert (
+        listed(meigara("top", "--watched", "--sector", "電気", "--tier", 1, "--format", "json"))
+        == []
+    )
+
+
 def test_results_as_figures(meigara):
     told = json.loads(meigara("results", "--watched", "--format", "json").out)
     row = next(row for row in told if row["code"] == RAISER)

@@ -46,6 +46,11 @@ def test_single_quarters_are_summed_into_the_years_to_the_latest():
     assert found.quarters["sales_growth"][-1] == pytest.approx(19 / 15 - 1)
 
 
+def test_results_that_the_table_of_quarters_leaves_out_are_still_known_as_results():
+    years = [statement(f"{x}-05-10", f"{x - 1}-04-01", f"{x}-03-31", sales=9) for x in (2024, 2025)]
+    assert record(frame(STATEMENTS, years)).results_on == {date(2024, 5, 10), date(2025, 5, 10)}
+
+
 def test_a_past_multiple_rests_on_the_profit_known_then(workspace, store):
     market = Screened(workspace, store)
     market.sound_company()

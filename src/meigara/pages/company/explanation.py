@@ -10,10 +10,11 @@ from meigara.evaluation import evaluations
 from meigara.evaluation.notes import stored as notes
 from meigara.evaluation.notes.note import CompanyNote
 from meigara.evaluation.results import Evaluation
+from meigara.learning.tables import PARTS
 from meigara.pages.company.cards import Card, read_card
 from meigara.pages.disclosures import read_latest_disclosure
 from meigara.pages.morning.briefing import Choice, read_choices
-from meigara.pages.ranking import PARTS, Ranking, Stock, read_ranking
+from meigara.pages.ranking import Ranking, Stock, read_ranking
 from meigara.pages.stored_day import StoredDay
 from meigara.rotation.nights import stored_nights
 from meigara.rotation.relations.page import Relations, relations_of

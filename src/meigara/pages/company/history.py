@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, replace
 from datetime import date, timedelta
-from math import nan
 
 import polars as pl
 
@@ -10,8 +9,6 @@ from meigara.evaluation import evaluations
 from meigara.filings.as_of import FilingsAsOf
 from meigara.filings.company import CompanyFilings, company_filings
 from meigara.filings.documents import Filing
-from meigara.market.history import MarketHistory
-from meigara.market.tables import STATEMENTS
 from meigara.pages.company import record
 from meigara.pages.company.cards import Card
 from meigara.pages.company.prices import closes
@@ -24,13 +21,12 @@ from meigara.portfolio.theses.theses import Thesis
 from meigara.portfolio.theses.tripwires import Tripwire
 from meigara.portfolio.valuing import Position
 from meigara.rotation.tables import TIERS
-from meigara.screening.checks.reading import sound_statements
-from meigara.screening.statements import ACTUALS
 from meigara.screening.tables import QUANT_SCORES
 from meigara.signals.definition import Chart
 from meigara.signals.steps import shown_charts
 from meigara.storage import reused_codes
-from meigara.storage.access import MarketContext
+
+_SHOWN = timedelta(days=5 * 365)
 
 
 @dataclass(frozen=True)
@@ -58,30 +54,24 @@ class Mine:
     tripwires: list[Tripwire]
 
 
-def read_past(
-    context: MarketContext,
-    day: StoredDay,
-    stock: Stock,
-    years: int = 5,
-    sound: pl.DataFrame | None = None,
-) -> Past:
-    """Prices and scores of the last `years`, the company's record, and every evaluation.
+def read_past(day: StoredDay, stock: Stock, statements: pl.DataFrame) -> Past:
+    """Five years of prices and scores, the company's record, and every evaluation.
 
-    A caller that already has the company's `sound_statements` may pass them.
+    In the company's `statements` an unsound figure is NaN, as it is for the scores, so that no
+    older one stands in for it in a multiple.
     """
-    code, first = stock.code, day.day - timedelta(days=365 * years)
-    statements = sound_statements(day.as_of, [code]) if sound is None else sound
-    history = day.as_of.history(first, [code])
+    code, first = stock.code, day.day - _SHOWN
+    history = replace(day.as_of.history(first, [code]), statements=statements)
     filings = FilingsAsOf(day.store, day.market.id, day.day)
     peers = record.peers(day.scores, code, list(day.graph.rivals(code)))
     return Past(
         closes=closes(history),
-        scores=read_scores(day, code, first),
-        signals=shown_charts(context, code, day.day, day.settings.report.language),
-        record=record.record(statements),
-        multiples=record.multiples(_as_scored(history, statements)),
+        scores=_scores(day, code, first),
+        signals=shown_charts(day.context, code, day.day, day.settings.report.language),
+        record=record.record(statements.fill_nan(None)),
+        multiples=record.multiples(history),
         peers=peers.with_columns(name=pl.col("code").replace(day.names)),
-        cards=read_cards(day, stock),
+        cards=_cards(day, stock),
         filings=company_filings(filings, code),
         filed=filings.filings([code], first),
     )
@@ -100,18 +90,7 @@ def read_mine(day: StoredDay, code: str) -> Mine:
     )
 
 
-def _as_scored(history: MarketHistory, sound: pl.DataFrame) -> MarketHistory:
-    """An unsound figure becomes NaN, as for the scores, so that no older one stands in for it."""
-    key = list(STATEMENTS.key)
-    rows = history.statements.join(sound, key, nulls_equal=True, maintain_order="left")
-    blanked = (
-        pl.when(pl.col(name).is_not_null()).then(pl.col(f"{name}_right").fill_null(nan)).alias(name)
-        for name in ACTUALS
-    )
-    return replace(history, statements=rows.with_columns(blanked).select(sound.columns))
-
-
-def read_scores(day: StoredDay, code: str, first: date) -> pl.DataFrame:
+def _scores(day: StoredDay, code: str, first: date) -> pl.DataFrame:
     """Each day's `quant_score`, and `total` with its parts and `rank` on the day's track."""
     began = reused_codes.beginnings(day.store, day.market.id, day.day)
     first = max(first, began.get(code, first))
@@ -121,7 +100,7 @@ def read_scores(day: StoredDay, code: str, first: date) -> pl.DataFrame:
     return quant.join(totals, "date", how="left", maintain_order="left")
 
 
-def read_cards(day: StoredDay, stock: Stock) -> list[Card]:
+def _cards(day: StoredDay, stock: Stock) -> list[Card]:
     """Every evaluation up to the day, the newest first, expired ones included."""
     past = evaluations.of_stock(day.store, day.market.id, day.run.track, stock.code, day.day)
     known = [each for each in past if each.entered_on and each.entered_on <= day.day]

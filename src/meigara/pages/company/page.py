@@ -6,6 +6,7 @@ import polars as pl
 
 from meigara.evaluation.results import IMPORTED
 from meigara.filings.page import stock_sections
+from meigara.learning.tables import PARTS
 from meigara.pages import sentences
 from meigara.pages.company import explanation_text, grounds
 from meigara.pages.company.cards import Card as Evaluated
@@ -14,7 +15,6 @@ from meigara.pages.company.history import Mine, Past
 from meigara.pages.company.note import latest_section
 from meigara.pages.company.record_page import own_sections, price_marks, record_sections
 from meigara.pages.morning import overview
-from meigara.pages.ranking import PARTS
 from meigara.pages.ranking_page import stock_name, track_remark
 from meigara.render.page import (
     Block,

@@ -19,7 +19,7 @@ PROFITS = ("sales", "operating_profit", "ordinary_profit", "net_income")
 FLOWS = (*PROFITS, "operating_cash_flow")
 BALANCES = ("total_assets", "equity")
 _BEFORE = tuple(f"{name}_before" for name in PROFITS)
-_QUARTERS, _YEARS, _FORECAST_YEARS = 12, 6, 4
+_QUARTERS, _YEARS, _FORECAST_YEARS, _PEERS = 12, 6, 4, 5
 
 
 @dataclass(frozen=True)
@@ -29,11 +29,13 @@ class Record:
     `years` and `quarters` have `period_end, first_disclosed_on`, the flows with the `<flow>_growth`
     of each on the year, and the balances. `forecasts` has `period_end, disclosed_on, is_result` and
     the profits as they then stood; a result's `<profit>_growth` is against the last forecast.
+    `results_on` has every day on which results first came out, however long ago.
     """
 
     years: pl.DataFrame
     quarters: pl.DataFrame
     forecasts: pl.DataFrame
+    results_on: set[date]
 
 
 def record(statements: pl.DataFrame) -> Record:
@@ -41,7 +43,8 @@ def record(statements: pl.DataFrame) -> Record:
     periods = corrected(statements)
     years = _on_the_year(_years(periods), periods)
     quarters = _on_the_year(flows_to_every_end(periods, QUARTER, FLOWS), periods)
-    return Record(years.tail(_YEARS), quarters.tail(_QUARTERS), _forecasts(statements, years))
+    forecasts, results_on = _forecasts(statements, years), set(periods["first_disclosed_on"])
+    return Record(years.tail(_YEARS), quarters.tail(_QUARTERS), forecasts, results_on)
 
 
 def multiples(history: MarketHistory) -> pl.DataFrame:
@@ -54,14 +57,15 @@ def multiples(history: MarketHistory) -> pl.DataFrame:
     )
 
 
-def peers(day: pl.DataFrame, code: str, rivals: Sequence[str], count: int = 5) -> pl.DataFrame:
+def peers(day: pl.DataFrame, code: str, rivals: Sequence[str]) -> pl.DataFrame:
     """Of a day's scores, the company's row, its rivals', then its sector's nearest in size."""
-    own = day.filter(code=code).row(0, named=True)
+    if not (own := next(day.filter(code=code).iter_rows(named=True), None)):
+        return day.clear()
     size = pl.col("market_cap")
     distance = (size / own["market_cap"]).log().abs() if own["market_cap"] else -size
     alike = day.filter(pl.col("sector") == (own["sector"] or ""), size > 0, bool(own["sector"]))
     codes = [*dict.fromkeys((code, *rivals, *alike.sort(distance, "code")["code"]))]
-    return pl.DataFrame({"code": codes}).join(day, "code", maintain_order="left").head(count + 1)
+    return pl.DataFrame({"code": codes}).join(day, "code", maintain_order="left").head(_PEERS + 1)
 
 
 def _years(periods: pl.DataFrame) -> pl.DataFrame:

@@ -57,7 +57,7 @@ def own_sections(mine: Mine, words: Wording) -> list[Block]:
 
 def price_marks(past: Past, words: Wording) -> list[Mark]:
     """Results, revisions and filings, on the days on which they came out."""
-    results = set(past.record.quarters["first_disclosed_on"])
+    results = past.record.results_on
     revised = set(past.record.forecasts["disclosed_on"]) - results
     marks = [Mark(day, words("detail.results")) for day in results]
     marks += [Mark(day, words("detail.revision")) for day in revised]

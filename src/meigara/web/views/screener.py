@@ -38,7 +38,7 @@ def show(visit: Visit) -> View:
     tags = tag_choice(visit, ranking_filters(words), map(tags_of, narrowed))
     stocks = [each for each in narrowed if not tags.chosen or tags.chosen in tags_of(each)]
     paging = Paging.of(address, len(stocks))
-    page = ranking_page(ranking, stocks, words, paging.part, is_detailed=True)
+    page = ranking_page(ranking, stocks, words, paging.part, is_detailed=True, today=visit.day)
     limits = [
         Field(name, words(f"dashboard.filter.{name}", currency=words.currency), "number")
         for name in _LIMITS

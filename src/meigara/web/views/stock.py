@@ -1,5 +1,7 @@
 """One company: where it stands and why, then its past."""
 
+from math import nan
+
 from meigara.pages.company.explanation import read_explanation
 from meigara.pages.company.history import read_mine, read_past
 from meigara.pages.company.page import company_page
@@ -13,8 +15,6 @@ from meigara.web.view import Action, Choice, View
 from meigara.web.visit import Visit
 from meigara.workspace import Workspace
 
-_YEARS = 5
-
 
 def show(visit: Visit) -> View:
     """The stock that the address names by code or name, or else whom it may mean."""
@@ -25,15 +25,14 @@ def show(visit: Visit) -> View:
     back = visit.address.chosen("since", spans)
     since, asked = day.earlier(back) if back > 1 else None, (day.day, code, words.language)
     # The check has a large fixed cost, so it is run once for all companies.
-    statements = visit.remembered(("statements", day.day), lambda: sound_statements(day.as_of))
-    sound = statements.filter(code=code)
+    statements = visit.remembered(
+        ("statements", day.day), lambda: sound_statements(day.as_of, blank=nan)
+    ).filter(code=code)
     explained = visit.remembered(
         ("explanation", back, *asked),
-        lambda: read_explanation(day, code, since, visit.ranking(since), sound),
+        lambda: read_explanation(day, code, since, visit.ranking(since), statements.fill_nan(None)),
     )
-    past = visit.remembered(
-        ("past", *asked), lambda: read_past(visit.context, day, explained.stock, _YEARS, sound)
-    )
+    past = visit.remembered(("past", *asked), lambda: read_past(day, explained.stock, statements))
     is_watched = code in watchlist.codes(visit.store, visit.market)
     star = Action(
         words("dashboard.unwatch" if is_watched else "dashboard.watch"),
