@@ -26,6 +26,14 @@ def test_later_layers_win_key_by_key(home, monkeypatch):
     assert markets.us.slots.total == 30
 
 
+def test_a_key_wins_over_its_table_and_may_name_another_variable(home):
+    lines = ["CAP=7", "MEIGARA_EVALUATOR__BUDGET__DAILY_USD=${CAP}"]
+    lines += ['MEIGARA_EVALUATOR__BUDGET={"daily_usd": 1, "monthly_usd": 2}']
+    write(home, ".env", "\n".join(lines))
+    budget = Workspace.load(home).settings.evaluator.budget
+    assert (budget.daily_usd, budget.monthly_usd) == (7, 2)
+
+
 def test_files_saved_with_a_byte_order_mark(home):
     write(home, "meigara.toml", '[report]\r\nlanguage = "ja"  # 日本語', "utf-8-sig")
     write(home, ".env", "JQUANTS_API_KEY=first-line-key\r\n", "utf-8-sig")

@@ -6,7 +6,7 @@ from meigara.settings import load_settings
 def test_case_and_width_make_no_difference_to_a_value_unless_it_is_free_text(home, monkeypatch):
     home.mkdir()
     (home / "meigara.toml").write_text(
-        """report.language = "JA"
+        """Report.language = "JA"
         markets.jp.source = "JQuants"
         assistant.markets = ["ＵＳ"]
         signals.ichimoku = "Shown"

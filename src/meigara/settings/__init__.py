@@ -140,7 +140,8 @@ def _written(
     in_file: dict[str, Any], variables: list[Variable], overrides: Mapping[str, Any]
 ) -> dict[str, Any]:
     """Every layer above the defaults, unchecked."""
-    return reduce(_merged, [*(each.as_table() for each in variables), overrides], in_file)
+    tables = ({name.lower(): table} for name, table in in_file.items())
+    return reduce(_merged, [*tables, *(each.as_table() for each in variables), overrides], {})
 
 
 def _merged(below: Mapping[str, Any], above: Mapping[str, Any]) -> dict[str, Any]:
