@@ -8,6 +8,7 @@ from tests.support.model_rig import DAY, rig  # noqa: F401
 from tests.support.scripted_model import scores_of, tagged
 
 from meigara.evaluation.costs import ledger
+from meigara.evaluation.evidence.figures import figures_in
 from meigara.evaluation.messages import Origin
 from meigara.filings.storing import store_documents
 from meigara.rotation import selections
@@ -89,8 +90,8 @@ def _(rig, usd):
 @given("モデルは売上高を億円に丸めて挙げる")
 def _(rig):
     def in_oku(call):
-        sales = tagged(call.task, "company")["figures"]["trailing"]["sales_ttm"]
-        return citing(f"売上高は{sales / 1e8:,.0f}億円。", "trailing.sales_ttm")
+        (sales,) = figures_in(tagged(call.task, "company")["figures"]["trailing"]["sales_ttm"])
+        return citing(f"売上高は{sales.size / 1e8:,.0f}億円。", "trailing.sales_ttm")
 
     rig.claude.on_call = lambda call: in_oku(call) if call.role == "scorer" else None
 

@@ -110,7 +110,7 @@ def _scoring(company, read, in_japanese):
     said = "これは台本どおりの文です。" if in_japanese else "This sentence is scripted."
     section, figures = next(iter(company["figures"].items()))
     name, value = next(iter(figures.items()))
-    written = f"{value:,}" if abs(value) > 1000 else f"{value:.2%}"
+    written = value if isinstance(value, str) else format(value, "," if abs(value) > 1e3 else ".2%")
     evidence = [{"claim": f"The figure is {written}.", "cites": f"{section}.{name}", "quote": ""}]
     evidence += [{"claim": text, "cites": url, "quote": text} for url, text in read[:1]]
     return scores | {

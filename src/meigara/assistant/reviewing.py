@@ -16,9 +16,9 @@ from meigara.assistant.tools import (
     wording,
 )
 from meigara.errors import InputError
+from meigara.evaluation.messages import Setback
 from meigara.evaluation.notes import asking
 from meigara.evaluation.notes.note import CompanyNote
-from meigara.evaluation.roles.conversation import Setback
 from meigara.pages.company.note import latest_section
 from meigara.render.data import as_outline
 from meigara.render.page import Page

@@ -33,8 +33,8 @@ def review(
 ) -> None:
     """Have a one-page note written on a company, from its filings, figures, peers and price."""
     from meigara import clock
+    from meigara.evaluation.messages import Setback
     from meigara.evaluation.notes import asking
-    from meigara.evaluation.roles.conversation import Setback
     from meigara.night.night import open_in_turn
     from meigara.pages.company.note import note_page
     from meigara.pages.stored_day import StoredDay

@@ -124,3 +124,23 @@ class Reply:
     paused: Blocks = field(default_factory=list)
     request_id: str | None = None
     received_at: datetime = field(default_factory=clock.now)
+
+
+@dataclass(frozen=True)
+class Setback:
+    """Why there is no result. Only a failure of the stock's own makes it wait for its next turn."""
+
+    cause: str
+    message: str
+
+    @property
+    def is_failure(self) -> bool:
+        return self.cause in ("invalid", "outage", "rejected", "refusal", "too_long")
+
+
+@dataclass(frozen=True)
+class Remark:
+    """The ledger's status for a request, and what was wrong with it."""
+
+    status: str
+    message: str | None = None

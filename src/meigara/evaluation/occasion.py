@@ -38,15 +38,15 @@ def news_since(
         for row in statements
         if row["period_end"] and (row["sales"] is not None or row["net_income"] is not None)
     ]
+    revisions: dict[tuple[date, date], list[str]] = {}
+    for row in changes:
+        if row["old"] is not None and row["subject"] != "dividend_per_share":
+            new = "none" if row["new"] is None else money(row["new"])
+            line = f"{row['subject'].replace('_', ' ')} {money(row['old'])} → {new}"
+            revisions.setdefault((row["disclosed_on"], row["period_end"]), []).append(line)
     items += [
-        (
-            row["disclosed_on"],
-            f"Its forecast of {row['subject'].replace('_', ' ')} for the year to "
-            f"{row['period_end']} went from {money(row['old'])} to "
-            f"{'none' if row['new'] is None else money(row['new'])}.",
-        )
-        for row in changes
-        if row["old"] is not None and row["subject"] != "dividend_per_share"
+        (day, f"Revised its forecast for the year to {year_end}: {', '.join(lines)}.")
+        for (day, year_end), lines in revisions.items()
     ]
     items += [(each.filing.date, each.sentence(words)) for each in filings]
     newest = sorted(dict.fromkeys(items), key=lambda item: item[0], reverse=True)

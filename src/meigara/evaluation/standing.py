@@ -8,8 +8,8 @@ import polars as pl
 
 from meigara.evaluation.messages import UnavailableError
 from meigara.evaluation.own_rubric import load_rubric
+from meigara.evaluation.prompt_files import scoring_version
 from meigara.evaluation.results import IMPORTED
-from meigara.evaluation.roles.role_set import scoring_version
 from meigara.evaluation.rules import scoring
 from meigara.evaluation.unexpired import Unexpired
 from meigara.settings.evaluator import EvaluatorSettings

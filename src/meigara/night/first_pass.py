@@ -26,9 +26,9 @@ from meigara.evaluation.costs import accounts, ledger
 from meigara.evaluation.first_pass import rounds
 from meigara.evaluation.first_pass.page import Limit, Outcome, Quote
 from meigara.evaluation.first_pass.waiting import Waiting, waiting_on
+from meigara.evaluation.messages import Setback
 from meigara.evaluation.requests import batches
 from meigara.evaluation.requests.batches import Batch
-from meigara.evaluation.roles.conversation import Setback
 from meigara.market.history import MarketHistory
 from meigara.night import planning
 from meigara.night.night import open_in_turn

@@ -41,6 +41,5 @@ def test_only_what_came_after_the_last_review_is_new():
     changes = [cut | {"disclosed_on": date(2026, 2, day)} for day in (2, 3)]
 
     assert occasion.news_since(date(2026, 2, 2), [], changes, [], Wording("en", "JPY")) == [
-        "2026-02-03: Its forecast of net income for the year to 2026-03-31 "
-        "went from ¥50.0B to ¥20.0B."
+        "2026-02-03: Revised its forecast for the year to 2026-03-31: net income ¥50.0B → ¥20.0B."
     ]

@@ -46,7 +46,10 @@ def test_it_runs_cut_off_from_the_users_set_up_and_its_usage_is_in_the_ledger(
     monkeypatch.setenv("ANTHROPIC_API_KEY", "sk-ant-inherited")
     monkeypatch.setenv("JQUANTS_API_KEY", "another-secret")
     (dossier,) = rig.at_context(dossiers.gather_for_model, DAY, rig.history, rig.choose(1))
-    task, pages = tasks.scoring(dossier, PagesFound()), [{"url": URL, "text": "シェアは31%。"}]
+    task, pages = (
+        tasks.scoring(dossier, PagesFound(), "en"),
+        [{"url": URL, "text": "シェアは31%。"}],
+    )
     roles = ("researcher", "scorer", "extractor")
 
     runs = play(*(result(structured_output=good_answer(role, "", task, pages)) for role in roles))
@@ -76,7 +79,10 @@ def test_it_runs_cut_off_from_the_users_set_up_and_its_usage_is_in_the_ledger(
 
 def test_an_answer_given_as_text_counts_but_notes_without_a_search_do_not(rig, play):
     (dossier,) = rig.at_context(dossiers.gather_for_model, DAY, rig.history, rig.choose(1))
-    task, pages = tasks.scoring(dossier, PagesFound()), [{"url": URL, "text": "シェアは31%。"}]
+    task, pages = (
+        tasks.scoring(dossier, PagesFound(), "en"),
+        [{"url": URL, "text": "シェアは31%。"}],
+    )
     notes, scores = (good_answer(role, "", task, pages) for role in ("researcher", "scorer"))
     unsearched = result(structured_output=notes, modelUsage={"a": {"outputTokens": 20}})
 

@@ -11,8 +11,7 @@ from tests.support.model_rig import DAY
 from meigara import clock
 from meigara.evaluation.costs import ledger
 from meigara.evaluation.costs.spending import read_spending
-from meigara.evaluation.messages import Origin, Reply, Usage
-from meigara.evaluation.roles.conversation import Remark
+from meigara.evaluation.messages import Origin, Remark, Reply, Usage
 from meigara.experiments.calibration import accuracy
 from meigara.experiments.calibration.accuracy import Accuracy, ScoredCase
 from meigara.workspace import Workspace

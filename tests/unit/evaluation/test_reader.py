@@ -199,7 +199,7 @@ def test_the_brief_has_the_occasion_segments_and_named_peers(rig):
     brief, asked = (tagged(rig.claude.sent(x)[0].task, "company") for x in ("scorer", "researcher"))
     assert brief["why_chosen"] == asked["why_chosen"] == "It has revised its forecast."
     assert any(each.startswith(str(FILED)) for each in asked["recent_events"])
-    pumps = {"sales": 6e9, "sales_share": 0.6, "sales_growth": 0.2, "segment_profit": 9e8}
+    pumps = {"sales": "6bn", "sales_share": 0.6, "sales_growth": 0.2, "segment_profit": "900mn"}
     assert brief["segments"] == {"Pumps": pumps}
     assert brief["peer_names"].keys() == brief["peers"].keys() - {"median"}
     assert code not in brief["peers"]

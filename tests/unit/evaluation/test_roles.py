@@ -11,6 +11,7 @@ from tests.support.model_rig import DAY
 from tests.support.scripted_model import scores_of, tagged
 from tests.support.views import rows
 
+from meigara.evaluation.roles.shortening import in_units
 from meigara.rotation.relations.links import graph_on
 
 
@@ -38,7 +39,7 @@ def test_a_clean_stock_takes_three_requests_each_with_its_own_model_and_tools(ri
     ]
     ((given, reply),) = rig.sql("SELECT input, reply FROM evaluation_details")
     task = rig.claude.sent("scorer")[0].task
-    assert json.loads(given)["figures"] == tagged(task, "company")["figures"]
+    assert in_units(json.loads(given)["figures"], "en") == tagged(task, "company")["figures"]
     assert json.loads(reply)["moat"] == five[0]
 
 
@@ -62,7 +63,8 @@ def test_the_scorer_is_shown_no_price_valuation_or_momentum(rig):
     task = rig.claude.sent("scorer")[0].task
     banned = "close|price|market_cap|_yield|return_|momentum|drawdown|volatility|traded|_score|perc"
     assert not re.search(banned, task)
-    shown = {x for each in tagged(task, "company")["figures"].values() for x in each.values()}
+    given = json.loads(rig.column("SELECT input FROM evaluation_details")[0])
+    shown = {x for each in given["figures"].values() for x in each.values()}
     market_made = "close, market_cap, earnings_yield, book_to_price, return_60, quant_score"
     (hidden,) = rows(rig.workspace, f"SELECT {market_made} FROM quant_scores WHERE code = '{code}'")
     assert len(shown) > 50

@@ -21,8 +21,7 @@ from meigara.errors import MeigaraError
 from meigara.evaluation.backends._tool_use import MOST_TURNS, ToolUseApi, ToolUseCli
 from meigara.evaluation.costs import ledger, spending_copy
 from meigara.evaluation.costs.pricing import Tariff
-from meigara.evaluation.messages import OUTAGES, Blocks, Origin, Reply, Request, Role
-from meigara.evaluation.roles.conversation import Remark
+from meigara.evaluation.messages import OUTAGES, Blocks, Origin, Remark, Reply, Request, Role
 from meigara.storage.store import Store
 from meigara.workspace import Workspace
 

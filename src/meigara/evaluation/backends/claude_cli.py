@@ -22,7 +22,7 @@ from meigara.evaluation.roles.forms import one_line
 from meigara.workspace import Workspace
 
 # An inherited API key would be billed in place of the login. The rest are none of its business.
-_WITHHELD = ("ANTHROPIC_", "OPENAI_", "MEIGARA_", "JQUANTS_", "PREFECT_")
+_WITHHELD = ("ANTHROPIC_", "OPENAI_", "MEIGARA_", "JQUANTS_", "EDINET_", "PREFECT_")
 _ISOLATION = (
     *("--safe-mode", "--strict-mcp-config", "--no-session-persistence"),
     # The project is the empty working folder, so this loads no settings at all.

@@ -1,27 +1,28 @@
 """The ledger of model requests, and the caps that are held against it."""
 
 import math
-from dataclasses import asdict, dataclass
+from collections.abc import Callable
+from dataclasses import asdict, dataclass, replace
 from datetime import UTC, date, datetime, timedelta
+from functools import cache
 from uuid import uuid4
 
 from pydantic import TypeAdapter
 
 from meigara import clock
 from meigara.evaluation.costs import pricing
-from meigara.evaluation.messages import FATAL, Origin, Reply
-from meigara.evaluation.roles.conversation import Remark
+from meigara.evaluation.messages import FATAL, Origin, Remark, Reply
 from meigara.settings.evaluator import BudgetSettings
 from meigara.settings.markets import MARKET_IDS
 from meigara.storage.store import Store
 
 COUNTS = ("input_tokens", "cache_read_tokens", "cache_write_tokens", "output_tokens", "searches")
-REPLY = TypeAdapter(Reply)
 # Longer than any batch can be out.
 _REPLIES_KEPT = timedelta(days=40)
 _RESULTS_REMEMBERED = timedelta(days=90)
 _FIRST_PASS = "first-pass"
 _MOST_KEPT_FOR_NIGHTS = 0.05
+_LONGEST_MESSAGE = 400
 
 
 @dataclass(frozen=True)
@@ -128,6 +129,16 @@ def reserve(
         return Call(store.database.value("SELECT last_insert_rowid()"), code, origin, usd)
 
 
+def cleaned(reply: Reply, redact: Callable[[str], str]) -> Reply:
+    """A reply fit to be stored: without any secret that the other end may have echoed."""
+    reply = _replies().validate_json(redact(_replies().dump_json(reply).decode()))
+    if not reply.fault:
+        return reply
+    return replace(
+        reply, fault=replace(reply.fault, message=reply.fault.message[:_LONGEST_MESSAGE])
+    )
+
+
 def settle(store: Store, call: Call, reply: Reply, remark: Remark, cost_usd: float) -> None:
     """Replace a reservation by what the request cost, and keep its reply."""
     store.database.execute(
@@ -140,7 +151,7 @@ def settle(store: Store, call: Call, reply: Reply, remark: Remark, cost_usd: flo
         cost_usd=cost_usd,
         now=clock.now(),
         request_id=reply.request_id,
-        reply=REPLY.dump_python(reply, mode="json"),
+        reply=_replies().dump_python(reply, mode="json"),
         is_reusable=not (reply.fault and reply.fault.kind in FATAL),
         **asdict(remark),
         **{name: getattr(reply.usage, name, None) for name in COUNTS},
@@ -181,7 +192,7 @@ def reusable_replies(store: Store, account: Account, code: str) -> list[tuple[Or
         account=account.name,
         code=code,
     )
-    return [(Origin(*origin), REPLY.validate_python(reply)) for *origin, reply in rows]
+    return [(Origin(*origin), _replies().validate_python(reply)) for *origin, reply in rows]
 
 
 def last_rejection(store: Store, account: Account, role: str) -> str | None:
@@ -214,3 +225,9 @@ def forget_old_replies(store: Store) -> None:
            WHERE requested_at < :since AND reply IS NOT NULL""",
         since=clock.now() - _REPLIES_KEPT,
     )
+
+
+@cache
+def _replies() -> TypeAdapter[Reply]:
+    """Built on first use, since most commands only add up costs."""
+    return TypeAdapter(Reply)

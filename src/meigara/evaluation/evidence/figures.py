@@ -177,7 +177,7 @@ def _figure(match: re.Match[str], dates: set[int], *, may_fall: bool) -> Figure:
     kind = _kind(match, size, has_unit=bool(currency or scale or pieces[0][1]))
     return Figure(
         size=size,
-        step=factor * _SCALES[unit] * _last_significant_place(digits),
+        step=factor * _SCALES[unit] * _last_significant_place(digits, 1 if pieces[1:] else 2),
         kind=kind,
         currency=currency,
         signs=_signs(mark, cues, may_fall=may_fall),
@@ -200,12 +200,15 @@ def _kind(match: re.Match[str], size: float, *, has_unit: bool) -> Kind:
     return "amount" if has_unit or size >= _SMALLEST_BARE_AMOUNT else "plain"
 
 
-def _last_significant_place(digits: str) -> float:
-    """Zeros at the end of a whole number may be rounding, but its first two digits are not."""
+def _last_significant_place(digits: str, fewest: int) -> float:
+    """Zeros at the end of a whole number may be rounding, but its `fewest` first digits are not.
+
+    That is two, or one in the last piece of 10兆500億, whose first digits have come before.
+    """
     whole, _, decimals = digits.replace(",", "").partition(".")
     if decimals:
         return 10.0 ** -len(decimals)
-    return 10.0 ** max(0, len(whole) - max(2, len(whole.rstrip("0"))))
+    return 10.0 ** max(0, len(whole) - max(fewest, len(whole.rstrip("0"))))
 
 
 def _cues(before: str, after: str) -> frozenset[str]:

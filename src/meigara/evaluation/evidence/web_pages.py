@@ -60,13 +60,13 @@ class SourceDates:
     def of_search(self, replies: Sequence[Reply]) -> PagesFound:
         """Every page that the searches returned."""
         found = ((hit, self._date_of(hit, reply)) for reply in replies for hit in reply.hits or ())
-        return self._reading(found, is_confirmed=True)
+        return self._pages(found, is_confirmed=True)
 
     def of_hearsay(self, urls: Iterable[str]) -> PagesFound:
         """Pages that only the model says it saw."""
-        return self._reading(((Hit(url), None) for url in urls), is_confirmed=False)
+        return self._pages(((Hit(url), None) for url in urls), is_confirmed=False)
 
-    def annotate(self, reading: PagesFound, research: ResearchForm) -> PagesFound:
+    def annotate(self, web: PagesFound, research: ResearchForm) -> PagesFound:
         """The pages that have notes. A note on a page that the search never returned is dropped.
 
         The search's date for a page is preferred, but either date can rule it out as too late.
@@ -74,18 +74,16 @@ class SourceDates:
         dated = [
             (page_key(note.url), note, self._parsed(note.published_on)) for note in research.notes
         ]
-        too_late = reading.too_late | {key for key, _, day in dated if day and day > self.day}
-        usable = [each for each in dated if each[0] in reading.pages.keys() - too_late]
+        too_late = web.too_late | {key for key, _, day in dated if day and day > self.day}
+        usable = [each for each in dated if each[0] in web.pages.keys() - too_late]
         pages: dict[str, WebPage] = {}
         for key, note, stated_on in usable[:_NOTES_KEPT]:
-            page = pages.get(key, reading.pages[key])
+            page = pages.get(key, web.pages[key])
             source = self._dated(page.source, page.source.published_on or stated_on)
             pages[key] = WebPage(source, page.excerpt, (*page.notes, note.text))
         return PagesFound(pages, too_late)
 
-    def _reading(
-        self, found: Iterable[tuple[Hit, date | None]], *, is_confirmed: bool
-    ) -> PagesFound:
+    def _pages(self, found: Iterable[tuple[Hit, date | None]], *, is_confirmed: bool) -> PagesFound:
         pages: dict[str, WebPage] = {}
         too_late = set()
         for hit, published_on in found:

@@ -6,7 +6,7 @@ from datetime import date
 
 from meigara.evaluation.first_pass.rounds import SHORTFALLS
 from meigara.evaluation.first_pass.waiting import Waiting
-from meigara.evaluation.roles.conversation import Setback
+from meigara.evaluation.messages import Setback
 from meigara.render.page import Page
 from meigara.render.wording import Wording
 

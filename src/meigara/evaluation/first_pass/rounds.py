@@ -7,9 +7,9 @@ import polars as pl
 
 from meigara.evaluation import dossiers
 from meigara.evaluation.backends import Backend, BatchBackend
+from meigara.evaluation.messages import Setback
 from meigara.evaluation.requests import batches, batching
 from meigara.evaluation.requests.model_night import ModelNight, role_set_for
-from meigara.evaluation.roles.conversation import Setback
 from meigara.evaluation.rules_input import RulesInput
 from meigara.evaluation.verdicts import Verdicts
 from meigara.market.history import MarketHistory

@@ -7,12 +7,12 @@ from typing import Literal, NamedTuple
 
 from meigara.errors import InputError
 from meigara.evaluation.costs import accounts, ledger
+from meigara.evaluation.messages import Setback
 from meigara.evaluation.notes import preparing, stored
 from meigara.evaluation.notes.brief import Brief
 from meigara.evaluation.notes.buying import buy
 from meigara.evaluation.notes.note import CompanyNote
 from meigara.evaluation.reader import parts
-from meigara.evaluation.roles.conversation import Setback
 from meigara.evaluation.roles.forms import one_line
 from meigara.evaluation.roles.role_set import RoleSet
 from meigara.screening.checks.reading import sound_history

@@ -16,7 +16,9 @@ from meigara.evaluation.reader.notes import FilingNotes
 from meigara.evaluation.reader.reading import FilingText
 from meigara.evaluation.results import FilingRead
 from meigara.evaluation.roles import tasks
+from meigara.evaluation.roles.shortening import in_units
 from meigara.filings.documents import Passage
+from meigara.settings.report import Language
 
 # Beside the reader's notes, of a going-concern warning and the risks that are new.
 _MOST_PASSAGES_BESIDE_NOTES = 4
@@ -56,14 +58,15 @@ class Brief:
     def with_notes(self, notes: list[FilingNotes]) -> "Brief":
         return replace(self, dossier=replace(self.dossier, filings=notes))
 
-    def task(self) -> str:
+    def task(self, language: Language) -> str:
         """The filings come first and the question last, as a model reads a long prompt best so."""
         outside = {
             "filings": [_as_sent(text) for text in self._verbatim()],
             "reader_notes": tasks.filing_notes(self.dossier),
         }
         outside = {name: found for name, found in outside.items() if found}
-        parts = {"outside_data": outside, "company": self._company(), "question": self.question}
+        company = in_units(self._company(), language)
+        parts = {"outside_data": outside, "company": company, "question": self.question}
         return "\n".join(tasks.tagged(tag, content) for tag, content in parts.items() if content)
 
     def material(self) -> Material:

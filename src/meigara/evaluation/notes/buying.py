@@ -7,11 +7,11 @@ from contextlib import closing
 from meigara import clock
 from meigara.evaluation import backends
 from meigara.evaluation.costs.ledger import Account
+from meigara.evaluation.messages import Setback
 from meigara.evaluation.notes import stored
 from meigara.evaluation.notes.note import PARTS, CompanyNote
 from meigara.evaluation.notes.writing import Writing
 from meigara.evaluation.requests.dispatch import Dispatcher
-from meigara.evaluation.roles.conversation import Setback
 from meigara.evaluation.roles.review import Review
 from meigara.storage.access import MarketContext
 

@@ -18,11 +18,10 @@ import polars as pl
 from meigara import clock
 from meigara.evaluation import timing
 from meigara.evaluation.costs import accounts, ledger
-from meigara.evaluation.messages import UnavailableError
+from meigara.evaluation.messages import Setback, UnavailableError
 from meigara.evaluation.notes import preparing, stored
 from meigara.evaluation.notes.buying import buy
 from meigara.evaluation.notes.writing import Writing
-from meigara.evaluation.roles.conversation import Setback
 from meigara.market.history import MarketHistory
 from meigara.portfolio import holdings, watchlist
 from meigara.storage import runs

@@ -1,6 +1,7 @@
 """The table of notes, and what the ledger knows of the attempts at them."""
 
 from datetime import date
+from functools import cache
 
 from pydantic import TypeAdapter
 
@@ -8,12 +9,10 @@ from meigara.evaluation.notes.note import CompanyNote
 from meigara.storage import reused_codes
 from meigara.storage.store import Store
 
-_NOTE = TypeAdapter(CompanyNote)
-
 
 def add(store: Store, note: CompanyNote) -> None:
     """Keep a note."""
-    store.database.insert("notes", [_NOTE.dump_python(note)])
+    store.database.insert("notes", [_notes().dump_python(note)])
 
 
 def answering(store: Store, request_key: str) -> CompanyNote | None:
@@ -66,4 +65,10 @@ def spent_on_stock(store: Store, account: str, code: str) -> float:
 
 def _where(store: Store, clause: str, **parameters: object) -> list[CompanyNote]:
     rows = store.database.rows(f"SELECT * FROM notes WHERE {clause}", **parameters)
-    return [_NOTE.validate_python(dict(row)) for row in rows]
+    return [_notes().validate_python(dict(row)) for row in rows]
+
+
+@cache
+def _notes() -> TypeAdapter[CompanyNote]:
+    """Built on first use, since most stocks and nights have no note."""
+    return TypeAdapter(CompanyNote)

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 
-from meigara.evaluation.messages import Reply, Request
+from meigara.evaluation.messages import Reply, Request, Setback
 from meigara.evaluation.notes.brief import Brief
 from meigara.evaluation.notes.checking import checked
 from meigara.evaluation.reader.reading import Reading
 from meigara.evaluation.results import Claim
 from meigara.evaluation.roles import forms
-from meigara.evaluation.roles.conversation import Conversation, Setback
+from meigara.evaluation.roles.conversation import Conversation
 from meigara.evaluation.roles.review import Review
 from meigara.evaluation.roles.role_set import RoleSet
 
@@ -45,7 +45,11 @@ class Writing(Review):
         """The writer's conversation. Its result is the form and its checked claims."""
         role_set, brief = self.role_set, self.brief
         conversation = Conversation(
-            role_set.scorer, self.dossier.code, brief.task(), self._read_note, role_set.settings
+            role_set.scorer,
+            self.dossier.code,
+            brief.task(role_set.language),
+            self._read_note,
+            role_set.settings,
         )
         if not (self.dossier.figures or brief.material().passages):
             conversation.close(_UNREAD)
@@ -54,11 +58,9 @@ class Writing(Review):
     def requests_to_come(self) -> list[Request]:
         if not self.is_researching:
             return [self.scoring.request()] if self.conversation else []
-        task = self.brief.task() + " " * self._filings.bytes_to_come
+        task = self.brief.task(self.role_set.language) + " " * self._filings.bytes_to_come
         return [*self._filings.requests_to_come(), Request(self.role_set.scorer, task)]
 
-    def _read_note(
-        self, text: str, _: Sequence[Reply]
-    ) -> tuple[tuple[forms.NoteForm, tuple[Claim, ...]], str]:
+    def _read_note(self, text: str, _: Sequence[Reply]) -> tuple[forms.NoteForm, tuple[Claim, ...]]:
         form, brief = forms.read(forms.NoteForm, text, self.dossier.code), self.brief
-        return (form, checked(form, brief.material(), is_asked=bool(brief.question))), ""
+        return form, checked(form, brief.material(), is_asked=bool(brief.question))

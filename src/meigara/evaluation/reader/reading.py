@@ -7,12 +7,12 @@ from functools import partial
 
 from meigara.evaluation.dossier import Dossier
 from meigara.evaluation.evidence.quotes import check_quote, units_in
-from meigara.evaluation.messages import Origin, Reply, Request, Role
+from meigara.evaluation.messages import Origin, Remark, Reply, Request, Role
 from meigara.evaluation.reader import parts
 from meigara.evaluation.reader.notes import FilingNotes, Note, PartRead, weightiest
 from meigara.evaluation.results import FilingRead
 from meigara.evaluation.roles import forms, tasks
-from meigara.evaluation.roles.conversation import Conversation, Remark
+from meigara.evaluation.roles.conversation import Conversation
 from meigara.evaluation.roles.role_set import RoleSet
 from meigara.filings.documents import Filing, Passage
 
@@ -22,6 +22,7 @@ _NONE_STANDS = (
     "notes: no quote stands in the passage that it cites, with the note's figures in it. Copy the "
     "words exactly, and give the passage's `id` as `cites`."
 )
+# A part's notes, and how many others were dropped.
 _Found = tuple[tuple[Note, ...], int]
 
 
@@ -153,16 +154,13 @@ class Reading:
         return Conversation(role, code, task, judge, self._role_set.settings)
 
 
-def _judge(
-    code: str, passages: Mapping[str, str], text: str, _: Sequence[Reply]
-) -> tuple[_Found, str]:
+def _judge(code: str, passages: Mapping[str, str], text: str, _: Sequence[Reply]) -> _Found:
     given, notes = forms.read(forms.ReaderForm, text, code).notes, {}
     for each in given:
         passage = passages.get(each.cites, "")
         found = check_quote(each.claim, each.quote, passage)
         if found.status == "verified":
-            note = Note(each.claim, each.cites, found.quote, " ".join(units_in(passage)))
-            notes[each] = note
+            notes[each] = Note(each.claim, each.cites, found.quote, " ".join(units_in(passage)))
     if given and not notes:
         raise forms.InvalidReplyError(_NONE_STANDS, "contradicted")
-    return (tuple(notes.values()), len(set(given)) - len(notes)), ""
+    return tuple(notes.values()), len(set(given)) - len(notes)

@@ -11,10 +11,9 @@ from datetime import timedelta
 from meigara import clock
 from meigara.evaluation.backends import BatchBackend
 from meigara.evaluation.costs import ledger
-from meigara.evaluation.messages import Fault, Reply, Usage
+from meigara.evaluation.messages import Fault, Remark, Reply, Usage
 from meigara.evaluation.requests import batches
 from meigara.evaluation.requests.batches import Batch
-from meigara.evaluation.roles.conversation import Remark
 from meigara.evaluation.verdicts import Verdicts
 from meigara.rotation import selections
 from meigara.storage.access import MarketContext

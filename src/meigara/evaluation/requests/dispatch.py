@@ -9,22 +9,21 @@ from collections import deque
 from collections.abc import Callable, Iterable
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 from meigara import clock
 from meigara.evaluation.backends import Backend
 from meigara.evaluation.costs import ledger, pricing, spending_copy
 from meigara.evaluation.costs.ledger import Account, Call
-from meigara.evaluation.messages import FATAL, Reply, Request
+from meigara.evaluation.messages import FATAL, Reply, Request, Setback
 from meigara.evaluation.requests import stopping
-from meigara.evaluation.roles.conversation import Conversation, Setback
+from meigara.evaluation.roles.conversation import Conversation
 from meigara.evaluation.roles.review import Review
 from meigara.storage.store import Store
 from meigara.workspace import Workspace
 
 _log = logging.getLogger(__name__)
-_LONGEST_MESSAGE = 400
 
 
 @dataclass
@@ -86,7 +85,8 @@ class Dispatcher:
 
     def receive(self, review: Review, call: Call, reply: Reply, *, batched: bool = False) -> None:
         """Store a reply, its cost and its consequences, all or none."""
-        reply, cost, was_decided = self._cleaned(reply), call.reserved_usd, review.is_decided
+        reply = ledger.cleaned(reply, self.workspace.redact)
+        cost, was_decided = call.reserved_usd, review.is_decided
         if reply.usage:
             tariff = review.role_set.tariff
             cost = tariff.cost(call.origin.model, reply.usage, batched=batched)
@@ -215,15 +215,6 @@ class Dispatcher:
             message = f"The month's cap of ${balance.monthly_cap:.2f} leaves no room for it."
             return Setback("monthly_budget", message)
         return Setback("budget", f"The cap of ${balance.cap:.2f} leaves no room for it.")
-
-    def _cleaned(self, reply: Reply) -> Reply:
-        """The reply without any secret that the other end may have echoed."""
-        text = self.workspace.redact(ledger.REPLY.dump_json(reply).decode())
-        reply = ledger.REPLY.validate_json(text)
-        if reply.fault:
-            message = reply.fault.message[:_LONGEST_MESSAGE]
-            return replace(reply, fault=replace(reply.fault, message=message))
-        return reply
 
 
 def _is_batchable(review: Review) -> bool:

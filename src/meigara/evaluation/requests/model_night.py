@@ -12,13 +12,12 @@ from meigara.evaluation.backends import Backend, BatchBackend
 from meigara.evaluation.costs import ledger, spending_copy
 from meigara.evaluation.costs.ledger import Call
 from meigara.evaluation.dossier import Dossier
-from meigara.evaluation.messages import Reply
+from meigara.evaluation.messages import Reply, Setback
 from meigara.evaluation.reader.stored import reading_of
 from meigara.evaluation.requests import batches, batching, limits
 from meigara.evaluation.requests.batches import Batch
 from meigara.evaluation.requests.dispatch import Dispatcher
 from meigara.evaluation.roles import tasks
-from meigara.evaluation.roles.conversation import Setback
 from meigara.evaluation.roles.review import Review
 from meigara.evaluation.roles.role_set import RoleSet
 from meigara.evaluation.verdicts import Provenance, Verdicts
@@ -228,7 +227,7 @@ class ModelNight:
                 retries=review.scoring.retries,
                 given=tasks.package(dossier)
                 | {
-                    "outside_data": tasks.notes(review.reading),
+                    "outside_data": tasks.notes(review.web),
                     "filings": tasks.filing_notes(dossier),
                 },
                 reply=answer.text,

@@ -4,41 +4,30 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Generic, TypeVar
 
-from meigara.evaluation.messages import OUTAGES, Blocks, Fault, Origin, Reply, Request, Role
+from meigara.evaluation.messages import (
+    OUTAGES,
+    Blocks,
+    Fault,
+    Origin,
+    Remark,
+    Reply,
+    Request,
+    Role,
+    Setback,
+)
 from meigara.evaluation.roles import tasks
 from meigara.evaluation.roles.forms import InvalidReplyError
 from meigara.settings.evaluator import EvaluatorSettings
 
 T = TypeVar("T")
-# Reads a reply's text, given the replies that searched. It returns the result and any objections
-# to its figures, or raises InvalidReplyError.
-Judge = Callable[[str, Sequence[Reply]], tuple[T, str]]
+# Reads a reply's text, given all replies so far. It raises InvalidReplyError for a bad one.
+Judge = Callable[[str, Sequence[Reply]], T]
 
 _MOST_PAUSES = 3
 _LONGEST_WAIT_SECONDS = 120
 _ENDLESS = "The search went on too long."
 _CUT_OFF = "The reply was cut off at max_tokens."
 _CONTEXT_FULL = "The prompt and the reply do not fit the model's context."
-
-
-@dataclass(frozen=True)
-class Setback:
-    """Why there is no result. Only a failure of the stock's own makes it wait for its next turn."""
-
-    cause: str
-    message: str
-
-    @property
-    def is_failure(self) -> bool:
-        return self.cause in ("invalid", "outage", "rejected", "refusal", "too_long")
-
-
-@dataclass(frozen=True)
-class Remark:
-    """The ledger's status for a request, and what was wrong with it."""
-
-    status: str
-    message: str | None = None
 
 
 @dataclass(frozen=True)
@@ -51,10 +40,7 @@ class Answer(Generic[T]):
 
 
 class Conversation(Generic[T]):
-    """It does no I/O, so stored replies bring a new one to where an interrupted one stood.
-
-    A valid reply with a contradicted figure earns a retry, but is kept in case no better comes.
-    """
+    """It does no I/O, so stored replies bring a new one to where an interrupted one stood."""
 
     def __init__(
         self,
@@ -105,13 +91,10 @@ class Conversation(Generic[T]):
         if reply.stop_reason != "end_turn":
             return self._take_unfinished(reply)
         try:
-            result, objections = self._judge(reply.text, self.replies)
+            result = self._judge(reply.text, self.replies)
         except InvalidReplyError as error:
             return self._refuse(reply, error.status, str(error))
-        self.answer = Answer(result, reply.text, origin)
-        if objections:
-            return self._refuse(reply, "contradicted", objections)
-        self.is_open = False
+        self.answer, self.is_open = Answer(result, reply.text, origin), False
         return Remark("ok")
 
     def close(self, setback: Setback) -> None:

@@ -13,7 +13,7 @@ from meigara.evaluation.dossier import Dossier
 from meigara.evaluation.evidence.claims import Material, check, require_verified
 from meigara.evaluation.evidence.sentences import check_sentences
 from meigara.evaluation.evidence.web_pages import PagesFound, SourceDates, page_key
-from meigara.evaluation.messages import FATAL, Hit, Origin, Reply, Request
+from meigara.evaluation.messages import FATAL, Hit, Origin, Remark, Reply, Request, Setback
 from meigara.evaluation.reader.reading import Reading
 from meigara.evaluation.results import (
     Assessment,
@@ -26,7 +26,7 @@ from meigara.evaluation.results import (
     Tripwire,
 )
 from meigara.evaluation.roles import forms, tasks
-from meigara.evaluation.roles.conversation import Conversation, Remark, Setback
+from meigara.evaluation.roles.conversation import Conversation
 from meigara.evaluation.roles.role_set import RoleSet
 from meigara.evaluation.rubric import CATEGORIES, DEDUCTION, Rubric
 
@@ -94,7 +94,7 @@ class Review:
         return not self.is_researching and not self.scoring.is_open
 
     @property
-    def reading(self) -> PagesFound:
+    def web(self) -> PagesFound:
         """The researcher's pages and notes."""
         return (
             self.research.answer.result if self.research and self.research.answer else PagesFound()
@@ -103,8 +103,8 @@ class Review:
     @cached_property
     def scoring(self) -> Conversation[Scoring]:
         """The scorer's conversation. Its task is fixed on first use, so research must be over."""
-        role_set, task = self.role_set, tasks.scoring(self.dossier, self.reading)
-        searches = 0
+        role_set, searches = self.role_set, 0
+        task = tasks.scoring(self.dossier, self.web, role_set.language)
         if not role_set.researcher:
             task, searches = task + tasks.pages(self._pages), role_set.searches
         code, settings = self.dossier.code, role_set.settings
@@ -135,7 +135,7 @@ class Review:
         notes = _NOTES_TO_COME + " " * self._filings.bytes_to_come
         if self.is_researching:
             requests += [self.research.request()] if self.research and self.research.is_open else []
-            task = tasks.scoring(self.dossier, PagesFound()) + notes
+            task = tasks.scoring(self.dossier, PagesFound(), role_set.language) + notes
             searches = 0 if role_set.researcher else role_set.searches
             requests.append(Request(role_set.scorer, task, searches))
         elif conversation:
@@ -189,7 +189,7 @@ class Review:
         self.scoring.is_open = False
 
     def halt(self, setback: Setback) -> None:
-        """Send nothing more for this stock. A valid scoring that is in hand stands."""
+        """Send nothing more for this stock. A scoring that has ended stands."""
         self.end_research()
         self._is_halted = True
         if self.scoring.is_open:
@@ -207,42 +207,40 @@ class Review:
         if not self.role_set.extractor or not self.scoring.answer:
             return None
         summary = self.scoring.answer.result.assessment.summary
-        task = tasks.extraction(self.dossier, summary, self.reading)
+        task = tasks.extraction(self.dossier, summary, self.web)
         role, settings = self.role_set.extractor, self.role_set.settings
         return Conversation(role, self.dossier.code, task, self._read_relations, settings)
 
-    def _read_notes(self, text: str, replies: Sequence[Reply]) -> tuple[PagesFound, str]:
+    def _read_notes(self, text: str, replies: Sequence[Reply]) -> PagesFound:
         if not self._pages and all(reply.hits == () for reply in replies):
             if not any(reply.usage and reply.usage.searches for reply in replies):
                 raise forms.InvalidReplyError("No search was made. Search before you answer.")
-            return PagesFound(), ""
+            return PagesFound()
         form = forms.read(forms.ResearchForm, text, self.dossier.code)
         found = self._found(replies, (note.url for note in form.notes))
-        return self._horizon.annotate(found, form), ""
+        return self._horizon.annotate(found, form)
 
-    def _read_scores(self, text: str, replies: Sequence[Reply]) -> tuple[Scoring, str]:
+    def _read_scores(self, text: str, replies: Sequence[Reply]) -> Scoring:
         rubric = self.role_set.rubric
         if self.research:
             form = forms.read(forms.under(forms.ScoreForm, rubric), text, self.dossier.code)
-            scoring = Scoring(self._assess(form, self.reading, self._has_tried_research))
-        else:
-            whole = forms.read(forms.under(forms.AnalystForm, rubric), text, self.dossier.code)
-            reading = self._found(replies, (each.cites for each in whole.evidence))
-            assessment = self._assess(whole, reading, self.role_set.searches > 0)
-            scoring = Scoring(assessment, _relations(whole, reading))
-        return scoring, ""
+            return Scoring(self._assess(form, self.web, self._has_tried_research))
+        whole = forms.read(forms.under(forms.AnalystForm, rubric), text, self.dossier.code)
+        web = self._found(replies, (each.cites for each in whole.evidence))
+        assessment = self._assess(whole, web, self.role_set.searches > 0)
+        return Scoring(assessment, _relations(whole, web))
 
-    def _read_relations(self, text: str, _: Sequence[Reply]) -> tuple[Extraction, str]:
+    def _read_relations(self, text: str, _: Sequence[Reply]) -> Extraction:
         form = forms.read(forms.RelationsForm, text, self.dossier.code)
-        return _relations(form, self.reading), ""
+        return _relations(form, self.web)
 
     def _found(self, replies: Sequence[Reply], named: Iterable[str]) -> PagesFound:
         if any(reply.hits is None for reply in replies):
             return self._horizon.of_hearsay(named)
         return self._horizon.of_search([*replies, Reply(None, hits=self._pages)])
 
-    def _assess(self, form: forms.ScoreForm, reading: PagesFound, has_searched: bool) -> Assessment:
-        claims = _checked(form, Material.of(self.dossier, reading), self.role_set.rubric)
+    def _assess(self, form: forms.ScoreForm, web: PagesFound, has_searched: bool) -> Assessment:
+        claims = _checked(form, Material.of(self.dossier, web), self.role_set.rubric)
         require_verified(claims)
         tripwires = (Tripwire(each.text, each.formula) for each in form.tripwires)
         research: ResearchStatus = "failed" if has_searched else "not_searched"
@@ -255,8 +253,8 @@ class Review:
             grounds=Grounds(
                 justifications=form.justifications.model_dump(),
                 evidence=claims,
-                sources=tuple(page.source for page in reading.pages.values()),
-                research="searched" if reading.pages else research,
+                sources=tuple(page.source for page in web.pages.values()),
+                research="searched" if web.pages else research,
                 filings=tuple(each.filing for each in self.dossier.filings),
                 tripwires=tuple(tripwires)[:_MOST_TRIPWIRES],
                 profit_up_probability=form.profit_up_probability,
@@ -278,22 +276,22 @@ def _checked(form: forms.ScoreForm, given: Material, rubric: Rubric) -> tuple[Cl
     )
 
 
-def _relations(form: forms.RelationsForm, reading: PagesFound) -> Extraction:
+def _relations(form: forms.RelationsForm, web: PagesFound) -> Extraction:
     """A source that the search never returned is put down to the model. A late one is dropped."""
 
     def source(named: str) -> str:
-        page = reading.pages.get(page_key(named))
+        page = web.pages.get(page_key(named))
         return page.source.url if page else "model"
 
     return Extraction(
         tuple(
             Theme(theme.name, theme.confidence, source(theme.source))
             for theme in form.themes
-            if page_key(theme.source) not in reading.too_late
+            if page_key(theme.source) not in web.too_late
         ),
         tuple(
             Competitor(rival.name, rival.code or None, rival.confidence, source(rival.source))
             for rival in form.competitors
-            if page_key(rival.source) not in reading.too_late
+            if page_key(rival.source) not in web.too_late
         ),
     )

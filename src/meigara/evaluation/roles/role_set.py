@@ -1,22 +1,19 @@
 """The roles of one night: their prompts, models and forms."""
 
-import hashlib
 import json
 from dataclasses import dataclass
-from importlib.resources import files
 from pathlib import Path
 from string import Template
 from typing import Self
 
 from meigara.evaluation import schemas
 from meigara.evaluation.costs.pricing import Tariff
-from meigara.evaluation.messages import Origin, Role, UnavailableError
+from meigara.evaluation.messages import Origin, Role
 from meigara.evaluation.own_rubric import load_rubric
+from meigara.evaluation.prompt_files import read_prompt, scoring_version
 from meigara.evaluation.roles import forms
 from meigara.evaluation.rubric import Rubric
 from meigara.market.exchange import Market
-from meigara.screening.formulas.names import PRICE_FREE
-from meigara.settings import USER_TEXT_ENCODING
 from meigara.settings.evaluator import EvaluatorSettings, RoleName, RoleSettings
 from meigara.settings.report import Language
 
@@ -37,6 +34,7 @@ class RoleSet:
 
     settings: EvaluatorSettings
     market: Market
+    language: Language
     rubric: Rubric
     searches: int
     scorer: Role
@@ -59,7 +57,7 @@ class RoleSet:
         roles = [_role(name, home, settings, market, language, rubric) for name in settings.roles]
         others = {str(role.origin.role): role for role in roles[1:]}
         searches = settings.search.max_searches if may_search and settings.has_search else 0
-        return cls(settings, market, rubric, searches, roles[0], **others)
+        return cls(settings, market, language, rubric, searches, roles[0], **others)
 
     @classmethod
     def for_notes(
@@ -75,19 +73,11 @@ class RoleSet:
         rubric = load_rubric(home)
         reader = _role("reader", home, settings, market, language, rubric) if with_reader else None
         writer = _role("writer", home, settings, market, language, rubric)
-        return cls(settings, market, rubric, 0, writer, reader=reader)
+        return cls(settings, market, language, rubric, 0, writer, reader=reader)
 
     @property
     def tariff(self) -> Tariff:
         return Tariff(self.settings)
-
-
-def scoring_version(home: Path, settings: EvaluatorSettings, market: str) -> str:
-    """The `prompt_version` of a model's evaluations: prompt, rubric and the market's note."""
-    name = settings.roles[0]
-    _, prompt = _prompt(home, name, getattr(settings, name).prompt_version)
-    _, note = _prompt(home, f"calibration/{market}", settings.calibration_version)
-    return f"{prompt}+{load_rubric(home).label}+{note}"
 
 
 def _role(
@@ -102,35 +92,15 @@ def _role(
     Tariff(settings).price(own.model)
     schema = forms.schema_of(forms.under(_FORMS[name], rubric))
     shown = json.dumps(schemas.unbounded(schema), separators=(",", ":"))
-    text, version = _prompt(home, name, own.prompt_version)
+    text, version = read_prompt(home, name, own.prompt_version)
     blanks = {
         "language": _LANGUAGES[language],
         "searches": str(settings.search.max_searches),
         "schema": f"It must fit this schema: {shown}",
     }
     if name in ("scorer", "analyst"):
-        note, _ = _prompt(home, f"calibration/{market.id}", settings.calibration_version)
+        note, _ = read_prompt(home, f"calibration/{market.id}", settings.calibration_version)
         blanks |= {"rubric": rubric.as_text(), "calibration": note}
         version = scoring_version(home, settings, market.id)
-        blanks["names"] = ", ".join(PRICE_FREE)
     system = Template(text).safe_substitute(blanks)
     return Role(Origin(name, own.model, version), own, system, schema)
-
-
-def _prompt(home: Path, folder: str, version: str) -> tuple[str, str]:
-    """A prompt's text and label. A workspace's own has a hash in its label, as it may be edited."""
-    label = f"{folder.rpartition('/')[2]}-{version}"
-    own = home / "prompts" / folder / f"{version}.md"
-    shipped = files("meigara.prompts").joinpath(f"{folder}/{version}.md")
-    try:
-        text = (own if own.exists() else shipped).read_text(encoding=USER_TEXT_ENCODING).strip()
-    except (OSError, UnicodeDecodeError):
-        text = ""
-    if not text:
-        raise UnavailableError(
-            "no_prompt",
-            f"The prompt {own} is missing, empty or not UTF-8. Mend it, or name another version.",
-        )
-    if own.exists() and not (shipped.is_file() and text == shipped.read_text("utf-8").strip()):
-        label += f"@{hashlib.sha256(text.encode()).hexdigest()[:8]}"
-    return text, label

@@ -1,13 +1,16 @@
 """What each role is told about one company."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from dataclasses import fields
 from typing import Any
 
 from meigara.evaluation.dossier import Dossier
 from meigara.evaluation.evidence.web_pages import PagesFound
 from meigara.evaluation.messages import Hit
+from meigara.evaluation.roles.shortening import in_units, without_superseded
 from meigara.filings.documents import Filing, Passage
+from meigara.settings.report import Language
 
 _IDENTITY = ("code", "name", "name_en", "sector", "market", "date")
 _OCCASION = ("why_chosen", "recent_events", "latest_news")
@@ -15,8 +18,9 @@ _LONGEST_QUOTED_REPLY = 12_000
 
 
 def package(dossier: Dossier) -> dict[str, Any]:
-    """The input package as the scorer sees it, without its empty parts or its outside data."""
-    return {name: value for name, value in vars(dossier).items() if value and name != "filings"}
+    """What the scorer is told of a company, at exact values and without its outside data."""
+    parts = {each.name: getattr(dossier, each.name) for each in fields(dossier)}
+    return _filled(parts | {"figures": without_superseded(dossier.figures), "filings": []})
 
 
 def reading(dossier: Dossier, filing: Filing, passages: Iterable[Passage]) -> str:
@@ -40,18 +44,16 @@ def pages(hits: Iterable[Hit]) -> str:
     return f"\n{tagged('search_results', found)}" if found else ""
 
 
-def scoring(dossier: Dossier, reading: PagesFound) -> str:
+def scoring(dossier: Dossier, web: PagesFound, language: Language) -> str:
     """The scorer gets the whole package, and the notes marked as outside data."""
-    company = tagged("company", package(dossier))
-    outside = {"filings": filing_notes(dossier), "sources": notes(reading)}
-    if not (outside := {name: found for name, found in outside.items() if found}):
-        return company
-    return f"{company}\n{tagged('outside_data', outside)}"
+    company = tagged("company", in_units(package(dossier), language))
+    outside = _filled({"filings": filing_notes(dossier), "sources": notes(web)})
+    return f"{company}\n{tagged('outside_data', outside)}" if outside else company
 
 
-def extraction(dossier: Dossier, summary: str, reading: PagesFound) -> str:
+def extraction(dossier: Dossier, summary: str, web: PagesFound) -> str:
     """The extractor gets the identity, the scorer's summary and the notes."""
-    outside = {"summary": summary, "sources": notes(reading)}
+    outside = {"summary": summary, "sources": notes(web)}
     return f"{_about(dossier, _IDENTITY)}\n{tagged('outside_data', outside)}"
 
 
@@ -62,16 +64,14 @@ def correction(task: str, answer: str, problem: str, hits: Iterable[Hit]) -> str
     """
     refused: dict[str, Any] = {"answer": answer[-_LONGEST_QUOTED_REPLY:]}
     if results := list(dict.fromkeys(hits)):
-        refused["search_results"] = [
-            {name: text for name, text in vars(hit).items() if text} for hit in results
-        ]
+        refused["search_results"] = [_filled(vars(hit)) for hit in results]
     return (
         f"{task}\n{tagged('previous_answer', refused)}\n{tagged('what_was_wrong', problem)}\n"
         "Your previous answer was refused. Mend what was wrong, and give the whole answer again."
     )
 
 
-def notes(reading: PagesFound) -> list[dict[str, Any]]:
+def notes(web: PagesFound) -> list[dict[str, Any]]:
     """The researcher's notes, by dated source."""
     return [
         {
@@ -81,7 +81,7 @@ def notes(reading: PagesFound) -> list[dict[str, Any]]:
             "notes": page.notes,
             "quotes": page.quotes,
         }
-        for page in reading.pages.values()
+        for page in web.pages.values()
     ]
 
 
@@ -92,7 +92,7 @@ def filing_notes(dossier: Dossier) -> list[dict[str, Any]]:
             "kind": each.filing.kind,
             "filed_on": each.filing.date,
             "period_end": each.filing.period_end,
-            "notes": [{name: x for name, x in vars(note).items() if x} for note in each.notes],
+            "notes": [_filled(vars(note)) for note in each.notes],
         }
         for each in dossier.filings
         if each.notes
@@ -100,12 +100,15 @@ def filing_notes(dossier: Dossier) -> list[dict[str, Any]]:
 
 
 def _about(dossier: Dossier, names: Iterable[str]) -> str:
-    whole = package(dossier)
-    return tagged("company", {name: whole[name] for name in names if name in whole})
+    return tagged("company", _filled({name: getattr(dossier, name) for name in names}))
+
+
+def _filled(parts: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: part for name, part in parts.items() if part}
 
 
 def tagged(tag: str, content: object) -> str:
     """JSON in a tag. With its angle brackets escaped, no text inside can close it."""
-    text = json.dumps(content, ensure_ascii=False, default=str)
+    text = json.dumps(content, ensure_ascii=False, default=str, separators=(",", ":"))
     escaped = text.replace("<", "\\u003c").replace(">", "\\u003e")
     return f"<{tag}>\n{escaped}\n</{tag}>"

@@ -11,9 +11,8 @@ from meigara.evaluation.backends import Backend
 from meigara.evaluation.costs import ledger, spending_copy
 from meigara.evaluation.costs.ledger import Account
 from meigara.evaluation.costs.pricing import Tariff
-from meigara.evaluation.messages import FATAL, Origin, Reply, Request, Role
+from meigara.evaluation.messages import FATAL, Origin, Remark, Reply, Request, Role
 from meigara.evaluation.roles import forms
-from meigara.evaluation.roles.conversation import Remark
 from meigara.night.health.diagnosis import Diagnosis
 from meigara.settings.evaluator import EvaluatorSettings
 from meigara.storage.access import require_store, writing
@@ -75,8 +74,7 @@ def _ask(
         why = f"it might cost ${usd:.3f}, and this check and the month's cap leave ${left:.3f}"
         return Diagnosis("warning", "live", f"{origin.model} was not asked: {why}."), None
     spending_copy.add(store, [call])
-    sent = ledger.REPLY.dump_json(backend.send(request, usd)).decode()
-    reply = ledger.REPLY.validate_json(workspace.redact(sent))
+    reply = ledger.cleaned(backend.send(request, usd), workspace.redact)
     cost = tariff.cost(origin.model, reply.usage) if reply.usage else usd
     remark = _remark(reply)
     ledger.settle(store, call, reply, remark, cost)
@@ -101,7 +99,7 @@ def _ask(
 
 def _remark(reply: Reply) -> Remark:
     if reply.fault:
-        return Remark(reply.fault.kind, forms.one_line(reply.fault.message)[: 2 * _LONGEST_QUOTED])
+        return Remark(reply.fault.kind, reply.fault.message)
     try:
         forms.read(forms.Form, reply.text, _CODE)
     except forms.InvalidReplyError as error:
