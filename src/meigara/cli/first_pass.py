@@ -24,7 +24,7 @@ def first_pass(
     market: AnyMarket = None,
     max_usd: Annotated[
         float | None,
-        dollars_option("The most that it may spend. Default: what the month has left."),
+        dollars_option("The most that the pass may spend, earlier runs of it included."),
     ] = None,
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Show the price, and send and write nothing.")
@@ -32,14 +32,15 @@ def first_pass(
     yes: Yes = False,
 ) -> None:
     """Evaluate every passing stock that lacks a current evaluation, at once."""
+    from meigara.evaluation.first_pass.limit import limit_of
     from meigara.evaluation.first_pass.page import outcome_page, quote_page
-    from meigara.night.first_pass import FirstPass, limit_of
+    from meigara.night.first_pass import FirstPass
     from meigara.night.planning import markets_in_use
 
     workspace = workspace_of(context)
-    words = wording_of(workspace)
-    passes = [FirstPass(workspace, each) for each in markets_in_use(workspace, market)]
-    quotes, limit = [each.quote() for each in passes], limit_of(workspace, max_usd)
+    words, markets = wording_of(workspace), markets_in_use(workspace, market)
+    passes = [FirstPass(workspace, each) for each in markets]
+    quotes, limit = [each.quote() for each in passes], limit_of(workspace, markets, max_usd)
     show(quote_page(quotes, limit, words))
     if dry_run:
         return typer.echo(words("preview.untouched"))
@@ -50,11 +51,9 @@ def first_pass(
     has_failed = False
     for each in (each for each, quote in zip(passes, quotes, strict=True) if quote.has_work):
         try:
-            outcome = each.run(max_usd)
+            outcome = each.run(limit)
         except KeyboardInterrupt:
             raise MeigaraError(words("first_pass.stopped")) from None
         show(outcome_page(outcome, words))
         has_failed |= outcome.has_failed
-        if max_usd is not None:
-            max_usd = max(0, max_usd - outcome.spent_usd)
     raise typer.Exit(int(has_failed))

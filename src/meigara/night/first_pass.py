@@ -24,7 +24,8 @@ from meigara.evaluation import backends, steps, timing
 from meigara.evaluation.backends import Backend, BatchBackend
 from meigara.evaluation.costs import accounts, ledger
 from meigara.evaluation.first_pass import rounds
-from meigara.evaluation.first_pass.page import Limit, Outcome, Quote
+from meigara.evaluation.first_pass.limit import Limit
+from meigara.evaluation.first_pass.page import Outcome, Quote
 from meigara.evaluation.first_pass.waiting import Waiting, waiting_on
 from meigara.evaluation.messages import Setback
 from meigara.evaluation.requests import batches
@@ -49,15 +50,6 @@ _DIRECT_TURNS, _BATCH_TURNS = 4, 10
 # Long enough for a process that waits for the lock to take it.
 _SECONDS_BETWEEN_ROUNDS = 0.2
 _MOST_PRICED = 200
-
-
-def limit_of(workspace: Workspace, max_usd: float | None) -> Limit:
-    """What a pass that began now could spend in all markets together."""
-    budget = workspace.settings.evaluator.budget
-    account = ledger.first_pass_account("", clock.now().date(), budget)
-    with reading(workspace) as store:
-        left = ledger.balance(store, account).left_this_month
-    return Limit(max_usd, left, budget.monthly_usd - account.monthly_cap_usd)
 
 
 @dataclass
@@ -85,11 +77,8 @@ class FirstPass:
         behind = timing.days_behind(context.market.calendar, day, clock.now())
         return Quote(self.market, day, waiting, False, likely, cost.batched, behind, cost.obstacle)
 
-    def run(self, max_usd: float | None = None) -> Outcome:
-        """Evaluate until nobody waits, a limit is met, or no batch has ended for `wait_minutes`.
-
-        `max_usd` limits this call. What an earlier one has sent off was within its own limit.
-        """
+    def run(self, limit: Limit) -> Outcome:
+        """Evaluate until nobody waits, a limit is met, or no batch has ended for `wait_minutes`."""
         settings = self.workspace.settings.evaluator
         with ExitStack() as stack:
             if settings.track == "rules":
@@ -104,13 +93,14 @@ class FirstPass:
                 context = self.locked(turn)
                 accounts.put_right(context)
                 before, last_call = self.waiting(context), ledger.last_call(context.store)
-            paid = _PaidRounds(self, backend, math.inf if max_usd is None else max_usd, last_call)
+            paid = _PaidRounds(self, backend, limit)
             with progress(
                 f"First pass of {self.market}", len(before.codes) + before.out
             ) as advance:
                 paid.run(before, advance)
             context = self.locked(stack)
-            return self._outcome(context, before, paid.spent(context), paid.stop or paid.shortfall)
+            spent = ledger.spent_on_first_passes(context.store, {self.market: last_call})
+            return self._outcome(context, before, spent, paid.stop or paid.shortfall)
 
     def locked(self, stack: ExitStack) -> MarketContext:
         """The market under the workspace's lock, until `stack` ends."""
@@ -152,8 +142,7 @@ class _PaidRounds:
 
     first_pass: FirstPass
     backend: Backend
-    max_usd: float
-    last_call: int
+    limit: Limit
     stop: Setback | None = None
     shortfall: Setback | None = None
     _asked: set[str] = field(default_factory=set)
@@ -185,19 +174,12 @@ class _PaidRounds:
                     self.shortfall = None  # it was their reservations that left no room
                 return
 
-    def spent(self, context: MarketContext) -> float:
-        return ledger.spent_on_first_passes(context.store, after=self.last_call)
-
-    def _left(self, context: MarketContext) -> float:
-        return max(0, self.max_usd - self.spent(context))
-
     def _collect(self, context: MarketContext) -> bool:
         """Whether any batch had ended."""
         out = self._out(context)
         for batch in out:
             assert isinstance(self.backend, BatchBackend)
-            self._asked.update(dossier.code for dossier in batch.dossiers)
-            stop = rounds.collect(context, self.backend, batch, self._left(context))
+            stop = rounds.collect(context, self.backend, batch, self.limit.left(context.store))
             self.stop = self.stop or stop
         return len(self._out(context)) < len(out)
 
@@ -209,7 +191,7 @@ class _PaidRounds:
         if self.stop or not codes:
             return False
         unfit, self.stop = rounds.by_model(
-            context, *self.first_pass.basis, codes, self.backend, self._left(context)
+            context, *self.first_pass.basis, codes, self.backend, self.limit.left(context.store)
         )
         self._asked.update(code for code in codes if code not in unfit)
         self.shortfall = next((Setback(cause, "") for cause in unfit.values()), None)

@@ -1,3 +1,4 @@
+import sys
 from datetime import date, timedelta
 
 import pytest
@@ -9,6 +10,9 @@ from tests.support.views import rows
 
 from meigara import clock
 from meigara.evaluation.backends.anthropic import MessagesApi
+from meigara.evaluation.costs import ledger
+from meigara.evaluation.first_pass.limit import limit_of
+from meigara.evaluation.messages import Origin
 from meigara.night.first_pass import FirstPass
 from meigara.night.night import run_night
 from meigara.storage.access import writing
@@ -26,7 +30,7 @@ def few(rig):
 
 
 def first_pass(rig, max_usd=None):
-    return FirstPass(rig.workspace, "jp").run(max_usd)
+    return FirstPass(rig.workspace, "jp").run(limit_of(rig.workspace, ["jp"], max_usd))
 
 
 def test_a_night_runs_while_a_batch_is_out_and_the_next_collects_it(rig, monkeypatch):
@@ -74,6 +78,33 @@ def test_a_kill_just_after_sending_is_not_paid_for_twice(few, monkeypatch):
     assert few.spent == pytest.approx(few.claude.billed_usd)
 
 
+def test_a_batch_that_never_arrived_is_sent_again_as_a_batch(few, monkeypatch):
+    with monkeypatch.context() as patch, pytest.raises(SystemExit):
+        patch.setattr(MessagesApi, "submit", lambda *_: sys.exit())
+        first_pass(few)
+    assert first_pass(few).waiting.codes == []
+    assert {bool(call.batch_id) for call in few.claude.calls} == {True}
+
+
+@pytest.mark.parametrize(
+    ("change", "counted"),
+    [
+        ("date = date", 7),
+        ("requested_at = '2026-01-14T00:00:00.000000+00:00'", 7),
+        ("requested_at = '2026-01-12T00:00:00.000000+00:00'", 0),
+        ("prompt_version = 'scorer-v1+rubric-v1+jp-v1'", 0),
+        (f"account = 'us {DAY} first-pass'", 0),
+        (f"account = 'jp {DAY}'", 0),
+    ],
+)
+def test_the_limit_counts_a_month_of_the_markets_passes_under_one_version(rig, change, counted):
+    account = ledger.first_pass_account("jp", DAY, rig.workspace.settings.evaluator.budget)
+    origin = Origin("scorer", "any", "scorer-v2+rubric-v1+jp-v1")
+    rig.at_context(lambda at: ledger.reserve(at.store, account, "jp", "1", "anthropic", origin, 7))
+    rig.sql(f"UPDATE llm_calls SET {change}")
+    assert limit_of(rig.workspace, ["jp"], 10).usd == 10 - counted
+
+
 def test_the_months_cap_holds_with_room_left_for_the_nights(few):
     few.settings["budget"] = {"monthly_usd": 0.15}
     outcome = first_pass(few, max_usd=100)
@@ -109,7 +140,8 @@ def test_older_evaluations_are_renewed_and_the_stored_day_stays_as_it_was(worksp
     assert waiting.renewals == len(waiting.codes) >= 25
     assert waiting.on_the_day == len(of_eve)
 
-    assert FirstPass(workspace, "jp").run().evaluated == len(waiting.codes)
+    outcome = FirstPass(workspace, "jp").run(limit_of(workspace, ["jp"], None))
+    assert outcome.evaluated == len(waiting.codes)
     assert meigara("verify").code == 0
     assert FirstPass(workspace, "jp").quote().waiting.codes == []
     run_night(workspace, "jp", LAST)

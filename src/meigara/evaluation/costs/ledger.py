@@ -1,7 +1,7 @@
 """The ledger of model requests, and the caps that are held against it."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass, replace
 from datetime import UTC, date, datetime, timedelta
 from functools import cache
@@ -70,14 +70,26 @@ def last_call(store: Store) -> int:
     return int(store.database.value("SELECT coalesce(max(id), 0) FROM llm_calls"))
 
 
-def spent_on_first_passes(store: Store, after: int) -> float:
-    """What their requests after the one with that id have cost or reserved."""
-    spent: float = store.database.value(
-        "SELECT total(cost_usd) FROM llm_calls WHERE id > :after AND account LIKE :name",
-        after=after,
-        name=f"% {_FIRST_PASS}",
+def last_of_former_passes(store: Store, market: str, version: str | None, since: datetime) -> int:
+    """The id of a market's last first-pass request that is older, or scored by another version."""
+    last: int = store.database.value(
+        """SELECT coalesce(max(id), 0) FROM llm_calls
+           WHERE account GLOB :accounts AND (requested_at < :since
+              OR (role IN ('scorer', 'analyst') AND prompt_version != :version))""",
+        accounts=f"{market} * {_FIRST_PASS}",
+        since=since,
+        version=version,
     )
-    return spent
+    return last
+
+
+def spent_on_first_passes(store: Store, after: Mapping[str, int]) -> float:
+    """What their requests have cost or reserved, in some markets, after an id for each."""
+    query = "SELECT total(cost_usd) FROM llm_calls WHERE id > :after AND account GLOB :accounts"
+    return math.fsum(
+        store.database.value(query, after=last, accounts=f"{market} * {_FIRST_PASS}")
+        for market, last in after.items()
+    )
 
 
 def month_start() -> datetime:

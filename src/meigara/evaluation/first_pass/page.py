@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date
 
+from meigara.evaluation.first_pass.limit import Limit
 from meigara.evaluation.first_pass.rounds import SHORTFALLS
 from meigara.evaluation.first_pass.waiting import Waiting
 from meigara.evaluation.messages import Setback
@@ -29,22 +30,6 @@ class Quote:
     @property
     def has_work(self) -> bool:
         return bool(self.waiting.codes or self.waiting.out)
-
-
-@dataclass(frozen=True)
-class Limit:
-    """The most that a pass may spend, in US dollars.
-
-    `month_usd` is what the month's cap leaves it, once `kept_usd` is set aside for the nights.
-    """
-
-    max_usd: float | None
-    month_usd: float
-    kept_usd: float
-
-    @property
-    def usd(self) -> float:
-        return self.month_usd if self.max_usd is None else min(self.max_usd, self.month_usd)
 
 
 @dataclass(frozen=True)
@@ -84,6 +69,8 @@ def outcome_page(outcome: Outcome, words: Wording) -> Page:
         said.append(words(own) if own in words else stop.message)
     elif waiting.codes and not waiting.out:
         said.append(words("first_pass.unanswered"))
+    if waiting.codes and not (stop and stop.cause in SHORTFALLS):
+        said.append(words("first_pass.go_on"))
     said += _set_aside(waiting, words)
     if outcome.evaluated:
         said.append(words("first_pass.next"))
@@ -110,9 +97,9 @@ def _of_money(quotes: Sequence[Quote], limit: Limit, words: Wording) -> Iterator
     elif count and (likely or not any(quote.obstacle for quote in quotes)):
         how = "batched" if quotes[0].is_batched else "direct"
         yield words(f"first_pass.price.{how}", usd=likely, each=likely / count)
-        by = "max_usd" if limit.usd == limit.max_usd else "month"
-        yield words(f"first_pass.limit.{by}", usd=limit.usd, kept=limit.kept_usd)
-        if likely > limit.usd:
+        by = "month" if limit.is_by_month else "rest" if limit.earlier_usd else "max_usd"
+        yield words(f"first_pass.limit.{by}", usd=limit.usd, **vars(limit))
+        if likely > limit.usd > 0:
             yield words("first_pass.short", count=int(count * limit.usd / likely))
     for obstacle in dict.fromkeys(filter(None, (quote.obstacle for quote in quotes))):
         yield words("first_pass.obstacle", why=obstacle)

@@ -20,7 +20,7 @@ from meigara.storage.access import MarketContext
 from meigara.storage.store import Store
 
 NO_RESULT = Fault("batch_lost", "The service has no result for its request in the batch.")
-_NEVER_ARRIVED = Fault("connection", "The batch never reached the service.")
+_NEVER_ARRIVED = "The batch never reached the service."
 _RESULTS_KEPT = timedelta(days=29)
 _LISTED_WITHIN = timedelta(minutes=10)
 _CLOCKS_AGREE_WITHIN = timedelta(days=1)
@@ -39,7 +39,9 @@ def replies_to(store: Store, backend: BatchBackend, batch: Batch) -> Mapping[str
         elif any(name.startswith(batch.key) for name in replies):
             batches.confirm(store, batch, batch_id)
             return replies
-    return all_alike(store, batch, Reply(Usage(), _NEVER_ARRIVED)) if is_absent else None
+    # A night then sends its requests directly. For a first pass that would double the price shown.
+    fault = Fault("batch_lost" if batch.is_first_pass else "connection", _NEVER_ARRIVED)
+    return all_alike(store, batch, Reply(Usage(), fault)) if is_absent else None
 
 
 def all_alike(store: Store, batch: Batch, reply: Reply) -> dict[str, Reply]:
