@@ -50,7 +50,7 @@ def scorecard(scope: Scope, asked: _Scorecard) -> Json:
 
 def costs(scope: Scope, asked: _Costs) -> Json:
     """A month's model spending in US dollars against the caps, and each night's, newest first."""
-    markets = [context.market.id for context in scope.desks(asked.market)]
+    markets = [context.market.id for context in scope.contexts(asked.market)]
     settings = scope.workspace.settings
     spending = read_spending(scope.store, settings, asked.month)
     nights = [night for night in reversed(spending.by_day) if night.name.split()[0] in markets]
@@ -68,7 +68,7 @@ def status(scope: Scope, asked: InMarket) -> Json:
     """The last runs, the age of the data, problems, and your own profile: the actions, markets,
     recipients and money that you have, and how your requests for approval stand."""
     markets = (
-        [context.market.id for context in scope.desks(asked.market)]
+        [context.market.id for context in scope.contexts(asked.market)]
         if asked.market
         else scope.markets
     )

@@ -26,11 +26,8 @@ from meigara.notify import messages, outbox
 from meigara.notify.outbox import Notification
 from meigara.pages import sentences
 from meigara.pages.company.cards import read_card
-from meigara.pages.morning.briefing import read_briefing
-from meigara.pages.morning.digest import render_shared_digest
 from meigara.pages.ranking import read_ranking
 from meigara.pages.stored_day import StoredDay
-from meigara.portfolio.privacy import has_private_data
 from meigara.render.wording import Wording
 from meigara.storage import reports
 from meigara.storage.access import MarketContext, writing
@@ -61,10 +58,6 @@ def send_report(scope: Scope, asked: _Send) -> PlannedAction:
     )
     today, code = stored_day(context), stock.company.code if stock else None
     body, file = _message(today, asked.content, code, wording(context))
-    if asked.content == "digest" and not target.own and has_private_data(context.store):
-        # No approval sends amounts held, or a thesis, to someone else.
-        briefing = read_briefing(today, with_amounts=False)
-        body, file = render_shared_digest(briefing, wording(context)), None
     arguments: Json = {"market": context.market.id, "date": str(today.day), "to": asked.to}
     arguments |= {"content": asked.content, "stock": code}
     intent = fingerprint(body + scope.salt, arguments)
@@ -93,9 +86,8 @@ def _message(
 ) -> tuple[str, Path | None]:
     """The body, and the file that goes with it."""
     if content == "status":
-        return words(
-            "assistant.completed", market=words(f"market.{today.market.id}"), day=today.day
-        ), None
+        market = words(f"market.{today.market.id}")
+        return words("assistant.completed", market=market, day=today.day), None
     if content == "digest":
         report = reports.latest(today.store, today.market.id, today.day)
         if report is None:

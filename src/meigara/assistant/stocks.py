@@ -148,7 +148,7 @@ def changes(scope: Scope, asked: _Changes) -> Json:
     """What changed for the person's watched stocks, and why: results, forecasts, price moves, new
     evaluations, and each move in the total by its parts. Start here. `of=market` gives the notable
     changes of all stocks."""
-    days = [_Day.read(context, asked.since) for context in scope.desks(asked.market)]
+    days = [_Day.read(context, asked.since) for context in scope.contexts(asked.market)]
     stocks = [
         (day, stock)
         for day in days

@@ -92,14 +92,14 @@ class Scope:
     touched: set[MarketId]
     salt: str = ""
 
-    def desks(self, market: MarketId | None = None) -> list[MarketContext]:
+    def contexts(self, market: MarketId | None = None) -> list[MarketContext]:
         """The market named, or else each permitted one that has a completed day."""
         begun = [each for each in self.markets if runs.latest_completed(self.store, each)]
         return [self._context(each) for each in ([market] if market else begun or self.markets[:1])]
 
     def context(self, market: MarketId | None) -> MarketContext:
         """The market named, or the only one that it can be."""
-        first, *others = self.desks(market)
+        first, *others = self.contexts(market)
         if others:
             raise InputError(f"Name the market: {' or '.join(self.markets)}.")
         return first
@@ -190,7 +190,7 @@ class PlannedAction:
 class Tool:
     """A reading tool turns a `Scope` and its arguments into JSON; an acting one plans an action.
 
-    Those of conduct (asking, reporting, handing over) are the broker's own.
+    One of conduct (asking, reporting, handing over) is given the `Call` itself.
     """
 
     name: str
