@@ -28,6 +28,8 @@ FaultKind = Literal[
 OUTAGES = ("rate_limit", "server_error", "timeout", "connection", "junk")
 # No retry mends these, and the next stock would meet them too.
 FATAL = ("bad_key", "no_credit", "usage_limit", "no_workspace", "no_model")
+# The causes of a setback for want of money: the account's own cap, and the month's.
+SHORTFALLS = ("budget", "monthly_budget")
 
 
 class UnavailableError(InputError):

@@ -36,6 +36,13 @@ def check_sentences(
     ]
 
 
+def uncited(sentence: str, *, is_given: bool) -> Claim:
+    """A figure without a source. It is an invention unless the model was given it somewhere."""
+    if is_given:
+        return Claim(sentence, "", "unverified", "uncited_figure")
+    return Claim(sentence, "", "contradicted", "unsupported_figure")
+
+
 def _sentences(texts: Iterable[str]) -> Iterator[str]:
     return (each.strip() for text in texts for each in _SENTENCE_END.split(text))
 
@@ -67,6 +74,4 @@ def _check(
     is_seen = any(
         figure.in_doubt.agrees_with(other.in_doubt) for text in texts for other in figures_in(text)
     )
-    if stating or is_seen or any(map(may_mean, fitting)):
-        return Claim(sentence, "", "unverified", "uncited_figure")
-    return Claim(sentence, "", "contradicted", "unsupported_figure")
+    return uncited(sentence, is_given=bool(stating) or is_seen or any(map(may_mean, fitting)))

@@ -5,9 +5,8 @@ from dataclasses import dataclass
 from datetime import date
 
 from meigara.evaluation.first_pass.limit import Limit
-from meigara.evaluation.first_pass.rounds import SHORTFALLS
 from meigara.evaluation.first_pass.waiting import Waiting
-from meigara.evaluation.messages import Setback
+from meigara.evaluation.messages import SHORTFALLS, Setback
 from meigara.render.page import Page
 from meigara.render.wording import Wording
 

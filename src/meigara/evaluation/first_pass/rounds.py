@@ -7,7 +7,7 @@ import polars as pl
 
 from meigara.evaluation import dossiers
 from meigara.evaluation.backends import Backend, BatchBackend
-from meigara.evaluation.messages import Setback
+from meigara.evaluation.messages import SHORTFALLS, Setback
 from meigara.evaluation.requests import batches, batching
 from meigara.evaluation.requests.model_night import ModelNight, role_set_for
 from meigara.evaluation.rules_input import RulesInput
@@ -16,8 +16,6 @@ from meigara.market.history import MarketHistory
 from meigara.rotation import selections
 from meigara.screening.tables import QUANT_SCORES
 from meigara.storage.access import MarketContext
-
-SHORTFALLS = ("budget", "monthly_budget")
 
 
 def by_rules(

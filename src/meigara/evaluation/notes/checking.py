@@ -12,7 +12,7 @@ from dataclasses import replace
 
 from meigara.evaluation.evidence.claims import Material, check, require_verified
 from meigara.evaluation.evidence.figures import figures_in, normalised, quantities_in
-from meigara.evaluation.evidence.sentences import check_sentences
+from meigara.evaluation.evidence.sentences import check_sentences, uncited
 from meigara.evaluation.notes.note import PARTS
 from meigara.evaluation.notes.price import IMPLIED_GROWTH
 from meigara.evaluation.results import Claim
@@ -79,12 +79,5 @@ def _check_multiples(
             fitting = {x for x, n in given.fields.items() if x.endswith(meant) and figure.fits(n)}
             if fitting & verified:
                 continue
-            claim = Claim(
-                text, "", "unverified", "uncited_figure", part=part, figure=figure.written
-            )
-            is_given = fitting or figure.size in remarked
-            yield (
-                claim
-                if is_given
-                else replace(claim, status="contradicted", reason="unsupported_figure")
-            )
+            claim = uncited(text, is_given=bool(fitting) or figure.size in remarked)
+            yield replace(claim, part=part, figure=figure.written)

@@ -18,7 +18,7 @@ import polars as pl
 from meigara import clock
 from meigara.evaluation import timing
 from meigara.evaluation.costs import accounts, ledger
-from meigara.evaluation.messages import Setback, UnavailableError
+from meigara.evaluation.messages import SHORTFALLS, Setback, UnavailableError
 from meigara.evaluation.notes import preparing, stored
 from meigara.evaluation.notes.buying import buy
 from meigara.evaluation.notes.writing import Writing
@@ -151,4 +151,4 @@ def _account(context: MarketContext, day: date) -> ledger.Account:
 
 
 def _way(setback: Setback) -> str:
-    return "left_out" if setback.cause in ("budget", "monthly_budget") else "failed"
+    return "left_out" if setback.cause in SHORTFALLS else "failed"

@@ -59,9 +59,8 @@ def texts_of(context: MarketContext, day: date, code: str) -> list[FilingText]:
     by_filing: dict[str, list[Passage]] = {}
     for passage in passages:
         by_filing.setdefault(passage.filing_id, []).append(passage)
-    return [FilingText(x, by_filing[x.filing_id]) for x in filings if x.filing_id in by_filing][
-        ::-1
-    ]
+    newest_first = (each for each in reversed(filings) if each.filing_id in by_filing)
+    return [FilingText(each, by_filing[each.filing_id]) for each in newest_first]
 
 
 def parts_read(store: Store, market: str, filing_ids: list[str]) -> list[PartRead]:

@@ -62,7 +62,7 @@ class Review:
         if filings:
             self.dossier = replace(dossier, filings=filings.notes_for_scorer())
         settings, zone = role_set.settings, role_set.market.calendar.exchange.zone
-        self._horizon = SourceDates(dossier.date, zone, settings.search.old_after_days)
+        self._dates = SourceDates(dossier.date, zone, settings.search.old_after_days)
         self._is_halted = self._has_tried_research = self._is_only_reading = False
         self.research: Conversation[PagesFound] | None = None
         if role_set.researcher:
@@ -218,7 +218,7 @@ class Review:
             return PagesFound()
         form = forms.read(forms.ResearchForm, text, self.dossier.code)
         found = self._found(replies, (note.url for note in form.notes))
-        return self._horizon.annotate(found, form)
+        return self._dates.annotate(found, form)
 
     def _read_scores(self, text: str, replies: Sequence[Reply]) -> Scoring:
         rubric = self.role_set.rubric
@@ -236,8 +236,8 @@ class Review:
 
     def _found(self, replies: Sequence[Reply], named: Iterable[str]) -> PagesFound:
         if any(reply.hits is None for reply in replies):
-            return self._horizon.of_hearsay(named)
-        return self._horizon.of_search([*replies, Reply(None, hits=self._pages)])
+            return self._dates.of_hearsay(named)
+        return self._dates.of_search([*replies, Reply(None, hits=self._pages)])
 
     def _assess(self, form: forms.ScoreForm, web: PagesFound, has_searched: bool) -> Assessment:
         claims = _checked(form, Material.of(self.dossier, web), self.role_set.rubric)

@@ -24,7 +24,7 @@ from meigara.experiments.calibration.reading import ReaderAccuracy, try_reader
 from meigara.experiments.configurations import changed, described
 from meigara.progress import progress
 from meigara.settings.markets import MARKET_IDS
-from meigara.storage.access import writing
+from meigara.storage.access import require_store, writing
 from meigara.storage.store import Store
 from meigara.workspace import Workspace
 
@@ -43,8 +43,8 @@ def calibrate(
     variants = [workspace, *(changed(workspace, changes) for changes in against)]
     if lacking := next(filter(None, map(obstacle, variants)), None):
         raise InputError(lacking)
-    Store.require(workspace.data_dir)
-    cases, contenders = accuracy.cases(), []
+    require_store(workspace)
+    cases, contenders, today = accuracy.cases(), [], clock.now().date()
     paying = sum(variant.settings.evaluator.track == "model" for variant in variants)
     with (
         writing(workspace, "bench calibrate") as store,
@@ -55,18 +55,12 @@ def calibrate(
             own, trouble, reader = variant.settings.evaluator, None, ReaderAccuracy()
             name = f"calibration {uuid4().hex[:6]}"
             if own.track == "rules":
-                trials = [
-                    ScoredCase(
-                        case, scoring.baseline(case.dossier, load_rubric(workspace.home)), True
-                    )
-                    for case in cases
-                ] * runs
+                rubric = load_rubric(workspace.home)
+                trials = [ScoredCase(x, scoring.baseline(x.dossier, rubric), True) for x in cases]
+                trials *= runs
             else:
-                account = Account(
-                    name, clock.now().date(), max_usd / paying, settings.budget.monthly_usd
-                )
-                repeated = [case for case in cases for _ in range(runs)]
-                trials, trouble, reader = _by_model(variant, store, account, repeated, advance)
+                account = Account(name, today, max_usd / paying, settings.budget.monthly_usd)
+                trials, trouble, reader = _by_model(variant, store, account, cases, runs, advance)
             spent = spending.of_account(store, name)
             contenders.append(Contender(described(own), changes, trials, spent, trouble, reader))
     return Calibration(cases, runs, max_usd, contenders)
@@ -77,18 +71,19 @@ def _by_model(
     store: Store,
     account: Account,
     cases: Sequence[InventedCompany],
+    runs: int,
     advance: Callable[[int], None],
 ) -> tuple[list[ScoredCase], str | None, ReaderAccuracy]:
     """The trials, and why any are missing: an outage or the cap says nothing of the model."""
     settings, language = workspace.settings.evaluator, workspace.settings.report.language
-    playbooks = {
+    role_sets = {
         str(market.id): RoleSet.load(workspace.home, settings, market, language, may_search=False)
         for market in map(workspace.market, MARKET_IDS)
     }
-    reviews = [Review(case.dossier, playbooks[case.dossier.market], case.pages) for case in cases]
+    cases = [case for case in cases for _ in range(runs)]
+    reviews = [Review(case.dossier, role_sets[case.dossier.market], case.pages) for case in cases]
     with closing(backends.connect(workspace, settings.backend)) as backend:
-        runs = len(cases) // len(set(cases))
-        reader = try_reader(workspace, store, backend, account, playbooks, runs)
+        reader = try_reader(workspace, store, backend, account, role_sets, runs)
         Dispatcher(workspace, store, backend, account, lambda _: advance(1)).run(deque(reviews))
     trials, trouble = [], None
     for case, review in zip(cases, reviews, strict=True):

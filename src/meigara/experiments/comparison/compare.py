@@ -3,7 +3,6 @@
 from collections import deque
 from collections.abc import Callable, Sequence
 from contextlib import closing
-from dataclasses import replace
 from uuid import uuid4
 
 from meigara import clock
@@ -25,7 +24,7 @@ from meigara.experiments.configurations import changed, described
 from meigara.pages.ranking import read_ranking
 from meigara.pages.stored_day import StoredDay
 from meigara.progress import progress
-from meigara.screening.steps import load_market
+from meigara.screening.checks.reading import sound_history
 from meigara.settings.markets import MARKET_IDS, MarketId
 from meigara.storage import runs
 from meigara.storage.access import MarketContext, require_store, writing
@@ -67,12 +66,10 @@ def _own_stocks(context: MarketContext, today: StoredDay, count: int) -> list[Do
     """Without their previous evaluation, which would pull both sides towards one score."""
     candidates = (each for each in read_ranking(today).stocks if each.is_watched or each.passes)
     # Some spare ones, for those that have no statements.
-    codes = [each.code for each in sorted(candidates, key=lambda s: not s.is_watched)][
-        : 2 * count + 10
-    ]
-    history = load_market(context, [today.day]).history
-    gathered = dossiers.gather_for_model(context, today.day, history, codes) if codes else []
-    usable = [replace(each, previous_evaluation=None) for each in gathered if each.figures]
+    first = sorted(candidates, key=lambda each: not each.is_watched)[: 2 * count + 10]
+    codes, history = [x.code for x in first], sound_history(context.as_of(today.day), today.day)
+    gathered = dossiers.gather_for_model(context, today.day, history, codes, with_last_view=False)
+    usable = [each for each in gathered if each.figures]
     if not usable:
         raise InputError(f"No watched or passing stock had statements on {today.day}.")
     return usable[:count]

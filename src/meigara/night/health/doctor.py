@@ -12,6 +12,7 @@ from meigara.evaluation import steps
 from meigara.evaluation.costs.pricing import Tariff
 from meigara.evaluation.messages import UnavailableError
 from meigara.evaluation.own_rubric import load_rubric
+from meigara.evaluation.prompt_files import read_prompt
 from meigara.night.health.diagnosis import Diagnosis
 from meigara.night.health.status import read_status
 from meigara.notify import messages
@@ -127,7 +128,12 @@ def _model(workspace: Workspace) -> Iterator[Diagnosis]:
         yield Diagnosis("warning", "model", f"Nights run without evaluations. {obstacle}")
     else:
         yield Diagnosis("ok", "model", f"{settings.backend} has what it needs. --live tries it.")
-    for model in sorted({getattr(settings, role).model for role in settings.roles}):
+    if settings.notes.per_night:
+        try:
+            read_prompt(workspace.home, "writer", settings.writer.prompt_version)
+        except UnavailableError as error:
+            yield Diagnosis("warning", "model", f"Nights write no notes. {error}")
+    for model in sorted({getattr(settings, role).model for role in (*settings.roles, "writer")}):
         try:
             price = Tariff(settings).price(model)
         except UnavailableError as error:

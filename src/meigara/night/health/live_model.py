@@ -14,7 +14,7 @@ from meigara.evaluation.costs.pricing import Tariff
 from meigara.evaluation.messages import FATAL, Origin, Remark, Reply, Request, Role
 from meigara.evaluation.roles import forms
 from meigara.night.health.diagnosis import Diagnosis
-from meigara.settings.evaluator import EvaluatorSettings
+from meigara.settings.evaluator import EvaluatorSettings, RoleName
 from meigara.storage.access import require_store, writing
 from meigara.storage.store import Store
 from meigara.workspace import Workspace
@@ -52,7 +52,8 @@ def ask_models(workspace: Workspace) -> Iterator[Diagnosis]:
 def _requests(settings: EvaluatorSettings) -> list[Request]:
     """One for each model, under the name of the first role that uses it."""
     by_model: dict[str, Request] = {}
-    for name in settings.roles:
+    roles: tuple[RoleName, ...] = (*settings.roles, "writer")
+    for name in roles:
         if name == "researcher" and not (settings.has_search and settings.search.max_searches):
             continue
         own = getattr(settings, name).model_copy(
