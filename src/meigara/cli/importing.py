@@ -202,10 +202,10 @@ def _read_evaluations(
 def _undo_evaluations(workspace: Workspace, market: MarketName | None, yes: bool) -> Path:
     from functools import partial
 
-    from meigara.evaluation.imported import storing
+    from meigara.evaluation.imported import undoing
     from meigara.sources.taking_back import agreed
 
-    def ask(undo: storing.Undo) -> None:
+    def ask(undo: undoing.Undo) -> None:
         when = f"{undo.imported_at.astimezone():%Y-%m-%d %H:%M}"
         typer.echo(f"Undoing the import of evaluations into {undo.market}, on {when}:")
         typer.echo(f"- {undo.removed:,} removed")
@@ -215,12 +215,12 @@ def _undo_evaluations(workspace: Workspace, market: MarketName | None, yes: bool
             typer.echo(f"- {undo.ended:,} have ranked, so they stay and expire on {undo.end}")
         confirm("Undo it?", yes)
 
-    plan = partial(storing.plan_undo, workspace, market=market)
-    return agreed(workspace, "undo", plan, ask, storing.undo)
+    plan = partial(undoing.plan_undo, workspace, market=market)
+    return agreed(workspace, "undo", plan, ask, undoing.undo)
 
 
 def _undo(workspace: Workspace, market: MarketName | None, yes: bool) -> None:
-    from meigara.evaluation.imported.storing import is_latest_import
+    from meigara.evaluation.imported.undoing import is_latest_import
     from meigara.evaluation.reader.stored import forget_unfounded
     from meigara.sources.taking_back import undo_import
     from meigara.storage.access import reading

@@ -11,7 +11,7 @@ import tomlkit
 from meigara import private
 from meigara.errors import InputError
 from meigara.evaluation import standing
-from meigara.evaluation.imported import storing as imported
+from meigara.evaluation.imported import rows as imported
 from meigara.evaluation.own_rubric import load_rubric
 from meigara.night import planning
 from meigara.night.copying import copy_market_data

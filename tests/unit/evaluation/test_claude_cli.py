@@ -15,6 +15,7 @@ from meigara.evaluation.evidence.web_pages import PagesFound
 from meigara.evaluation.roles import tasks
 
 URL = "https://news.example/profile"
+PAGES = [{"url": URL, "text": "シェアは31%。"}]
 USAGE = {"inputTokens": 100, "outputTokens": 20, "cacheReadInputTokens": 7, "webSearchRequests": 1}
 
 
@@ -45,14 +46,12 @@ def test_it_runs_cut_off_from_the_users_set_up_and_its_usage_is_in_the_ledger(
 ):
     monkeypatch.setenv("ANTHROPIC_API_KEY", "sk-ant-inherited")
     monkeypatch.setenv("JQUANTS_API_KEY", "another-secret")
+    monkeypatch.setenv("EDINET_API_KEY", "a-third-secret")
     (dossier,) = rig.at_context(dossiers.gather_for_model, DAY, rig.history, rig.choose(1))
-    task, pages = (
-        tasks.scoring(dossier, PagesFound(), "en"),
-        [{"url": URL, "text": "シェアは31%。"}],
-    )
+    task = tasks.scoring(dossier, PagesFound(), "en")
     roles = ("researcher", "scorer", "extractor")
 
-    runs = play(*(result(structured_output=good_answer(role, "", task, pages)) for role in roles))
+    runs = play(*(result(structured_output=good_answer(role, "", task, PAGES)) for role in roles))
 
     for run, tools in zip(runs, ("WebSearch", "", ""), strict=True):
         given = run["arguments"]
@@ -63,7 +62,7 @@ def test_it_runs_cut_off_from_the_users_set_up_and_its_usage_is_in_the_ledger(
         assert json.loads(after["--json-schema"])["additionalProperties"] is False
         assert run["files"] == []
         assert not Path(run["folder"]).exists()
-        assert not {"ANTHROPIC_API_KEY", "JQUANTS_API_KEY"} & set(run["variables"])
+        assert not {"ANTHROPIC_API_KEY", "JQUANTS_API_KEY", "EDINET_API_KEY"} & {*run["variables"]}
         assert dossier.name in run["task"]
     assert "### moat" in runs[1]["system"]
     counts = "backend, input_tokens, cache_read_tokens, output_tokens, searches, cost_usd"
@@ -79,11 +78,8 @@ def test_it_runs_cut_off_from_the_users_set_up_and_its_usage_is_in_the_ledger(
 
 def test_an_answer_given_as_text_counts_but_notes_without_a_search_do_not(rig, play):
     (dossier,) = rig.at_context(dossiers.gather_for_model, DAY, rig.history, rig.choose(1))
-    task, pages = (
-        tasks.scoring(dossier, PagesFound(), "en"),
-        [{"url": URL, "text": "シェアは31%。"}],
-    )
-    notes, scores = (good_answer(role, "", task, pages) for role in ("researcher", "scorer"))
+    task = tasks.scoring(dossier, PagesFound(), "en")
+    notes, scores = (good_answer(role, "", task, PAGES) for role in ("researcher", "scorer"))
     unsearched = result(structured_output=notes, modelUsage={"a": {"outputTokens": 20}})
 
     runs = play(unsearched, result(result=json.dumps(scores)), result(), retries=0)

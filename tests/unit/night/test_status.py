@@ -173,6 +173,8 @@ def test_the_doctor_sends_a_test_message_on_request(meigara, workspace, outside)
         ("MEIGARA_MARKETS__JP__SOURCE", "jquants", 1, "JQUANTS_API_KEY is not set"),
         ("MEIGARA_NOTIFY__URLS", '["nosuch://x"]', 1, "its URL cannot be used"),
         ("MEIGARA_EVALUATOR__SCORER__MODEL", "claude-new", 0, "claude-new has no price"),
+        ("MEIGARA_EVALUATOR__WRITER__MODEL", "claude-new", 0, "claude-new has no price"),
+        ("MEIGARA_EVALUATOR__WRITER__PROMPT_VERSION", "v9", 0, "Nights write no notes"),
         ("MEIGARA_NOTIFY_URLS", "[]", 2, "The nearest is MEIGARA_NOTIFY__URLS"),
         ("MEIGARA_SCHEDULE__PORT", "0", 2, "schedule.port"),
     ],
