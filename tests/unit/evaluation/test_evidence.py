@@ -5,6 +5,7 @@ from datetime import UTC, date, datetime
 from zoneinfo import ZoneInfo
 
 import pytest
+from tests.support.scripted_model import tagged
 
 from meigara.evaluation.dossier import Dossier
 from meigara.evaluation.evidence import claims
@@ -13,7 +14,7 @@ from meigara.evaluation.messages import Hit, Reply
 from meigara.evaluation.roles import forms, tasks
 
 DAY = date(2026, 2, 13)
-HORIZON = SourceDates(DAY, ZoneInfo("Asia/Tokyo"), old_after_days=365)
+DATES = SourceDates(DAY, ZoneInfo("Asia/Tokyo"), old_after_days=365)
 URL = "https://news.example/a"
 DOSSIER = Dossier(
     *("jp", "1234", "架空工業", "機械", DAY, "JPY"),
@@ -130,8 +131,8 @@ def noted(hits, *notes):
     answer = {"code": "1234", "notes": [dict(zip(keys, note, strict=True)) for note in notes]}
     form = forms.read(forms.ResearchForm, json.dumps(answer), "1234")
     received = datetime(2026, 2, 15, 3, tzinfo=UTC)
-    found = HORIZON.of_search([Reply(None, hits=hits, received_at=received)])
-    return HORIZON.annotate(found, form)
+    found = DATES.of_search([Reply(None, hits=hits, received_at=received)])
+    return DATES.annotate(found, form)
 
 
 def test_only_a_pages_own_words_verify_and_the_notes_can_only_refute():
@@ -150,7 +151,9 @@ def test_a_fall_that_the_notes_word_in_another_way_is_not_contradicted():
 
 def test_a_retry_is_told_which_page_each_quoted_passage_came_from():
     task = tasks.correction("", "Plain prose.", "No JSON.", [Hit(URL, excerpt="Share 31%")] * 2)
-    assert json.dumps([{"url": URL, "excerpt": "Share 31%"}]) in task
+    assert tagged(task, "previous_answer")["search_results"] == [
+        {"url": URL, "excerpt": "Share 31%"}
+    ]
 
 
 @pytest.mark.parametrize(

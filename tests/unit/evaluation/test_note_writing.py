@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import signal
 from datetime import timedelta
 
@@ -228,7 +229,7 @@ def test_a_night_writes_on_the_gravest_news_of_watched_and_held_stocks_once(rig)
         "reader_notes"
     }
     told = " ".join(json.dumps(call.body) for call in rig.claude.calls)
-    assert not any(word in told for word in ("NISA", " 7351,", " 2917,", "watch"))
+    assert not re.search(r"NISA|watch|[: ](7351|2917)\b", told)
     assert set(rig.column("SELECT account FROM llm_calls")) == {f"jp {DAY}"}
 
 

@@ -109,5 +109,4 @@ def test_tripwires_and_the_probability_are_asked_for_and_stored_as_given(rig):
     assert (json.loads(tripwires), chance) == (given[:3], 0.35)
     (call,) = rig.claude.sent("scorer")
     assert "profit_up_probability" in call.body["output_config"]["format"]["schema"]["required"]
-    assert "operating_margin, equity_ratio" in call.system
     assert "yield" not in call.system

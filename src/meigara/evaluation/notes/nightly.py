@@ -1,6 +1,6 @@
 """The night's notes, on watched stocks with material news.
 
-1. News is material if it is of one of the `KINDS`, and stays so for `news_days`. A night that
+1. News is material if it is of one of the `KINDS`, and stays so for `_NEWS_DAYS`. A night that
    is further behind the clock than that writes none, unless the user named its day.
 2. The gravest kind goes first, then stocks that are held, then the largest change.
 3. A stock is passed over if a night has paid for a note on it since that news, even in vain, or if
@@ -29,6 +29,7 @@ from meigara.storage.access import MarketContext
 
 KINDS = ("going_concern", "revision", "results", "current_report", "new_risks", "price_move")
 STEP = "notes"
+_NEWS_DAYS = 3  # trading days, the news's own included
 
 
 def is_wanted(context: MarketContext) -> bool:
@@ -104,7 +105,7 @@ def _due(
     is_day_asked: bool,
 ) -> list[Writing]:
     store, market, settings = context.store, context.market.id, context.settings.evaluator
-    first = context.market.calendar.shift(day, 1 - settings.notes.news_days)
+    first = context.market.calendar.shift(day, 1 - _NEWS_DAYS)
     tried = stored.last_tried(store, market, first)
     room = settings.notes.per_night - list(tried.values()).count(day)
     occasions: dict[str, str] = {}
@@ -112,7 +113,7 @@ def _due(
         if tried.get(code, date.min) < told_on:
             occasions.setdefault(code, kind)
     behind = timing.days_behind(context.market.calendar, day, clock.now())
-    if room <= 0 or not occasions or (behind > settings.notes.news_days and not is_day_asked):
+    if room <= 0 or not occasions or (behind > _NEWS_DAYS and not is_day_asked):
         return []
     role_set = preparing.roles_for(context, with_reader=settings.filings.read)
     due: list[Writing] = []
