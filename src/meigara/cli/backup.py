@@ -62,8 +62,13 @@ def restore(
     typer.echo(f"Restored the backup of {taken:%Y-%m-%d %H:%M} UTC.")
     if restored.set_aside:
         typer.echo(f"The former store is in {restored.set_aside}. Delete it when you are sure.")
-    for path in restored.prompts:
-        typer.echo(f"Put back your {'prompt' if path.suffix == '.md' else 'rubric'} {path}")
+    for path in restored.own_files:
+        if path.match("meigara-*.toml"):
+            typer.echo(f"Its settings differ from yours. To use them, copy them from {path}")
+        else:
+            typer.echo(f"Put back your {'prompt' if path.suffix == '.md' else 'rubric'} {path}")
+    if lost := restored.lost_reports:
+        typer.echo(f"{len(lost):,} of its report files had no sound copy, such as {lost[0]}.")
     if restored.carried is None:
         typer.echo(
             "Of the model spending since then, the caps count what is on record in spending/."

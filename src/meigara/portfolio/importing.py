@@ -1,8 +1,7 @@
 """Replacing accounts' holdings from files, and taking that back."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date
 from pathlib import Path
@@ -21,7 +20,7 @@ from meigara.render.escaping import plain
 from meigara.settings.markets import MarketId
 from meigara.sources.files.opening import find_files
 from meigara.storage import lookup
-from meigara.storage.access import require_store, writing
+from meigara.storage.access import changing, require_store, writing
 from meigara.storage.as_of import AsOf
 from meigara.storage.backups import backup
 from meigara.storage.store import Store
@@ -83,7 +82,7 @@ def import_files(
     found = [f for f in find_files(paths, market or "jp") if f.is_named or f.suffix in SUFFIXES]
     files = [read_file(file, workspace.market(market or "jp")) for file in found]
     _require_all_pages(files)
-    with _changing(workspace) as store:
+    with changing(workspace, "portfolio") as store:
         directories = lookup.with_listings(lookup.directories(workspace, store, None))
         accounts: dict[Account, list[Entry]] = defaultdict(list)
         days: dict[Account, date | None] = {}
@@ -104,29 +103,29 @@ def import_files(
                 days[account] = file.day
         if not accounts:
             raise InputError(f"The files hold nothing{f' of market {market}' * bool(market)}.")
-        ledger = _Accounts(workspace, store)
-        new = [ledger.dated(a, _merged(entries), day, days[a]) for a, entries in accounts.items()]
+        stored = _Accounts(workspace, store)
+        new = [stored.dated(a, _merged(entries), day, days[a]) for a, entries in accounts.items()]
         doubts, unpriced = [], []
         for snapshot in new:
-            doubted, lines = ledger.checked(snapshot, accounts[snapshot.account])
+            doubted, lines = stored.checked(snapshot, accounts[snapshot.account])
             doubts += doubted
             unpriced += lines
-        new += ledger.superseded(new, market)
-        return replace(ledger.store_all(new), doubts=doubts, unpriced=unpriced)
+        new += stored.superseded(new, market)
+        return replace(stored.store_all(new), doubts=doubts, unpriced=unpriced)
 
 
 def close_account(
     workspace: Workspace, label: str, market: MarketId | None, day: date | None
 ) -> Imported:
     """Empty an account from a day on. No export names an account that has nothing left."""
-    with _changing(workspace) as store:
-        ledger = _Accounts(workspace, store)
-        held = [each.account for each in ledger.latest if market in (None, each.account.market)]
+    with changing(workspace, "portfolio") as store:
+        stored = _Accounts(workspace, store)
+        held = [each.account for each in stored.latest if market in (None, each.account.market)]
         named = [a for a in held if a.label == label] or [a for a in held if a.name == label]
         if len({account.label for account in named}) != 1:
             labels = ", ".join(dict.fromkeys(f'"{account.label}"' for account in held))
             raise InputError(f"No single account is {label!r}. There are: {labels or 'none'}.")
-        return ledger.store_all([ledger.dated(account, (), day, None) for account in named])
+        return stored.store_all([stored.dated(account, (), day, None) for account in named])
 
 
 def undo(workspace: Workspace) -> list[Replacement]:
@@ -142,8 +141,8 @@ def undo(workspace: Workspace) -> list[Replacement]:
             raise InputError("No holdings have been imported, so there is nothing to undo.")
         backup.take(workspace, store.database, "removal")
         holdings.remove(store, number)
-        ledger = _Accounts(workspace, store)
-        return [Replacement(each.held, replace(each, held=ledger.before(each))) for each in undone]
+        stored = _Accounts(workspace, store)
+        return [Replacement(each.held, replace(each, held=stored.before(each))) for each in undone]
 
 
 class _Accounts:
@@ -241,13 +240,6 @@ class _Accounts:
 
     def _as_of(self, account: Account, day: date) -> AsOf:
         return AsOf(self._store, self._workspace.market(account.market), day)
-
-
-@contextmanager
-def _changing(workspace: Workspace) -> Iterator[Store]:
-    require_store(workspace)
-    with writing(workspace, "portfolio") as store, store.database.transaction():
-        yield store
 
 
 def _is_same(one: Account, other: Account) -> bool:

@@ -1,7 +1,6 @@
 """Keeping the watchlist, by code, by name or from a file."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 from pathlib import Path
@@ -14,7 +13,7 @@ from meigara.portfolio.broker_files import SUFFIXES, Holding, read_holdings
 from meigara.settings.markets import MarketId
 from meigara.sources.files.opening import find_files
 from meigara.storage import lookup
-from meigara.storage.access import reading, writing
+from meigara.storage.access import changing, reading
 from meigara.storage.lookup import FoundStock
 from meigara.storage.store import Store
 from meigara.workspace import Workspace
@@ -48,14 +47,14 @@ def held(workspace: Workspace, market: MarketId | None) -> list[FoundStock]:
 
 def add(workspace: Workspace, market: MarketId | None, stocks: Sequence[str]) -> Change:
     """Watch stocks. If any of them is unknown or ambiguous, none is added."""
-    with _changing(workspace) as store:
+    with changing(workspace, "watch") as store:
         directories = lookup.directories(workspace, store, market)
         return _add(store, directories, [lookup.require(directories, text) for text in stocks])
 
 
 def remove(workspace: Workspace, market: MarketId | None, stocks: Sequence[str]) -> Change:
     """Stop watching stocks. If any of them is unknown or ambiguous, none is removed."""
-    with _changing(workspace) as store:
+    with changing(workspace, "watch") as store:
         directories = lookup.directories(workspace, store, market)
         before = _watched(store, directories)
         asked = dict.fromkeys(
@@ -70,7 +69,7 @@ def add_from_files(workspace: Workspace, market: MarketId | None, paths: Sequenc
     """Watch the listed stocks that files name. A portfolio's funds and the like are left out."""
     files = [f for f in find_files(paths, market or "jp") if f.is_named or f.suffix in SUFFIXES]
     named = [holding for file in files for holding in read_holdings(file)]
-    with _changing(workspace) as store:
+    with changing(workspace, "watch") as store:
         directories = lookup.with_listings(lookup.directories(workspace, store, market))
         matches = {holding: _held(directories, holding) for holding in named}
         found = [stocks[0] for stocks in matches.values() if len(stocks) == 1]
@@ -82,14 +81,6 @@ def add_from_files(workspace: Workspace, market: MarketId | None, paths: Sequenc
         change = _add(store, directories, found)
     left_out = [holding for holding, stocks in matches.items() if len(stocks) != 1]
     return Change(change.changed, change.unchanged, left_out)
-
-
-@contextmanager
-def _changing(workspace: Workspace) -> Iterator[Store]:
-    """One transaction. Unlike an import, a watchlist is no reason to start a new store."""
-    Store.require(workspace.data_dir)
-    with writing(workspace, "watch") as store, store.database.transaction():
-        yield store
 
 
 def _watched(store: Store, directories: Iterable[Directory]) -> list[FoundStock]:

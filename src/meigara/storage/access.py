@@ -12,7 +12,7 @@ from meigara.settings import Settings
 from meigara.settings.evaluator import Track
 from meigara.storage import identity
 from meigara.storage.as_of import AsOf
-from meigara.storage.backups import backup
+from meigara.storage.loss import naming_the_backup, refuse_if_lost
 from meigara.storage.store import DATABASE_FILE, OlderFormatError, Store
 from meigara.workspace import Workspace
 
@@ -47,21 +47,31 @@ def writing(workspace: Workspace, purpose: str, wait_seconds: float = 0) -> Iter
     It is created only in a workspace that never had one. One that is lost, damaged or not the
     workspace's own is refused untouched. One of an older format is backed up, and then migrated.
     """
-    backup.refuse_if_lost(workspace)
+    refuse_if_lost(workspace)
     with (
         workspace.lock(purpose, wait_seconds),
-        backup.naming_the_backup(workspace),
+        naming_the_backup(workspace),
         opened_to_write(workspace) as store,
     ):
         yield store
 
 
 @contextmanager
+def changing(workspace: Workspace, purpose: str) -> Iterator[Store]:
+    """`writing` as one transaction, for work that is no reason to start a new store."""
+    require_store(workspace)
+    with writing(workspace, purpose) as store, store.database.transaction():
+        yield store
+
+
+@contextmanager
 def opened_to_write(workspace: Workspace) -> Iterator[Store]:
     """The store, for one who holds the lock and has ruled out that it is lost."""
+    from meigara.storage.backups import backup  # which a reader need not wait for
+
     private.restrict(backup.private_paths(workspace))
     if (workspace.home / identity.FILE).exists():
-        backup.refuse_if_lost(workspace)  # it may have gone during the wait for the lock
+        refuse_if_lost(workspace)  # it may have gone during the wait for the lock
     require_own(workspace, with_checksum=True)
     back_up = partial(backup.take, workspace, reason="upgrade")
     with Store(
@@ -86,7 +96,7 @@ def reading(workspace: Workspace, *, may_upgrade: bool = True) -> Iterator[Store
     """
     private.restrict(workspace.private_paths())
     require_store(workspace)
-    with backup.naming_the_backup(workspace):
+    with naming_the_backup(workspace):
         require_own(workspace, with_checksum=False)
         try:
             store = Store(workspace.data_dir)
@@ -101,7 +111,7 @@ def reading(workspace: Workspace, *, may_upgrade: bool = True) -> Iterator[Store
 
 def require_store(workspace: Workspace) -> None:
     """Raise unless there is a store, telling a lost one from one that was never made."""
-    backup.refuse_if_lost(workspace)
+    refuse_if_lost(workspace)
     Store.require(workspace.data_dir)
 
 

@@ -4,11 +4,11 @@ From that it can tell a new workspace from one whose store is lost, and its data
 store's, from an older copy, and from one whose bytes have changed.
 """
 
+import json
 import zlib
 from contextlib import closing, suppress
 from pathlib import Path
-
-from pydantic import BaseModel, ValidationError
+from typing import NamedTuple
 
 from meigara import private
 from meigara.errors import StoreError
@@ -22,7 +22,7 @@ _HEADER_BYTES = 100
 _LARGEST_SUMMED = 2**29
 
 
-class Identity(BaseModel, frozen=True):
+class Identity(NamedTuple):
     """A database at one commit. The checksum is None where a writer has not finished with it.
 
     Every program that writes through SQLite raises `changes` or `schema_version`. So where both
@@ -43,8 +43,9 @@ def store_id(database: Database) -> str:
 def remembered(home: Path) -> Identity | None:
     """What the last writer left. If that cannot be read, the store is taken as it is."""
     try:
-        return Identity.model_validate_json((home / FILE).read_bytes())
-    except (FileNotFoundError, NotADirectoryError, ValidationError):
+        found = Identity(**json.loads((home / FILE).read_bytes()))
+        return found._replace(changes=int(found.changes))
+    except (FileNotFoundError, NotADirectoryError, TypeError, ValueError):
         return None
 
 
@@ -54,7 +55,7 @@ def remember(home: Path, path: Path, *, with_checksum: bool) -> None:
     On a full disk the earlier record stays, and that refuses no later state of the same store.
     """
     with suppress(OSError, StoreError):
-        private.replace(home / FILE, _read(path, with_checksum).model_dump_json().encode())
+        private.replace(home / FILE, json.dumps(_read(path, with_checksum)._asdict()).encode())
 
 
 def forget(home: Path) -> None:

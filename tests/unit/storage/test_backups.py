@@ -1,9 +1,11 @@
 import shutil
+import tomllib
 from datetime import UTC, date, datetime, timedelta
 from pathlib import Path
 from zipfile import ZipFile
 
 import pytest
+from pydantic import TypeAdapter
 from tests.support.backups import (
     SMALL,
     archives,
@@ -15,7 +17,6 @@ from tests.support.backups import (
     refusing,
     rewrite,
     tree,
-    write_report,
 )
 from tests.support.clocks import simulated_clock
 from tests.support.markets import LAST, invent
@@ -23,11 +24,12 @@ from tests.support.markets import LAST, invent
 from meigara import clock
 from meigara.cli.restoring import restore_archive
 from meigara.errors import StoreError
+from meigara.settings import Settings
 from meigara.settings.backup import Generations
-from meigara.storage import runs
+from meigara.storage import reports, runs
 from meigara.storage.access import writing
 from meigara.storage.backups import archive as backup_archive
-from meigara.storage.backups import backup
+from meigara.storage.backups import backup, own_files
 from meigara.storage.backups import folder as backup_folder
 from meigara.storage.backups.folder import generations
 from meigara.storage.setup import start_afresh
@@ -72,19 +74,58 @@ def test_backup_makes_no_workspace_and_keeps_out_of_data(home, meigara, monkeypa
     assert "lies in data/" in meigara("backup").err
 
 
-def test_old_parquet_and_old_reports_are_not_handled_again(workspace, archive, store, monkeypatch):
-    packed, read = [], backup_archive._sound_reports
-    monkeypatch.setattr(
-        backup_archive, "_sound_reports", lambda *a: packed.append(a[1]) or read(*a)
-    )
+def add_report(store, day, text):
+    return reports.add(store, "jp", day, reports.Draft("en", text, f"<p>{text}", "", {}))
+
+
+def test_parquet_files_and_reports_are_copied_once_for_all_archives(workspace, archive, store):
+    add_report(store, LAST, "first")
+    nightly(workspace, store)
     written = {path: path.stat().st_mtime_ns for path in copies(workspace)}
-    write_report(store, "2026-02-16-r1.md", "new")
-    second = nightly(workspace, store)
-    assert [[Path(path).name[:10] for path in month] for month in packed] == [
-        ["2026-02-13", "2026-02-16"]
+    add_report(store, date(2026, 2, 16), "second")
+    newest = nightly(workspace, store)
+    assert {path: path.stat().st_mtime_ns for path in written} == written
+    assert len(copies(workspace)) == len(written) + 2
+    with ZipFile(newest) as opened, ZipFile(opened.open("reports/2026-02.zip")) as month:
+        assert month.namelist() == ["reports/jp/2026-02-13-r1.md"]  # which the store does not list
+
+
+def test_reports_come_back_and_a_lost_one_is_named(workspace, archive):
+    with writing(workspace, "test") as store:
+        report = add_report(store, LAST, "朝")
+        newest = nightly(workspace, store)
+    shutil.rmtree(workspace.data_dir)
+    (newest.parent / f"parquet/{report.html_sha256}.report.gz").write_bytes(b"decayed")
+    restored = restore_archive(workspace, newest)
+    assert (workspace.data_dir / report.markdown_path).read_text("utf-8") == "朝"
+    assert restored.lost_reports == [workspace.data_dir / report.html_path]
+
+
+def test_saved_screens_are_backed_up_and_secrets_are_not(home, archive, meigara):
+    screen = '[screens."割安"]\nwhere = "pbr < 1"\n'
+    secrets = """# urls = ["json://host/SECRET"]
+        [notify]
+        urls = ["json://host/SECRET"]
+        [sources.sec]
+        contact = "SECRET me@example.com"
+    """
+    (home / "meigara.toml").write_text(screen + secrets, "utf-8")
+    taken = meigara("backup").out.splitlines()[-1]
+    assert "settings" not in meigara("restore", taken).out
+    (home / "meigara.toml").unlink()
+    said = meigara("restore", taken).out
+    (kept,) = home.glob("*.toml")
+    assert kept.match("meigara-backup-*.toml") and str(kept) in said
+    assert tomllib.loads(kept.read_text("utf-8")) == tomllib.loads(screen)
+    assert "SECRET" not in kept.read_text("utf-8")
+
+
+def test_every_secret_setting_is_in_a_table_that_backups_leave_out():
+    tables = {name: field.annotation for name, field in Settings.model_fields.items()}
+    secret = [
+        name for name, kind in tables.items() if "writeOnly" in str(TypeAdapter(kind).json_schema())
     ]
-    assert {path: path.stat().st_mtime_ns for path in copies(workspace)} == written
-    assert "reports/2026-01.zip" in ZipFile(second).namelist()
+    assert sorted(secret) == sorted(own_files.SECRET_TABLES)
 
 
 def test_pruning_keeps_exactly_the_parquet_that_kept_archives_name(home, archive):
@@ -134,14 +175,17 @@ def test_a_damaged_store_is_not_backed_up(workspace, archive, store):
 
 
 def test_a_decayed_copy_is_mended_within_thirty_nights(workspace, archive, store):
+    report, folder = add_report(store, LAST, "text"), backup.folder_of(workspace)
     copy = copies(workspace)[0]
     sound = copy.read_bytes()
-    copy.write_bytes(bytes(len(sound)))
+    nightly(workspace, store)
+    for each in (copy, *copy.parent.glob("*.gz")):
+        each.write_bytes(bytes(each.stat().st_size))
     with simulated_clock(datetime(2026, 3, 1, tzinfo=UTC)) as time:
         for _ in range(30):
             time.now += timedelta(days=1)
             nightly(workspace, store)
-    assert copy.read_bytes() == sound
+    assert (copy.read_bytes(), folder.report(report.markdown_sha256)) == (sound, b"text")
 
 
 def test_generations_thin_out_with_age():
@@ -151,7 +195,7 @@ def test_generations_thin_out_with_age():
     assert [f"{days[place]:%y-%m-%d}" for place in sorted(kept)] == [
         *("26-06-17", "26-06-16"),
         *("26-06-14", "26-06-07"),  # Sundays
-        *("26-05-31", "26-04-30"),
+        *("26-06-04", "26-05-04"),
         "25-09-09",
     ]
 

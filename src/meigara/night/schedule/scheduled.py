@@ -19,7 +19,7 @@ from meigara.night.schedule.timetable import Timetable
 from meigara.notify import messages
 from meigara.settings.markets import MARKET_IDS, MarketId
 from meigara.storage.access import reading
-from meigara.storage.backups.backup import refuse_if_lost
+from meigara.storage.loss import refuse_if_lost
 from meigara.storage.store import Store
 from meigara.workspace import Workspace
 

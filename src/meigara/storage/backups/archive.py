@@ -1,11 +1,11 @@
 """The archive's format: a zip file that any tool can open.
 
-    manifest.json         checksums of the rest, and of the Parquet files that go with it
+    manifest.json         checksums of the rest, and of the copies that go with it
     meigara.sqlite3       every table, as of one commit
-    reports/2026-02.zip   a month's reports
-    prompts.zip           the workspace's own prompts and rubric, if it has any
+    own-files.zip         the user's prompts, rubric and settings, if there are any
+    reports/2026-02.zip   those of a month's reports that have no copy beside the archive
 
-A month whose reports have not changed is copied from the previous archive still compressed.
+Parquet files and reports never change, so `folder.py` keeps one copy of each for all archives.
 """
 
 import hashlib
@@ -14,10 +14,10 @@ import os
 import re
 import shutil
 import zlib
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from itertools import groupby
 from pathlib import Path
 from typing import IO, Annotated, Literal, cast
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile
@@ -33,24 +33,24 @@ from pydantic import (
 
 from meigara import private
 from meigara.errors import InputError
-from meigara.settings import RUBRIC_FILE
 from meigara.storage import reports
+from meigara.storage.backups import own_files
+from meigara.storage.backups.own_files import SAFE_NAME
 from meigara.storage.schema import FORMAT_VERSION
 from meigara.storage.store import DATABASE_FILE
 
 ARCHIVE_FORMAT = 1
 MANIFEST = "manifest.json"
-PROMPTS = "prompts"
-_PROMPTS_MEMBER = f"{PROMPTS}.zip"
+_OWN_FILES = "own-files.zip"
 _LARGEST_MANIFEST = 64 * 2**20
 _LARGEST_MEMBER = 64 * 2**30
 _LARGEST_MONTH = 2**30
 _MOST_REPORTS_A_MONTH = 10_000
-# A name with no way out of its folder on any system: no drive, no backslash, no leading dot.
-_NAME = r"\w[\w.-]*"
-_REPORT_PATH = re.compile(rf"{reports.FOLDER}(/{_NAME})+")
-_PROMPT_PATH = re.compile(rf"{PROMPTS}(/{_NAME})+\.md|{re.escape(RUBRIC_FILE)}")
+_REPORT_PATH = re.compile(rf"{reports.FOLDER}(/{SAFE_NAME})+")
 
+_Checksum = Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{64}$")]
+_ParquetPath = Annotated[str, StringConstraints(pattern=rf"^parquet(/{SAFE_NAME})+$")]
+_ReportPath = Annotated[str, StringConstraints(pattern=f"^{_REPORT_PATH.pattern}$")]
 Reason = Literal["night", "manual", "upgrade", "removal"]
 
 
@@ -67,14 +67,14 @@ class DamagedArchiveError(InputError):
 class Content(BaseModel, frozen=True):
     """What a file must be."""
 
-    sha256: Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{64}$")]
+    sha256: _Checksum
     size: NonNegativeInt
 
 
 class Bundle(Content, frozen=True):
-    """A month of reports, or the prompts. `listing` is a hash of names, sizes and times."""
+    """A month of reports, or the user's own files."""
 
-    listing: str
+    listing: str = ""  # version 0.1 needs it, to restore the backup taken before an upgrade
     unpacked_size: Annotated[int, Field(ge=0, le=_LARGEST_MONTH)]
 
 
@@ -86,27 +86,31 @@ class Formats(BaseModel, frozen=True):
 
 
 class StoreSummary(Formats, frozen=True):
-    """What a manifest says of the store. `completed_runs` changes whenever a run completes."""
+    """What a manifest says of the store. `completed_runs` changes whenever a run completes.
+
+    `parquet` and `copied_reports` name, by path in the store, the copies beside the archive.
+    """
 
     store_id: str
     number: int
     reason: Reason
     created_at: AwareDatetime
     completed_runs: str
-    parquet: dict[Annotated[str, StringConstraints(pattern=rf"^parquet(/{_NAME})+$")], Content]
+    parquet: dict[_ParquetPath, Content]
+    copied_reports: dict[_ReportPath, _Checksum] = {}
 
 
 class Manifest(StoreSummary, frozen=True):
     """The whole of `manifest.json`."""
 
     database: Content
-    reports: dict[Annotated[str, StringConstraints(pattern=rf"^reports/{_NAME}\.zip$")], Bundle]
-    prompts: Bundle | None = None
+    reports: dict[_ReportPath, Bundle]
+    own_files: Bundle | None = None
 
     @property
     def bundles(self) -> dict[str, Bundle]:
         """The members that are zip files themselves."""
-        return self.reports | ({_PROMPTS_MEMBER: self.prompts} if self.prompts else {})
+        return self.reports | ({_OWN_FILES: self.own_files} if self.own_files else {})
 
 
 @dataclass(frozen=True)
@@ -122,15 +126,15 @@ class Archive:
         with _opened(self.path) as archive:
             for name, content in members.items():
                 with _member(archive, name, min(content.size, _LARGEST_MEMBER)) as stream:
-                    if sha256_of(stream) != content.sha256:
+                    if _sha256_of(stream) != content.sha256:
                         raise BadZipFile(f"{name} does not match its checksum")
 
     def unpack(self, root: Path) -> None:
-        """Write the database, reports and prompts of a checked archive into an empty folder."""
+        """Write the members of a checked archive into an empty folder."""
         with _opened(self.path) as archive:
             Path(archive.extract(DATABASE_FILE, root)).chmod(private.FILE_MODE)
             for name, bundle in self.manifest.bundles.items():
-                allowed = _PROMPT_PATH if name == _PROMPTS_MEMBER else _REPORT_PATH
+                allowed = own_files.PATH if name == _OWN_FILES else _REPORT_PATH
                 with _member(archive, name, _LARGEST_MONTH) as stream:
                     _unpack(stream.read(), bundle, allowed, root)
 
@@ -159,58 +163,36 @@ def read_archive(path: Path) -> Archive:
         raise DamagedArchiveError(path, "its manifest is not valid") from None
 
 
-def write_archive(
-    path: Path,
-    heading: StoreSummary,
-    database: Path,
-    root: Path,
-    listed: Mapping[str, str],
-    previous: Archive | None,
-) -> None:
-    """Pack a copy of the database, the reports under `root` and the prompts beside it, durably.
-
-    A report that fails its `listed` checksum is taken from the previous archive.
-    """
+def write_archive(path: Path, heading: StoreSummary, database: Path, root: Path) -> None:
+    """Pack a copy of the database, the other reports under `root` and the own files, durably."""
     with private.create(path) as file:
         # The database is packed anew every night, so speed counts for more than size.
         with ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1, strict_timestamps=False) as archive:
             archive.write(database, DATABASE_FILE)
 
-            def add(name: str, packed: bytes, listing: str = "") -> Bundle:
-                archive.writestr(name, packed, ZIP_STORED)
-                return _described(packed, listing)
+            def add(name: str, files: Iterable[tuple[str, bytes]]) -> Bundle:
+                archive.writestr(name, packed := _pack(files), ZIP_STORED)
+                return _described(packed)
 
-            by_month, months = defaultdict(list), {}
-            for relative in sorted({*_found(root, reports.FOLDER, _REPORT_PATH), *listed}):
-                by_month[_month_of(relative)].append(relative)
-            for name, files in by_month.items():
-                listing = _listing(root, files)
-                packed = _reused(previous, name, listing) or _pack(
-                    _sound_reports(root, files, listed, previous)
+            others = sorted(_reports_in(root) - heading.copied_reports.keys(), key=_month_of)
+            months = {
+                month: add(month, ((name, (root / name).read_bytes()) for name in sorted(names)))
+                for month, names in groupby(others, _month_of)
+            }
+            own = own_files.collect(root.parent)
+            with database.open("rb") as image:
+                manifest = Manifest(
+                    **dict(heading),
+                    database=Content(sha256=_sha256_of(image), size=image.tell()),
+                    reports=months,
+                    own_files=add(_OWN_FILES, own.items()) if own else None,
                 )
-                months[name] = add(name, packed, listing)
-            own = _found(root.parent, PROMPTS, _PROMPT_PATH)
-            own += [RUBRIC_FILE] if (root.parent / RUBRIC_FILE).is_file() else []
-            texts = ((relative, (root.parent / relative).read_bytes()) for relative in own)
-            manifest = Manifest(
-                **dict(heading),
-                database=content_of(database),
-                reports=months,
-                prompts=add(_PROMPTS_MEMBER, _pack(texts)) if own else None,
-            )
             archive.writestr(MANIFEST, manifest.model_dump_json(indent=1))
         file.flush()
         os.fsync(file.fileno())
 
 
-def content_of(path: Path) -> Content:
-    """A file's checksum and size."""
-    with path.open("rb") as file:
-        return Content(sha256=sha256_of(file), size=file.tell())
-
-
-def sha256_of(stream: IO[bytes]) -> str:
-    """The checksum of what is left to read."""
+def _sha256_of(stream: IO[bytes]) -> str:
     return hashlib.file_digest(cast(io.BufferedIOBase, stream), "sha256").hexdigest()
 
 
@@ -236,45 +218,14 @@ def _member(archive: ZipFile, name: str, largest: int) -> IO[bytes]:
     return archive.open(member)
 
 
-def _found(root: Path, folder: str, allowed: re.Pattern[str]) -> list[str]:
-    files = (path.relative_to(root) for path in (root / folder).rglob("*") if path.is_file())
-    return sorted(filter(allowed.fullmatch, map(Path.as_posix, files)))
+def _reports_in(root: Path) -> set[str]:
+    files = filter(Path.is_file, (root / reports.FOLDER).rglob("*"))
+    return set(filter(_REPORT_PATH.fullmatch, (x.relative_to(root).as_posix() for x in files)))
 
 
 def _month_of(report: str) -> str:
     month = re.match(r"\d{4}-\d\d", report.rpartition("/")[2])
     return f"reports/{month[0] if month else 'other'}.zip"
-
-
-def _listing(root: Path, files: list[str]) -> str:
-    stats = ((name, (root / name).stat()) for name in files if (root / name).exists())
-    text = "\n".join(f"{name} {stat.st_size} {stat.st_mtime_ns}" for name, stat in stats)
-    return hashlib.sha256(text.encode()).hexdigest()
-
-
-def _reused(previous: Archive | None, name: str, listing: str) -> bytes | None:
-    month = previous.manifest.reports.get(name) if previous else None
-    if previous and month and month.listing == listing:
-        with suppress(DamagedArchiveError), _opened(previous.path) as archive:
-            packed = _member(archive, name, _LARGEST_MONTH).read()
-            if hashlib.sha256(packed).hexdigest() == month.sha256:
-                return packed
-    return None
-
-
-def _sound_reports(
-    root: Path, files: list[str], listed: Mapping[str, str], previous: Archive | None
-) -> Iterator[tuple[str, bytes]]:
-    for name in files:
-        content = (root / name).read_bytes() if (root / name).is_file() else None
-        if (
-            previous
-            and name in listed
-            and hashlib.sha256(content or b"").hexdigest() != listed[name]
-        ):
-            content = previous.report(name, listed[name]) or content
-        if content is not None:
-            yield name, content
 
 
 def _pack(files: Iterable[tuple[str, bytes]]) -> bytes:
@@ -285,11 +236,10 @@ def _pack(files: Iterable[tuple[str, bytes]]) -> bytes:
     return packed.getvalue()
 
 
-def _described(packed: bytes, listing: str) -> Bundle:
+def _described(packed: bytes) -> Bundle:
     return Bundle(
         sha256=hashlib.sha256(packed).hexdigest(),
         size=len(packed),
-        listing=listing,
         unpacked_size=sum(member.file_size for member in ZipFile(io.BytesIO(packed)).infolist()),
     )
 
@@ -298,9 +248,9 @@ def _unpack(packed: bytes, stated: Bundle, allowed: re.Pattern[str], root: Path)
     bundle = ZipFile(io.BytesIO(packed))
     if (
         len(bundle.infolist()) > _MOST_REPORTS_A_MONTH
-        or _described(packed, stated.listing) != stated
+        or _described(packed).unpacked_size != stated.unpacked_size
     ):
-        raise BadZipFile("a month of reports, or the prompts, is larger than it may be")
+        raise BadZipFile("a month of reports, or the own files, is larger than it may be")
     for name in bundle.namelist():
         if not allowed.fullmatch(name):
             raise BadZipFile(f"{name!a} is no report or prompt")

@@ -1,19 +1,19 @@
 """Taking and restoring a workspace's backups."""
 
-from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager, suppress
+from collections.abc import Callable
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import TypeVar
 
 from meigara import private
 from meigara.errors import InputError, StoreError
-from meigara.storage import identity, parquet, reports
+from meigara.storage import identity
 from meigara.storage.backups import repairing, restoring
 from meigara.storage.backups.archive import Archive, Reason, read_archive
 from meigara.storage.backups.folder import BackupFolder, completed_runs
-from meigara.storage.database import DamagedDatabaseError, Database
+from meigara.storage.database import Database
 from meigara.storage.identity import store_id
-from meigara.storage.schema import stored_version
+from meigara.storage.loss import naming_the_backup, refuse_if_lost
 from meigara.storage.store import DATABASE_FILE, Store
 from meigara.workspace import Workspace
 
@@ -92,41 +92,6 @@ def way_back(workspace: Workspace) -> str:
     return f"No good backup is in {folder.path}. `meigara restore` one from elsewhere, or {afresh}"
 
 
-def refuse_if_lost(workspace: Workspace) -> None:
-    """Nothing may quietly begin an empty store where there used to be one.
-
-    Archives outside a workspace that was never written to are another's, in a shared folder.
-    """
-    with naming_the_backup(workspace):
-        if loss := _loss(workspace):
-            raise DamagedDatabaseError(loss)
-
-
-def _loss(workspace: Workspace) -> str | None:
-    root, path = workspace.data_dir, workspace.data_dir / DATABASE_FILE
-    if restoring.was_interrupted(root):
-        return "A restore was interrupted."
-    if _has_tables(path):
-        return None
-    folder = folder_of(workspace)
-    is_own_folder = workspace.was_written_to or folder.path.is_relative_to(workspace.home)
-    if (
-        (workspace.home / identity.FILE).exists()
-        or any((root / name).exists() for name in (parquet.FOLDER, reports.FOLDER))
-        or (is_own_folder and folder.archives())
-    ):
-        return f"{path} is empty." if path.exists() else f"The store in {root} is gone."
-    return None
-
-
-def _has_tables(path: Path) -> bool:
-    # SQLite would delete the log that lies beside an empty file.
-    if not (path.is_file() and path.stat().st_size):
-        return False
-    with closing(Database(path, writable=False)) as database:
-        return stored_version(database) > 0
-
-
 def restore(
     workspace: Workspace,
     path: Path,
@@ -167,15 +132,6 @@ def repair(workspace: Workspace, beside: Path | None = None) -> repairing.Repair
         with closing(Database(path, writable=False)) as database:
             database.require_sound()
             return repairing.repair(database, folders)
-
-
-@contextmanager
-def naming_the_backup(workspace: Workspace) -> Iterator[None]:
-    """Let the error of a damaged database say which archive to restore."""
-    try:
-        yield
-    except DamagedDatabaseError as error:
-        raise DamagedDatabaseError(error.fault, error.remark, way_back(workspace)) from error
 
 
 def private_paths(workspace: Workspace) -> list[Path]:

@@ -1,14 +1,21 @@
-"""A folder of backups: the archives, and one copy of each Parquet file that any of them names."""
+"""A folder of backups: the archives, and one copy of each Parquet file and report that they name.
 
+All the copies are in `parquet/`, so that an archive is whole with that one folder beside it.
+"""
+
+import gzip
+import hashlib
 import logging
 import os
 import re
 import shutil
 import sqlite3
+import zlib
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
+from itertools import chain
 from pathlib import Path
 
 from filelock import FileLock
@@ -35,11 +42,15 @@ from meigara.storage.schema import stored_version
 log = logging.getLogger(__name__)
 
 _OWN_NAME = re.compile(r"meigara-\d{8}T\d{6}Z-\d+-[a-z]+\.zip")
-# An archive bears this suffix until the Parquet copies that it alone named are deleted.
+# An archive bears this suffix until the copies that it alone named are deleted.
 _PRUNED = ".pruned"
-# Each night reads a different share of the Parquet files and copies, to catch a decaying disk.
+# Each night reads a different share of the files and their copies, to catch a decaying disk.
 _SCRUB_SHARES = 30
 _SECONDS_FOR_ANOTHER_WORKSPACE = 600
+_LARGEST_REPORT = 2**28
+# A month's daily Parquet files are merged once the next has begun. An archive of its last day would
+# keep them all beside the merged one, and that is more than another copy of the whole store.
+_MONTH_ENDS_AFTER = timedelta(days=4)
 
 
 @dataclass(frozen=True)
@@ -51,6 +62,14 @@ class BackupFolder:
     def copy_of(self, sha256: str) -> Path:
         """Where a Parquet file is kept."""
         return self.path / "parquet" / f"{sha256}.parquet"
+
+    def report(self, sha256: str) -> bytes | None:
+        """A report's content, if it has a sound copy."""
+        with suppress(OSError, EOFError, zlib.error), gzip.open(self._report_copy(sha256)) as copy:
+            content = copy.read(_LARGEST_REPORT)
+            if hashlib.sha256(content).hexdigest() == sha256:
+                return content
+        return None
 
     def is_started(self) -> bool:
         """Whether a backup was ever begun here."""
@@ -109,6 +128,7 @@ class BackupFolder:
         return sorted(archives, key=lambda archive: -archive.manifest.number), unreadable
 
     def _add(self, database: Database, reason: Reason, archives: list[Archive]) -> Archive:
+        is_thorough = reason != "night"
         heading = StoreSummary(
             archive_format=ARCHIVE_FORMAT,
             store_format=stored_version(database),
@@ -117,15 +137,14 @@ class BackupFolder:
             reason=reason,
             created_at=clock.now(),
             completed_runs=completed_runs(database),
-            parquet=self._keep_parquet(database, is_thorough=reason != "night"),
+            parquet=self._keep_parquet(database, is_thorough=is_thorough),
+            copied_reports=self._keep_reports(database, archives, is_thorough=is_thorough),
         )
-        own = (archive for archive in archives if archive.manifest.store_id == heading.store_id)
         # Fixed names, so that the next backup clears what a crash left.
         snapshot, draft = self.path / ".unfinished.sqlite3", self.path / ".unfinished"
         try:
             _snapshot(database, snapshot)
-            listed = reports.checksums(database)
-            write_archive(draft, heading, snapshot, database.path.parent, listed, next(own, None))
+            write_archive(draft, heading, snapshot, database.path.parent)
             written = read_archive(draft)
             written.check()
             return Archive(draft.replace(self.path / _name(heading)), written.manifest)
@@ -136,7 +155,6 @@ class BackupFolder:
     def _keep_parquet(self, database: Database, *, is_thorough: bool) -> dict[str, Content]:
         """Copy each live file that has no sound copy yet. Returns them all, by path."""
         root, listed = database.path.parent, parquet.checksums(database)
-        share = clock.now().toordinal() % _SCRUB_SHARES
         named = {
             relative: Content(sha256=sha256, size=_size(root / relative))
             for relative, sha256 in listed.items()
@@ -144,15 +162,43 @@ class BackupFolder:
         due = {
             relative: sha256
             for relative, sha256 in listed.items()
-            if is_thorough
-            or int(sha256, 16) % _SCRUB_SHARES == share
-            or not self._has(named[relative])
+            if is_thorough or _is_scrubbed_tonight(sha256) or not self._has(named[relative])
         }
         parquet.require_sound(root, due)
         for relative, sha256 in due.items():
             if not parquet.is_sound(self.copy_of(sha256), sha256):
                 _copy(root / relative, self.copy_of(sha256), sha256)
         return named
+
+    def _keep_reports(
+        self, database: Database, archives: list[Archive], *, is_thorough: bool
+    ) -> dict[str, str]:
+        """Copy each report that has no sound copy yet. Returns those that have one, by path.
+
+        A damaged report does not stop the backup, since nothing is calculated from it.
+        """
+        if stored_version(database) == 1:
+            return {}  # version 0.1 may have to restore it, and looks only inside the archive
+        root, kept = database.path.parent, {}
+        for relative, sha256 in reports.checksums(database).items():
+            copy, is_read = self._report_copy(sha256), is_thorough or _is_scrubbed_tonight(sha256)
+            if not (self.report(sha256) if is_read else _size(copy)):
+                if (content := find_report(root, relative, sha256, [], archives)) is None:
+                    continue
+                private.replace(copy, gzip.compress(content, compresslevel=6))
+                if self.report(sha256) is None:
+                    raise DamagedArchiveError(copy, "it differs from the original")
+            kept[relative] = sha256
+        return kept
+
+    def _report_copy(self, sha256: str) -> Path:
+        return self.path / "parquet" / f"{sha256}.report.gz"
+
+    def _copies_of(self, archives: Iterable[Archive]) -> set[Path]:
+        manifests = [archive.manifest for archive in archives]
+        files = {content.sha256 for each in manifests for content in each.parquet.values()}
+        texts = {sha256 for each in manifests for sha256 in each.copied_reports.values()}
+        return {*map(self.copy_of, files), *map(self._report_copy, texts)}
 
     def _has(self, content: Content) -> bool:
         return 0 < _size(self.copy_of(content.sha256)) == content.size
@@ -170,37 +216,52 @@ class BackupFolder:
                 archive.path.rename(archive.path.with_suffix(_PRUNED))
         if unreadable:
             log.warning(
-                "%s cannot be read, so no Parquet copy is pruned. Delete it if it is damaged.",
+                "%s cannot be read, so no copy is pruned. Delete it if it is damaged.",
                 unreadable[0],
             )
             return
-        needed = _copies_of(archive for archive in archives if archive.path.exists())
+        needed = self._copies_of(archive for archive in archives if archive.path.exists())
         for path in self.path.glob(f"meigara-*{_PRUNED}"):
             superseded = set()
             with suppress(InputError):
-                superseded = _copies_of([read_archive(path)]) - needed
-            if not [sha256 for sha256 in superseded if not deleted(self.copy_of(sha256))]:
+                superseded = self._copies_of([read_archive(path)]) - needed
+            if not [copy for copy in superseded if not deleted(copy)]:
                 deleted(path)
+
+
+def find_report(
+    root: Path,
+    relative: str,
+    sha256: str,
+    folders: Iterable[BackupFolder],
+    archives: Iterable[Archive],
+) -> bytes | None:
+    """A report's sound content: from the store, else a folder's copy, else inside an archive."""
+    if parquet.is_sound(root / relative, sha256):
+        return (root / relative).read_bytes()
+    copies = (folder.report(sha256) for folder in folders)
+    packed = (archive.report(relative, sha256) for archive in archives)
+    return next(filter(None, chain(copies, packed)), None)
+
+
+def _is_scrubbed_tonight(sha256: str) -> bool:
+    return int(sha256, 16) % _SCRUB_SHARES == clock.now().toordinal() % _SCRUB_SHARES
 
 
 def _name(heading: StoreSummary) -> str:
     return f"meigara-{heading.created_at:%Y%m%dT%H%M%SZ}-{heading.number}-{heading.reason}.zip"
 
 
-def _copies_of(archives: Iterable[Archive]) -> set[str]:
-    return {content.sha256 for archive in archives for content in archive.manifest.parquet.values()}
-
-
 def generations(archives: Sequence[tuple[datetime, Reason]], keep: Generations) -> set[int]:
     """Which of the archives, given newest first, to keep.
 
     Each of the latest days, ISO weeks and months that have an archive keeps its last one. So time
-    off costs no generation.
+    off costs no generation. A month is counted from its 5th to the 4th of the next.
     """
     periods: list[tuple[int, Callable[[datetime], Hashable]]] = [
         (keep.daily, lambda moment: moment.date()),
         (keep.weekly, lambda moment: moment.isocalendar()[:2]),
-        (keep.monthly, lambda moment: (moment.year, moment.month)),
+        (keep.monthly, lambda moment: f"{moment - _MONTH_ENDS_AFTER:%Y-%m}"),
     ]
     kept: set[int] = set()
     for count, period_of in periods:

@@ -7,7 +7,7 @@ from pathlib import Path
 from meigara import private
 from meigara.errors import StoreError
 from meigara.storage import parquet, reports
-from meigara.storage.backups.folder import BackupFolder
+from meigara.storage.backups.folder import BackupFolder, find_report
 from meigara.storage.database import Database
 
 
@@ -30,8 +30,8 @@ def repair(database: Database, folders: Sequence[BackupFolder]) -> Repaired:
         was_found = _put_back(root / relative, next(sound, None))
         (result.mended if was_found else result.lost_data).append(root / relative)
     for relative, sha256 in parquet.failing(root, reports.checksums(database)).items():
-        kept = filter(None, (archive.report(relative, sha256) for archive in archives))
-        was_found = _put_back(root / relative, next(kept, None))
+        kept = find_report(root, relative, sha256, folders, archives)
+        was_found = _put_back(root / relative, kept)
         (result.mended if was_found else result.lost_reports).append(root / relative)
     return result
 

@@ -5,10 +5,9 @@ The whole store is built and checked in `data/.restoring/`. Only then does the p
 the user's own files too.
 """
 
-import hashlib
 import os
 import shutil
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from itertools import count
@@ -17,16 +16,16 @@ from typing import Any, Generic, TypeVar
 
 from meigara import clock, private
 from meigara.errors import InputError, StoreError
-from meigara.settings import RUBRIC_FILE
 from meigara.storage import parquet, reports
-from meigara.storage.backups.archive import PROMPTS, Archive, DamagedArchiveError
-from meigara.storage.backups.folder import BackupFolder, copy_durably
+from meigara.storage.backups import own_files
+from meigara.storage.backups.archive import Archive, DamagedArchiveError
+from meigara.storage.backups.folder import BackupFolder, copy_durably, find_report
 from meigara.storage.database import Database
+from meigara.storage.loss import RESTORING, was_interrupted
 from meigara.storage.schema import stored_version
 from meigara.storage.store import DATABASE_FILE, Store
 from meigara.workspace import Workspace
 
-_STAGING = ".restoring"
 _SET_ASIDE = "set-aside"
 # The database leaves first and arrives last, so it is never beside another store's files.
 _ENTRIES = (
@@ -43,14 +42,15 @@ _Carried = TypeVar("_Carried")
 class Restored(Generic[_Carried]):
     """What a restore did.
 
-    `carried` is what `carry_over` returned. `prompts` are the files that were added to the
-    workspace's own.
+    `carried` is what `carry_over` returned. `own_files` are the prompts, rubric and settings that
+    were added to the workspace. `lost_reports` had no sound copy.
     """
 
     archive: Archive
     set_aside: Path | None
     carried: _Carried
-    prompts: list[Path]
+    own_files: list[Path]
+    lost_reports: list[Path]
 
 
 def restore(
@@ -67,7 +67,7 @@ def restore(
     archive.check()
     root = workspace.data_dir
     sources = _parquet_sources(archive, root, folders)
-    staging, was_missing = root / _STAGING, not root.exists()
+    staging, was_missing = root / RESTORING, not root.exists()
     present, is_half_moved = _present_database(root), was_interrupted(root)
     try:
         shutil.rmtree(staging, ignore_errors=True)
@@ -77,12 +77,18 @@ def restore(
         _check_database(archive, staging)
         for relative, source in sources.items():
             copy_durably(source, staging / relative)
+        lost_reports = []
+        for relative, sha256 in archive.manifest.copied_reports.items():
+            if content := find_report(root, relative, sha256, folders, []):
+                private.write(staging / relative, content)
+            else:
+                lost_reports.append(root / relative)
         with Store(staging, writable=True, own_settings=workspace.own_settings) as store:
             carried = carry_over(store, present)
         with (staging / DATABASE_FILE).open("rb+") as file:
             os.fsync(file.fileno())
-        prompts = list(_add_prompts(staging, root.parent))
-        return Restored(archive, _swap(staging, root), carried, prompts)
+        added = list(own_files.put_back(staging, root.parent))
+        return Restored(archive, _swap(staging, root), carried, added, lost_reports)
     except OSError as error:
         raise StoreError(
             f"The restore failed: {error}. The store is as it was. Check the disk, close whatever "
@@ -98,18 +104,13 @@ def restore(
 
 def set_aside(root: Path) -> Path | None:
     """Move whatever is left of the store out of the way, under the workspace's lock."""
-    shutil.rmtree(root / _STAGING, ignore_errors=True)
+    shutil.rmtree(root / RESTORING, ignore_errors=True)
     try:
-        return _swap(root / _STAGING, root)
+        return _swap(root / RESTORING, root)
     except OSError as error:
         raise StoreError(
             f"The store could not be set aside: {error}. Close whatever has it open, and try again."
         ) from error
-
-
-def was_interrupted(root: Path) -> bool:
-    """Whether a restore was killed between taking one database away and putting the other in."""
-    return (root / _STAGING).exists() and not Store.exists(root)
 
 
 def _present_database(root: Path) -> Path | None:
@@ -169,19 +170,6 @@ def portable_rows(
     columns = ", ".join(f"+{name} AS {name}" for name in sorted(ours & theirs - {"id"}))
     clause = "WHERE id IN (SELECT value FROM json_each(:ids)) ORDER BY id"
     return list(map(dict, source.rows(f"SELECT {columns} FROM {table} {clause}", ids=ids)))
-
-
-def _add_prompts(staging: Path, home: Path) -> Iterator[Path]:
-    """Overwrite none. Where the workspace has another text, the backup's is put beside it."""
-    for source in sorted([*(staging / PROMPTS).rglob("*.md"), *staging.glob(RUBRIC_FILE)]):
-        text, target = source.read_bytes(), home / source.relative_to(staging)
-        if target.exists() and target.read_bytes() != text:
-            target = target.with_stem(
-                f"{target.stem}-backup-{hashlib.sha256(text).hexdigest()[:8]}"
-            )
-        if not target.exists():
-            private.replace(target, text)
-            yield target
 
 
 def _swap(staging: Path, root: Path) -> Path | None:
