@@ -1,7 +1,7 @@
 """Keeping text as text. Names and summaries come from files, the web and a model.
 
 Each medium escapes whole lines or cells as it writes them, so nothing upstream needs to know
-which words came from outside. HTML is escaped by the templates.
+which words came from outside. `html.py` escapes its own.
 """
 
 import re

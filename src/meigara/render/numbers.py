@@ -37,6 +37,11 @@ class Numbers:
                 return self._in_currency(amount, f"{scaled:,.{decimals}f}{unit}")
         return self._in_currency(amount, f"{abs(amount):,.0f}")
 
+    def signed_money(self, amount: float | None) -> str:
+        """A change in money: +¥12.3K, −$950. One that rounds to nothing has no sign."""
+        text = self.money(amount)
+        return "+" * ((amount or 0) > 0 and text != self.money(0)) + text
+
     def price(self, amount: float | None) -> str:
         """An amount in full: ¥3,456, ¥152.3, $189.50."""
         if amount is None:

@@ -1,11 +1,11 @@
 """A page in a terminal. Charts are left out, and no figure is ever broken or cut."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import zip_longest
+from typing import Literal
 
-from rich import table as rich_table
 from rich.console import Console
-from rich.padding import Padding
 from rich.text import Text as Styled
 
 from meigara.render.escaping import plain
@@ -13,11 +13,13 @@ from meigara.render.page import (
     Block,
     Bullets,
     Card,
+    Column,
     Details,
     Grid,
     Line,
     Notice,
     Page,
+    Row,
     Section,
     Table,
     Text,
@@ -30,8 +32,8 @@ from meigara.render.wording import Wording
 _STYLES = {"strong": "bold", "muted": "dim", "good": "cyan", "warning": "yellow"}
 _STYLES |= {"bad": "bold yellow"}
 _MOVES = {"en": {"up": "green", "down": "red"}, "ja": {"up": "red", "down": "blue"}}
-_INDENT = 2
-_LEAST_NAME_WIDTH = 20
+_INDENT, _GAP = 2, 2
+_LEAST_NAME_WIDTH, _LEAST_WRAPPED_WIDTH = 20, 6
 _UNLIMITED = 10_000
 
 
@@ -40,6 +42,28 @@ def print_page(console: Console, page: Page) -> None:
     printer = _Printer(console, page.words)
     printer.say(Text(page.title, "strong"))
     printer.blocks(page.blocks)
+
+
+@dataclass
+class _Cells:
+    """A column as it is printed, its heading first. Words wrap, and a list's names are cut."""
+
+    source: Column
+    texts: list[Styled]
+    kind: Literal["figures", "words", "names"]
+    width: int
+
+    def lines(self, at: int, console: Console) -> list[Styled]:
+        """One cell, in lines of exactly the column's width."""
+        text = self.texts[at]
+        is_wrapped = self.kind == "words" and text.cell_len > self.width
+        lines = list(text.wrap(console, self.width, overflow="fold")) if is_wrapped else [text]
+        for line in lines:
+            if self.kind == "figures":
+                line.pad_left(self.width - line.cell_len)
+            else:
+                line.truncate(self.width, overflow="ellipsis", pad=True)
+        return lines
 
 
 @dataclass(frozen=True)
@@ -102,65 +126,72 @@ class _Printer:
         return self.console.width - self.indent if self.console.is_terminal else _UNLIMITED
 
     def table(self, table: Table) -> None:
-        """With as many optional columns as fit. A list that still does not fit goes into lines."""
+        """With as many optional columns as fit. A list that still does not fit goes into lines.
+
+        Rich's own table takes a millisecond for each row, and a screen can have thousands.
+        """
         self.say(Text(table.title, "strong"))
-        columns = table.columns
-        kept = list(range(len(columns)))
-        spare = sorted(
-            (at for at in kept if columns[at].optional), key=lambda at: columns[at].optional
-        )
-        while (width := self.width(grid := self.grid(table, kept))) > self.room and spare:
-            kept.remove(spare.pop())
-        if width > self.room and table.is_list:
+        shown = list(table.shown(self.words, table.head))
+        columns = list(self.columns(table, shown))
+
+        def excess() -> int:
+            return sum(each.width + _GAP for each in columns) - _GAP - self.room
+
+        spare = sorted((x for x in table.columns if x.optional), key=lambda x: x.optional)
+        left_out = []
+        while excess() > 0 and spare:
+            left_out.append(spare.pop())
+            columns = [each for each in columns if each.source not in left_out]
+        if excess() > 0 and table.is_list:
             self.as_lines(table)
         else:
-            grid.width = min(width, self.room)
-            padded = Padding(grid, (0, 0, 0, self.indent), expand=False)
-            options = self.console.options.update_width(grid.width + self.indent)
-            for segments in self.console.render_lines(padded, options, pad=False):
-                line = Styled.assemble(*((each.text, each.style or "") for each in segments))
-                line.rstrip()
-                self.console.print(line, soft_wrap=True)
-            if left := [column.heading for at, column in enumerate(columns) if at not in kept]:
+            wrapping = [each for each in columns if each.kind == "words"]
+            for _ in range(excess() if wrapping else 0):
+                widest = max(wrapping, key=lambda each: each.width)
+                widest.width -= widest.width > _LEAST_WRAPPED_WIDTH
+            rows = [Row(()) if table.has_headings else None, *(row for row, _ in shown)]
+            self.console.print(Styled("\n").join(self.lines(columns, rows)), soft_wrap=True)
+            if left := [column.heading for column in table.columns if column in left_out]:
                 self.say(self.words("page.left_out", columns=self.words.listed(*left)), "dim")
         for remark in table.remarks(self.words):
             self.say(remark, "dim")
 
-    def width(self, grid: rich_table.Table) -> int:
-        roomy = self.console.options.update_width(_UNLIMITED)
-        return self.console.measure(grid, options=roomy).maximum
-
-    def grid(self, table: Table, kept: Sequence[int]) -> rich_table.Table:
-        grid = rich_table.Table(box=None, padding=(0, 0, 0, 2), pad_edge=False, header_style="dim")
-        shown = list(table.shown(self.words, table.head))
-        # The asides of figures get a column of their own, so that the figures line up.
-        split = {
-            at for at in kept if table.columns[at].format and any(row[at].aside for _, row in shown)
-        }
-        grid.show_header = table.has_headings
-        for at in kept:
-            heading = Styled(plain(table.columns[at].heading))
-            if table.columns[at].format:
-                grid.add_column(heading, justify="right", no_wrap=True)
+    def columns(self, table: Table, shown: Sequence[tuple[Row, list[Text]]]) -> Iterator[_Cells]:
+        for at, column in enumerate(table.columns):
+            cells = [row[at] for _, row in shown]
+            # The asides of figures get a column of their own, so that the figures line up.
+            is_split = column.format and any(cell.aside for cell in cells)
+            texts = [self.styled(replace(x, aside="") if is_split else x) for x in cells]
+            for (row, _), text in zip(shown, texts, strict=True) if at == 0 else ():
+                text.pad_left(_INDENT * bool(row.group))
+            texts.insert(0, Styled(plain(column.heading), "dim"))
+            width = max(text.cell_len for text in texts)
+            if column.format:
+                yield _Cells(column, texts, "figures", width)
             elif table.is_list and at == table.name_at:
                 most = max(_LEAST_NAME_WIDTH, self.room // 4)
-                grid.add_column(heading, no_wrap=True, max_width=most)
+                yield _Cells(column, texts, "names", min(width, most))
             else:
-                grid.add_column(heading, overflow="fold")
-            if at in split:
-                grid.add_column(style="dim", overflow="fold")
-        group = ""
-        for row, cells in shown:
+                yield _Cells(column, texts, "words", width)
+            if is_split:
+                asides = [Styled(), *(self.styled(cell.aside) for cell in cells)]
+                for aside in asides:
+                    aside.stylize_before("dim")
+                yield _Cells(column, asides, "words", max(text.cell_len for text in asides))
+
+    def lines(self, columns: list[_Cells], rows: list[Row | None]) -> Iterator[Styled]:
+        """The first of `rows` stands for the headings, and is None if there are none."""
+        margin, group = Styled(" " * self.indent), ""
+        for at, row in enumerate(rows):
+            if row is None:
+                continue
             if row.group != group and (group := row.group):
-                grid.add_row(Styled(plain(group), "italic"))
-            texts: list[Styled] = []
-            for at in kept:
-                cell = cells[at]
-                parts = (replace(cell, aside=""), cell.aside) if at in split else (cell,)
-                texts += map(self.styled, parts)
-            texts[0].pad_left(_INDENT * bool(row.group))
-            grid.add_row(*texts, style="bold" if row.is_strong else None)
-        return grid
+                yield margin + Styled(plain(group), "italic")
+            for parts in zip_longest(*(each.lines(at, self.console) for each in columns)):
+                cells = (x or Styled(" " * c.width) for x, c in zip(parts, columns, strict=True))
+                line = margin + Styled(" " * _GAP, "bold" * row.is_strong).join(cells)
+                line.rstrip()
+                yield line
 
     def as_lines(self, table: Table) -> None:
         for _, cells in table.shown(self.words, table.head):

@@ -20,6 +20,7 @@ from meigara.render.page import (
     Mark,
     Notice,
     Page,
+    Row,
     Section,
     Series,
     Table,
@@ -68,6 +69,25 @@ def test_a_table_is_formatted_for_readers_and_plain_for_programs():
 def test_a_narrow_terminal_says_which_column_it_left_out():
     text = printed(page_of(TABLE), 40)
     assert "+12.5%" not in text and "A wider window also shows: Growth" in text
+
+
+def test_a_narrow_terminal_wraps_words_by_their_width_and_keeps_figures_whole():
+    rows = [["あいうえおかきく", -109e9], Row(["one two three", 5e3], group="Others")]
+    assert printed(page_of(Table(COLUMNS[:2], rows)), 18).splitlines()[2:] == [
+        "Name        Profit",
+        "あいうえお  −¥109B",
+        "かきく",
+        "Others",
+        "  one two   ¥5.00K",
+        "three",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("amount", "text"), [(12_300, "+¥12.3K"), (-950, "−¥950"), (0.3, "¥0"), (None, "–")]
+)
+def test_a_change_in_money_has_a_sign_unless_it_rounds_to_nothing(amount, text):
+    assert WORDS.numbers.signed_money(amount) == text
 
 
 def test_text_stays_text_in_every_block():
