@@ -54,7 +54,8 @@ def by_code(rows: pl.DataFrame) -> pl.DataFrame:
     order = runs.sort("value", maintain_order=True).select(
         pl.int_ranges(end - pl.col("len"), end, dtype=pl.get_index_type()).explode()
     )
-    return rows.rechunk()[order.to_series()]
+    # A column at a time, so that the rows are never in memory a third time.
+    return pl.DataFrame([column.rechunk().gather(order.to_series()) for column in rows])
 
 
 def listed_on(listings: pl.DataFrame, days: Sequence[date]) -> pl.DataFrame:

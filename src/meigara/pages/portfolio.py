@@ -23,8 +23,8 @@ from meigara.portfolio.page import (
     together,
     weights_of,
 )
-from meigara.portfolio.positions import stakes
-from meigara.portfolio.valuing import Position
+from meigara.portfolio.positions import read_quotes, stakes
+from meigara.portfolio.valuing import Position, Quotes
 from meigara.portfolio.wording import words_of
 from meigara.render.page import Block, Line, Link, Page, Section, Text
 from meigara.rotation.relations import links
@@ -55,17 +55,20 @@ def read_portfolio(contexts: Sequence[MarketContext], day: date | None = None) -
             priced = context.as_of(day or date.max).latest_priced_day()
             known = context.as_of(priced or day or snapshots[-1].date)
             themes = _themes(context, known.day)
-            found.append(read_overview(known, context.settings.report.language, themes))
+            quotes = read_quotes(known, [each for each in snapshots if each.date <= known.day])
+            found.append(read_overview(known, quotes, context.settings.report.language, themes))
             rate = max(filter(None, [rate, read_rate(known)]), default=None)
-            attention[context.market.id] = _attention(context, known, found[-1].positions)
+            attention[context.market.id] = _attention(context, known, quotes, found[-1].positions)
     return Portfolio(found, rate, attention)
 
 
-def _attention(context: MarketContext, known: AsOf, positions: list[Position]) -> list[Concern]:
+def _attention(
+    context: MarketContext, known: AsOf, quotes: Quotes, positions: list[Position]
+) -> list[Concern]:
     """The day's news of the stocks held, and what still holds from earlier days."""
     settings, held = context.settings, stakes(positions)
     eve, track = known.market.calendar.shift(known.day, -1), settings.evaluator.track
-    followed = read_followed(known, eve, held, positions, track, settings.report.language)
+    followed = read_followed(known, eve, held, positions, quotes, track, settings.report.language)
     return ranked(each for each in followed.values() if each.code in held)
 
 

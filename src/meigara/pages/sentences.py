@@ -1,20 +1,22 @@
 """What is said about a stock, in plain text. Every medium uses these, so none can disagree."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 from meigara.evaluation.results import IMPORTED, Claim
-from meigara.filings.news import FilingNews
-from meigara.pages.attention.wording import filed as filed_text
-from meigara.pages.company.cards import Card
 from meigara.pages.company.grounds import held_against
-from meigara.pages.morning.briefing import Briefing, Choice
 from meigara.pages.ranking import FailedFilter, Ranking, Stock, Wait
 from meigara.render.numbers import MISSING
 from meigara.render.wording import Wording
-from meigara.rotation.relations.page import Relations
-from meigara.rotation.results.wording import (
-    gravest_first,
-    headline,
-)
+from meigara.rotation.results.wording import gravest_first, headline
 from meigara.screening.checks import doubts
+
+if TYPE_CHECKING:  # `top` needs none of these, and they are slow to import
+    from meigara.filings.news import FilingNews
+    from meigara.pages.company.cards import Card
+    from meigara.pages.morning.briefing import Briefing, Choice
+    from meigara.rotation.relations.page import Relations
 
 # What stands before a business score that is not of today's rubric and prompts.
 ORIGIN_MARKS: dict[str | None, str] = {"older": "†", "imported": "‡"}
@@ -153,8 +155,10 @@ def news(stock: Stock, briefing: Briefing, words: Wording) -> list[str]:
 
 def filing_sentences(code: str, briefing: Briefing, words: Wording) -> dict[str, FilingNews]:
     """A watched stock's news from filings, by its sentence. An earlier day's says which."""
+    from meigara.pages.attention.wording import filed
+
     day = briefing.ranking.day
-    return {filed_text(each, day, words).text: each for each in briefing.filings.get(code, [])}
+    return {filed(each, day, words).text: each for each in briefing.filings.get(code, [])}
 
 
 def reason(choice: Choice, words: Wording) -> str:

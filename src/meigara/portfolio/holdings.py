@@ -30,9 +30,14 @@ def snapshots(store: Store, market: str | None = None, until: date = date.max) -
     ]
 
 
+def held_on(store: Store, market: str, day: date) -> list[Snapshot]:
+    """Each account's snapshot that is in force at a day's close."""
+    return in_force(snapshots(store, market, day), day)
+
+
 def codes(store: Store, market: str, day: date) -> set[str]:
     """The stocks held on a day, less those whose code has since gone to another company."""
-    current = in_force(snapshots(store, market, day), day)
+    current = held_on(store, market, day)
     began = reused_codes.beginnings(store, market, day) if current else {}
     return {
         held.code

@@ -14,10 +14,9 @@ from meigara.portfolio.positions import (
     DayChange,
     read_day_change,
     read_positions,
-    read_quotes,
     stakes,
 )
-from meigara.portfolio.valuing import Bases, Position
+from meigara.portfolio.valuing import Bases, Position, Quotes
 from meigara.portfolio.week_ahead import Coming, read_week_ahead
 from meigara.screening.tables import QUANT_SCORES
 from meigara.settings.markets import MarketId
@@ -30,6 +29,8 @@ MULTIPLES = {
     "pbr": "book_to_price",
 }
 SCORES = tuple(f"{p}_score" for p in ("value", "quality", "growth", "momentum", "stability"))
+_YIELDS = ("dividend_yield", "forecast_dividend_yield")
+_READ = ("code", "date", "close", "market_cap", *_YIELDS, *MULTIPLES.values(), *SCORES)
 _SPANS = {"week": 5, "month": 20, "quarter": 60, "year": 250}  # trading days
 _OLDEST_RATE = timedelta(days=7)
 
@@ -102,14 +103,17 @@ class Overview:
 
 
 def read_overview(
-    known: AsOf, language: Language, themes: Mapping[str, Collection[str]]
+    known: AsOf, quotes: Quotes, language: Language, themes: Mapping[str, Collection[str]]
 ) -> Overview:
-    """`themes` has each theme's codes. Ratios are those of the latest night up to the day."""
+    """Ratios are those of the latest night up to the day.
+
+    `quotes` are of every snapshot up to the day, and `themes` has each theme's codes.
+    """
     store, market = known.store, known.market.id
-    positions = read_positions(known, language)
+    positions = read_positions(known, language, quotes)
     held = stakes(positions)
     scored_on = store.daily.latest_day(QUANT_SCORES, market, known.day)
-    scores = store.daily.read(QUANT_SCORES, market, scored_on or known.day)
+    scores = store.daily.read(QUANT_SCORES, market, scored_on or known.day, columns=_READ)
     rows = {row["code"]: row for row in scores.filter(pl.col("code").is_in(list(held))).to_dicts()}
     stocks = [each for each in positions if each.is_analysed and not each.is_delisted]
     later = (each.date for each in holdings.snapshots(store, market) if each.date > known.day)
@@ -120,10 +124,10 @@ def read_overview(
         change=read_day_change(known, positions),
         themes={t: own for t, codes in themes.items() if (own := [c for c in held if c in codes])},
         scored_on=scored_on,
-        income=_income(stocks, rows, Bases(known.splits()), known.day) if rows else [],
+        income=_income(stocks, rows, quotes.basis, known.day) if rows else [],
         comparisons=_comparisons(stocks, rows, scores) if rows else [],
-        history=_history(known),
-        coming=read_week_ahead(known, held, language),
+        history=_history(known, quotes),
+        coming=read_week_ahead(known, held, quotes, language),
         begins_on=min(later, default=None),
     )
 
@@ -171,7 +175,8 @@ def _comparisons(
         column = MULTIPLES.get(name, name)
         pairs = [(row[column], value) for row, value in long if row.get(column) is not None]
         if pairs:
-            means = [_mean(pairs), _mean(scores.select(column, "market_cap").drop_nulls().rows())]
+            own = pl.DataFrame(pairs, orient="row")
+            means = [_weighted_mean(own), _weighted_mean(scores[column, "market_cap"])]
             if name in MULTIPLES:
                 means = [1 / mean if mean and mean > 0 else None for mean in means]
             covered = sum(value for _, value in pairs) / whole
@@ -179,12 +184,13 @@ def _comparisons(
     return found
 
 
-def _mean(pairs: Sequence[tuple[float, ...]]) -> float | None:
-    weights = sum(weight for _, weight in pairs)
-    return sum(figure * weight for figure, weight in pairs) / weights if weights else None
+def _weighted_mean(pairs: pl.DataFrame) -> float | None:
+    figures, weights = pairs.drop_nulls().get_columns()
+    whole = float(weights.sum())
+    return float((figures * weights).sum()) / whole if whole else None
 
 
-def _history(known: AsOf) -> list[tuple[date, float, float | None]]:
+def _history(known: AsOf, quotes: Quotes) -> list[tuple[date, float, float | None]]:
     snapshots = holdings.snapshots(known.store, known.market.id, known.day)
     begun = [each.date for each in snapshots if any(held.kind == "stock" for held in each.held)]
     if not begun:
@@ -192,7 +198,7 @@ def _history(known: AsOf) -> list[tuple[date, float, float | None]]:
     calendar = known.market.calendar
     first = calendar.shift(max(begun[0], known.first_price_day() or known.day), 0)
     days = calendar.days(first, known.day)
-    growth = valuing.growth(snapshots, read_quotes(known, snapshots), days)
+    growth = valuing.growth(snapshots, quotes, days)
     levels = dict(known.indexes([known.market.index], first).select("date", "close").iter_rows())
     base = next(filter(None, map(levels.get, days)), None)
     return [

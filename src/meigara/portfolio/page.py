@@ -78,8 +78,7 @@ def _money(amount: float | None, words: Wording, form: str = "money") -> Text:
 
 def _amount(amount: float | None, words: Wording, aside: str = "") -> Text:
     """A change in money, with its sign."""
-    text = "+" * (round(amount or 0, 2) > 0) + words.numbers.money(amount)
-    return signed(text, value=amount, aside=aside)
+    return signed(words.numbers.signed_money(amount), value=amount, aside=aside)
 
 
 def _columns(words: Wording, *specs: tuple[str, str, int]) -> list[Column]:

@@ -7,8 +7,9 @@ from datetime import date, timedelta
 import polars as pl
 
 from meigara.market.history import MarketHistory
+from meigara.market.tables import PRICES
 from meigara.portfolio import holdings, valuing
-from meigara.portfolio.snapshot import Snapshot, in_force
+from meigara.portfolio.snapshot import Snapshot
 from meigara.portfolio.valuing import Bases, Close, Position, Quotes
 from meigara.render.names import display_names
 from meigara.screening.bars import adjusted_bars
@@ -31,13 +32,17 @@ class DayChange:
     index_return: float | None
 
 
-def read_positions(known: AsOf, language: Language = "en") -> list[Position]:
-    """What was held at the day's close, a position for each account and stock, largest first."""
-    current = in_force(holdings.snapshots(known.store, known.market.id, known.day), known.day)
-    if not any(snapshot.held for snapshot in current):
+def read_positions(
+    known: AsOf, language: Language = "en", quotes: Quotes | None = None
+) -> list[Position]:
+    """What was held at the day's close, a position for each account and stock, largest first.
+
+    A caller that has already read the `quotes` of those holdings may pass them.
+    """
+    current = holdings.held_on(known.store, known.market.id, known.day)
+    if not (codes := {held.code for snapshot in current for held in snapshot.held}):
         return []
-    latest = known.listings().sort(pl.col("valid_from").fill_null(date.min))
-    latest = latest.unique("code", keep="last")
+    quotes, latest = quotes or read_quotes(known, current), known.latest_listings(codes)
     names = display_names(latest, language)
     listed = {row["code"]: row for row in latest.iter_rows(named=True)}
     return [
@@ -49,7 +54,7 @@ def read_positions(known: AsOf, language: Language = "en") -> list[Position]:
         )
         if each.is_analysed
         else each
-        for each in valuing.positions(current, read_quotes(known, current), known.day)
+        for each in valuing.positions(current, quotes, known.day)
     ]
 
 
@@ -75,29 +80,31 @@ def stakes(positions: Iterable[Position]) -> dict[str, float]:
     return dict(sorted(found.items(), key=lambda item: (-item[1], item[0])))
 
 
-def read_bars(known: AsOf, codes: Collection[str], first: date) -> pl.DataFrame | None:
-    """Some stocks' `adjusted_bars` from `first` on, or None if they have no prices."""
-    prices, nothing = known.prices(first, codes), pl.DataFrame()
-    if prices.is_empty():
-        return None
-    splits, confirmed = known.splits(), known.confirmed()
+def read_quotes(known: AsOf, snapshots: Sequence[Snapshot], others: Collection[str] = ()) -> Quotes:
+    """The closes that value some snapshots, and a year's of `others`, up to the reader's day."""
+    codes = {held.code for each in snapshots for held in each.held if held.kind == "stock"}
+    closes: dict[str, list[Close]] = {code: [] for code in (*codes, *others)}
+    first = min([known.day, *(each.date for each in snapshots)]) - _LOOK_BACK
+    listed, suspects = set(known.latest_listings(closes)["code"]), {}
+    prices = known.prices(first, listed) if listed else PRICES.empty()
+    if prices.height:
+        bars = _adjusted(known, prices, first)
+        accepted = bars.drop_nulls("adj_close")["code", "date", "close", "adj_close", "stretch"]
+        for code, *close in accepted.rows():
+            closes[code].append(Close(*close))
+        doubted = bars.filter("is_suspect", date=known.day)["code", "suspect_close", "suspect_move"]
+        suspects = {code: (close, move) for code, close, move in doubted.rows()}
+    # A count made after the day is put back on the day's basis, which takes the splits between.
+    counted = replace(known, day=max([known.day, *(each.counted_on for each in snapshots)]))
+    began = reused_codes.beginnings(known.store, known.market.id, known.day)
+    dividends = prices.filter(pl.col("dividend") > 0)["code", "date", "dividend"]
+    return Quotes(closes, Bases(counted.splits()), began, suspects, dividends)
+
+
+def _adjusted(known: AsOf, prices: pl.DataFrame, first: date) -> pl.DataFrame:
+    splits, confirmed, nothing = known.splits(), known.confirmed(), pl.DataFrame()
     return adjusted_bars(
         MarketHistory(
             known.market, first, known.day, nothing, prices, splits, nothing, confirmed, nothing
         )
     )
-
-
-def read_quotes(known: AsOf, snapshots: Sequence[Snapshot]) -> Quotes:
-    """The closes that value some snapshots, up to the reader's day."""
-    codes = {held.code for each in snapshots for held in each.held if held.kind == "stock"}
-    first = min([known.day, *(each.date for each in snapshots)]) - _LOOK_BACK
-    closes: dict[str, list[Close]] = {}
-    if (bars := read_bars(known, codes & set(known.listings()["code"]), first)) is not None:
-        bars = bars.drop_nulls("adj_close")
-        for code, *close in bars.select("code", "date", "close", "adj_close", "stretch").rows():
-            closes.setdefault(code, []).append(Close(*close))
-    # A count made after the day is put back on the day's basis, which takes the splits between.
-    counted = replace(known, day=max([known.day, *(each.counted_on for each in snapshots)]))
-    began = reused_codes.beginnings(known.store, known.market.id, known.day)
-    return Quotes(closes, Bases(counted.splits()), began)

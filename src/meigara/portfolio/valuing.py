@@ -44,24 +44,28 @@ class Close(NamedTuple):
     stretch: int
 
 
+@dataclass(frozen=True)
 class Quotes:
-    """The accepted closes of the listed companies that are held.
+    """The accepted closes of some stocks up to a day. Each stock that was asked for has a list.
 
     `began` has the first day of each code's present company, where the code was reused.
+    `suspects` has each close of the day that is not believed, and its multiple of the last one.
+    `dividends` has `code, date, dividend` of each ex-date, by code and date.
     """
 
-    def __init__(
-        self, closes: Mapping[str, Sequence[Close]], basis: Bases, began: Mapping[str, date]
-    ) -> None:
-        self._closes, self.basis, self._began = closes, basis, began
+    closes: Mapping[str, Sequence[Close]]
+    basis: Bases
+    began: Mapping[str, date]
+    suspects: Mapping[str, tuple[float, float]]
+    dividends: pl.DataFrame
 
     def is_own(self, held: Held, snapshot: Snapshot) -> bool:
         """Whether a line is of the company that has its code now."""
-        return held.kind == "stock" and snapshot.counted_on >= self._began.get(held.code, date.min)
+        return held.kind == "stock" and snapshot.counted_on >= self.began.get(held.code, date.min)
 
     def last(self, code: str, day: date) -> tuple[Close | None, float | None]:
         """The last close up to a day, and if it is that day's, its move from the one before."""
-        closes = self._closes.get(code, ())
+        closes = self.closes.get(code, ())
         count = bisect_right(closes, day, key=lambda close: close.day)
         if count < 2:
             return (closes[0] if count else None), None

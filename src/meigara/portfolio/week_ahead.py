@@ -8,7 +8,7 @@ from typing import Literal
 import polars as pl
 
 from meigara.market.history import listed_on
-from meigara.portfolio.valuing import Bases
+from meigara.portfolio.valuing import Quotes
 from meigara.render.names import display_names
 from meigara.render.wording import Wording
 from meigara.settings.report import Language
@@ -42,7 +42,9 @@ class Coming:
         return words(key, dividend=self.dividend)
 
 
-def read_week_ahead(known: AsOf, codes: Collection[str], language: Language = "en") -> list[Coming]:
+def read_week_ahead(
+    known: AsOf, codes: Collection[str], quotes: Quotes, language: Language
+) -> list[Coming]:
     """The events of the seven days after the reader's day, soonest first.
 
     The source's calendar decides where it has the event, be it outside the week or called off.
@@ -50,7 +52,7 @@ def read_week_ahead(known: AsOf, codes: Collection[str], language: Language = "e
     """
     if not codes:
         return []
-    listed = listed_on(known.listings(), [known.day]).filter(pl.col("code").is_in(list(codes)))
+    listed = listed_on(known.latest_listings(codes), [known.day])
     names = display_names(listed, language)
     notices = known.upcoming().filter(pl.col("code").is_in(list(names)))
     announced = [
@@ -59,7 +61,7 @@ def read_week_ahead(known: AsOf, codes: Collection[str], language: Language = "e
     ]
     estimated = [
         guess
-        for guess in (*_results(known, names), *_dividends(known, names))
+        for guess in (*_results(known, names), *_dividends(known, names, quotes))
         if not any(
             (each.code, each.event) == (guess.code, guess.event)
             and abs(each.due_on - guess.due_on) <= _SAME_EVENT
@@ -93,15 +95,15 @@ def _results(known: AsOf, names: dict[str, str]) -> Iterator[Coming]:
                 break
 
 
-def _dividends(known: AsOf, names: dict[str, str]) -> Iterator[Coming]:
+def _dividends(known: AsOf, names: dict[str, str], quotes: Quotes) -> Iterator[Coming]:
     """A year after each ex-date, unless this year's has come early.
 
     An ex-date at a month's end, as nearly all of Tokyo's are, keeps its distance from that end.
     """
-    calendar, basis = known.market.calendar, Bases(known.splits())
-    paid = known.prices(known.day - _YEAR - _WEEK, list(names)).filter(pl.col("dividend") > 0)
+    calendar, basis, since = known.market.calendar, quotes.basis, known.day - _YEAR - _WEEK
+    paid = quotes.dividends.filter(pl.col("code").is_in(list(names)), pl.col("date") >= since)
     latest = dict(paid.select("code", "date").iter_rows())
-    for code, day, dividend in paid.select("code", "date", "dividend").iter_rows():
+    for code, day, dividend in paid.iter_rows():
         left = calendar.days_between(day, _month_end(day.year, day.month))
         if left < _MONTH_END:
             due_on = calendar.shift(calendar.shift(_month_end(day.year + 1, day.month), 0), -left)

@@ -12,7 +12,7 @@ from meigara.market.filed_figures import IS_FILED, PREFIX, filling_only
 from meigara.market.history import STATEMENT_YEARS, MarketHistory, by_code, listed_on
 from meigara.market.tables import ANNOUNCEMENTS, INDEXES, LISTINGS, PRICES, STATEMENTS, SourceTable
 from meigara.storage import reused_codes
-from meigara.storage.parquet import Partition
+from meigara.storage.parquet import ParquetFiles, Partition
 from meigara.storage.store import Store
 
 
@@ -51,11 +51,15 @@ class AsOf:
         begun = pl.col("valid_from").fill_null(date.min) <= self.day
         delisted = pl.col("delisted_on")
         return (
-            self._scan(LISTINGS)
+            self.store.files.derived(_all_listings, self.market.id, LISTINGS.name)
             .filter(begun)
             .with_columns(pl.when(delisted <= self.day).then(delisted))
-            .collect()
         )
+
+    def latest_listings(self, codes: Collection[str]) -> pl.DataFrame:
+        """The last of the `listings` of each of some stocks, be it delisted or not."""
+        own = _of(self.listings().lazy(), codes).sort(pl.col("valid_from").fill_null(date.min))
+        return own.unique("code", keep="last").collect()
 
     def prices(self, first: date = date.min, codes: Collection[str] | None = None) -> pl.DataFrame:
         """Bars as traded from `first` on, by code and date. A day of no trade has no prices."""
@@ -188,7 +192,9 @@ class AsOf:
         Where no day has so many, it is the latest with any, whose data check will say why it fails.
         """
         listings, least = self.listings(), self.market.settings.min_coverage
-        for days in self._trade_days():
+        # The last day nearly always has enough, so it is tried alone before the rest of its file.
+        spans = (span for days in self._trade_days() for span in (days[-1:], days[:-1]) if span)
+        for days in spans:
             bars = self._scan(PRICES, days[0], days[-1]).select("code", "date", has_bar=True)
             enough = (
                 listed_on(listings, days)
@@ -218,29 +224,40 @@ class AsOf:
     def _splits(
         self, first: date, last: date, codes: Collection[str] | None = None
     ) -> pl.DataFrame:
-        factors = pl.col("split_ratio", "price_factor")
-        return (
-            _of(self._scan(PRICES, first, last), codes)
-            .filter(pl.any_horizontal(factors != 1))
-            .select("code", "date", factors.fill_null(1.0))
-            .sort("code", "date")
-            .collect()
-        )
+        splits = self.store.files.derived(_all_splits, self.market.id, PRICES.name)
+        return _of(self._own(splits.lazy(), "date", first, last), codes).collect()
 
     def _scan(
         self, table: SourceTable, first: date = date.min, last: date = date.max
     ) -> pl.LazyFrame:
         files = self.store.files
         rows = files.scan(files.listed(self._partition(table), first, last), table.schema)
-        if table.dated_by and self.day < date.max:
+        return self._own(rows, table.dated_by, first, last) if table.dated_by else rows
+
+    def _own(self, rows: pl.LazyFrame, dated_by: str, first: date, last: date) -> pl.LazyFrame:
+        """The rows of a range of days, less those of a reused code's former company."""
+        if self.day < date.max:
             began = reused_codes.beginnings(self.store, self.market.id, self.day)
-            rows = rows.filter(reused_codes.is_own(began, table.dated_by)) if began else rows
-        return (
-            rows.filter(pl.col(table.dated_by).is_between(first, last)) if table.dated_by else rows
-        )
+            rows = rows.filter(reused_codes.is_own(began, dated_by)) if began else rows
+        return rows.filter(pl.col(dated_by).is_between(first, last))
 
     def _partition(self, table: SourceTable) -> Partition:
         return Partition(table.name, self.market.id)
+
+
+def _all_listings(files: ParquetFiles, market: str) -> pl.DataFrame:
+    return files.scan(files.listed(Partition(LISTINGS.name, market)), LISTINGS.schema).collect()
+
+
+def _all_splits(files: ParquetFiles, market: str) -> pl.DataFrame:
+    factors = pl.col("split_ratio", "price_factor")
+    return (
+        files.scan(files.listed(Partition(PRICES.name, market)), PRICES.schema)
+        .filter(pl.any_horizontal(factors != 1))
+        .select("code", "date", factors.fill_null(1.0))
+        .sort("code", "date")
+        .collect()
+    )
 
 
 def _of(rows: pl.LazyFrame, codes: Collection[str] | None) -> pl.LazyFrame:

@@ -14,6 +14,7 @@ from dataclasses import asdict, dataclass
 from datetime import date, timedelta
 from itertools import groupby
 from pathlib import Path
+from typing import Any, TypeVar
 
 import polars as pl
 
@@ -25,6 +26,9 @@ from meigara.storage.leftovers import Leftovers, deleted
 FOLDER = "parquet"
 # A reader that listed a file just before it was retired has this long to finish with it.
 _READER_GRACE = timedelta(minutes=30)
+_Result = TypeVar("_Result")
+# By calculation and market: the checksums that it was made from, and the result.
+_derived: dict[tuple[object, str], tuple[list[str], Any]] = {}
 
 
 class DamagedFileError(StoreError):
@@ -88,6 +92,20 @@ class ParquetFiles:
             **vars(partition),
         )
         return joined
+
+    def derived(
+        self, calculate: Callable[["ParquetFiles", str], _Result], market: str, *tables: str
+    ) -> _Result:
+        """What `calculate` makes of a market's whole `tables`.
+
+        The process keeps the result until one of their files changes.
+        """
+        checksums = [self.checksum(Partition(table, market)) for table in tables]
+        kept = _derived.get((calculate, market))
+        if kept is None or kept[0] != checksums:
+            kept = _derived[calculate, market] = checksums, calculate(self, market)
+        result: _Result = kept[1]
+        return result
 
     def partitions(self, table_name: str | None = None) -> list[Partition]:
         """The partitions that hold anything, of one table or of all."""
@@ -196,7 +214,8 @@ class ParquetFiles:
         name = "-".join(filter(None, (partition.part, first.isoformat(), uuid.uuid4().hex[:12])))
         relative = f"{FOLDER}/{partition.table_name}/{partition.market}/{name}.parquet"
         content = io.BytesIO()
-        rows.write_parquet(content, row_group_size=group_rows)
+        # Against the default of 3, this level takes half the time and 0.3% more room.
+        rows.write_parquet(content, compression_level=2, row_group_size=group_rows)
         return ListedFile(
             relative, first, last, self._leftovers.write(relative, content.getvalue())
         )

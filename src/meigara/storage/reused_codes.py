@@ -1,8 +1,6 @@
 """Codes that were given to a new company, which inherits nothing that is stored under them."""
 
-from dataclasses import dataclass, field
 from datetime import date
-from functools import lru_cache
 
 import polars as pl
 
@@ -24,8 +22,7 @@ def known_by(found: list[tuple[str, date, date]], day: date) -> dict[str, date]:
 
 def changes(store: Store, market: str) -> list[tuple[str, date, date]]:
     """`code, since, known_on` of every change of company, by code and date."""
-    checksums = (store.files.checksum(Partition(each.name, market)) for each in (LISTINGS, PRICES))
-    return _changes(_Listed(market, tuple(checksums), store.files))
+    return store.files.derived(_changes, market, LISTINGS.name, PRICES.name)
 
 
 def without_former(
@@ -42,31 +39,19 @@ def is_own(began: dict[str, date], dated_by: str) -> pl.Expr:
     return pl.col(dated_by) >= since
 
 
-@dataclass(frozen=True)
-class _Listed:
-    """A market's files, which their checksums identify however often the store is opened."""
-
-    market: str
-    checksums: tuple[str, ...]
-    files: ParquetFiles = field(compare=False)
-
-
-@lru_cache(maxsize=4)
-def _changes(listed: _Listed) -> list[tuple[str, date, date]]:
-    files, tables = listed.files, (LISTINGS, PRICES)
-    listings, prices = (files.listed(Partition(each.name, listed.market)) for each in tables)
+def _changes(files: ParquetFiles, market: str) -> list[tuple[str, date, date]]:
+    listings, prices = (files.listed(Partition(each.name, market)) for each in (LISTINGS, PRICES))
     found = new_listings(files.scan(listings, LISTINGS.schema).collect())
     oldest = prices[0].first_date if prices else date.max
     unsure = found.filter(~pl.col("follows_another"), pl.col("since") > oldest)
-    found = found.filter("follows_another")
-    if unsure.height:
-        first_trades = (
-            files.scan(prices, PRICES.schema)
-            .filter(pl.col("code").is_in(unsure["code"].implode()), pl.col("close") > 0)
-            .group_by("code")
-            .agg(pl.min("date"))
-            .collect()
-        )
-        traded = unsure.join(first_trades, "code").filter(pl.col("date") < pl.col("since"))
-        found = pl.concat([found, traded.drop("date")])
-    return found.sort("code", "since").select("code", "since", "known_on").rows()
+    bars = files.scan(prices, PRICES.schema)
+    # Dates alone rule out nearly all of them, and are much less to read than with the closes.
+    for rows in (bars, bars.filter(pl.col("close") > 0)):
+        if unsure.height:
+            own = rows.filter(pl.col("code").is_in(unsure["code"].implode()))
+            firsts = own.group_by("code").agg(pl.min("date")).collect()
+            unsure = (
+                unsure.join(firsts, "code").filter(pl.col("date") < pl.col("since")).drop("date")
+            )
+    changed = pl.concat([found.filter("follows_another"), unsure])
+    return changed.sort("code", "since").select("code", "since", "known_on").rows()

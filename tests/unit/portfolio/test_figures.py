@@ -3,6 +3,8 @@ from datetime import date
 import pytest
 from tests.support.portfolio import DAYS
 
+from meigara.pages.attention.reading import read_followed
+from meigara.portfolio.positions import read_positions, read_quotes
 from meigara.portfolio.week_ahead import read_week_ahead
 from meigara.storage.access import reading
 from meigara.storage.as_of import AsOf
@@ -22,6 +24,16 @@ def test_values_and_weights_through_a_split(owner):
     (market,) = owner.sees()["markets"]
     assert market["day_return"] == pytest.approx(230000 / 225500 - 1)
     assert market["index_return"] == pytest.approx(105 / 102 - 1)
+
+
+def test_a_stock_has_the_portfolios_weight_in_the_morning_though_another_is_short(owner):
+    owner.imports("code,quantity\n9991,100\n9992,-200\ncash,40000\n")
+    workspace = owner.files.workspace
+    with reading(workspace) as store:
+        known = AsOf(store, workspace.market("jp"), date(2026, 2, 13))
+        quotes, positions = read_quotes(known, [], ["9991"]), read_positions(known)
+        stocks = read_followed(known, date(2026, 2, 12), ["9991"], positions, quotes, "rules", "en")
+    assert stocks["9991"].weight == 60_000 / 100_000
 
 
 def test_buying_changes_no_return(owner):
@@ -69,7 +81,8 @@ def test_the_week_ahead_is_estimated_from_last_year_unless_it_has_come(owner):
     workspace = owner.files.workspace
     with reading(workspace) as store:
         known = AsOf(store, workspace.market("jp"), date(2026, 2, 13))
-        coming = read_week_ahead(known, ["9991", "9992"])
+        codes = ["9991", "9992"]
+        coming = read_week_ahead(known, codes, read_quotes(known, [], codes), "en")
     assert [(x.code, x.event, x.due_on.day, x.is_estimate, x.dividend) for x in coming] == [
         ("9991", "results", 17, True, None),
         ("9991", "dividend", 18, True, 15),

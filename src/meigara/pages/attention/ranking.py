@@ -80,6 +80,8 @@ class Followed:
     ----------
     stake, value
         The money in it over all accounts: long and short added, and short taken from long.
+    weight
+        The sum of its positions' weights, as `portfolio` shows them.
     closes
         The last year's accepted closes, since its history last began afresh.
     suspect
@@ -104,6 +106,7 @@ class Followed:
     tripwires: Sequence[Tripwire] = ()
     doubts: Sequence[tuple[Mapping[str, Any], bool]] = ()
     delisted_on: date | None = None
+    weight: float = 0
 
     @property
     def day_return(self) -> float | None:

@@ -12,9 +12,9 @@ from meigara.filings.as_of import FilingsAsOf
 from meigara.filings.news import FilingNews, filing_news, gravest_first
 from meigara.pages.attention.ranking import Followed
 from meigara.pages.disclosures import read_disclosures
-from meigara.portfolio.positions import read_bars, stakes
+from meigara.portfolio.positions import read_quotes, stakes
 from meigara.portfolio.theses import tripwires
-from meigara.portfolio.valuing import Close, Position
+from meigara.portfolio.valuing import Close, Position, Quotes
 from meigara.render.names import display_names
 from meigara.rotation.filed import told_filings
 from meigara.rotation.results.findings import Disclosure
@@ -23,9 +23,8 @@ from meigara.screening.tables import QUANT_SCORES
 from meigara.settings.report import Language
 from meigara.storage.as_of import AsOf
 
-_LOOK_BACK = timedelta(days=400)
+_DOUBTS = ("code", "doubts")
 _VALID_FROM = pl.col("valid_from").fill_null(date.min)
-_LAST_STRETCH = pl.max("stretch").over("code")
 
 
 def read_followed(
@@ -33,6 +32,7 @@ def read_followed(
     since: date,
     codes: Collection[str],
     positions: Sequence[Position],
+    quotes: Quotes,
     track: str,
     language: Language,
     disclosures: Mapping[str, Disclosure] | None = None,
@@ -46,13 +46,12 @@ def read_followed(
     wanted = {*codes, *(each.code for each in fired if each.thesis)}
     if not wanted:
         return {}
-    listings = known.listings().filter(pl.col("code").is_in(list(wanted)))
-    latest = listings.sort(_VALID_FROM).unique("code", keep="last")
-    names, held = display_names(latest, language), stakes(positions)
+    if not wanted <= quotes.closes.keys():
+        quotes = read_quotes(known, [], wanted)
+    names, held = display_names(known.latest_listings(wanted), language), stakes(positions)
     codes = [code for code in codes if code in names]
     if disclosures is None:
         disclosures = {each.code: each for each in read_disclosures(known, since, codes)}
-    closes, suspects = _prices(known, names)
     filings, doubts = _filings(known, since, codes), _doubts(known, since, codes)
     recent = known.statements(codes, first=since).group_by("code").agg("disclosed_on")
     disclosed_on = dict(recent.iter_rows())
@@ -65,8 +64,9 @@ def read_followed(
             known.day,
             stake=held.get(code, 0),
             value=sum(x.value or 0 for x in positions if x.is_analysed and x.code == code),
-            closes=closes.get(code, ())[-(YEAR_DAYS if code in codes else 2) :],
-            suspect=suspects.get(code),
+            weight=sum(x.weight or 0 for x in positions if x.is_analysed and x.code == code),
+            closes=_unbroken(quotes.closes[code][-(YEAR_DAYS if code in codes else 2) :]),
+            suspect=quotes.suspects.get(code),
             disclosure=disclosures.get(code) if code in codes else None,
             disclosed_on=disclosed_on.get(code, ()),
             filings=filings.get(code, ()),
@@ -78,18 +78,9 @@ def read_followed(
     }
 
 
-def _prices(
-    known: AsOf, codes: Collection[str]
-) -> tuple[dict[str, list[Close]], dict[str, tuple[float, float]]]:
-    bars = read_bars(known, codes, known.day - _LOOK_BACK)
-    if bars is None:
-        return {}, {}
-    accepted = bars.drop_nulls("adj_close").filter(pl.col("stretch") == _LAST_STRETCH)
-    closes: dict[str, list[Close]] = {}
-    for code, *close in accepted["code", "date", "close", "adj_close", "stretch"].rows():
-        closes.setdefault(code, []).append(Close(*close))
-    suspects = bars.filter("is_suspect", date=known.day)["code", "suspect_close", "suspect_move"]
-    return closes, {code: (close, move) for code, close, move in suspects.rows()}
+def _unbroken(closes: Sequence[Close]) -> list[Close]:
+    """Those since the stock's history last began afresh."""
+    return [each for each in closes if each.stretch == closes[-1].stretch]
 
 
 def _delistings(known: AsOf, codes: Collection[str]) -> dict[str, date]:
@@ -125,8 +116,8 @@ def _doubts(
 
     def stored(day: date) -> dict[str, list[dict[str, Any]]]:
         scored_on = daily.latest_day(QUANT_SCORES, market, day) or day
-        rows = daily.read(QUANT_SCORES, market, scored_on, codes=list(codes))
-        return {code: json.loads(x) for code, x in rows["code", "doubts"].drop_nulls().rows()}
+        rows = daily.read(QUANT_SCORES, market, scored_on, columns=_DOUBTS, codes=list(codes))
+        return {code: json.loads(x) for code, x in rows.drop_nulls().rows()}
 
     def key(doubt: Mapping[str, Any]) -> tuple[Any, ...]:
         return tuple(doubt.get(name) for name in ("kind", "item", "date"))

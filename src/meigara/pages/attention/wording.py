@@ -37,12 +37,7 @@ def closed(move: Concern, words: Wording) -> str:
     if not (amount := move.stock.day_change):
         return _move(move, words, "attention.closed")
     after = words("attention.after_results") if move.figures["follows_results"] else ""
-    return words("attention.made", amount=signed_money(amount, words), after=after)
-
-
-def signed_money(amount: float, words: Wording) -> str:
-    """A change in money, with its sign."""
-    return "+" * (round(amount, 2) > 0) + words.numbers.money(amount)
+    return words("attention.made", amount=words.numbers.signed_money(amount), after=after)
 
 
 def _from_figures(concern: Concern, words: Wording) -> str:
@@ -76,7 +71,7 @@ def _move(concern: Concern, words: Wording, key: str) -> str:
         close=figures["close"],
         when="" if is_today else words("attention.on", day=figures["day"]),
         after=words("attention.after_results") if figures["follows_results"] else "",
-        amount=words("attention.for_you", amount=signed_money(amount, words))
+        amount=words("attention.for_you", amount=words.numbers.signed_money(amount))
         if is_today and amount
         else "",
     )

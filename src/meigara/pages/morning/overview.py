@@ -1,15 +1,20 @@
 """What is said about a day as a whole, in plain text."""
 
+from __future__ import annotations
+
 from collections import Counter
 from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING
 
 from meigara.pages import sentences
-from meigara.pages.morning.briefing import Briefing, Choice
 from meigara.pages.ranking import Ranking, Stock
 from meigara.render.page import Notice
 from meigara.render.wording import Wording
 from meigara.rotation.results.findings import Disclosure
 from meigara.storage.runs import Note
+
+if TYPE_CHECKING:  # `top` reads no briefing
+    from meigara.pages.morning.briefing import Briefing, Choice
 
 _FAILURES_NAMED = 8
 _LIMITS = ("relative", "business", "coverage", "data", "costs")

@@ -8,7 +8,8 @@ from statistics import fmean
 from meigara.pages.attention.ranking import Concern, Followed, ranked
 from meigara.pages.attention.reading import read_followed
 from meigara.pages.stored_day import StoredDay
-from meigara.portfolio.positions import DayChange, read_day_change, read_positions
+from meigara.portfolio import holdings
+from meigara.portfolio.positions import DayChange, read_day_change, read_positions, read_quotes
 from meigara.portfolio.week_ahead import Coming, read_week_ahead
 from meigara.rotation.results.findings import Disclosure
 
@@ -42,13 +43,17 @@ def read_own(
 ) -> OwnStocks:
     """The news since the last morning that was told. `disclosures` are those of the day alone."""
     known, language, calendar = today.as_of, today.settings.report.language, today.market.calendar
-    positions = read_positions(known, language) if with_amounts else []
+    current = holdings.held_on(today.store, today.market.id, today.day)
+    quotes = read_quotes(known, current, today.watched)
+    positions = read_positions(known, language, quotes) if with_amounts else []
     since = max(told_on, calendar.shift(today.day, -_MOST_MISSED))
     read = disclosures if since == calendar.shift(today.day, -1) else None
-    stocks = read_followed(known, since, today.watched, positions, today.run.track, language, read)
+    stocks = read_followed(
+        known, since, today.watched, positions, quotes, today.run.track, language, read
+    )
     return OwnStocks(
         stocks={code: each for code, each in stocks.items() if code in today.watched},
         concerns=[each for each in ranked(stocks.values()) if each.is_new],
         change=read_day_change(known, positions),
-        coming=read_week_ahead(known, today.watched, language),
+        coming=read_week_ahead(known, today.watched, quotes, language),
     )

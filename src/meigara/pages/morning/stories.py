@@ -65,7 +65,7 @@ def day(briefing: Briefing, words: Wording) -> str:
     else:
         beside = "" if market.median is None else words("day.median", change=market.median)
     if change.change is not None:
-        amount = wording.signed_money(change.change, words)
+        amount = words.numbers.signed_money(change.change)
         mine = words("day.held", change=change.day_return, amount=amount)
     else:
         mine = "" if own.mean_return is None else words("day.watched", change=own.mean_return)
