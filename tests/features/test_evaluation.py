@@ -187,7 +187,7 @@ def _(rig):
     held_back = rig.at_context(
         lambda context: selections.unsettled(context.store, "jp", "model", date.max)
     )
-    assert held_back.is_empty()
+    assert held_back == []
 
 
 @then(parsers.parse("根拠は「{status}」として保存される"))

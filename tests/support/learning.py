@@ -13,6 +13,7 @@ from meigara.learning.tables import OUTCOMES, SHADOW_SCORES
 from meigara.market.history import listed_on
 from meigara.market.tables import LISTINGS, PRICES
 from meigara.night.replay import replay
+from meigara.rotation.state import read_scores
 from meigara.screening.steps import load_market
 from meigara.screening.tables import QUANT_SCORES
 from meigara.sources.market_data import upsert
@@ -122,7 +123,7 @@ class Study:
             for day in days:
                 learn(context, day)
                 known = Unexpired(self.store, self.market, context.track).known(day)
-                record_shadow(context, day, known)
+                record_shadow(context, day, read_scores(context, day), known)
                 self.complete(day)
             self.store.daily.publish()
 

@@ -8,8 +8,9 @@ import polars as pl
 from meigara.market.calendar import TradingCalendar
 from meigara.market.tokyo import TOKYO
 from meigara.rotation.queue import Standing, line_up
+from meigara.rotation.rows import Attempt, Chosen, Evaluated, Event, Placed, Scores
 from meigara.rotation.selection import choose
-from meigara.rotation.tables import EVENT_COLUMNS, QUEUE_COLUMNS, TIER_COLUMNS
+from meigara.rotation.tables import QUEUE_COLUMNS, TIER_COLUMNS
 from meigara.rotation.tiers import assign_tiers
 from meigara.settings import defaults
 from meigara.settings.markets import Slots, Weights
@@ -47,52 +48,66 @@ class Stock:
     attempts: list = field(default_factory=list)  # (days ago, status)
 
 
-def _frame(stocks, *columns):
-    known = EVENT_COLUMNS | QUEUE_COLUMNS | TIER_COLUMNS
-    known |= {"expires_on": pl.Date, "origin": pl.String, "is_first_pass": pl.Boolean}
-    schema = {name: known.get(name, pl.Float64) for name in columns}
-    return pl.DataFrame(
-        [[getattr(s, name) for name in columns] for s in stocks], schema, orient="row"
-    )
+def _scores(stocks):
+    figures = ({s.code: getattr(s, name) for s in stocks} for name in Scores._fields[:-1])
+    return Scores(*figures, passing={s.code for s in stocks if s.hard_pass})
 
 
-def queue_of(stocks, watchlist=(), is_free=False):
-    evaluated = [stock for stock in stocks if stock.last_evaluated_on]
-    events = [(ago(n), s.code, kind, size, None) for s in stocks for n, kind, size in s.events]
-    attempts = [(s.code, ago(n), status) for s in stocks for n, status in s.attempts]
-    disclosed = [(s.code, ago(n), is_results) for s in stocks for n, is_results in s.disclosures]
-    columns = {"code": pl.String, "disclosed_on": pl.Date, "is_results": pl.Boolean}
+def _evaluations(stocks):
+    return {
+        s.code: Evaluated(*(getattr(s, name) for name in Evaluated._fields[:6]))
+        for s in stocks
+        if s.last_evaluated_on
+    }
+
+
+def _queue(stocks, watchlist, is_free):
+    def latest(kinds):
+        days = ((ago(n), s.code) for s in stocks for n, kind in s.disclosures if kind in kinds)
+        return {code: day for day, code in sorted(days) if day <= TODAY}
+
+    def placed(s):
+        unused = dict.fromkeys(Placed._fields)
+        own = {"code": s.code, "tier": s.tier, "last_evaluated_on": s.last_evaluated_on}
+        return Placed(**unused | own | {"next_due_on": s.next_due_on or date.max})
+
     standing = Standing(
         day=TODAY,
-        scores=_frame(stocks, "code", "quant_score", "hard_pass", "percentile"),
-        evaluations=_frame(
-            evaluated, "code", "last_evaluated_on", "percentile_then", "expires_on", "origin"
-        ),
-        tiers=_frame(evaluated, "code", "last_evaluated_on", "tier", "next_due_on"),
-        queue=_frame(stocks, "code", "waiting_since").with_columns(line=pl.lit("discovery")),
-        events=pl.DataFrame(events, EVENT_COLUMNS, orient="row"),
-        unsettled=pl.DataFrame(attempts, ["code", "date", "status"], orient="row"),
-        disclosures=pl.DataFrame(disclosed, columns, orient="row"),
+        scores=_scores(stocks),
+        evaluations=_evaluations(stocks),
+        older={s.code for s in stocks if s.origin == "older"},
+        tiers={s.code: placed(s) for s in stocks if s.last_evaluated_on},
+        waiting_since={s.code: s.waiting_since for s in stocks},
+        events=[Event(ago(n), s.code, kind, size) for s in stocks for n, kind, size in s.events],
+        disclosed_on=latest({True, False}),
+        reported_on=latest({True}),
+        unsettled=[Attempt(s.code, ago(n), status) for s in stocks for n, status in s.attempts],
         watchlist=watchlist,
         is_free=is_free,
     )
     return line_up(standing, CALENDAR, SETTINGS)
 
 
+def queue_of(stocks, watchlist=()):
+    return pl.DataFrame(_queue(stocks, watchlist, False), QUEUE_COLUMNS, orient="row")
+
+
 def chosen_from(stocks, slots=DEFAULT_SLOTS, watchlist=(), rivals=(), is_free=False):
-    queue = queue_of(stocks, watchlist, is_free)
-    return choose(queue, watchlist, rivals, slots, SETTINGS, is_free=is_free)
+    queue = _queue(stocks, watchlist, is_free)
+    chosen = choose(queue, watchlist, rivals, slots, SETTINGS, is_free=is_free)
+    return pl.DataFrame(chosen, dict.fromkeys(Chosen._fields, pl.String), orient="row")
 
 
 def tiers_of(stocks, previous=None):
-    return assign_tiers(
-        _frame(stocks, "code", "last_evaluated_on", "business_score", "is_first_pass"),
-        _frame(stocks, "code", "value_score", "momentum_score", "hard_pass"),
-        TIER_COLUMNS.to_frame() if previous is None else previous,
+    tiers = assign_tiers(
+        _evaluations(stocks),
+        _scores(stocks),
+        {} if previous is None else {row[0]: Placed(*row) for row in previous.rows()},
         Weights(**defaults()["markets"]["jp"]["weights"]),
         CALENDAR,
         SETTINGS,
     )
+    return pl.DataFrame(tiers, TIER_COLUMNS, orient="row")
 
 
 def ladder(count):

@@ -124,7 +124,7 @@ def _require_free(context: MarketContext, day: date, code: str) -> None:
     if code not in today.scores["code"]:
         raise InputError(f"{code} was not listed on {day}, so it cannot be evaluated.")
     unsettled = selections.unsettled(store, market, context.track, before=date.max)
-    if unsettled.filter(code=code, status="submitted").height:
+    if any(each.code == code and each.status == "submitted" for each in unsettled):
         raise InputError(f"A request for {code} is out in a batch. The next run collects it.")
 
 
@@ -141,7 +141,7 @@ def _evaluate(context: MarketContext, day: date, code: str, max_usd: float) -> A
         position = max(chosen["position"], default=0) + 1
         row = scores.select("code", "percentile", reason=pl.lit("requested"), position=position)
         with context.store.database.transaction():
-            selections.add(*place, row)
+            selections.add(*place, row.to_dicts())
             # What is true after a crash, so that the completed day never has an open choice.
             selections.settle(*place, code, "left_out", "interrupted", "It was interrupted.")
     steps.evaluate(context, day, _history(context, day), [code], max_usd, is_day_asked=False)

@@ -1,9 +1,9 @@
 """Evaluations, the grounds for each, and what the extractor found."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, fields
 from datetime import date
-from typing import Any
+from typing import Any, NamedTuple
 
 from pydantic import TypeAdapter
 
@@ -18,28 +18,40 @@ _GROUND_COLUMNS = ", ".join(each.name for each in fields(Grounds))
 _EXTRACTION = TypeAdapter(Extraction)
 
 
-def add(
-    store: Store, evaluation: Evaluation, grounds: Grounds, given: Mapping[str, Any], reply: str
-) -> None:
-    """Store an evaluation with its grounds, the input that it was `given` and the raw reply.
+class Made(NamedTuple):
+    """An evaluation with its grounds, the input that it was `given`, and the raw reply."""
 
-    It takes the place of an imported one of the same day. Call it inside a transaction.
+    evaluation: Evaluation
+    grounds: Grounds
+    given: Mapping[str, Any]
+    reply: str
+
+
+def add(store: Store, made: Sequence[Made]) -> None:
+    """Store evaluations of one market, track and day. Call it inside a transaction.
+
+    Each takes the place of an imported one of the same day.
     """
-    key = {name: getattr(evaluation, name) for name in ("market", "date", "track", "code")}
-    details = key | _GROUNDS.dump_python(grounds) | {"input": given, "reply": reply}
+    first = made[0].evaluation
+    place = {"market": first.market, "date": first.date, "track": first.track}
     store.database.execute(
-        f"DELETE FROM evaluations WHERE {_KEY} AND backend = 'imported'", day=key["date"], **key
+        """DELETE FROM evaluations WHERE market = :market AND track = :track AND date = :date
+             AND backend = 'imported' AND code IN (SELECT value FROM json_each(:codes))""",
+        codes=[each.evaluation.code for each in made],
+        **place,
     )
-    store.database.insert("evaluations", [vars(evaluation)])
-    store.database.insert("evaluation_details", [details])
+    store.database.insert("evaluations", (vars(each.evaluation) for each in made))
+    details = (
+        place | _GROUNDS.dump_python(grounds) | {"code": one.code, "input": given, "reply": reply}
+        for one, grounds, given, reply in made
+    )
+    store.database.insert("evaluation_details", details)
+    given = {
+        each.evaluation.code: [(wire.text, wire.formula) for wire in each.grounds.tripwires]
+        for each in made
+    }
     tripwires.give(
-        store,
-        evaluation.market,
-        evaluation.track,
-        evaluation.code,
-        ((each.text, each.formula) for each in grounds.tripwires),
-        day=evaluation.date,
-        expires_on=evaluation.expires_on,
+        store, first.market, first.track, given, day=first.date, expires_on=first.expires_on
     )
 
 

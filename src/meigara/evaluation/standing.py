@@ -1,5 +1,6 @@
 """Which evaluations count in the rotation on a day, and which are not of today's version."""
 
+from collections.abc import Mapping
 from datetime import date
 from pathlib import Path
 from typing import Literal
@@ -11,7 +12,7 @@ from meigara.evaluation.own_rubric import load_rubric
 from meigara.evaluation.prompt_files import scoring_version
 from meigara.evaluation.results import IMPORTED
 from meigara.evaluation.rules import scoring
-from meigara.evaluation.unexpired import Unexpired
+from meigara.rotation.rows import Evaluated
 from meigara.settings.evaluator import EvaluatorSettings
 from meigara.storage.access import MarketContext
 from meigara.storage.store import Store
@@ -35,20 +36,15 @@ def admit(store: Store, market: str, track: str, day: date, known_by: date = dat
     )
 
 
-def valid_evaluations(store: Store, market: str, track: str, day: date) -> pl.DataFrame:
-    """Each stock's newest one at the end of a day, as `Unexpired.valid` describes them."""
-    return Unexpired(store, market, track).valid(day)
-
-
-def before_tonight(context: MarketContext, day: date, unexpired: Unexpired) -> pl.DataFrame:
-    """The evaluations that the day's selection sees, each with its `origin`.
-
-    That is `current` for one made under today's rubric and prompts (or rules), `older` for one
-    made under others, and `imported`.
-    """
+def older_codes(context: MarketContext, evaluations: Mapping[str, Evaluated]) -> set[str]:
+    """The stocks whose evaluation has the `origin` of `older`."""
     market, track = context.market.id, context.track
     version = current_version(context.workspace.home, context.settings.evaluator, market, track)
-    return unexpired.valid(day, with_tonight=False).with_columns(origin=origin(version))
+    return {
+        code
+        for code, each in evaluations.items()
+        if each.prompt_version != version and version and each.backend != IMPORTED
+    }
 
 
 def current_version(home: Path, settings: EvaluatorSettings, market: str, track: str) -> str | None:
@@ -62,7 +58,7 @@ def current_version(home: Path, settings: EvaluatorSettings, market: str, track:
 
 
 def origin(version: str | None) -> pl.Expr:
-    """An evaluation's `Origin`, from its `backend` and `prompt_version` and today's `version`."""
+    """`current` under today's `version`, `older` under another rubric or prompt, or `imported`."""
     return (
         pl.when(backend=IMPORTED)
         .then(pl.lit(IMPORTED))

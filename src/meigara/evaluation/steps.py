@@ -3,7 +3,7 @@
 import logging
 import math
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass
 from datetime import date
@@ -13,6 +13,7 @@ import polars as pl
 from meigara import clock
 from meigara.evaluation import backends, dossiers, evaluations, timing
 from meigara.evaluation.backends import BatchBackend
+from meigara.evaluation.by_rules import evaluate_by_rules
 from meigara.evaluation.costs import accounts, ledger
 from meigara.evaluation.messages import UnavailableError
 from meigara.evaluation.reader.stored import reading_of
@@ -65,37 +66,26 @@ def evaluate(
     max_usd: float | None = None,
     *,
     is_day_asked: bool = True,
-    rules_input: RulesInput | None = None,
 ) -> None:
     """Settle every stock of the day's selection that is neither evaluated nor submitted.
 
     `codes` narrows that to some stocks, which are then never batched. `max_usd` limits what this
     call may spend, within the caps. Unless the user asked for this very day, no review is bought
     that would expire before it is known. Call it outside any transaction on the model track.
-    A run of many days gives them one `rules_input`.
     """
-    chosen = selections.of_day(context.store, context.market.id, context.track, day)
-    if codes is not None:
-        chosen = chosen.filter(pl.col("code").is_in(list(codes)))
-    verdicts = Verdicts(context, context.track, day)
+    place = context.store, context.market.id, context.track, day
     if context.track == "rules":
-        rules_input = rules_input or RulesInput(history, [day])
-        with context.store.database.transaction():
-            for dossier in rules_input.gather(context, day, still_to_evaluate(chosen)):
-                verdicts.by_rules(dossier)
-        runs.set_notes(context.store, context.market.id, day, "evaluate", ())
+        evaluate_by_rules(context, day, RulesInput(history, [day]), codes)
         return
+    verdicts = Verdicts(context, context.track, day)
     batched = context.settings.evaluator.batch.enabled and codes is None
     accounts.put_right(context)
+    chosen = selections.statuses(*place)
+    chosen = {code: chosen[code] for code in chosen if codes is None or code in codes}
     _by_model(verdicts, history, chosen, max_usd, batched=batched, is_day_asked=is_day_asked)
     ledger.forget_old_replies(context.store)
     runs.set_notes(context.store, context.market.id, day, "evaluate", _notes(context, day))
     _warn_of_failures(context, day)
-
-
-def still_to_evaluate(chosen: pl.DataFrame) -> list[str]:
-    """The codes of a stored selection that are neither evaluated nor submitted."""
-    return chosen.remove(pl.col("status").is_in(["evaluated", "submitted"]))["code"].to_list()
 
 
 def collect_late_replies(context: MarketContext) -> None:
@@ -186,13 +176,14 @@ def obstacle(workspace: Workspace) -> str | None:
 def _by_model(
     verdicts: Verdicts,
     history: MarketHistory,
-    chosen: pl.DataFrame,
+    chosen: Mapping[str, selections.Status],
     max_usd: float | None,
     *,
     batched: bool,
     is_day_asked: bool,
 ) -> None:
-    context, day, waiting = verdicts.context, verdicts.day, still_to_evaluate(chosen)
+    context, day = verdicts.context, verdicts.day
+    waiting = selections.still_to_evaluate(chosen)
     try:
         if not is_day_asked:
             _refuse_if_too_old(context, day)
@@ -205,7 +196,7 @@ def _by_model(
     run = runs.find(context.store, context.market.id, day)
     # A crash may have come between a stock's scoring and its extraction.
     is_resumed = run is not None and run.status != "completed"
-    scored = chosen.filter(status="evaluated")["code"].to_list() if is_resumed else []
+    scored = [code for code, status in chosen.items() if status == "evaluated" and is_resumed]
     usable = []
     for dossier in dossiers.gather_for_model(context, day, history, scored + waiting):
         if dossier.figures:

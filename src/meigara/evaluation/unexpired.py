@@ -1,88 +1,101 @@
-"""Each stock's newest evaluation on a day, from rows that a run of many days reads only once."""
+"""Each stock's newest evaluation on a day, which a run of many days reads whole only once."""
 
+import json
+from collections.abc import Sequence
 from datetime import date
 
 import polars as pl
 
 from meigara.evaluation.results import IMPORTED, stored_track
+from meigara.rotation.rows import Evaluated
 from meigara.storage import reused_codes
 from meigara.storage.store import Store
 
-_IN_ROTATION = (
-    *("code", "last_evaluated_on", "business_score", "percentile_then"),
-    *("backend", "prompt_version", "expires_on", "is_first_pass"),
-)
-_IN_SHADOW = ("code", "last_evaluated_on", "business_score", "baseline_score")
-_MAKER = ("model", "prompt_version")
-_COLUMNS = [*dict.fromkeys((*_IN_ROTATION, *_IN_SHADOW, *_MAKER, "known_from", "entered_on"))]
-_DATE, _ENTERED, _KNOWN = map(pl.col, ("last_evaluated_on", "entered_on", "known_from"))
-_IS_IMPORTED = pl.col("backend") == IMPORTED
+_VIEW = "evaluations_in_rotation"
+_IMPORTED_AND_KNOWN = "backend = 'imported' AND known_from <= :day"
+# Which evaluations count for each purpose. A replay of imported ones goes by their dates alone.
+_COUNTS = {
+    "rotation": "entered_on <= :day",
+    "selection": f"entered_on <= :day OR entered_on IS NULL AND {_IMPORTED_AND_KNOWN}",
+    "record": "backend != 'imported' AND known_from <= :day",
+}
 
 
 class Unexpired:
-    """A track's evaluations, for days that never go back.
+    """A track's evaluations by code, for days that never go back.
 
     While a run holds the store, it only adds evaluations of the day in hand and admits those that
-    wait. So all others stay in memory, and those two kinds are read again for every question.
-    The model track is always read whole, since a late reply or a mended clock reaches further back.
+    wait. So a stock is read again only if it has one of those, or its own has expired. The model
+    track is always read whole, since a late reply or a mended clock reaches further back.
     """
 
     def __init__(self, store: Store, market: str, track: str) -> None:
         self._store, self._market, self._track = store, market, track
         self._changes = reused_codes.changes(store, market)
-        self._rows: pl.DataFrame | None = None
-        self._may_change_from = date.min
+        # By purpose: the last answer, and the earliest date of a row that it may not have seen.
+        self._answers: dict[str, tuple[dict[str, Evaluated], date]] = {}
 
-    def valid(self, day: date, *, with_tonight: bool = True) -> pl.DataFrame:
-        """Those that count in the rotation, by code, with the columns of `_IN_ROTATION`.
+    def before_tonight(self, day: date) -> dict[str, Evaluated]:
+        """Those that the day's selection sees, with the imported ones that its night will admit."""
+        return self._newest("selection", day, date.fromordinal(day.toordinal() - 1))
 
-        Without tonight's they are what a selection sees, so they include imported ones that its
-        night will admit. A replay of imported ones goes by their dates alone.
-        """
-        counts, is_known = _ENTERED.le(day), _IS_IMPORTED & _KNOWN.le(day)
-        if self._track == IMPORTED:
-            counts = is_known
-        elif not with_tonight:
-            counts |= _ENTERED.is_null() & is_known
-        return self._newest(day, counts if with_tonight else counts & _DATE.lt(day))[_IN_ROTATION]
+    def valid(self, day: date) -> dict[str, Evaluated]:
+        """Those that count in the rotation. Ask once the day's own have been made."""
+        return self._newest("rotation", day, day)
 
-    def known(self, day: date) -> pl.DataFrame:
+    def known(self, day: date) -> dict[str, Evaluated]:
         """Those that a record may be judged by: the ones known by `day`, admitted or not.
 
-        Imported ones are stored on the model track, but count only on a track of their own.
+        Imported ones count only on a track of their own. Ask once the day's own have been made.
         """
-        is_own = _IS_IMPORTED if self._track == IMPORTED else ~_IS_IMPORTED
-        newest = self._newest(day, is_own & _KNOWN.le(day))[[*_IN_SHADOW, *_MAKER]]
-        return newest.rename({"last_evaluated_on": "evaluated_on"})
+        return self._newest("record", day, day)
 
-    def _newest(self, day: date, counts: pl.Expr) -> pl.DataFrame:
-        rows = self._up_to(day).lazy().filter(counts).unique("code", keep="last")
-        if began := reused_codes.known_by(self._changes, day):
-            rows = rows.filter(reused_codes.is_own(began, "last_evaluated_on"))
-        return rows.sort("code").collect(engine="in-memory")
+    def _newest(self, purpose: str, day: date, last: date) -> dict[str, Evaluated]:
+        database = self._store.database
+        asked = {"market": self._market, "track": stored_track(self._track), "day": day}
+        asked |= {"last": last}
+        newest, unseen_from = self._answers.get(purpose, ({}, date.min))
+        stale = [code for code, each in newest.items() if each.expires_on <= day]
+        unseen = "market = :market AND track = :track AND date BETWEEN :first AND :last"
+        among = f"""code IN (SELECT value FROM json_each(:stale)
+                             UNION SELECT code FROM evaluations WHERE {unseen})"""
+        clause = _clause(self._track, purpose, among if purpose in self._answers else "TRUE")
+        for code in stale:
+            del newest[code]
+        for row in database.rows(
+            f"SELECT {', '.join(Evaluated._fields)} FROM {_VIEW} {clause}",
+            stale=json.dumps(stale),
+            first=unseen_from,
+            **asked,
+        ):
+            newest[row[0]] = Evaluated(*row)
+        for code, since in reused_codes.known_by(self._changes, day).items():
+            if code in newest and newest[code].last_evaluated_on < since:
+                del newest[code]
+        if self._track != "model":
+            waits = "known_from > :day" + (" OR entered_on IS NULL" * (self._track != IMPORTED))
+            waiting_from = database.value(
+                f"SELECT date FROM evaluations WHERE {unseen} AND ({waits}) ORDER BY date LIMIT 1",
+                first=unseen_from,
+                **asked,
+            )
+            self._answers[purpose] = newest, waiting_from or date.fromordinal(last.toordinal() + 1)
+        return newest
 
-    def _up_to(self, day: date) -> pl.DataFrame:
-        """The rows dated up to `day` that have not expired on it, oldest first."""
-        # A unary plus keeps SQLite off a column's index: the first read goes by expiry.
-        dated, expiry = ("+", "") if self._rows is None else ("", "+")
-        read = self._store.database.frame(
-            "evaluations_in_rotation",
-            f"""WHERE market = :market AND track = :track AND {expiry}expires_on > :day
-                  AND {dated}last_evaluated_on BETWEEN :first AND :day
-                ORDER BY {dated}last_evaluated_on""",
-            columns=_COLUMNS,
-            market=self._market,
-            track=stored_track(self._track),
-            first=self._may_change_from,
-            day=day,
-        )
-        rows = read
-        if self._rows is not None:
-            kept = self._rows.filter(self._may_change_from > _DATE, pl.col("expires_on") > day)
-            rows = pl.concat([kept, read], rechunk=True)
-        if self._track == "model":
-            return rows
-        waiting = read["last_evaluated_on"].filter(read["entered_on"].is_null())
-        is_waiting = len(waiting) and self._track != IMPORTED  # which admits nothing
-        self._rows, self._may_change_from = rows, waiting[0] if is_waiting else day
-        return rows
+
+def valid_evaluations(
+    store: Store, market: str, track: str, day: date, columns: Sequence[str] = Evaluated._fields
+) -> pl.DataFrame:
+    """`Unexpired.valid` at the end of one day, as a table."""
+    asked = {"market": market, "track": stored_track(track), "day": day, "last": day}
+    rows = store.database.frame(_VIEW, _clause(track, "rotation"), columns, **asked)
+    return reused_codes.without_former(rows, store, market, day, "last_evaluated_on")
+
+
+def _clause(track: str, purpose: str, among: str = "TRUE") -> str:
+    """With one `max`, SQLite takes a group's other columns from the row that has it."""
+    counts = _IMPORTED_AND_KNOWN if track == IMPORTED else _COUNTS[purpose]
+    # A unary plus keeps SQLite off a column's index, so that it goes stock by stock.
+    return f"""WHERE market = :market AND track = :track AND {among} AND ({counts})
+                 AND +expires_on > :day AND +last_evaluated_on <= :last
+               GROUP BY code HAVING max(last_evaluated_on) IS NOT NULL"""

@@ -1,7 +1,7 @@
 """Writing down what became of each chosen stock."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
@@ -10,6 +10,7 @@ from typing import Any
 from meigara import clock
 from meigara.evaluation import evaluations, own_rubric, timing
 from meigara.evaluation.dossier import Dossier
+from meigara.evaluation.evaluations import Made
 from meigara.evaluation.results import Assessment, Evaluation
 from meigara.evaluation.rubric import Rubric, business_score
 from meigara.evaluation.rules import scoring
@@ -59,20 +60,33 @@ class Verdicts:
         """Count it as failed, so that it does not take a slot again every night."""
         self.settle(code, "failed", "no_data", "There are no statement figures to evaluate.")
 
-    def by_rules(self, dossier: Dossier) -> None:
-        """Score a stock by `rules`, and store that."""
-        measures = measure(dossier)
-        if not measures:
-            self.nothing_to_go_on(dossier.code)
-            return
+    def by_rules(self, dossiers: Iterable[Dossier]) -> None:
+        """Score stocks by `rules`, and store that."""
         words = Wording(self.context.settings.report.language, self.context.market.currency)
-        assessment = scoring.assess(measures, self.rubric, words)
-        version, reply = scoring.version(self.rubric), json.dumps(assessment.scores)
-        self.keep(dossier, assessment, Provenance("rules", None, version, 0, measures, reply))
+        version, made = scoring.version(self.rubric), []
+        for dossier in dossiers:
+            if measures := measure(dossier):
+                assessment = scoring.assess(measures, self.rubric, words)
+                reply = json.dumps(assessment.scores)
+                origin = Provenance("rules", None, version, 0, measures, reply)
+                made.append(self._made(dossier, assessment, origin))
+            else:
+                self.nothing_to_go_on(dossier.code)
+        if made:
+            self._store(made)
 
     def keep(self, dossier: Dossier, assessment: Assessment, origin: Provenance) -> None:
-        """Add up, grade and date an assessment, and store it as the stock's evaluation."""
-        calendar, now, store = self.context.market.calendar, clock.now(), self.context.store
+        """Store an assessment as the stock's evaluation."""
+        self._store([self._made(dossier, assessment, origin)])
+
+    @cached_property
+    def _expires_on(self) -> date:
+        days = self.context.settings.rotation.expires_after_days
+        return self.context.market.calendar.shift(self.day, days)
+
+    def _made(self, dossier: Dossier, assessment: Assessment, origin: Provenance) -> Made:
+        """Add up, grade and date an assessment."""
+        calendar, now = self.context.market.calendar, clock.now()
         score, by_model = business_score(assessment.scores), self.track == "model"
         evaluation = Evaluation(
             market=self.context.market.id,
@@ -94,12 +108,16 @@ class Verdicts:
             known_from=timing.known_from(calendar, self.day, now)
             if by_model or self.is_first_pass
             else self.day,
-            expires_on=calendar.shift(self.day, self.context.settings.rotation.expires_after_days),
+            expires_on=self._expires_on,
             entered_on=None,
             received_at=now,
             is_first_pass=self.is_first_pass,
         )
+        return Made(evaluation, assessment.grounds, origin.given, origin.reply)
+
+    def _store(self, made: Sequence[Made]) -> None:
+        store, codes = self.context.store, [each.evaluation.code for each in made]
         with store.database.transaction():
             own_rubric.remember(store, self.rubric)
-            evaluations.add(store, evaluation, assessment.grounds, origin.given, origin.reply)
-            self.settle(dossier.code, "evaluated")
+            evaluations.add(store, made)
+            selections.mark_evaluated(store, self.context.market.id, self.track, self.day, codes)

@@ -1,8 +1,12 @@
 """Shadow rows: the fixed and the learned total, on the same stocks and parts."""
 
+from collections.abc import Mapping
+from typing import Any
+
 import polars as pl
 
-from meigara.rotation.totals import total
+from meigara.rotation.rows import Evaluated, Scores
+from meigara.rotation.totals import totals
 from meigara.settings.markets import Weights
 
 # The total that made the day's tiers.
@@ -11,13 +15,32 @@ RANKED_TOTAL = (
 )
 
 
-def shadow_rows(
-    scores: pl.DataFrame, evaluations: pl.DataFrame, fixed: Weights, learned: Weights
-) -> pl.DataFrame:
-    """A row, by code, for each stock of `scores` that passes the filters and has an evaluation."""
-    passing = scores.lazy().filter(hard_pass=1).drop("hard_pass")
-    parts = passing.join(evaluations.lazy(), "code").sort("code").collect(engine="in-memory")
-    by_rules = parts.with_columns(business_score="baseline_score").select(total(fixed)).to_series()
-    return parts.with_columns(
-        total_fixed=total(fixed), total_learned=total(learned), total_baseline=by_rules
-    )
+def shadow_columns(
+    scores: Scores,
+    evaluations: Mapping[str, Evaluated],
+    fixed: Weights,
+    learned: Weights,
+    ranked_by: str,
+) -> dict[str, list[Any]]:
+    """The `SHADOW_COLUMNS` of the stocks that pass the filters and have an evaluation, by code."""
+    codes = [code for code in scores.quant_score if code in scores.passing and code in evaluations]
+    codes.sort()
+    made = [evaluations[code] for code in codes]
+    business, baseline = [x.business_score for x in made], [x.baseline_score for x in made]
+    value = [scores.value_score[code] for code in codes]
+    momentum = [scores.momentum_score[code] for code in codes]
+    return {
+        "code": codes,
+        "business_score": business,
+        "value_score": value,
+        "momentum_score": momentum,
+        "total_fixed": totals(fixed, business, value, momentum),
+        "total_learned": totals(learned, business, value, momentum),
+        "total_baseline": totals(fixed, baseline, value, momentum),
+        "baseline_score": baseline,
+        "quant_score": [scores.quant_score[code] for code in codes],
+        "ranked_by": [ranked_by] * len(codes),
+        "evaluated_on": [each.last_evaluated_on for each in made],
+        "model": [each.model for each in made],
+        "prompt_version": [each.prompt_version for each in made],
+    }

@@ -14,7 +14,7 @@ from meigara.learning import records
 from meigara.learning.fixed_share import Learner, lesson_of, update
 from meigara.learning.ic import daily_ic
 from meigara.learning.outcomes import against_peers, broken_at, mark_delisted, total_returns
-from meigara.learning.shadow import shadow_rows
+from meigara.learning.shadow import shadow_columns
 from meigara.learning.tables import (
     HORIZONS,
     LEARNING_HORIZON,
@@ -22,6 +22,7 @@ from meigara.learning.tables import (
     OUTCOMES,
     SHADOW_SCORES,
 )
+from meigara.rotation.rows import Evaluated, Scores
 from meigara.screening.tables import QUANT_SCORES
 from meigara.settings.evaluator import Track
 from meigara.settings.markets import MARKET_IDS, Weights
@@ -33,7 +34,6 @@ if TYPE_CHECKING:
 
 TRACKS: tuple[Track, ...] = get_args(Track)
 _MEASURED = ("date", "code", "sector", "hard_pass", "quant_score")
-_SHADOWED = ("date", "code", "hard_pass", "value_score", "momentum_score", "quant_score")
 
 
 def record_outcomes(context: MarketContext, data: MarketData, days: Sequence[date]) -> None:
@@ -104,7 +104,9 @@ def learn(context: MarketContext, day: date) -> None:
                     records.add_update(store, market, track, day, lesson, learner)
 
 
-def record_shadow(context: MarketContext, day: date, evaluations: pl.DataFrame) -> None:
+def record_shadow(
+    context: MarketContext, day: date, scores: Scores, evaluations: Mapping[str, Evaluated]
+) -> None:
     """Stage the day's shadow rows, for the `evaluations` that were known by then.
 
     Once a later day is completed they are left as they are, and a day that has none gets none:
@@ -113,13 +115,14 @@ def record_shadow(context: MarketContext, day: date, evaluations: pl.DataFrame) 
     store, market = context.store, context.market.id
     if not context.settings.learning.enabled or day < (runs.latest_completed(store, market) or day):
         return
-    rows = shadow_rows(
-        store.daily.read(QUANT_SCORES, market, day, columns=_SHADOWED),
+    columns = shadow_columns(
+        scores,
         evaluations,
         fixed=context.market.settings.weights,
         learned=learner_on(context, context.track, day).weights,
-    ).with_columns(ranked_by=pl.lit(ranking_weights(context, day)[0]))
-    store.daily.stage(SHADOW_SCORES, market, [day], rows, part=context.track)
+        ranked_by=ranking_weights(context, day)[0],
+    )
+    store.daily.stage_day(SHADOW_SCORES, market, day, columns, context.track)
 
 
 def ranking_weights(

@@ -2,16 +2,16 @@
 
 from datetime import date
 
-import polars as pl
-
 from meigara.errors import DataError
 from meigara.evaluation.notes import nightly
 from meigara.evaluation.requests import batches
-from meigara.evaluation.standing import before_tonight
-from meigara.evaluation.steps import estimate, still_to_evaluate
+from meigara.evaluation.standing import older_codes
+from meigara.evaluation.steps import estimate
 from meigara.evaluation.unexpired import Unexpired
 from meigara.night import planning
 from meigara.night.preview_page import Candidate, Preview
+from meigara.rotation import selections
+from meigara.rotation.rows import Chosen
 from meigara.rotation.steps import gather_events, plan_selection
 from meigara.screening.checks.data_check import DataFaults
 from meigara.screening.staging import score
@@ -38,15 +38,20 @@ def preview_night(workspace: Workspace, market: MarketId, day: date | None, forc
         if fault := DataFaults.of(data, [day]).coverage[0].fault(context.market):
             raise DataError(fault)
         score(context, compute_features(context, data, [day]), [day])
-        earlier = before_tonight(context, day, Unexpired(store, market, context.track))
-        news = gather_events(context, data, [day])
-        chosen = plan_selection(context, day, news, earlier)
-        if "status" in chosen.columns:
-            chosen = chosen.filter(pl.col("code").is_in(still_to_evaluate(chosen)))
+        earlier = Unexpired(store, market, context.track).before_tonight(day)
+        rotation = gather_events(context, data, [day])
+        chosen = plan_selection(context, day, rotation, earlier, older_codes(context, earlier))
+        place = store, market, context.track, day
+        if (stored := selections.of_day(*place)).height:
+            left = selections.still_to_evaluate(selections.statuses(*place))
+            rows = stored.select(Chosen._fields).rows()
+            chosen = [Chosen(*row) for row in rows if row[0] in left]
         names = dict(store.daily.read(QUANT_SCORES, market, day, columns=("code", "name")).rows())
-        codes = chosen["code"].to_list()
+        codes = [each.code for each in chosen]
         given = (context, day, data.history)
-        notes = nightly.estimate(*given, news.events, codes, is_day_asked=is_day_asked)
+        notes = nightly.estimate(
+            *given, rotation.pending_table(day), codes, is_day_asked=is_day_asked
+        )
         cost = estimate(*given, codes, is_day_asked=is_day_asked, notes_usd=sum(notes.values()))
         return Preview(
             market,
@@ -54,7 +59,7 @@ def preview_night(workspace: Workspace, market: MarketId, day: date | None, forc
             "night",
             candidates=[
                 Candidate(code, names.get(code) or "", reason, detail, cost.per_stock.get(code))
-                for code, reason, detail in chosen.select("code", "reason", "detail").rows()
+                for code, reason, detail in chosen
             ],
             is_free=context.track == "rules",
             left_usd=cost.left_usd,

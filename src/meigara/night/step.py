@@ -14,7 +14,8 @@ from meigara.evaluation.unexpired import Unexpired
 from meigara.market.tables import DailyTable
 from meigara.night.runner import Runner, explaining, run_directly
 from meigara.pages.morning.steps import WrittenReport
-from meigara.rotation.steps import Happenings
+from meigara.rotation.state import RotationState
+from meigara.screening.formulas.by_stock import Answers
 from meigara.screening.steps import MarketData
 from meigara.storage import runs
 from meigara.storage.access import MarketContext
@@ -46,7 +47,8 @@ class Work:
     unranked: dict[date, str] = field(default_factory=dict)
     features: pl.DataFrame = field(init=False)
     changed_stocks: dict[date, list[str]] = field(default_factory=dict)
-    news: Happenings = field(init=False)
+    answers: Answers = field(init=False)
+    rotation: RotationState = field(init=False)
     rules_input: RulesInput = field(init=False)
     evaluations: Unexpired = field(init=False)
     report: WrittenReport | None = None

@@ -5,33 +5,33 @@ needs from other features.
 """
 
 import logging
-from dataclasses import replace
 from datetime import date
 from typing import Literal
 
 from meigara.evaluation import standing
+from meigara.evaluation.by_rules import evaluate_by_rules
 from meigara.evaluation.linking import link_relations
-from meigara.evaluation.notes import nightly as notes
 from meigara.evaluation.rules_input import RulesInput
-from meigara.evaluation.steps import collect_late_replies, evaluate
 from meigara.evaluation.unexpired import Unexpired
 from meigara.filings.tables import PASSAGES
 from meigara.learning.simulation import trials
 from meigara.learning.steps import learn, ranking_weights, record_outcomes, record_shadow
 from meigara.learning.tables import OUTCOMES, SHADOW_SCORES
-from meigara.night import filings, verify
-from meigara.night.runner import StepError, explain
+from meigara.night import filings, model, verify
+from meigara.night.runner import StepError
 from meigara.night.step import Step, Work
 from meigara.notify import messages
 from meigara.pages.morning.steps import write_report
 from meigara.portfolio import holdings
+from meigara.portfolio.theses import tripwires
 from meigara.portfolio.theses.steps import changed_stocks, check_tripwires
 from meigara.rotation import selections
 from meigara.rotation.nights import stored_nights
+from meigara.rotation.state import pending_since
 from meigara.rotation.steps import gather_events, pass_over, rank, select
 from meigara.rotation.tables import EVENTS, FILING_NEWS, NEWS, QUEUE, TIERS
-from meigara.rotation.tripped import with_tripwires
 from meigara.screening.checks import data_check
+from meigara.screening.formulas.by_stock import Answers
 from meigara.screening.run_settings import record_scoring
 from meigara.screening.staging import score
 from meigara.screening.steps import compute_features, load_market
@@ -53,7 +53,7 @@ def _steps() -> dict[Stage, list[Step]]:
     return {
         # Once, before the run knows which days it is for.
         "fetch": [
-            Step("collect", lambda w: collect_late_replies(w.context), retry=True),
+            Step("collect", model.collect, retry=True),
             Step("ingest", _ingest, when=lambda w: w.needs_data, retry=True),
         ],
         # From market data and filings alone. The rows wait in memory for the commit.
@@ -74,7 +74,7 @@ def _steps() -> dict[Stage, list[Step]]:
             Step("tripwires", _tripwires, when=_ranks),
             Step("select", _select, when=_evaluates, adds=[QUEUE]),
             Step("select", _pass_over, when=lambda w: w.kind == "catch_up"),
-            Step("notes", _notes, when=lambda w: w.kind == "night" and notes.is_wanted(w.context)),
+            Step("notes", model.write_notes, when=model.writes_notes),
             Step("evaluate", _evaluate, when=_evaluates),
             Step("relations", lambda w: link_relations(w.context, w.day), when=_evaluates),
         ],
@@ -159,20 +159,24 @@ def _scores(work: Work) -> None:
 
 
 def _events(work: Work) -> None:
-    work.news = gather_events(work.context, work.data, work.days)
-    work.changed_stocks = changed_stocks(work.context, work.days)
+    context = work.context
+    work.rotation = gather_events(context, work.data, work.days)
+    work.changed_stocks = changed_stocks(context, work.days)
+    work.answers = Answers(context, work.days, stored_nights(context))
 
 
 def _tripwires(work: Work) -> None:
     context, day = work.context, work.day
-    check_tripwires(context, day, work.changed_stocks.get(day), stored_nights(context))
-    work.news = replace(work.news, events=with_tripwires(context, day, work.news.events))
+    check_tripwires(context, day, work.changed_stocks.get(day), work.answers)
+    where = context.store, context.market.id, context.track
+    work.rotation.set_tripped(day, tripwires.firings(*where, pending_since(context, day), day))
 
 
 def _select(work: Work) -> None:
     standing.admit(*_place(work))
-    earlier = standing.before_tonight(work.context, work.day, work.evaluations)
-    select(work.context, work.day, work.news, earlier)
+    earlier = work.evaluations.before_tonight(work.day)
+    older = standing.older_codes(work.context, earlier)
+    select(work.context, work.day, work.rotation, earlier, older)
 
 
 def _pass_over(work: Work) -> None:
@@ -181,26 +185,11 @@ def _pass_over(work: Work) -> None:
     standing.admit(*_place(work), known_by=work.day)
 
 
-def _notes(work: Work) -> None:
-    """Whatever goes wrong here, the evaluations and the report still follow."""
-    context, day, history = work.context, work.day, work.data.history
-    try:
-        notes.write(context, day, history, work.news.events, is_day_asked=work.is_day_asked)
-    except Exception as error:
-        told = runs.Note.of("notes_broken", {}).quoting(
-            str(explain(context.workspace, "notes", error))
-        )
-        runs.set_notes(context.store, context.market.id, day, notes.STEP, [told])
-
-
 def _evaluate(work: Work) -> None:
-    evaluate(
-        work.context,
-        work.day,
-        work.data.history,
-        is_day_asked=work.is_day_asked,
-        rules_input=work.rules_input,
-    )
+    if work.context.track == "rules":
+        evaluate_by_rules(work.context, work.day, work.rules_input)
+    else:
+        model.evaluate(work)
     standing.admit(*_place(work))
     # The log goes to Prefect, and who was chosen, and in what order, tells what is held.
     if _log.isEnabledFor(logging.INFO) and not holdings.last_import(work.context.store):
@@ -210,12 +199,16 @@ def _evaluate(work: Work) -> None:
 
 
 def _shadow(work: Work) -> None:
-    record_shadow(work.context, work.day, work.evaluations.known(work.day))
+    record_shadow(
+        work.context, work.day, work.rotation.scores(work.day), work.evaluations.known(work.day)
+    )
 
 
 def _tiers(work: Work) -> None:
     evaluations = work.evaluations.valid(work.day)
-    rank(work.context, work.day, evaluations, *ranking_weights(work.context, work.day))
+    rank(
+        work.context, work.day, work.rotation, evaluations, *ranking_weights(work.context, work.day)
+    )
 
 
 def _report(work: Work) -> None:

@@ -8,6 +8,7 @@ import polars as pl
 
 from meigara.errors import InputError, StoreError
 from meigara.evaluation import standing
+from meigara.evaluation.unexpired import valid_evaluations
 from meigara.learning.gate.checklist import Check
 from meigara.market.history import listed_on
 from meigara.rotation import selections
@@ -87,7 +88,7 @@ def _totals_equal_parts(context: MarketContext, run: Run, tiers: pl.DataFrame) -
     name = "Totals equal their parts"
     if run.weights is None:
         return _check(name, set(tiers["code"]), "the day has no totals", "no weights are recorded")
-    evaluations = standing.valid_evaluations(context.store, run.market, run.track, run.date)
+    evaluations = valid_evaluations(context.store, run.market, run.track, run.date)
     is_right = ((pl.col("total") - total(run.weights)).abs() <= _TOLERANCE) & (
         pl.col("business_score") == pl.col("business_score_stored")
     )

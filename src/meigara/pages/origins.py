@@ -1,6 +1,7 @@
 """Whose business scores a screen rests on."""
 
 from meigara.evaluation import standing
+from meigara.evaluation.unexpired import valid_evaluations
 from meigara.pages.sentences import ORIGIN_MARKS
 from meigara.screening.screens.page import Origins
 from meigara.screening.screens.result import Result
@@ -16,7 +17,7 @@ def origins_of(context: MarketContext, result: Result) -> Origins:
         return {}
     home, evaluator = context.workspace.home, context.settings.evaluator
     origin = standing.origin(standing.current_version(home, evaluator, market, run.track))
-    valid = standing.valid_evaluations(store, market, run.track, result.day)
+    valid = valid_evaluations(store, market, run.track, result.day)
     return {
         code: (name, ORIGIN_MARKS[name])
         for code, name in valid.select("code", origin).iter_rows()

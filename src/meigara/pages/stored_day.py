@@ -11,6 +11,7 @@ import polars as pl
 
 from meigara.errors import InputError
 from meigara.evaluation import standing
+from meigara.evaluation.unexpired import valid_evaluations
 from meigara.market.exchange import Market
 from meigara.market.history import listed_on
 from meigara.pages.queue import still_waiting
@@ -119,7 +120,7 @@ class StoredDay:
     @cached_property
     def origins(self) -> pl.DataFrame:
         """`code, last_evaluated_on, origin` of the day's evaluations."""
-        valid = standing.valid_evaluations(self.store, self.market.id, self.run.track, self.day)
+        valid = valid_evaluations(self.store, self.market.id, self.run.track, self.day)
         return valid.select("code", "last_evaluated_on", origin=standing.origin(self.version))
 
     @cached_property

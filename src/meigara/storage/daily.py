@@ -5,14 +5,17 @@ in the transaction that completes the day.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import date
 from functools import partial
+from typing import Any
 
 import polars as pl
 
 from meigara.market.tables import DailyTable
 from meigara.storage.parquet import ParquetFiles, Partition
+
+_EPOCH = date(1970, 1, 1).toordinal()
 
 
 class DailyTables:
@@ -42,6 +45,26 @@ class DailyTables:
             self._staged[Partition(table.name, market, str(part))][day] = by_day.get(
                 (day,), rows[:0]
             )
+
+    def stage_day(
+        self,
+        table: DailyTable,
+        market: str,
+        day: date,
+        columns: Mapping[str, Sequence[Any]],
+        part: str = "",
+    ) -> None:
+        """As `stage`, for one day of plain values by column. With no columns it has no rows."""
+        height = max(map(len, columns.values()), default=0)
+        same = {"date": day, table.parted_by: part}
+        self._staged[Partition(table.name, market, part)][day] = pl.DataFrame(
+            [
+                _column(name, kind, [same[name]]).new_from_index(0, height)
+                if name in same
+                else _column(name, kind, columns[name] if height else ())
+                for name, kind in table.schema.items()
+            ]
+        )
 
     def read(
         self,
@@ -114,6 +137,13 @@ def _merge(
         kept = stored.filter(~pl.col("date").is_in(_dates(staged)))
         new = pl.concat([new, kept], how="diagonal") if kept.height else new
     return new.sort("date", maintain_order=True)
+
+
+def _column(name: str, kind: pl.DataType, values: Sequence[Any]) -> pl.Series:
+    if kind == pl.Date:  # polars takes numbers ten times as fast as dates
+        numbers = [day and day.toordinal() - _EPOCH for day in values]
+        return pl.Series(name, numbers, pl.Int32).cast(kind)
+    return pl.Series(name, values, kind)
 
 
 def _dates(days: Iterable[date]) -> pl.Expr:

@@ -101,19 +101,22 @@ class Database:
         with self._turn, self._explained():
             return self.connection.execute(statement, _bind(parameters)).rowcount
 
+    def execute_many(self, statement: str, rows: Iterable[Mapping[str, object]]) -> None:
+        """Run a statement with each row's parameters, all or nothing."""
+        bound = [_bind(row) for row in rows]
+        # One row is all or nothing by itself, and a savepoint would cost more than it does.
+        is_lone = len(bound) == 1 and not self.after_commit
+        if bound:
+            with self._turn if is_lone else self.transaction(), self._explained():
+                self.connection.executemany(statement, bound)
+
     def insert(
         self, table: str, rows: Iterable[Mapping[str, object]], verb: str = "INSERT"
     ) -> None:
         """Add rows that all have the same keys. `verb` may be `REPLACE` or `INSERT OR IGNORE`."""
-        bound = [_bind(row) for row in rows]
-        if bound:
-            columns, values = ", ".join(bound[0]), ", :".join(bound[0])
-            # One row is all or nothing by itself, and a savepoint would cost more than it does.
-            is_lone = len(bound) == 1 and not self.after_commit
-            with self._turn if is_lone else self.transaction(), self._explained():
-                self.connection.executemany(
-                    f"{verb} INTO {table} ({columns}) VALUES (:{values})", bound
-                )
+        if rows := list(rows):
+            columns, values = ", ".join(rows[0]), ", :".join(rows[0])
+            self.execute_many(f"{verb} INTO {table} ({columns}) VALUES (:{values})", rows)
 
     def rows(self, query: str, /, **parameters: object) -> list[sqlite3.Row]:
         with self._turn, self._explained():

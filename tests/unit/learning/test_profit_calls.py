@@ -64,7 +64,9 @@ def test_a_stored_call_is_dated_by_the_markets_own_clock(workspace, store):
         stored = Evaluation(
             **blank | days | own | {"received_at": datetime(2025, 8, 7, hour, tzinfo=UTC)}
         )
-        evaluations.add(store, stored, Grounds(profit_up_probability=0.6), {}, "")
+        evaluations.add(
+            store, [evaluations.Made(stored, Grounds(profit_up_probability=0.6), {}, "")]
+        )
     market.save()
 
     found = read_skill(market.context, DAY)

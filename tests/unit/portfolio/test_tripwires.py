@@ -7,6 +7,7 @@ from meigara.portfolio.theses import tripwires
 from meigara.portfolio.theses.page import fired_sentence
 from meigara.portfolio.theses.steps import changed_stocks, check_tripwires
 from meigara.render.wording import Wording
+from meigara.screening.formulas.by_stock import Answers
 
 GIVEN, EVE = date(2026, 2, 10), date(2026, 2, 12)
 
@@ -25,11 +26,11 @@ def market(workspace, store):
 def give(market, code, *formulas, day=GIVEN):
     given = [("Returns fade", formula) for formula in formulas]
     store = market.context.store
-    tripwires.give(store, "jp", "rules", code, given, day=day, expires_on=date(2027, 1, 1))
+    tripwires.give(store, "jp", "rules", {code: given}, day=day, expires_on=date(2027, 1, 1))
 
 
 def check(market, day, changed=None):
-    check_tripwires(market.context, day, changed, None)
+    check_tripwires(market.context, day, changed, Answers(market.context))
     return tripwires.fired(market.context.store, "jp", "rules", GIVEN, day)
 
 

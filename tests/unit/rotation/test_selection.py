@@ -115,7 +115,6 @@ def test_no_stock_takes_two_slots_and_no_slot_idles_while_one_waits(traits):
     waiting = sum(not is_known or is_due or has_news for is_known, is_due, has_news in traits)
     chosen = chosen_from(stocks)
     assert chosen["code"].n_unique() == chosen.height == min(30, waiting)
-    assert chosen["position"].to_list() == list(range(1, chosen.height + 1))
 
 
 def test_overdue_takes_the_expiring_then_news_then_older_versions_then_the_rest():

@@ -25,8 +25,7 @@ def by_rules(
     verdicts = Verdicts(context, "rules", day, is_first_pass=True)
     with context.store.database.transaction():
         _enter(context, day, codes)
-        for dossier in RulesInput(history, [day]).gather(context, day, codes):
-            verdicts.by_rules(dossier)
+        verdicts.by_rules(RulesInput(history, [day]).gather(context, day, codes))
 
 
 def by_model(
@@ -89,4 +88,4 @@ def _enter(context: MarketContext, day: date, codes: Sequence[str]) -> None:
             message=pl.lit("The first pass was interrupted."),
         )
     )
-    selections.add(store, *place, added)
+    selections.add(store, *place, added.to_dicts())

@@ -1,5 +1,6 @@
 """Who a first pass has yet to evaluate."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import date
 
@@ -59,17 +60,20 @@ def waiting_on(context: MarketContext, day: date, history: MarketHistory) -> Wai
         .sort(~is_watched, -pl.col("quant_score"), "code", nulls_last=True)["code"]
     )
 
-    def set_aside(codes: pl.Series) -> int:
+    def set_aside(codes: Iterable[str]) -> int:
         nonlocal left
-        before, left = len(left), left.filter(~left.is_in(codes.implode()))
+        before, left = len(left), left.filter(~left.is_in(list(codes)))
         return before - len(left)
 
-    newest, status, cause = _newest(context, day), pl.col("status"), pl.col("cause")
-    unsettled = selections.unsettled(store, market, track, before=date.max).filter(
-        (status == "submitted") | cause.is_in(_LASTING_FAILURES)
+    newest = _newest(context, day)
+    unsettled = (
+        each
+        for each in selections.unsettled(store, market, track, before=date.max)
+        if each.status == "submitted" or each.cause in _LASTING_FAILURES
     )
     longest_wait = context.settings.rotation.max_failure_wait_days
-    held = holds(unsettled, day, context.market.calendar, longest_wait).collect()
+    held = holds(unsettled, day, context.market.calendar, longest_wait)
+    out = [code for code, hold in held.items() if hold.why == "request_out"]
     made_today = newest.filter(pl.col("date") >= day, pl.col("origin") != IMPORTED)
     chosen_later = store.database.frame(
         "selections",
@@ -81,11 +85,11 @@ def waiting_on(context: MarketContext, day: date, history: MarketHistory) -> Wai
     )["code"]
     groups = {
         "current": set_aside(newest.filter(origin="current")["code"]),
-        "out": set_aside(held.filter(held="request_out")["code"]) + set_aside(chosen_later),
+        "out": set_aside([*out, *chosen_later]),
         "without_figures": set_aside(
             left.filter(~left.is_in(history.statements["code"].implode()))
         ),
-        "failed": set_aside(held["code"]),
+        "failed": set_aside(held),
         "on_the_day": set_aside(made_today["code"]),
     }
     return Waiting(left.to_list(), int(left.is_in(newest["code"].implode()).sum()), **groups)

@@ -10,7 +10,7 @@ from meigara.portfolio.theses import theses
 from meigara.portfolio.theses.page import remarks, theses_page
 from meigara.render.page import Page
 from meigara.render.wording import Wording
-from meigara.screening.formulas.by_stock import Question, answers
+from meigara.screening.formulas.by_stock import Answers, Question
 from meigara.screening.formulas.formula import parse
 from meigara.screening.formulas.own_metrics import own_formulas
 from meigara.settings.markets import MarketId
@@ -37,7 +37,7 @@ def add(
         if day := context.as_of(date.max).latest_priced_day():
             formulas = (parse(each, "truth", own) for each in unless)
             asked = [Question(day, code, each) for each in formulas if not each.needs_night]
-            for (*_, formula), truth in zip(asked, answers(context, asked), strict=True):
+            for (*_, formula), truth in zip(asked, Answers(context).to(asked), strict=True):
                 if truth is not False:
                     key = "thesis.is_true" if truth else "thesis.is_unknown"
                     said.append(words(key, formula=formula.text, day=day))

@@ -16,12 +16,11 @@ import polars as pl
 
 from meigara.portfolio.theses import tripwires
 from meigara.portfolio.theses.tripwires import Status, Tripwire
-from meigara.screening.formulas.by_stock import Question, answers
+from meigara.screening.formulas.by_stock import Answers, Question
 from meigara.screening.formulas.errors import FormulaError
-from meigara.screening.formulas.formula import Formula, parse
+from meigara.screening.formulas.formula import Formula, Type, parse
 from meigara.screening.formulas.names import PRICE_FREE
 from meigara.screening.formulas.own_metrics import own_formulas
-from meigara.screening.formulas.reading import Nights
 from meigara.screening.formulas.units import unit_of
 from meigara.screening.tables import QUANT_SCORES
 from meigara.storage import runs
@@ -49,7 +48,7 @@ def changed_stocks(context: MarketContext, days: Sequence[date]) -> dict[date, l
 
 
 def check_tripwires(
-    context: MarketContext, day: date, changed: Collection[str] | None, nights: Nights
+    context: MarketContext, day: date, changed: Collection[str] | None, answers: Answers
 ) -> None:
     """Set the new tripwires, and fire those that turned true. It is safe to repeat."""
     store, market, own = context.store, context.market.id, own_formulas(context.settings)
@@ -61,16 +60,17 @@ def check_tripwires(
     new = [(each, formula) for each, formula in readable if each.status == "given"]
     asked = [Question(each.given_on, each.code, formula) for each, formula in new]
     asked += [Question(day, each.code, formula) for each, formula in readable]
-    truths = answers(context, asked, nights)
+    truths = answers.to(asked)
     when_given = {each.id: truth for (each, _), truth in zip(new, truths, strict=False)}
+    settled = [
+        (each, _status(formulas[each.id], when_given.get(each.id)), _is_steady(each.formula))
+        for each in found
+        if each.status == "given"
+    ]
+    dropped = {each.id for each, status, _ in settled if status != "set"}
 
     with store.database.transaction():
-        dropped: dict[int, Status] = {}
-        for each in (each for each in found if each.status == "given"):
-            formula = formulas[each.id]
-            status = _status(formula, when_given.get(each.id))
-            tripwires.settle(store, each, status, is_steady=_is_steady(formula))
-            dropped |= {each.id: status} if status != "set" else {}
+        tripwires.settle(store, settled)
         turned = []
         for (each, formula), truth in zip(readable, truths[len(new) :], strict=True):
             if each.id in dropped or truth is None or truth == each.is_true(day):
@@ -79,7 +79,7 @@ def check_tripwires(
                 turned.append((each, formula))
             else:
                 tripwires.clear(store, each, day)
-        for (each, _), figures in zip(turned, _figures(context, day, turned, nights), strict=True):
+        for (each, _), figures in zip(turned, _figures(day, turned, own, answers), strict=True):
             tripwires.fire(store, each, day, figures)
         _note(context, day, [each for each in found if each.thesis and not formulas[each.id]])
         if dropped and context.track != "rules":
@@ -89,16 +89,14 @@ def check_tripwires(
 
 def _formula(tripwire: Tripwire, own: Mapping[str, str]) -> Formula | None:
     """A model does not know the user's metrics. One that a thesis uses may since have gone."""
-    with suppress(FormulaError):
-        return (
-            parse(tripwire.formula, "truth", own) if tripwire.thesis else _parsed(tripwire.formula)
-        )
-    return None
+    return _parsed(tripwire.formula, "truth", *(own.items() if tripwire.thesis else ()))
 
 
 @lru_cache(maxsize=10_000)
-def _parsed(text: str) -> Formula:
-    return parse(text, "truth")
+def _parsed(text: str, expect: Type | None, *own: tuple[str, str]) -> Formula | None:
+    with suppress(FormulaError):
+        return parse(text, expect, dict(own))
+    return None
 
 
 def _status(formula: Formula | None, when_given: bool | None) -> Status:
@@ -109,7 +107,10 @@ def _status(formula: Formula | None, when_given: bool | None) -> Status:
     return "set" if when_given is False and formula.names else "not_false"
 
 
-def _is_steady(formula: Formula | None) -> bool:
+@lru_cache(maxsize=10_000)
+def _is_steady(text: str) -> bool:
+    """Whether only the stock's own statements can move an evaluation's formula."""
+    formula = _parsed(text, "truth")
     if formula is None or formula.days_back != {0}:
         return False
     is_ranked = any(term.kind.endswith("rank") for term, _ in formula.term.walk())
@@ -117,18 +118,17 @@ def _is_steady(formula: Formula | None) -> bool:
 
 
 def _figures(
-    context: MarketContext, day: date, turned: Sequence[tuple[Tripwire, Formula]], nights: Nights
+    day: date, turned: Sequence[tuple[Tripwire, Formula]], own: Mapping[str, str], answers: Answers
 ) -> list[list[dict[str, Any]]]:
     """For each tripwire, the numbers that its formula names."""
-    own = own_formulas(context.settings)
     asked = [
         (at, Question(day, tripwire.code, figure))
         for at, (tripwire, formula) in enumerate(turned)
-        for figure in (parse(text, own=own) for text in formula.figures)
-        if figure.term.type == "number"
+        for figure in (_parsed(text, None, *own.items()) for text in formula.figures)
+        if figure and figure.term.type == "number"
     ]
     found: list[list[dict[str, Any]]] = [[] for _ in turned]
-    values = answers(context, [question for _, question in asked], nights)
+    values = answers.to([question for _, question in asked])
     for (at, (*_, figure)), value in zip(asked, values, strict=True):
         found[at].append({"name": figure.text, "unit": unit_of(figure.term), "value": value})
     return found

@@ -2,9 +2,8 @@
 
 import json
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass
-from datetime import date
-from typing import Any, Literal
+from datetime import date, timedelta
+from typing import Any, Literal, NamedTuple
 
 from meigara.storage import reused_codes
 from meigara.storage.store import Store
@@ -17,10 +16,12 @@ _WITH_LAST_FIRING = f"""SELECT {_COLUMNS} FROM tripwires {{index}}
         SELECT max(fired_on) FROM tripwire_firings WHERE tripwire = id AND fired_on <= :day)
     WHERE market = :market AND status IN ('given', 'set') AND ends_on >= :day
       AND (thesis IS NOT NULL OR track = :track AND date <= :day)"""
+_FIRED = """tripwire_firings CROSS JOIN tripwires ON tripwire = id
+    WHERE fired_on > :after AND fired_on <= :day AND market = :market
+      AND coalesce(track, :track) = :track"""
 
 
-@dataclass(frozen=True)
-class Tripwire:
+class Tripwire(NamedTuple):
     """A sentence and a formula, with its last firing. A user's has a `thesis`, a model's a `track`.
 
     `figures` are those of the day on which it fired, each with its `name`, `unit` and `value`.
@@ -47,25 +48,28 @@ def give(
     store: Store,
     market: str,
     track: str,
-    code: str,
-    given: Iterable[tuple[str, str]],
+    given: Mapping[str, Iterable[tuple[str, str]]],
     *,
     day: date,
     expires_on: date,
 ) -> None:
-    """Store an evaluation's texts and formulas, unchecked, in place of the stock's last."""
-    whose = "market = :market AND code = :code AND track = :track"
-    key = {"market": market, "code": code, "track": track}
+    """Store each stock's texts and formulas, unchecked, in place of its last evaluation's."""
+    theirs = """market = :market AND track = :track AND ends_on > :day
+                AND code IN (SELECT value FROM json_each(:codes))"""
+    asked = {"market": market, "track": track, "day": day, "codes": list(given)}
     store.database.execute(
-        f"UPDATE tripwires SET ends_on = :day WHERE {whose} AND date < :day AND ends_on > :day",
-        day=day,
-        **key,
+        f"UPDATE tripwires SET ends_on = :day WHERE {theirs} AND date < :day", **asked
     )
     # A reply may arrive after that of a later day.
-    query = f"SELECT min(date) FROM tripwires WHERE {whose} AND ends_on > :day AND date > :day"
-    ends_on = store.database.value(query, day=day, **key) or expires_on
-    common = key | {"date": day, "status": "given", "ends_on": ends_on}
-    rows = (common | {"text": text, "formula": formula} for text, formula in given)
+    query = f"SELECT code, min(date) FROM tripwires WHERE {theirs} AND date > :day GROUP BY code"
+    later = {row[0]: row[1] for row in store.database.rows(query, **asked)}
+    common = {"market": market, "track": track, "date": day, "status": "given"}
+    rows = (
+        common
+        | {"code": code, "text": text, "formula": formula, "ends_on": later.get(code, expires_on)}
+        for code, each in given.items()
+        for text, formula in each
+    )
     store.database.insert("tripwires", rows)
 
 
@@ -90,20 +94,29 @@ def of_stock(store: Store, market: str, track: str, day: date, code: str) -> lis
 
 def fired(store: Store, market: str, track: str, after: date, day: date) -> list[Tripwire]:
     """Those that fired after one day and up to another, the user's own first."""
-    query = f"""SELECT {_COLUMNS} FROM tripwire_firings CROSS JOIN tripwires ON tripwire = id
-        WHERE fired_on > :after AND fired_on <= :day AND market = :market
-          AND coalesce(track, :track) = :track"""
-    found = _read(store, query, market, track, day, after=after)
+    found = _read(store, f"SELECT {_COLUMNS} FROM {_FIRED}", market, track, day, after=after)
     return sorted(found, key=lambda each: each.thesis is None)
 
 
-def settle(store: Store, tripwire: Tripwire, status: Status, *, is_steady: bool = False) -> None:
-    """Set a tripwire that was given, or drop it."""
-    store.database.execute(
+def firings(
+    store: Store, market: str, track: str, first: date, day: date
+) -> list[tuple[date, str]]:
+    """The day and code alone of those that `fired`, from `first` on."""
+    query = f"SELECT fired_on, code, date FROM {_FIRED}"
+    asked = {"market": market, "track": track, "after": first - timedelta(1), "day": day}
+    rows = store.database.rows(query, **asked)
+    began = reused_codes.beginnings(store, market, day) if rows else {}
+    return [(fired_on, code) for fired_on, code, on in rows if on >= began.get(code, date.min)]
+
+
+def settle(store: Store, verdicts: Iterable[tuple[Tripwire, Status, bool]]) -> None:
+    """Set or drop tripwires that were given. Each comes with its status and `is_steady`."""
+    store.database.execute_many(
         "UPDATE tripwires SET status = :status, is_steady = :is_steady WHERE id = :id",
-        id=tripwire.id,
-        status=status,
-        is_steady=is_steady,
+        (
+            {"id": tripwire.id, "status": status, "is_steady": int(is_steady)}
+            for tripwire, status, is_steady in verdicts
+        ),
     )
 
 
