@@ -29,6 +29,7 @@ def shadow_columns(
     business, baseline = [x.business_score for x in made], [x.baseline_score for x in made]
     value = [scores.value_score[code] for code in codes]
     momentum = [scores.momentum_score[code] for code in codes]
+    by_rules = totals(fixed, [each or 0 for each in baseline], value, momentum)
     return {
         "code": codes,
         "business_score": business,
@@ -36,7 +37,9 @@ def shadow_columns(
         "momentum_score": momentum,
         "total_fixed": totals(fixed, business, value, momentum),
         "total_learned": totals(learned, business, value, momentum),
-        "total_baseline": totals(fixed, baseline, value, momentum),
+        "total_baseline": [
+            None if x is None else by for x, by in zip(baseline, by_rules, strict=True)
+        ],
         "baseline_score": baseline,
         "quant_score": [scores.quant_score[code] for code in codes],
         "ranked_by": [ranked_by] * len(codes),

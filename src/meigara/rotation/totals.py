@@ -20,7 +20,7 @@ def total(weights: Weights) -> pl.Expr:
 def totals(
     weights: Weights, business: Iterable[float], value: Iterable[float], momentum: Iterable[float]
 ) -> list[float]:
-    """The `total` of each stock, from its three scores."""
-    parts = {"business_score": business, "value_score": value, "momentum_score": momentum}
-    stocks = pl.DataFrame([pl.Series(name, part, pl.Float64) for name, part in parts.items()])
-    return stocks.select(total(weights)).to_series().to_list()
+    """The same of plain numbers, rounded in the same way. A night's `verify` compares the two."""
+    a, b, c, scale = weights.business, weights.value, weights.momentum, 10.0**SCORE_DECIMALS
+    stocks = zip(business, value, momentum, strict=True)
+    return [round((a * x + b * y + c * z) * scale) / scale for x, y, z in stocks]

@@ -61,7 +61,7 @@ class Answers:
             with suppress(KeyError):
                 figures = [known[each, day][code] for each in shaped.figures]
                 by_shape[shaped.shape][at] = figures + shaped.numbers
-        found = {}
+        found: dict[int, Any] = {}
         for number, rows in by_shape.items():
             if rows:
                 found |= dict(
