@@ -21,7 +21,7 @@ from meigara.progress import progress
 from meigara.settings import RUBRIC_FILE, SETTINGS_FILE, Settings, defaults
 from meigara.settings.backup import BackupSettings
 from meigara.settings.markets import MarketId
-from meigara.storage import runs
+from meigara.storage import runs, summaries
 from meigara.storage.access import MarketContext, reading, writing
 from meigara.storage.backups import backup
 from meigara.workspace import Workspace
@@ -70,6 +70,7 @@ def replay(
             with store.database.transaction():
                 write_report(context, completed[-1])
         store.files.compact()
+        summaries.store_all(store.files, market)
         backup.back_up(target, store, only_if_missing=False)
         return ReplayResult(target.home, completed, unranked)
 

@@ -39,7 +39,7 @@ from meigara.screening.tables import QUANT_SCORES
 from meigara.signals.steps import record_signals
 from meigara.signals.tables import SIGNAL_TABLES
 from meigara.sources.steps import ingest
-from meigara.storage import runs
+from meigara.storage import runs, summaries
 from meigara.storage.backups import backup
 from meigara.storage.store import Store
 
@@ -237,6 +237,7 @@ def _tidy(work: Work) -> None:
     # What a failed write left goes first: on a full disk, it is the room for all that follows.
     work.context.store.files.sweep()
     work.context.store.files.compact()
+    summaries.store_all(work.context.store.files, work.context.market.id)
 
 
 def _back_up(work: Work) -> None:

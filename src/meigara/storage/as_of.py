@@ -12,8 +12,9 @@ from meigara.market.filed_figures import IS_FILED, PREFIX, filling_only
 from meigara.market.history import STATEMENT_YEARS, MarketHistory, by_code, listed_on
 from meigara.market.tables import ANNOUNCEMENTS, INDEXES, LISTINGS, PRICES, STATEMENTS, SourceTable
 from meigara.storage import reused_codes
-from meigara.storage.parquet import ParquetFiles, Partition
+from meigara.storage.parquet import Partition
 from meigara.storage.store import Store
+from meigara.storage.summaries import SPLITS
 
 
 @dataclass(frozen=True)
@@ -51,9 +52,10 @@ class AsOf:
         begun = pl.col("valid_from").fill_null(date.min) <= self.day
         delisted = pl.col("delisted_on")
         return (
-            self.store.files.derived(_all_listings, self.market.id, LISTINGS.name)
+            self._scan(LISTINGS)
             .filter(begun)
             .with_columns(pl.when(delisted <= self.day).then(delisted))
+            .collect()
         )
 
     def latest_listings(self, codes: Collection[str]) -> pl.DataFrame:
@@ -224,7 +226,7 @@ class AsOf:
     def _splits(
         self, first: date, last: date, codes: Collection[str] | None = None
     ) -> pl.DataFrame:
-        splits = self.store.files.derived(_all_splits, self.market.id, PRICES.name)
+        splits = SPLITS.of(self.store.files, self.market.id)
         return _of(self._own(splits.lazy(), "date", first, last), codes).collect()
 
     def _scan(
@@ -243,21 +245,6 @@ class AsOf:
 
     def _partition(self, table: SourceTable) -> Partition:
         return Partition(table.name, self.market.id)
-
-
-def _all_listings(files: ParquetFiles, market: str) -> pl.DataFrame:
-    return files.scan(files.listed(Partition(LISTINGS.name, market)), LISTINGS.schema).collect()
-
-
-def _all_splits(files: ParquetFiles, market: str) -> pl.DataFrame:
-    factors = pl.col("split_ratio", "price_factor")
-    return (
-        files.scan(files.listed(Partition(PRICES.name, market)), PRICES.schema)
-        .filter(pl.any_horizontal(factors != 1))
-        .select("code", "date", factors.fill_null(1.0))
-        .sort("code", "date")
-        .collect()
-    )
 
 
 def _of(rows: pl.LazyFrame, codes: Collection[str] | None) -> pl.LazyFrame:

@@ -14,7 +14,6 @@ from dataclasses import asdict, dataclass
 from datetime import date, timedelta
 from itertools import groupby
 from pathlib import Path
-from typing import Any, TypeVar
 
 import polars as pl
 
@@ -26,9 +25,6 @@ from meigara.storage.leftovers import Leftovers, deleted
 FOLDER = "parquet"
 # A reader that listed a file just before it was retired has this long to finish with it.
 _READER_GRACE = timedelta(minutes=30)
-_Result = TypeVar("_Result")
-# By calculation and market: the checksums that it was made from, and the result.
-_derived: dict[tuple[object, str], tuple[list[str], Any]] = {}
 
 
 class DamagedFileError(StoreError):
@@ -92,20 +88,6 @@ class ParquetFiles:
             **vars(partition),
         )
         return joined
-
-    def derived(
-        self, calculate: Callable[["ParquetFiles", str], _Result], market: str, *tables: str
-    ) -> _Result:
-        """What `calculate` makes of a market's whole `tables`.
-
-        The process keeps the result until one of their files changes.
-        """
-        checksums = [self.checksum(Partition(table, market)) for table in tables]
-        kept = _derived.get((calculate, market))
-        if kept is None or kept[0] != checksums:
-            kept = _derived[calculate, market] = checksums, calculate(self, market)
-        result: _Result = kept[1]
-        return result
 
     def partitions(self, table_name: str | None = None) -> list[Partition]:
         """The partitions that hold anything, of one table or of all."""

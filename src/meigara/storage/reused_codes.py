@@ -4,10 +4,8 @@ from datetime import date
 
 import polars as pl
 
-from meigara.market.history import new_listings
-from meigara.market.tables import LISTINGS, PRICES
-from meigara.storage.parquet import ParquetFiles, Partition
 from meigara.storage.store import Store
+from meigara.storage.summaries import CHANGES_OF_COMPANY
 
 
 def beginnings(store: Store, market: str, day: date) -> dict[str, date]:
@@ -22,7 +20,7 @@ def known_by(found: list[tuple[str, date, date]], day: date) -> dict[str, date]:
 
 def changes(store: Store, market: str) -> list[tuple[str, date, date]]:
     """`code, since, known_on` of every change of company, by code and date."""
-    return store.files.derived(_changes, market, LISTINGS.name, PRICES.name)
+    return CHANGES_OF_COMPANY.of(store.files, market).rows()
 
 
 def without_former(
@@ -37,21 +35,3 @@ def is_own(began: dict[str, date], dated_by: str) -> pl.Expr:
     """Whether a row is dated within its code's present company, given the `beginnings`."""
     since = pl.col("code").replace_strict(began, default=date.min, return_dtype=pl.Date)
     return pl.col(dated_by) >= since
-
-
-def _changes(files: ParquetFiles, market: str) -> list[tuple[str, date, date]]:
-    listings, prices = (files.listed(Partition(each.name, market)) for each in (LISTINGS, PRICES))
-    found = new_listings(files.scan(listings, LISTINGS.schema).collect())
-    oldest = prices[0].first_date if prices else date.max
-    unsure = found.filter(~pl.col("follows_another"), pl.col("since") > oldest)
-    bars = files.scan(prices, PRICES.schema)
-    # Dates alone rule out nearly all of them, and are much less to read than with the closes.
-    for rows in (bars, bars.filter(pl.col("close") > 0)):
-        if unsure.height:
-            own = rows.filter(pl.col("code").is_in(unsure["code"].implode()))
-            firsts = own.group_by("code").agg(pl.min("date")).collect()
-            unsure = (
-                unsure.join(firsts, "code").filter(pl.col("date") < pl.col("since")).drop("date")
-            )
-    changed = pl.concat([found.filter("follows_another"), unsure])
-    return changed.sort("code", "since").select("code", "since", "known_on").rows()
