@@ -42,7 +42,8 @@ def adjusted_bars(history: MarketHistory, earlier: Sequence[pl.DataFrame] = ()) 
     confirmed = grid.locate(history.confirmed).filter("is_on_the_day")["row"].to_numpy()
     verdicts = Closes(grid, rows["adj_close"], history.market.settings.suspect).judge(confirmed)
     bars = grid.keys().hstack(_believed(rows, grid, verdicts))
-    return bars.filter(pl.col("date") >= history.first) if earlier else bars
+    has_earlier = prices.height > history.prices.height
+    return bars.filter(pl.col("date") >= history.first) if has_earlier else bars
 
 
 def unsettled(history: MarketHistory, prices: pl.DataFrame, codes: pl.Series) -> pl.Series:

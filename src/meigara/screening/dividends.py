@@ -21,13 +21,13 @@ def dividends_paid(rows: pl.DataFrame, history: MarketHistory) -> pl.Series:
     prices, dividend = history.prices, pl.col("dividend")
     if not prices["dividend"].count():
         return pl.repeat(None, rows.height, dtype=pl.Float64, eager=True)
-    codes = prices["code"].rle().struct.field("value")
-    numbers = pl.DataFrame({"code": codes}).with_row_index("stock")
-    bars = prices.select("code", "date", dividend, key=_key(pl.col("code").rle_id()))
-    asked = rows.select("code", "date").join(numbers, "code", how="left", maintain_order="left")
+    day, stock = pl.col("date"), prices["code"].rle_id()
+    bars = prices.select("code", day, dividend, key=dated_key(pl.lit(stock), day))
+    codes = pl.Enum(prices["code"].filter(stock.diff().fill_null(1) > 0))
+    asked = rows.select(day, stock=pl.col("code").cast(codes, strict=False).to_physical())
     start, end = (
-        asked.select(_key(pl.col("stock"), back).fill_null(-1)).to_series().to_numpy()
-        for back in ("-1y", "0d")
+        asked.select(dated_key(pl.col("stock"), each).fill_null(-1)).to_series().to_numpy()
+        for each in (day.dt.offset_by("-1y"), day)
     )
 
     def in_the_year(some: pl.DataFrame) -> tuple[np.ndarray, np.ndarray]:
@@ -39,13 +39,12 @@ def dividends_paid(rows: pl.DataFrame, history: MarketHistory) -> pl.Series:
         covers: np.ndarray = keys[keys.searchsorted(start, "right")] - start <= _LONGEST_BREAK
         return covers
 
-    paid, zeros = with_bases(bars.filter(dividend > 0), history.splits), bars.filter(dividend == 0)
+    paid, zeros = (
+        with_bases(bars.filter(dividend > 0), history.splits),
+        bars["key", "dividend"].filter(dividend == 0),
+    )
     since, until = in_the_year(paid)
     is_sparse = np.equal(*in_the_year(zeros))
     is_known = np.where(is_sparse, begin_with_it(bars) & (until > since), begin_with_it(zeros))
     total = exact_total(paid["dividend"] * paid["share_basis"], pl.Series(since), pl.Series(until))
     return pl.select(pl.when(pl.Series(is_known)).then(total)).to_series()
-
-
-def _key(stock: pl.Expr, back: str = "0d") -> pl.Expr:
-    return dated_key(stock, pl.col("date").dt.offset_by(back))

@@ -15,6 +15,7 @@ from meigara.market.history import MarketHistory, listed_on
 from meigara.screening.definitions import CARRY_DAYS, YEAR_DAYS, Window, with_is_financial
 from meigara.screening.dividends import dividends_paid
 from meigara.screening.fundamentals import with_fundamentals
+from meigara.screening.grid import left_joined
 from meigara.screening.metrics import INPUTS, METRICS, WINDOWS
 from meigara.screening.splits import PER_SHARE_FORECASTS, forecast_dividend, with_bases
 from meigara.screening.tables import FEATURE_COLUMNS
@@ -26,13 +27,13 @@ def features(history: MarketHistory, bars: pl.DataFrame, days: Sequence[date]) -
     """`FEATURE_COLUMNS` for each stock listed on each of `days`, by date and code."""
     first, last = min(days), max(days)
     prices = _price_features(bars, history.market.calendar, first, last)
+    rows = left_joined(listed_on(history.listings, days), prices)
     rows = (
-        listed_on(history.listings, days)
-        .join(prices, ["code", "date"], how="left", maintain_order="left")
+        rows.with_columns(dividends_paid=dividends_paid(rows, history))
         .join(history.unknown_basis, ["code", "adjusted_on"], how="left", maintain_order="left")
+        .sort("date", maintain_order=True)  # now, while the rows are narrow
     )
-    rows = with_bases(with_fundamentals(rows, history), history.splits)
-    rows = with_is_financial(rows).with_columns(dividends_paid=dividends_paid(rows, history))
+    rows = with_fundamentals(with_is_financial(with_bases(rows, history.splits)), history)
     figures = _on_days_basis(rows.lazy()).with_columns(
         pl.col("has_suspect_price").fill_null(False),
         statement_age_days=(pl.col("date") - pl.col("reported_on")).dt.total_days(),
@@ -45,7 +46,6 @@ def features(history: MarketHistory, bars: pl.DataFrame, days: Sequence[date]) -
     return (
         figures.select(pl.col(name).cast(dtype) for name, dtype in FEATURE_COLUMNS.items())
         .with_columns(pl.when(numbers.is_finite()).then(numbers))
-        .sort("date", maintain_order=True)
         .collect(engine="in-memory")
     )
 

@@ -37,14 +37,14 @@ class HardFilter:
             return self.code_if_missing or self.code
         return None if _COMPARISONS[self.comparison](value, self.limit) else self.code
 
-    def failures(self) -> pl.Expr:
-        """`failure` of each row."""
+    def failures(self, codes: pl.Enum) -> pl.Expr:
+        """`failure` of each row, as one of `codes`."""
         value = pl.col(self.column)
         return (
             pl.when(value.is_null())
-            .then(pl.lit(self.failure(None)))
+            .then(pl.lit(self.failure(None), codes))
             .when(~_COMPARISONS[self.comparison](value, self.limit))
-            .then(pl.lit(self.code))
+            .then(pl.lit(self.code, codes))
         )
 
 
@@ -67,7 +67,9 @@ def hard_filters(limits: Filters) -> list[HardFilter]:
 
 def fail_reason(limits: Filters) -> pl.Expr:
     """The code of the first filter that a row fails, or null."""
-    return pl.coalesce(hard_filter.failures() for hard_filter in hard_filters(limits))
+    filters = hard_filters(limits)
+    codes = pl.Enum(sorted({x for each in filters for x in (each.code, each.code_if_missing) if x}))
+    return pl.coalesce(each.failures(codes) for each in filters).cast(pl.String)
 
 
 def with_filters(rows: pl.DataFrame, limits: Filters) -> pl.DataFrame:

@@ -34,7 +34,7 @@ class Flows:
     """Reported periods as steps between dates, for any number of series.
 
     `periods` has `series, period_start, period_end, amount`, a series being an integer for one
-    company's item. No period may be given twice.
+    company's item. No period may be given twice. It is fastest by series and period.
     """
 
     def __init__(self, periods: pl.DataFrame) -> None:
@@ -46,8 +46,12 @@ class Flows:
         )
         start, stop, amount = (column.to_numpy() for column in known)
         at = np.concatenate([stop, start])
-        order = at.argsort()
-        self._at = at[order]
+        order = at.argsort(kind="stable")  # so that of two walks alike, the same one always wins
+        at = at[order]
+        # The steps from `_places[n]` are those from `_firsts[n]` up to `_firsts[n + 1]`.
+        firsts = np.flatnonzero(np.diff(at, prepend=-1))
+        self._places = np.append(at[firsts], np.iinfo(np.int64).max)
+        self._firsts = np.append(firsts, [len(at), len(at)])
         self._to = np.concatenate([start, stop])[order]
         self._flow = np.concatenate([amount, -amount])[order]
 
@@ -81,8 +85,9 @@ class Flows:
 
     def _steps_from(self, places: Integers) -> tuple[Integers, Integers]:
         """Each step that leaves one of `places`: the number of that place, and the step's own."""
-        first = np.searchsorted(self._at, places)
-        counts = np.searchsorted(self._at, places, side="right") - first
+        found = self._places.searchsorted(places)
+        first = self._firsts[found]
+        counts = np.where(self._places[found] == places, self._firsts[found + 1] - first, 0)
         came_by = np.repeat(np.arange(len(places)), counts)
         return came_by, np.arange(len(came_by)) + (first - counts.cumsum() + counts)[came_by]
 

@@ -70,7 +70,7 @@ _CORE_ENDS = {name: end for name, (flow, end) in (_TRAILING | _YEAR_BEFORE).item
 
 
 def with_fundamentals(rows: pl.DataFrame, history: MarketHistory) -> pl.DataFrame:
-    """Add to rows sorted by code and date the figures that were known on each date."""
+    """Add to rows in the order of their dates the figures that were known on each date."""
     first, last = rows.select(first=pl.min("date"), last=pl.max("date")).row(0)
     statements = on_original_basis(history.statements, history.splits).filter(
         pl.col("disclosed_on") <= (last or history.last)
@@ -131,7 +131,10 @@ def _figures(statements: pl.DataFrame, forecasts: pl.DataFrame, first: date) -> 
     )
     forecasts = forecasts.drop("latest_end").rename({"disclosed_on": "known_on"})
     figures = views.drop("rows").join(forecasts, ["code", "known_on"])
-    flows, ends = Flows(_periods(reported)), reported.select("view", "period_end").unique()
+    flows, ends = (
+        Flows(_periods(reported)),
+        reported.select("view", "period_end").unique(maintain_order=True),
+    )
     for part in (
         _latest(reported, figures),
         _net_cash(reported),
@@ -207,12 +210,12 @@ def _net_cash(reported: pl.DataFrame) -> pl.DataFrame:
 
 
 def _series(item: str) -> pl.Expr:
-    return (pl.col("view") * len(FLOW_ITEMS) + FLOW_ITEMS.index(item)).alias("series")
+    return (pl.col("view").cast(pl.Int64) + (FLOW_ITEMS.index(item) << 32)).alias("series")
 
 
 def _periods(reported: pl.DataFrame) -> pl.DataFrame:
     given = [item for item in FLOW_ITEMS if item == "sales" or reported[item].count()]
-    periods = reported.group_by("view", "period_start", "period_end").agg(
+    periods = reported.group_by("view", "period_start", "period_end", maintain_order=True).agg(
         pl.col(given).last(ignore_nulls=True), pl.first("latest_end")
     )
     recent = periods.filter(pl.col("period_end") >= pl.col("latest_end") - _TRAILING_REACH)

@@ -89,5 +89,21 @@ class Grid:
         return values.clear(self.height).scatter(rows, values)
 
 
+def left_joined(keys: pl.DataFrame, rows: pl.DataFrame) -> pl.DataFrame:
+    """A left join on `code, date`, by which both are sorted. Hashing takes four times as long."""
+    stocks, asked = (frame["code"].rle().struct.unnest() for frame in (rows, keys))
+    codes = pl.Enum(pl.concat([stocks["value"], asked["value"]]).unique().sort())
+
+    def numbered(frame: pl.DataFrame, runs: pl.DataFrame) -> Rows:
+        stock = runs["value"].cast(codes).to_physical().to_numpy().astype(np.int64)
+        key: Rows = np.repeat(stock << 32, runs["len"]) + frame["date"].to_physical().to_numpy()
+        return key
+
+    known, wanted = numbered(rows, stocks), numbered(keys, asked)
+    found = known.searchsorted(wanted)
+    absent = np.flatnonzero(np.append(known, -1)[found] != wanted)
+    return keys.hstack(rows.drop("code", "date")[pl.Series(found).scatter(absent, None)])
+
+
 def _day_numbers(days: pl.Series, first: date) -> NDArray[np.int32]:
     return (days.to_physical() - (first - date(1970, 1, 1)).days).to_numpy()

@@ -7,6 +7,7 @@ import polars as pl
 
 from meigara.market.calendar import TradingCalendar
 from meigara.market.history import MarketHistory, listed_on
+from meigara.screening.grid import left_joined
 
 # Adjusted prices are rounded, so a close may stray a little beyond the day's high or low.
 _ROUNDING = 0.005
@@ -28,8 +29,7 @@ def coverage(history: MarketHistory, bars: pl.DataFrame, days: Sequence[date]) -
         repeated=pl.all_horizontal(figures == figures.shift()),
     )
     counts = (
-        listed_on(history.listings, days)
-        .join(recent, ["code", "date"], how="left")
+        left_joined(listed_on(history.listings, days), recent)
         .group_by("date")
         .agg(pl.len().alias("listed"), pl.col("with_bar", "believed", "repeated").sum())
     )
