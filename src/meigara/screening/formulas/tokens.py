@@ -49,8 +49,9 @@ def cleaned(text: str) -> str:
 
 
 def tokens(text: str, labels: Iterable[str]) -> list[Token]:
-    """The tokens of a cleaned text. `labels` are the names that are not one plain word."""
-    whole = "|".join(map(re.escape, sorted(labels, key=len, reverse=True))) or "(?!)"
+    """The tokens of a cleaned text. `labels` are the lower-case names that are not one word."""
+    present = [label for label in labels if label in text.lower()]  # all would compile slowly
+    whole = "|".join(map(re.escape, sorted(present, key=len, reverse=True))) or "(?!)"
     signs = "|".join(map(re.escape, sorted(_SIGNS, key=len, reverse=True)))
     pattern = re.compile(
         rf"""(?P<label>(?:{whole})(?![0-9a-z_]))|(?P<number>{_NUMBER})|(?P<sign>{signs})"""

@@ -7,7 +7,7 @@ Null is unknown. Arithmetic, `min`, `max`, a comparison and `not` are unknown if
 import operator
 import unicodedata
 from collections.abc import Callable, Iterable, Mapping
-from functools import reduce
+from functools import cache, reduce
 
 import polars as pl
 
@@ -166,14 +166,21 @@ def _finite(number: pl.Expr) -> pl.Expr:
 
 def _spellings(text: str, column: str) -> set[str]:
     """A text in lower case and half width; for a sector, each of its names so."""
+    folded = _folded(text)
+    sectors = _sector_names() if column == "sector" else []
+    return {folded}.union(*(same for same in sectors if folded in same))
 
-    def folded(each: str) -> str:
-        return unicodedata.normalize("NFKC", each).lower().strip()
 
-    found = {folded(text)}
-    if column == "sector":
-        english, japanese = catalogue("en", "sector"), catalogue("ja", "sector")
-        for key in (key for key in english if key.startswith("sector.")):
-            same = {folded(each) for each in (key[len("sector.") :], english[key], japanese[key])}
-            found |= same if folded(text) in same else set()
-    return found
+@cache
+def _sector_names() -> list[set[str]]:
+    """Each known sector's stored name and its two labels."""
+    english, japanese = catalogue("en", "sector"), catalogue("ja", "sector")
+    return [
+        set(map(_folded, (key.removeprefix("sector."), english[key], japanese[key])))
+        for key in english
+        if key.startswith("sector.")
+    ]
+
+
+def _folded(text: str) -> str:
+    return unicodedata.normalize("NFKC", text).lower().strip()

@@ -39,9 +39,10 @@ def require_usable(
     context: MarketContext, screen: Screen, days: Sequence[date], nights: Nights | None
 ) -> None:
     """Refuse a screen that names a sector which the market lacks, or totals never made."""
-    sectors = context.as_of(max(days)).listings()["sector"].drop_nulls().unique()
     for formula in screen.formulas:
-        require_known_sectors(formula, sectors)
+        if "sector" in formula.names:
+            sectors = context.as_of(max(days)).listings()["sector"]
+            require_known_sectors(formula, sectors.drop_nulls().unique())
     if screen.needs_night and (nights is None or nights(min(days), max(days)).is_empty()):
         raise ScreenError("no_night", first=min(days), last=max(days))
 
