@@ -77,6 +77,8 @@ class Flows:
 
             going = _first_of_each(np.flatnonzero(lengths[walk] == 0), visits)
             walk, at, amount = walk[going], at[going], amount[going]
+            if not len(walk):
+                break
         found = pl.DataFrame({"days": lengths[answer], "amount": totals[answer]}, nan_to_null=True)
         start = _after("period_end") - pl.col("days")
         return asked.hstack(found).select(
@@ -108,23 +110,24 @@ def flows_to_every_end(
 
     Only periods of one basis are added up: the latest on which the end was given.
     """
-    periods = periods.with_columns(series=pl.col("code").rle_id())
-    ends = periods.select("code", "series", "period_end").unique(maintain_order=True)
-
-    def to_every_end(item: str) -> pl.DataFrame:
-        known, asked = periods.with_columns(amount=item), ends
-        if f"{item}_basis" in periods:
-            series = pl.col("series") * _MOST_RECASTS + pl.col(f"{item}_basis").fill_null(0)
-            known = known.with_columns(series=series)
-            asked = known.group_by("code", "period_end", maintain_order=True).agg(pl.max("series"))
-        return Flows(known).over(asked, span)
-
-    flows = {item: to_every_end(item) for item in items}
+    stock, numbered = pl.col("code").rle_id().cast(pl.Int64), {}
+    for number, item in enumerate(items):
+        basis = pl.col(f"{item}_basis").fill_null(0) if f"{item}_basis" in periods else 0
+        numbered[f"{item}_series"] = (number << 32) + stock * _MOST_RECASTS + basis
+    periods = periods.with_columns(**numbered)
+    ends = periods.group_by("code", "period_end", maintain_order=True).agg(pl.max(*numbered))
+    known = pl.concat(
+        periods.select("period_start", "period_end", series=f"{item}_series", amount=item)
+        for item in items
+    )
+    asked = pl.concat(ends.select("period_end", series=name) for name in numbered)
+    found = Flows(known).over(asked, span)
+    flows = [found.slice(number * ends.height, ends.height) for number in range(len(items))]
     return ends.select(
         "code",
-        pl.coalesce(flow["period_start"] for flow in flows.values()),
+        pl.coalesce(flow["period_start"] for flow in flows),
         "period_end",
-        *(flow["amount"].alias(item) for item, flow in flows.items()),
+        *(flow["amount"].alias(item) for item, flow in zip(items, flows, strict=True)),
     )
 
 

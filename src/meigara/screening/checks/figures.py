@@ -91,6 +91,8 @@ def blanked(
 def _with_original_shares(rows: pl.DataFrame, splits: pl.DataFrame) -> pl.DataFrame:
     """Only the few stocks that ever split need converting."""
     split = rows.filter(pl.col("code").is_in(splits["code"].implode()))
+    if split.is_empty():
+        return rows.with_columns(original_shares="shares_outstanding")
     converted = on_original_basis(split.drop("row", "stock"), splits)["original_shares"]
     counts = rows["shares_outstanding"].clone().scatter(split["row"], converted)
     return rows.with_columns(original_shares=counts)
