@@ -102,7 +102,8 @@ def left_joined(keys: pl.DataFrame, rows: pl.DataFrame) -> pl.DataFrame:
     known, wanted = numbered(rows, stocks), numbered(keys, asked)
     found = known.searchsorted(wanted)
     absent = np.flatnonzero(np.append(known, -1)[found] != wanted)
-    return keys.hstack(rows.drop("code", "date")[pl.Series(found).scatter(absent, None)])
+    places = pl.Series(found, dtype=pl.get_index_type()).scatter(absent, None)
+    return keys.hstack(rows.drop("code", "date")[places])
 
 
 def _day_numbers(days: pl.Series, first: date) -> NDArray[np.int32]:
