@@ -60,7 +60,6 @@ def top(
     """Show the ranking."""
     from meigara.pages.filtering import Query, find_sectors, find_stocks
     from meigara.pages.morning import overview
-    from meigara.pages.morning.briefing import read_choices
     from meigara.pages.ranking import read_ranking
     from meigara.pages.ranking_page import ranking_page
 
@@ -78,7 +77,7 @@ def top(
                 ranking, Query(tags, sectors), None if watched else ranking.leaders
             )
             most = limit or (_TOP_SHOWN if form == "text" else len(stocks))
-            remarks = overview.not_evaluated(read_choices(today).values(), words)
+            remarks = overview.not_evaluated(today.choices.values(), words)
             if len(stocks) > most:
                 remarks.insert(0, words("ranking.shown", shown=most, count=len(stocks)))
             pages.append(ranking_page(ranking, stocks[:most], words, remarks=remarks, today=today))

@@ -14,7 +14,6 @@ from meigara.errors import InputError
 from meigara.evaluation.rubric import Rubric, shipped_rubric
 from meigara.settings import RUBRIC_FILE
 from meigara.settings.section import folded
-from meigara.sources.files.opening import UserFile
 from meigara.storage.store import Store
 
 _log = logging.getLogger(__name__)
@@ -30,7 +29,10 @@ def load_rubric(home: Path) -> Rubric:
         if (misnamed := home / f"{RUBRIC_FILE}.txt").exists():
             raise InputError(f"{misnamed} is not read under that name. Rename it to {RUBRIC_FILE}.")
         return shipped_rubric()
-    return _read(path, UserFile(path, "jp").content(_LARGEST_BYTES))
+    from meigara.sources.files.opening import UserFile
+
+    file = UserFile(path, "jp")
+    return _read(path, file.text(file.content(_LARGEST_BYTES)))
 
 
 def remember(store: Store, rubric: Rubric) -> None:
@@ -51,9 +53,9 @@ def points_under(store: Store, prompt_version: str) -> dict[str, int]:
 
 
 @lru_cache(8)
-def _read(path: Path, content: bytes) -> Rubric:
+def _read(path: Path, text: str) -> Rubric:
     try:
-        written = _folded_keys(tomllib.loads(UserFile(path, "jp").text(content)))
+        written = _folded_keys(tomllib.loads(text))
     except tomllib.TOMLDecodeError as error:
         raise InputError(f"{path} is not valid TOML: {error}. Mend that line.") from None
     except RecursionError:

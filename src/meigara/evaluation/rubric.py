@@ -143,6 +143,11 @@ class Rubric(SettingsTable):
         said = f"{self.as_text()}{self.grades}"
         return f"rubric-{self.version}@{hashlib.sha256(said.encode()).hexdigest()[:8]}"
 
+    @property
+    def rules_version(self) -> str:
+        """The `prompt_version` of the evaluations that today's rules make."""
+        return f"rules-{self.rules.version}" + (f"+{self.label}" if self.is_own else "")
+
     def grade(self, score: float) -> str:
         """The best grade whose lower limit the score reaches."""
         return max((limit, name) for name, limit in self.grades.items() if score >= limit)[1]

@@ -10,8 +10,7 @@ import polars as pl
 from meigara.evaluation.messages import UnavailableError
 from meigara.evaluation.own_rubric import load_rubric
 from meigara.evaluation.prompt_files import scoring_version
-from meigara.evaluation.results import IMPORTED
-from meigara.evaluation.rules import scoring
+from meigara.evaluation.results import IMPORTED, stored_track
 from meigara.rotation.rows import Evaluated
 from meigara.settings.evaluator import EvaluatorSettings
 from meigara.storage.access import MarketContext
@@ -50,7 +49,7 @@ def older_codes(context: MarketContext, evaluations: Mapping[str, Evaluated]) ->
 def current_version(home: Path, settings: EvaluatorSettings, market: str, track: str) -> str | None:
     """The `prompt_version` that an evaluation made now would have. None if a prompt is missing."""
     if track == "rules":
-        return scoring.version(load_rubric(home))
+        return load_rubric(home).rules_version
     try:
         return scoring_version(home, settings, market)
     except UnavailableError:
@@ -66,6 +65,23 @@ def origin(version: str | None) -> pl.Expr:
         .then(pl.lit("older"))
         .otherwise(pl.lit("current"))
     )
+
+
+def not_current(
+    store: Store, market: str, track: str, day: date, version: str | None
+) -> pl.DataFrame:
+    """`code, last_evaluated_on, origin` of those unexpired on `day` that are older or imported."""
+    rows = store.database.frame(
+        "evaluations",
+        """WHERE market = :market AND track = :track AND date <= :day AND expires_on > :day
+             AND (backend = 'imported' OR prompt_version != :version)""",
+        ("code", "date", "backend", "prompt_version"),
+        market=market,
+        track=stored_track(track),
+        day=day,
+        version=version,
+    )
+    return rows.select("code", last_evaluated_on="date", origin=origin(version))
 
 
 def evaluated_codes(store: Store, market: str, track: str, day: date) -> set[str]:

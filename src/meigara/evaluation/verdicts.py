@@ -63,7 +63,7 @@ class Verdicts:
     def by_rules(self, dossiers: Iterable[Dossier]) -> None:
         """Score stocks by `rules`, and store that."""
         words = Wording(self.context.settings.report.language, self.context.market.currency)
-        version, made = scoring.version(self.rubric), []
+        version, made = self.rubric.rules_version, []
         for dossier in dossiers:
             if measures := measure(dossier):
                 assessment = scoring.assess(measures, self.rubric, words)

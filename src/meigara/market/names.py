@@ -6,7 +6,7 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from datetime import date
+from functools import cached_property
 
 import polars as pl
 
@@ -66,17 +66,19 @@ class Directory:
 
     def __init__(self, listings: pl.DataFrame, market: MarketId) -> None:
         self.market = market
-        self.companies: dict[str, Company] = {}
-        self._by_name: dict[str, set[str]] = defaultdict(set)
-        versions = sorted(listings.to_dicts(), key=lambda row: row.get("valid_from") or date.min)
-        for row in versions:
-            self.companies[row["code"]] = Company(
-                row["code"], row["name"] or "", row.get("name_en") or ""
-            )
-        names = {(row["code"], row.get(field)) for row in versions for field in ("name", "name_en")}
-        for code, name in names:
-            if key := normalise_name(name or ""):
-                self._by_name[key].add(code)
+        if "valid_from" in listings:
+            listings = listings.sort("valid_from", maintain_order=True)
+        names = pl.col([each for each in ("name", "name_en") if each in listings])
+        self._versions = listings.select("code", names.cast(pl.String).fill_null("")).rows()
+        self.companies = {version[0]: Company(*version) for version in self._versions}
+
+    @cached_property
+    def _by_name(self) -> dict[str, set[str]]:
+        found = defaultdict(set)
+        for code, *names in set(self._versions):
+            for key in filter(None, map(normalise_name, names)):
+                found[key].add(code)
+        return dict(found)
 
     def by_code(self, text: str) -> Company | None:
         """The company with this code, however the code is written.

@@ -11,8 +11,6 @@ from meigara.rotation.tables import NEWS
 from meigara.screening.checks.reading import sound_statements
 from meigara.storage.as_of import AsOf
 
-# The figures of a quarter that tables show.
-ITEMS = ("sales", "operating_profit", "net_income")
 # Three years to set the usual pace, the year in hand, and the time that results take to come.
 _HISTORY = timedelta(days=365 * 4 + 120)
 

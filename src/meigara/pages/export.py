@@ -7,7 +7,7 @@ import polars as pl
 from meigara.learning.tables import PARTS
 from meigara.market.fields import FIELDS
 from meigara.pages import sentences
-from meigara.pages.disclosures import ITEMS
+from meigara.pages.filtering import ITEMS
 from meigara.pages.ranking import Ranking, Stock
 from meigara.pages.stored_day import StoredDay
 from meigara.render.wording import Wording

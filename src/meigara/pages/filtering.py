@@ -8,7 +8,6 @@ from typing import TypeVar, get_args
 
 from meigara.errors import InputError
 from meigara.market.names import normalise_name
-from meigara.pages.disclosures import ITEMS
 from meigara.pages.ranking import Ranking, Stock
 from meigara.render.escaping import plain
 from meigara.render.wording import Wording, catalogue
@@ -26,6 +25,8 @@ FIGURES: dict[str, Callable[[Stock], float | None]] = {
     "forecast_yield": attrgetter("forecast_dividend_yield"),
     "lot": attrgetter("lot_cost"),
 }
+# The figures of a quarter that tables show.
+ITEMS = ("sales", "operating_profit", "net_income")
 RESULT_FIGURES = ("date", *ITEMS, "progress", "revision")
 
 

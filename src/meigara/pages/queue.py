@@ -1,8 +1,9 @@
-"""Read model: who still waits for an evaluation once a night is over."""
+"""Read model: whom a night chose for an evaluation, and who still waits once it is over."""
 
 import math
 from dataclasses import dataclass
 from datetime import date
+from typing import NamedTuple
 
 import polars as pl
 
@@ -14,6 +15,25 @@ from meigara.settings.evaluator import Track
 from meigara.storage.store import Store
 
 _PACE_OF_DAYS = 10
+
+
+class Choice(NamedTuple):
+    """A stock that was chosen for review: why, and what came of it."""
+
+    code: str
+    reason: str
+    detail: str | None
+    status: str
+    cause: str | None
+    message: str | None
+
+    @property
+    def is_failure(self) -> bool:
+        return self.status == "failed"
+
+    @property
+    def is_setback(self) -> bool:
+        return self.status in ("failed", "left_out")
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """Read model: where every listed stock stands on a day, and how it got there."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from datetime import date
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -164,25 +164,7 @@ def read_ranking(today: StoredDay, since: StoredDay | None = None) -> Ranking:
     before = since or today.previous
     if before and before.run.track != today.run.track:
         before = None  # tracks never mix
-    filters = hard_filters(today.scored_by.filters)
-    waits = _waits(today.queue)
     rows = _with_changes(_standings(today), today, before)
-    fields = [name for name in Stock.__slots__ if name in rows.columns]
-    failing = rows.drop_nulls("fail_reason").select(
-        "code", "fail_reason", *(each.column for each in filters)
-    )
-    failed = {row["code"]: _failed_filters(row, filters) for row in failing.iter_rows(named=True)}
-    moves = rows.select("code", *(f"{part}_move" for part in PARTS)).drop_nulls()
-    moved = {code: Move(*parts) for code, *parts in moves.iter_rows()}
-    stocks = [
-        Stock(
-            **row,
-            move=moved.get(row["code"]),
-            failed_filters=failed.get(row["code"], []),
-            waits=waits.get(row["code"], []),
-        )
-        for row in rows.select(fields).iter_rows(named=True)
-    ]
     awaits_model = today.run.track == "model" and not rows["rank"].count()
     on_rules = today.ranked_before("rules") if awaits_model else []
     return Ranking(
@@ -193,10 +175,25 @@ def read_ranking(today: StoredDay, since: StoredDay | None = None) -> Ranking:
         weights=today.run.weights,
         compared_with=before.day if before else None,
         weights_before=before.run.weights if before else None,
-        stocks=stocks,
+        stocks=_stocks(rows, today),
         rules_until=on_rules[-1].date if on_rules else None,
         redefined=_redefined(today, before) if before else (),
     )
+
+
+def _stocks(rows: pl.DataFrame, today: StoredDay) -> list[Stock]:
+    filters, waits = hard_filters(today.scored_by.filters), _waits(today.queue)
+    failing = rows.drop_nulls("fail_reason").select(
+        "code", "fail_reason", *(each.column for each in filters)
+    )
+    failed = {row["code"]: _failed_filters(row, filters) for row in failing.to_dicts()}
+    moves = rows.select("code", *(f"{part}_move" for part in PARTS)).drop_nulls()
+    moved = {code: Move(*parts) for code, *parts in moves.rows()}
+    codes = rows["code"].to_list()
+    stored = [rows[each.name].to_list() for each in fields(Stock) if each.name in rows]
+    failures, places = ([each.get(code, []) for code in codes] for each in (failed, waits))
+    # By position, for speed. The last three fields are no columns.
+    return list(map(Stock, *stored, map(moved.get, codes), failures, places))
 
 
 def _redefined(today: StoredDay, before: StoredDay) -> tuple[str, ...]:
@@ -213,7 +210,7 @@ def _standings(today: StoredDay) -> pl.DataFrame:
     return (
         today.scores.join(today.tiers, "code", how="full", coalesce=True, suffix="_in_total")
         .join(english, "code", how="left")
-        .join(today.origins, ["code", "last_evaluated_on"], how="left")
+        .join(today.origins, "code", how="left")
         .sort(~passes, -pl.col("quant_score"), "code", nulls_last=True)
         .with_columns(
             pl.col("name").fill_null(""),

@@ -4,8 +4,7 @@ from collections.abc import Mapping, Sequence
 from datetime import date
 
 from meigara.pages import export
-from meigara.pages.disclosures import ITEMS
-from meigara.pages.filtering import result_tags
+from meigara.pages.filtering import ITEMS, result_tags
 from meigara.pages.morning import overview
 from meigara.pages.ranking import Ranking
 from meigara.pages.ranking_page import stock_name, stock_row, track_remark

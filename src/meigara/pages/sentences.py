@@ -15,7 +15,8 @@ from meigara.screening.checks import doubts
 if TYPE_CHECKING:  # `top` needs none of these, and they are slow to import
     from meigara.filings.news import FilingNews
     from meigara.pages.company.cards import Card
-    from meigara.pages.morning.briefing import Briefing, Choice
+    from meigara.pages.morning.briefing import Briefing
+    from meigara.pages.queue import Choice
     from meigara.rotation.relations.page import Relations
 
 # What stands before a business score that is not of today's rubric and prompts.

@@ -11,10 +11,9 @@ import polars as pl
 
 from meigara.errors import InputError
 from meigara.evaluation import standing
-from meigara.evaluation.unexpired import valid_evaluations
 from meigara.market.exchange import Market
 from meigara.market.history import listed_on
-from meigara.pages.queue import still_waiting
+from meigara.pages.queue import Choice, still_waiting
 from meigara.portfolio import watchlist
 from meigara.render.names import display_names
 from meigara.rotation import selections
@@ -119,9 +118,13 @@ class StoredDay:
 
     @cached_property
     def origins(self) -> pl.DataFrame:
-        """`code, last_evaluated_on, origin` of the day's evaluations."""
-        valid = valid_evaluations(self.store, self.market.id, self.run.track, self.day)
-        return valid.select("code", "last_evaluated_on", origin=standing.origin(self.version))
+        """`code, origin` of the evaluations that the day's totals rest on."""
+        key = ["code", "last_evaluated_on"]
+        others = standing.not_current(
+            self.store, self.market.id, self.run.track, self.day, self.version
+        )
+        evaluated = self.tiers.select(key).drop_nulls().join(others, key, how="left")
+        return evaluated.select("code", pl.col("origin").fill_null("current"))
 
     @cached_property
     def queue(self) -> pl.DataFrame:
@@ -132,8 +135,11 @@ class StoredDay:
         return self.store.daily.read(EVENTS, self.market.id, self.day)
 
     @cached_property
-    def selection(self) -> pl.DataFrame:
-        return selections.of_day(self.store, self.market.id, self.run.track, self.day)
+    def choices(self) -> dict[str, Choice]:
+        """The day's selection by code, watched stocks first."""
+        chosen = selections.of_day(self.store, self.market.id, self.run.track, self.day)
+        chosen = chosen.sort(~pl.col("code").is_in(self.watched), "position")
+        return {row[0]: Choice(*row) for row in chosen.select(Choice._fields).iter_rows()}
 
     @cached_property
     def graph(self) -> Graph:

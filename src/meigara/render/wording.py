@@ -69,7 +69,7 @@ ENGLISH = Wording("en", "USD")
 def catalogue(language: Language, group: str = "") -> dict[str, str]:
     """Every template of a language by dotted key, or at least those whose keys begin with `group`.
 
-    A command parses only the files that it has words from.
+    A command parses only the tables that it has words from.
     """
     entries = _entries(Path(__file__).parents[1], group)
     written = {key: entry[language] for key, entry in entries.items()}
@@ -78,8 +78,8 @@ def catalogue(language: Language, group: str = "") -> dict[str, str]:
 
 def _entries(package: Path, group: str = "") -> dict[str, dict[str, str]]:
     entries: dict[str, dict[str, str]] = {}
-    for file, text in _files(package).items():
-        for key, entry in _parsed(text) if not group or group in _groups_in(text) else ():
+    for file, name, table in _tables(package):
+        for key, entry in _flattened(_parsed(table)) if group in ("", name) else ():
             if key in entries:
                 raise ValueError(f"{file} defines {key}, which is already defined")
             entries[key] = entry
@@ -87,19 +87,17 @@ def _entries(package: Path, group: str = "") -> dict[str, dict[str, str]]:
 
 
 @cache
-def _files(package: Path) -> dict[Path, str]:
-    return {file: file.read_text(encoding="utf-8") for file in sorted(package.rglob("words.toml"))}
+def _tables(package: Path) -> list[tuple[Path, str, str]]:
+    """The file, group and text of each `[table]`, under one of which every sentence stands."""
+    files = sorted([*package.glob("*/words.toml"), *package.glob("*/*/words.toml")])
+    return [
+        (file, re.split(r"\W", table, maxsplit=1)[0], f"[{table}")
+        for file in files
+        for table in f"\n{file.read_text(encoding='utf-8')}".split("\n[")[1:]
+    ]
 
 
-@cache
-def _groups_in(text: str) -> set[str]:
-    """The first word of each line, which includes the first of every key."""
-    return set(re.findall(r"\n\[?(\w+)", f"\n{text}"))
-
-
-@cache
-def _parsed(text: str) -> list[tuple[str, dict[str, str]]]:
-    return list(_flattened(tomllib.loads(text)))
+_parsed = cache(tomllib.loads)
 
 
 def _flattened(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, dict[str, str]]]:

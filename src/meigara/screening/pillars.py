@@ -1,6 +1,7 @@
 """Which metrics make up a stock's pillar: the rule that both scores and explains."""
 
-from typing import Literal
+from collections.abc import Collection
+from typing import Literal, NamedTuple
 
 import polars as pl
 
@@ -13,6 +14,15 @@ _SINCE_METHOD = 2
 
 # A `neutral` metric counts as 50. The last three are left out of the mean.
 Part = Literal["scored", "neutral", "unsuited", "rare", "unknown"]
+
+
+class Standing(NamedTuple):
+    """How a metric entered a stock's pillar, and the medians of those that it was scored among."""
+
+    part: Part
+    sector_peers: int
+    sector_median: float | None
+    market_median: float | None
 
 
 def suits(name: str) -> pl.Expr:
@@ -38,15 +48,28 @@ def peers(day: pl.DataFrame, name: str, method: int) -> pl.DataFrame:
     return with_is_financial(day[["sector", name]]).select("sector", values).drop_nulls(name)
 
 
-def part_in_pillar(day: pl.DataFrame, code: str, name: str, method: int) -> Part:
-    """How a metric entered a stock's pillar, from a day's `quant_scores` and its `method`."""
-    day = day[[each for each in ("code", "sector", name, f"{name}_score") if each in day]]
-    own = with_is_financial(day.filter(code=code))
-    has_score = f"{name}_score" in own and own[f"{name}_score"].count() > 0
-    if method < _SINCE_METHOD:
-        return "scored" if has_score else "unknown"
-    if not own.select(suits(name).all()).item():
-        return "unsuited"
-    if not day.select(is_common(name)).item():
-        return "rare"
-    return "scored" if has_score else "neutral"
+def standings(
+    day: pl.DataFrame, code: str, names: Collection[str], method: int
+) -> dict[str, Standing]:
+    """A stock's `Standing` in each metric, from a day's `quant_scores` and its `method`."""
+    is_own, is_old = pl.col("code") == code, method < _SINCE_METHOD
+
+    def standing(name: str) -> pl.Expr:
+        values = pl.col(name) if is_old else scorable(name)
+        in_sector, score = values.filter(pl.col("is_peer")), f"{name}_score"
+        has_score = (is_own & pl.col(score).is_not_null()).any() if score in day else pl.lit(False)
+        if is_old:
+            part = pl.when(has_score).then(pl.lit("scored")).otherwise(pl.lit("unknown"))
+        else:
+            part = pl.coalesce(
+                pl.when((is_own & ~suits(name)).any()).then(pl.lit("unsuited")),
+                pl.when(~is_common(name)).then(pl.lit("rare")),
+                pl.when(has_score).then(pl.lit("scored")).otherwise(pl.lit("neutral")),
+            )
+        figures = (part, in_sector.count(), in_sector.median(), values.median())
+        return pl.struct(**dict(zip(Standing._fields, figures, strict=True))).alias(name)
+
+    sector = pl.col("sector")
+    rows = with_is_financial(day).with_columns(is_peer=sector == sector.filter(is_own).first())
+    found = rows.select(map(standing, names))
+    return {name: Standing(**found[name].item()) for name in names}

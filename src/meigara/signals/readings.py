@@ -1,17 +1,21 @@
 """The stored readings of signals, for those who show them."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
+from typing import TYPE_CHECKING
 
 from meigara.settings import Settings
 from meigara.settings.report import Language
 from meigara.settings.signals import Stage, has_reached
 from meigara.signals import signal_named
-from meigara.signals.definition import Signal
-from meigara.signals.tables import SIGNAL_TABLES
 from meigara.storage import runs
 from meigara.storage.store import Store
+
+if TYPE_CHECKING:
+    from meigara.signals.definition import Signal
 
 UNVERIFIED = "signal_unverified"
 
@@ -43,6 +47,8 @@ def shown_readings(
     notes = runs.notes(store, market, day)
     failed = {note.figures["signal"] for note in notes if note.kind == UNVERIFIED}
     for signal in signals_at(settings, "shown"):
+        from meigara.signals.tables import SIGNAL_TABLES  # it loads numpy
+
         if signal.name in failed:
             continue
         words = signal.wording[language]

@@ -13,7 +13,7 @@ def test_a_copy_of_the_shipped_rubric_is_no_new_version(home, caplog):
     from importlib.resources import files
 
     write_rubric(home, (files("meigara.config") / "rubric.toml").read_text("utf-8"))
-    assert (load_rubric(home).label, scoring.version(load_rubric(home))) == (
+    assert (load_rubric(home).label, load_rubric(home).rules_version) == (
         "rubric-v1",
         "rules-v2",
     )

@@ -54,11 +54,6 @@ def assess(measures: Figures, rubric: Rubric, words: Wording) -> Assessment:
     )
 
 
-def version(rubric: Rubric) -> str:
-    """The `prompt_version` of the evaluations that today's rules make."""
-    return f"rules-{rubric.rules.version}" + (f"+{rubric.label}" if rubric.is_own else "")
-
-
 def baseline(dossier: Dossier, rubric: Rubric) -> float | None:
     """The `business_score` that `rules` gives a company, or None with nothing to measure."""
     measures = measure(dossier)

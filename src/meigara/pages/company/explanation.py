@@ -1,5 +1,6 @@
 """Read model: why one stock stands where it does."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -13,14 +14,14 @@ from meigara.evaluation.results import Evaluation
 from meigara.learning.tables import PARTS
 from meigara.pages.company.cards import Card, read_card
 from meigara.pages.disclosures import read_latest_disclosure
-from meigara.pages.morning.briefing import Choice, read_choices
+from meigara.pages.queue import Choice
 from meigara.pages.ranking import Ranking, Stock, read_ranking
 from meigara.pages.stored_day import StoredDay
 from meigara.rotation.nights import stored_nights
 from meigara.rotation.relations.page import Relations, relations_of
 from meigara.rotation.results.findings import Disclosure
 from meigara.screening.formulas.own_metrics import OwnMetric, own_metrics
-from meigara.screening.pillars import NEUTRAL, Part, part_in_pillar, peers
+from meigara.screening.pillars import NEUTRAL, Part, standings
 from meigara.screening.screens.saved import SavedScreens, read_own_figures, read_saved
 from meigara.screening.shown import State, state_of
 from meigara.settings.screening import PILLARS
@@ -113,7 +114,7 @@ def read_explanation(
     ranking = ranking or read_ranking(today, since)
     if code not in ranking.by_code:
         raise InputError(f"{code} was not listed on {today.day}. Name another day with --date.")
-    stock, choices = ranking.by_code[code], read_choices(today)
+    stock, choices = ranking.by_code[code], today.choices
     pillars, before = _pillars(today, code), since or today.previous
     nights = stored_nights(today.context)
     return Explanation(
@@ -151,35 +152,34 @@ def _row(today: StoredDay, code: str) -> dict[str, Any]:
     return next(today.scores.filter(code=code).iter_rows(named=True), {})
 
 
-def _pillars(today: StoredDay, code: str) -> list[Pillar]:
-    settings, own = today.scored_by, _row(today, code)
+def _pillars(today: StoredDay, code: str, pillars: Sequence[str] = PILLARS) -> list[Pillar]:
+    settings, row, own = today.scored_by, _row(today, code), own_metrics(today.settings)
+    names = [name for pillar in pillars for name in settings.metrics_of(pillar)]
+    found = standings(today.scores, code, names, settings.method)
 
     def metric(name: str) -> ScoredMetric:
-        market = peers(today.scores, name, settings.method)
-        sector = market.filter(pl.col("sector") == pl.lit(own.get("sector"), pl.String))
-        is_thin = sector.height < settings.min_peers
-        part = part_in_pillar(today.scores, code, name, settings.method)
-        median = (market if is_thin else sector).select(pl.median(name)).item()
+        part, sector_peers, sector_median, market_median = found[name]
+        is_suited, is_thin = part != "unsuited", sector_peers < settings.min_peers
         return ScoredMetric(
             name,
-            own.get(name),
-            None if part == "unsuited" else median,
-            is_thin and part != "unsuited",
-            own.get(f"{name}_score"),
+            row.get(name),
+            (market_median if is_thin else sector_median) if is_suited else None,
+            is_thin and is_suited,
+            row.get(f"{name}_score"),
             settings.metrics[name].lower_is_better,
-            state_of(name, own),
+            state_of(name, row),
             part,
-            own_metrics(today.settings).get(name),
+            own.get(name),
         )
 
     return [
         Pillar(
             pillar,
             settings.weights[pillar],
-            own.get(f"{pillar}_score"),
+            row.get(f"{pillar}_score"),
             [metric(name) for name in settings.metrics_of(pillar)],
         )
-        for pillar in PILLARS
+        for pillar in pillars
     ]
 
 
@@ -189,8 +189,9 @@ def _drivers(
     """No metric is blamed for a part that the two days, or a rescore of one, scored differently."""
     drivers = {}
     others = (today.totals_scored_by, before.scored_by, before.totals_scored_by)
-    for now, then in zip(pillars, _pillars(before, code), strict=True):
-        if now.name not in PARTS or now.score is None or then.score is None:
+    parts = [each for each in pillars if each.name in PARTS]
+    for now, then in zip(parts, _pillars(before, code, [x.name for x in parts]), strict=True):
+        if now.score is None or then.score is None:
             continue
         if not all(today.scored_by.scores_alike(other, now.name) for other in others):
             continue

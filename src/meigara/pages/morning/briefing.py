@@ -16,6 +16,7 @@ from meigara.pages.company.cards import Card, read_card
 from meigara.pages.disclosures import read_disclosures
 from meigara.pages.morning.own import OwnStocks, read_own
 from meigara.pages.morning.reasons import Reason, reasons_of
+from meigara.pages.queue import Choice
 from meigara.pages.ranking import FailedFilter, Ranking, Stock, read_ranking
 from meigara.pages.stored_day import StoredDay
 from meigara.rotation.nights import stored_nights
@@ -30,25 +31,6 @@ _TOP_FIGURES = 20
 _QUANT_CANDIDATES = 3
 _FEW_UNSOUND = 0.1
 _WATCHED_CARDS = 30
-
-
-class Choice(NamedTuple):
-    """A stock that was chosen for review: why, and what came of it."""
-
-    code: str
-    reason: str
-    detail: str | None
-    status: str
-    cause: str | None
-    message: str | None
-
-    @property
-    def is_failure(self) -> bool:
-        return self.status == "failed"
-
-    @property
-    def is_setback(self) -> bool:
-        return self.status in ("failed", "left_out")
 
 
 class RunSpending(NamedTuple):
@@ -191,7 +173,7 @@ def read_briefing(today: StoredDay, *, with_amounts: bool = True) -> Briefing:
         ranking=ranking,
         traded=traded.height,
         notes=_notes(today),
-        choices=read_choices(today),
+        choices=today.choices,
         cards=cards,
         relations={
             code: relations_of(today.graph, code, today.names, today.totals)
@@ -216,12 +198,6 @@ def read_briefing(today: StoredDay, *, with_amounts: bool = True) -> Briefing:
         headline=records.headline(store, market, today.run.track, today.day, settings),
         screens=read_saved(today.context, [told_on, today.day], stored_nights(today.context)),
     )
-
-
-def read_choices(today: StoredDay) -> dict[str, Choice]:
-    """The day's selection by code, watched stocks first."""
-    chosen = today.selection.sort(~pl.col("code").is_in(today.watched), "position")
-    return {row[0]: Choice(*row) for row in chosen.select(Choice._fields).iter_rows()}
 
 
 def read_news(
@@ -273,7 +249,7 @@ def _cards(today: StoredDay, ranking: Ranking) -> dict[str, Card]:
     top = today.settings.report.top_cards
     watched = [stock.code for stock in ranking.stocks if stock.is_watched][:_WATCHED_CARDS]
     # A first pass or a peak of results brings hundreds. The night's own choices are shown first.
-    chosen, most = set(today.selection["code"]), 2 * today.market.settings.slots.total
+    chosen, most = set(today.choices), 2 * today.market.settings.slots.total
     new = [stock.code for stock in ranking.stocks if stock.is_newly_evaluated]
     new = sorted(new, key=lambda code: code not in chosen)[: max(most, _WATCHED_CARDS)]
     if ranking.track == "rules":  # which get no card, and are read only for the night's news

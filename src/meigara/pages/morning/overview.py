@@ -14,7 +14,8 @@ from meigara.rotation.results.findings import Disclosure
 from meigara.storage.runs import Note
 
 if TYPE_CHECKING:  # `top` reads no briefing
-    from meigara.pages.morning.briefing import Briefing, Choice
+    from meigara.pages.morning.briefing import Briefing
+    from meigara.pages.queue import Choice
 
 _FAILURES_NAMED = 8
 _LIMITS = ("relative", "business", "coverage", "data", "costs")
