@@ -60,6 +60,7 @@ def filings(
     from meigara.filings.changes import COMPARED
     from meigara.filings.company import company_filings
     from meigara.filings.search import search as searched
+    from meigara.render.names import display_names
     from meigara.settings.markets import MARKET_IDS
     from meigara.storage import lookup
     from meigara.storage.access import reading
@@ -69,21 +70,20 @@ def filings(
     # Tomorrow, since Tokyo's date is ahead of the clock's.
     workspace, day = workspace_of(context), day or clock.now().date() + timedelta(days=1)
     words = wording_of(workspace)
-    markets = [market] if market else MARKET_IDS
+    language, markets = words.language, [market] if market else MARKET_IDS
     with reading(workspace) as store:
         if search is not None:
             found = [searched(FilingsAsOf(store, x, day), search, section, top) for x in markets]
             names: dict[tuple[str, str], str] = {
-                (each, row["code"]): row["name"]
-                for each, result in zip(markets, found, strict=True)
-                if result.hits
-                for row in _listings(workspace, store, each).iter_rows(named=True)
+                (x, code): name
+                for x in {hit.filing.market for result in found for hit in result.hits}
+                for code, name in display_names(_listings(workspace, store, x), language).items()
             }
             return show(page.search_page(search, found, names, words), form)
         asked = lookup.require([_directory(workspace, store, x) for x in markets], stock or "")
         reader, code = FilingsAsOf(store, asked.market, day), asked.company.code
         words = wording_of(workspace, asked.market)
-        label = asked.company.label(words.language)
+        label = asked.company.label(language)
         if changes:
             company = company_filings(reader, code, (), [section] if section else COMPARED)
             return show(page.changes_page(company, section, label, words), form)

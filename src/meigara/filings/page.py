@@ -4,8 +4,6 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict
 
-import polars as pl
-
 from meigara.filings import documents
 from meigara.filings.as_of import Comparison
 from meigara.filings.changes import Change
@@ -333,15 +331,17 @@ def _change(change: Change, words: Wording, *, is_whole: bool) -> Line:
 
 
 def _hit(hit: Hit, found: Found, words: Wording) -> list[Block]:
-    """The first sentence that matches, in each of a few passages, risks first."""
+    """The sentence that matches best, in each of a few passages, risks first."""
+    patterns = list(map(re.compile, found.query.patterns))
+
+    def fit(sentence: str) -> tuple[int, bool]:
+        return sum(bool(each.search(sentence)) for each in patterns), not is_heading(sentence)
+
     lines: list[Line] = []
     for passage in sorted(hit.passages, key=lambda each: each.section != "risks")[:_HITS]:
-        said = pl.Series([each for line in passage.text.splitlines() for each in sentences(line)])
-        matched = [said.str.contains(pattern).to_list() for pattern in found.query.patterns]
-        scores = [(sum(row), not is_heading(x)) for x, *row in zip(said, *matched, strict=True)]
-        best = said[scores.index(max(scores))]
-        start = pl.Series([best]).str.find(found.query.patterns[0])[0] or 0
-        skipped = max(start - _EXCERPT_BYTES // 2, 0)
+        best = max((x for line in passage.text.splitlines() for x in sentences(line)), key=fit)
+        before = best[: match.start()] if (match := patterns[0].search(best)) else ""
+        skipped = max(len(before.encode()) - _EXCERPT_BYTES // 2, 0)
         text = "…" * bool(skipped) + best.encode()[skipped:].decode(errors="ignore")
         section = words.label("filings.section", passage.section)
         lines.append((_quoted(_excerpt(text)), Text(f"{section}, {passage.reference}", "muted")))

@@ -73,6 +73,8 @@ def _candidates(filings: FilingsAsOf, query: Query) -> pl.DataFrame:
         market=filings.market,
         day=filings.day,
     )
+    if listed.is_empty():
+        return listed
     latest_year = pl.when(kind == "annual").then(period).max().over("code").fill_null(date.min)
     listed = listed.with_columns(is_old=period.fill_null(pl.col("date")) < latest_year, count=1)
     index = tables.scan(store, tables.TERMS, filings.market, listed["bundle"].unique())

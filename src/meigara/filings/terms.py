@@ -29,7 +29,10 @@ _EDGE = "[^0-9A-Za-z０-９Ａ-Ｚａ-ｚ]"
 
 @dataclass(frozen=True)
 class Query:
-    """A passage must match all `patterns`. Only a filing with all `terms` can have one."""
+    """A passage must match all `patterns`. Only a filing with all `terms` can have one.
+
+    The patterns mean the same to polars and to `re`.
+    """
 
     patterns: tuple[str, ...]
     terms: frozenset[int]
