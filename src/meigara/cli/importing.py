@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
-from datetime import date
+from collections.abc import Callable, Iterable
+from datetime import date, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -16,6 +16,7 @@ from meigara.cli.common import (
     confirm,
     day_option,
     say,
+    wording_of,
     workspace_of,
 )
 from meigara.errors import InputError
@@ -24,16 +25,10 @@ if TYPE_CHECKING:
     from meigara.learning.recompute import Corrections
     from meigara.sources.files.cells import DateOrder
     from meigara.sources.files.opening import UserFile
-    from meigara.sources.importing import Imported
     from meigara.sources.removal import Affected
-    from meigara.sources.taking_back import Undo
     from meigara.workspace import Workspace
 
 commands = typer.Typer()
-_WHAT_STAYS = (
-    "Completed nights, evaluations and the watchlist stay. Once the prices are right, "
-    "`meigara recompute` mends the outcomes."
-)
 
 
 @commands.command("import")
@@ -73,9 +68,9 @@ def import_(
     reserve_only_what_is_used()
     from meigara.evaluation.imported.reading import files_of_evaluations
     from meigara.notify.loss import announcing_loss
-    from meigara.sources.files.opening import SUFFIXES, find_files
-    from meigara.sources.filings import importing as filings
-    from meigara.sources.importing import import_files, stored_code
+    from meigara.sources import summaries
+    from meigara.sources.files.opening import find_files
+    from meigara.sources.importing import import_files
 
     if undo:
         if paths or code is not None or filed_on or date_order or adjusted is not None:
@@ -84,49 +79,25 @@ def import_(
     if not market or not paths:
         missing = "argument 'PATH'" if market else "option '--market' (jp or us)"
         raise InputError(f"Missing {missing}. See `meigara import --help`.")
-    workspace, lines = workspace_of(context), list[str]()
-    files = find_files(paths, market)
-    # A web page that lies among the tables of a folder is no filing, unless one was announced.
-    reads_pages = filed_on or not any(file.suffix in SUFFIXES for file in files)
-    documents = dict.fromkeys(
-        file.path
-        for file in files
-        if filings.is_filing(file.path, market)
-        and (reads_pages or file.is_named or file.suffix not in filings.HTML)
-    )
-    judged = files_of_evaluations(files)
-    taken = {*documents, *(file.path for file in judged)}
-    rest = (file for file in files if file.path not in taken)
-    has_tables = not taken or any(file.is_named or file.suffix in SUFFIXES for file in rest)
-    if filed_on and not documents:
-        raise InputError("--filed-on dates a filing, and none of these files is one.")
-    # These are read first and stored last, so that a bad file of any kind changes nothing.
+    workspace = workspace_of(context)
+    words, judged = wording_of(workspace), files_of_evaluations(find_files(paths, market))
+    # They are read first and stored last, so that a bad file of any kind changes nothing.
     store_evaluations = judged and _read_evaluations(workspace, market, judged, date_order)
-    found = documents and filings.read_filings(
-        list(documents), market, stored_code(code, market), filed_on
-    )
-    has_changed_tables = False
     with announcing_loss(workspace, "import", market):
-        if has_tables:
-            imported = import_files(
-                workspace,
-                market,
-                paths,
-                code=code,
-                date_order=date_order,
-                is_adjusted=adjusted,
-                ask=lambda warning: confirm(f"{warning} Import it all the same?", yes),
-                without=taken,
-            )
-            lines += _account(imported)
-            has_changed_tables = any(x.added or x.changed for x in imported.stored.values())
-        if found:
-            lines += filings.store_filings(
-                workspace, market, found, is_alone=not has_changed_tables
-            )
+        imported = import_files(
+            workspace,
+            market,
+            paths,
+            code=code,
+            filed_on=filed_on,
+            date_order=date_order,
+            is_adjusted=adjusted,
+            ask=lambda warning: confirm(words.joined(warning, words("import.all_the_same")), yes),
+            without=[file.path for file in judged],
+        )
+        say(*summaries.of_import(imported, words))
         if store_evaluations:
-            lines += store_evaluations()
-    say(*lines)
+            say(*store_evaluations())
 
 
 @commands.command()
@@ -139,20 +110,19 @@ def forget(
     """Remove the listings, prices, statements and filings of a market or stock, after a backup."""
     from meigara.evaluation.reader.stored import forget_unfounded
     from meigara.screening.checks import confirmations
-    from meigara.sources import taking_back
+    from meigara.sources import summaries, taking_back
 
     def ask(affected: list[Affected]) -> None:
-        subject = f"{code} of market {market}" if code else f"all of market {market}"
-        say(f"Forgetting {subject}:", *map(_what_goes, affected), _WHAT_STAYS)
+        title = "taking_back.forgetting_stock" if code else "taking_back.forgetting_market"
+        say(words(title, code=code, market=market), *summaries.of_removal(affected, words))
         if workspace.settings.markets[market].source != "files":
-            years = workspace.settings.sources.history_years
-            typer.echo(f"The next sync or night fetches it again, {years} years back.")
-        confirm("Forget it?", yes)
+            say(words("taking_back.fetched_again", years=workspace.settings.sources.history_years))
+        confirm(words("taking_back.forget"), yes)
 
     workspace = workspace_of(context)
-    also = (confirmations.forget, forget_unfounded)
+    words, also = wording_of(workspace), (confirmations.forget, forget_unfounded)
     archive = taking_back.forget(workspace, market, code, ask, also)
-    say(f"Forgotten. The backup from before is {archive}")
+    say(words("taking_back.forgotten", archive=archive))
 
 
 @commands.command()
@@ -162,20 +132,18 @@ def recompute(context: typer.Context, market: OneMarket, yes: Yes = False) -> No
     from meigara.sources.files.findings import some_of
 
     def ask(found: Corrections) -> None:
-        typer.echo(
-            f"Returns that differ with today's prices: {found.returns:,}, of "
-            f"{some_of(found.codes)}, scored from {found.first_day} to {found.last_day}. "
-            f"Of those, left without a price: {found.lost:,}.\n"
-            "Those days' excess returns and ICs change, and the scorecard shows a break. "
-            "Scores and learned weights stay."
-        )
-        confirm("Recompute them?", yes)
+        figures = {"count": found.returns, "names": some_of(found.codes, words), "lost": found.lost}
+        say(words("taking_back.differing", **figures, first=found.first_day, last=found.last_day))
+        say(words("taking_back.what_changes"))
+        confirm(words("taking_back.recompute"), yes)
 
+    workspace = workspace_of(context)
+    words = wording_of(workspace)
     try:
-        archive = recompute_outcomes(workspace_of(context), market, ask)
+        archive = recompute_outcomes(workspace, market, ask)
     except UnchangedError as nothing:
         return typer.echo(nothing)
-    say(f"Recomputed. The backup from before is {archive}")
+    say(words("taking_back.recomputed", archive=archive))
 
 
 def _read_evaluations(
@@ -190,7 +158,7 @@ def _read_evaluations(
 
     exchange, rubric = workspace.market(market), load_rubric(workspace.home)
     today = exchange.calendar.local_date(clock.now())
-    found = read_evaluations(files, exchange, rubric, today, order)
+    found = read_evaluations(files, exchange, rubric, today, order, wording_of(workspace))
 
     def store() -> list[str]:
         with writing(workspace, "import") as opened:
@@ -199,69 +167,39 @@ def _read_evaluations(
     return store
 
 
-def _undo_evaluations(workspace: Workspace, market: MarketName | None, yes: bool) -> Path:
+def _undo(workspace: Workspace, market: MarketName | None, yes: bool) -> None:
     from functools import partial
 
     from meigara.evaluation.imported import undoing
-    from meigara.sources.taking_back import agreed
-
-    def ask(undo: undoing.Undo) -> None:
-        when = f"{undo.imported_at.astimezone():%Y-%m-%d %H:%M}"
-        typer.echo(f"Undoing the import of evaluations into {undo.market}, on {when}:")
-        typer.echo(f"- {undo.removed:,} removed")
-        if undo.restored:
-            typer.echo(f"- {undo.restored:,} put back as before")
-        if undo.ended:
-            typer.echo(f"- {undo.ended:,} have ranked, so they stay and expire on {undo.end}")
-        confirm("Undo it?", yes)
-
-    plan = partial(undoing.plan_undo, workspace, market=market)
-    return agreed(workspace, "undo", plan, ask, undoing.undo)
-
-
-def _undo(workspace: Workspace, market: MarketName | None, yes: bool) -> None:
-    from meigara.evaluation.imported.undoing import is_latest_import
     from meigara.evaluation.reader.stored import forget_unfounded
-    from meigara.sources.taking_back import undo_import
+    from meigara.sources import summaries, taking_back
     from meigara.storage.access import reading
 
-    def ask(undo: Undo) -> None:
-        latest = undo.latest
-        when = f"{latest.imported_at.astimezone():%Y-%m-%d %H:%M}"
-        title = f"Undoing the import of {latest.files} into {latest.market}, on {when}:"
-        say(title, *map(_what_goes, undo.affected), _WHAT_STAYS)
-        confirm("Undo it?", yes)
+    words = wording_of(workspace)
+
+    def ask(files: str, into: str, imported_at: datetime, lines: Iterable[str]) -> None:
+        when = f"{imported_at.astimezone():%Y-%m-%d %H:%M}"
+        say(words("taking_back.undoing", files=files, market=into, when=when), *lines)
+        confirm(words("taking_back.undo"), yes)
+
+    def ask_of_data(undo: taking_back.Undo) -> None:
+        latest, lines = undo.latest, summaries.of_removal(undo.affected, words)
+        ask(latest.files, latest.market, latest.imported_at, lines)
+
+    def ask_of_evaluations(undo: undoing.Undo) -> None:
+        counts = {"removed": undo.removed, "restored": undo.restored, "ended": undo.ended}
+        lines = (
+            "- " + words(f"taking_back.{kind}", count=count, day=undo.end)
+            for kind, count in counts.items()
+            if count or kind == "removed"
+        )
+        ask(words("import.table.evaluations"), undo.market, undo.imported_at, lines)
 
     with reading(workspace) as store:
-        is_of_evaluations = is_latest_import(store, market)
+        is_of_evaluations = undoing.is_latest_import(store, market)
     if is_of_evaluations:
-        archive = _undo_evaluations(workspace, market, yes)
+        plan = partial(undoing.plan_undo, workspace, market=market)
+        archive = taking_back.agreed(workspace, "undo", plan, ask_of_evaluations, undoing.undo)
     else:
-        archive = undo_import(workspace, market, ask, [forget_unfounded])
-    say(f"Undone. The backup from before is {archive}")
-
-
-def _what_goes(rows: Affected) -> str:
-    restored = f", {rows.restored:,} put back as before" if rows.restored else ""
-    one, many = ("index", "indexes") if rows.table == "indexes" else ("stock", "stocks")
-    stocks = f"{rows.stocks:,} {many if rows.stocks > 1 else one}"
-    span = f", {rows.first} to {rows.last}" if rows.first else ""
-    return f"- {rows.table}: {rows.removed:,} removed{restored} ({stocks}{span})"
-
-
-def _account(imported: Imported) -> Iterator[str]:
-    from meigara.sources.files.findings import some_of
-    from meigara.sources.market_data import Upserted
-
-    yield from (f"Read {table} from {some_of(files)}" for table, files in imported.sources.items())
-    yield from (f"Left out: {reason}" for reason in imported.skipped_files)
-    yield from (f"Note: {note}" for note in imported.notes)
-    for table in dict.fromkeys([*imported.stored, *(table for table, _ in imported.left_out)]):
-        stored = imported.stored.get(table, Upserted())
-        reasons = {why: count for (of, why), count in imported.left_out.items() if of == table}
-        changed = f" ({stored.changed:,} changed)" if stored.replaced else ""
-        yield (
-            f"{table}: {stored.added:,} added, {stored.replaced:,} replaced{changed}, "
-            f"{sum(reasons.values()):,} left out"
-        )
-        yield from (f"- {why}: {count:,}" for why, count in reasons.items())
+        archive = taking_back.undo_import(workspace, market, ask_of_data, [forget_unfounded])
+    say(words("taking_back.undone", archive=archive))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from datetime import date
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
@@ -11,14 +11,10 @@ from meigara.cli.common import (
     MarketName,
     day_option,
     say,
+    wording_of,
     workspace_of,
 )
 from meigara.errors import MeigaraError
-
-if TYPE_CHECKING:
-    from collections.abc import Iterator
-
-    from meigara.sources.job import SyncJob
 
 commands = typer.Typer()
 
@@ -44,7 +40,7 @@ def sync(
     from meigara import clock
     from meigara.night import filings, wrong_clock
     from meigara.notify.loss import announcing_loss
-    from meigara.sources import steps
+    from meigara.sources import steps, summaries
     from meigara.sources.marks import forget
     from meigara.storage.access import MarketContext, writing
 
@@ -63,19 +59,5 @@ def sync(
                 say(f"Error: {each.id}: {error}", err=True)
                 exit_code = max(exit_code, error.exit_code)
             else:
-                say(*_account(job))
+                say(*summaries.of_sync(job, wording_of(workspace)))
     raise typer.Exit(exit_code)
-
-
-def _account(job: SyncJob) -> Iterator[str]:
-    latest = job.stored.latest_priced_day()
-    reach = f"prices reach {latest}" if latest else "there are no prices yet"
-    tables = dict.fromkeys(("listings", "prices", "statements", *+job.added))
-    added = (f"{job.added[table]:,} {table}" for table in tables)
-    yield f"{job.market.id}: {reach}. Added {', '.join(added)}."
-    if job.until < job.start:
-        yield f"  History begins on {job.start}. For earlier days, raise sources.history_years."
-    for (table, reason), count in sorted(job.left_out.items()):
-        yield f"  Left out of {table}: {count:,} ({reason})"
-    for note in job.notes:
-        yield f"  {note.message}"

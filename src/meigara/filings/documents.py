@@ -4,7 +4,6 @@ import datetime as dt
 from dataclasses import dataclass, field, replace
 from typing import Literal, Self, get_args
 
-from meigara.errors import InputError
 from meigara.settings.markets import MarketId
 
 Kind = Literal["annual", "half_year", "quarterly", "current", "buyback", "large_holding"]
@@ -26,8 +25,8 @@ SECTIONS: tuple[Section, ...] = get_args(Section)
 PERIODIC: tuple[Kind, ...] = ("annual", "half_year", "quarterly")
 
 
-class LeftOutError(InputError):
-    """A sound document that is of no use here, such as a fund's. The text is the reason."""
+class LeftOutError(Exception):
+    """A sound document of no use here, such as a fund's. Its text is a key of `left_out` words."""
 
 
 @dataclass(frozen=True)

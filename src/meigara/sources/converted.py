@@ -1,4 +1,4 @@
-"""A vendor's rows in one of the three tables, with an account of those that did not get there."""
+"""A vendor's rows in one of the source tables, with an account of those that did not get there."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -8,7 +8,7 @@ import polars as pl
 
 @dataclass(frozen=True)
 class Converted:
-    """`rows` in a table's own columns, and how many were `left_out`, by reason."""
+    """`rows` in a table's own columns, and how many were `left_out`, by the key of the reason."""
 
     rows: pl.DataFrame
     left_out: Mapping[str, int]

@@ -3,7 +3,6 @@
 import importlib
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
-from pathlib import Path
 from typing import Protocol, cast
 
 from meigara.market.exchange import Market
@@ -26,10 +25,3 @@ def live_source(market: Market) -> LiveSource | None:
     if name == "files":
         return None
     return cast("LiveSource", importlib.import_module(f"{__package__}.{name}.sync"))
-
-
-def sources_by_day() -> list[str]:
-    """The sources that cannot fetch one stock alone: their folder sets `IS_FETCHED_BY_DAY`."""
-    names = (module.parent.name for module in Path(__file__).parent.glob("*/sync.py"))
-    folders = {name: importlib.import_module(f"{__package__}.{name}") for name in names}
-    return [name for name, folder in folders.items() if getattr(folder, "IS_FETCHED_BY_DAY", False)]

@@ -1,6 +1,6 @@
 """What a source remembers between syncs."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Generic, TypeVar
 
 from pydantic import TypeAdapter
@@ -43,19 +43,18 @@ class Marks(Generic[Mark]):
         )
 
 
-def forget(store: Store, market: str, code: str | None = None, whole: Sequence[str] = ()) -> None:
+def forget(store: Store, market: str, code: str | None = None) -> None:
     """Make the next sync a first load, of a market or stock. Stored data stays until then.
 
-    The sources named in `whole` start again even for one stock. A kind begins with its source.
+    J-Quants is fetched day by day, so it starts again even for one stock.
     """
     store.database.execute(
         """DELETE FROM sync_marks WHERE market = :market AND (
                :code IS NULL OR :code IN (key, json_extract(value, '$.code'))
-               OR substr(kind, 1, instr(kind, '.') - 1) IN (SELECT value FROM json_each(:whole))
+               OR kind LIKE 'jquants.%'
            )""",
         market=market,
         code=code,
-        whole=list(whole),
     )
 
 

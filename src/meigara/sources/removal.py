@@ -12,7 +12,6 @@ from meigara.market.filed_figures import PREFIX
 from meigara.market.tables import SOURCE_TABLES, STATEMENTS, SourceTable
 from meigara.settings.markets import MarketId
 from meigara.sources import marks
-from meigara.sources.live import sources_by_day
 from meigara.sources.market_data import change, undo_partitions
 from meigara.storage.parquet import Partition
 from meigara.storage.store import Store
@@ -27,7 +26,7 @@ class Import:
     imported_at: datetime
     files: str
     undone_at: datetime | None
-    filing_ids: Sequence[str] = ()
+    filing_ids: Sequence[str]
 
 
 @dataclass(frozen=True)
@@ -58,7 +57,7 @@ def next_import_number(store: Store) -> int:
 
 
 def add_import(
-    store: Store, market: str, number: int, files: str, filing_ids: Sequence[str] = ()
+    store: Store, market: str, number: int, files: str, filing_ids: Sequence[str]
 ) -> None:
     """Make this the import that an undo takes back, unless it changed nothing."""
     records = _records(store, market)
@@ -68,12 +67,6 @@ def add_import(
         for table, record in records:
             if record.part != str(number):
                 _remove(store, record, table)
-
-
-def add_filings(store: Store, latest: Import, filing_ids: Sequence[str]) -> None:
-    """Record the filings that came together with an import's tables."""
-    query = "UPDATE imports SET filing_ids = :ids WHERE number = :number"
-    store.database.execute(query, ids=list(filing_ids), number=latest.number)
 
 
 def has_imported_filings(store: Store) -> bool:
@@ -131,7 +124,7 @@ def forget(store: Store, market: str, code: str | None) -> None:
     with store.database.transaction():
         for table, partition in partitions + _records(store, market):
             _remove(store, partition, table, code)
-        marks.forget(store, market, code, sources_by_day())
+        marks.forget(store, market, code)
 
 
 def _records(store: Store, market: str) -> list[tuple[SourceTable, Partition]]:

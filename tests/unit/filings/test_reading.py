@@ -90,7 +90,7 @@ def test_a_large_holding_belongs_to_the_issuer_and_gives_the_joint_total():
 
 def test_funds_and_unlisted_filers_are_left_out():
     assert entry_kind(made.list_entry("S100DDDD", ordinanceCode="030")) is None
-    with pytest.raises(LeftOutError, match="no listed stock"):
+    with pytest.raises(LeftOutError, match="no_stock"):
         edinet(made.edinet_zip(code=None))
 
 

@@ -133,7 +133,7 @@ def test_passing_faults_are_outlasted_and_a_bad_document_holds_up_no_other(edine
     del edinet.documents["S1000004"]
     job = fetch(home)
     assert [note.kind for note in job.notes] == ["filings_missed"]
-    assert job.left_out == {("filings", "it is no longer to be had"): 1}
+    assert job.left_out == {("filings", "gone"): 1}
     assert not fetch(home).notes
     assert [each.filing_id for each in stored(home)[0]] == WANTED[:3]
 

@@ -29,9 +29,9 @@ def test_the_universe_is_ordinary_shares_of_japanese_companies():
         ("9999", "機械"),
     ]
     assert found.left_out == {
-        "a preferred or class share": 1,
-        "a fund, a REIT or a foreign stock": 1,
-        "outside the main segments": 2,
+        "class_share": 1,
+        "not_a_company": 1,
+        "other_segment": 2,
     }
 
 
@@ -66,7 +66,7 @@ def test_adjusted_columns_are_used_only_alone_and_then_say_so():
 @pytest.mark.parametrize("close", ["abc", "NaN", "inf"])
 def test_an_unreadable_number_is_not_taken_for_a_day_without_trade(close):
     found = convert.prices(convert.as_frame([bar_row("99990", "2025-05-07", 1.0, C=close)]))
-    assert (found.rows.height, found.left_out) == (0, {"a number or date that cannot be read": 1})
+    assert (found.rows.height, found.left_out) == (0, {"unreadable_cell": 1})
 
 
 def test_annual_results_carry_net_shares_the_dividend_and_next_years_forecast():
@@ -112,4 +112,4 @@ def test_parent_only_results_never_replace_consolidated_ones(day):
 def test_documents_of_other_kinds_are_left_out_by_name():
     kinds = ("FYFinancialStatements_Consolidated_REIT", "SomethingNew")
     found = statements(*(summary_row("99990", "2025-05-09", DocType=kind, NP=1) for kind in kinds))
-    assert found.left_out == {"a REIT's disclosure": 1, "an unknown kind of document": 1}
+    assert found.left_out == {"reit_disclosure": 1, "unknown_document": 1}

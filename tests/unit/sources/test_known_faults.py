@@ -1,6 +1,6 @@
-"""Fifteen faults that users have reported in other tools, each with invented data.
+"""Fourteen faults that users have reported in other tools, each with invented data.
 
-1 to 7 are Tokyo's, 8 to 14 the US's, and 15 the calendar's. Their relatives are tested with the
+1 to 7 are Tokyo's, and 8 to 14 the US's. Their relatives, and the calendar's, are tested with the
 module that handles them.
 """
 
@@ -9,7 +9,7 @@ from datetime import date, timedelta
 import pytest
 from pytest import approx
 from tests.support.edgar_server import AVERAGE, COVER, Company, year
-from tests.support.jquants_server import CALENDAR, master_row
+from tests.support.jquants_server import master_row
 from tests.support.live import Q2, TEN, kinds
 from tests.support.loopback import Answer
 from tests.support.screening import single_quarters
@@ -218,9 +218,3 @@ def test_14_throttling_is_not_taken_for_unknown_symbols(live, meigara):
     (note,) = live.sync("us").notes
     assert note.figures == {"loaded": 9, "unknown": 1, "to_retry": 0}
     assert sorted(request.path[-3:] for request in live.yahoo.asked("chart")) == TEN[3:]
-
-
-def test_15_tokyos_own_closures_hold_and_never_move_to_a_monday():
-    days = [date(2015, 12, 30), date(2020, 9, 30), date(2026, 12, 30)]
-    following = [date(2016, 1, 4), date(2020, 10, 2), date(2027, 1, 4)]
-    assert [CALENDAR.shift(day, 1) for day in days] == following

@@ -48,7 +48,7 @@ def test_the_known_us_revenues_hold(real_data, company_facts, screened):
 def test_sec_documents_load_or_are_left_out_with_a_reason(real_data, company_facts):
     found = [sec.statements(facts, "ZZA") for facts in company_facts]
     empty = [each.left_out for each in found if each.rows.is_empty()]
-    assert empty == [{"an IFRS filer, whose statements are not read": 1}]
+    assert empty == [{"ifrs": 1}]
     filers = filter(sec.kind_of, map(unpacked, (real_data / "sec" / "submissions").iterdir()))
     assert [sec.listings(filer).rows.height for filer in filers] == [1] * 4
     assert len(sec.tickers(unpacked(real_data / "sec" / "company_tickers.json.gz"))) > 5000

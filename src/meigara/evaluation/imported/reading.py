@@ -9,8 +9,9 @@ import polars as pl
 from meigara.errors import InputError
 from meigara.evaluation.rubric import CATEGORIES, DEDUCTION, FULL_MARKS, Rubric
 from meigara.market.exchange import Market
+from meigara.render.wording import Wording
 from meigara.sources.files.cells import CellReader, DateOrder
-from meigara.sources.files.findings import some_of
+from meigara.sources.files.findings import FilesRead, some_of
 from meigara.sources.files.headers import header_key, read_heading
 from meigara.sources.files.opening import SUFFIXES, UserFile
 from meigara.sources.files.sheets import ROW, Sheet, read_sheets, shown
@@ -54,7 +55,7 @@ class EvaluationsRead:
 
     rows: pl.DataFrame
     labels: list[str]
-    notes: list[str]
+    findings: FilesRead
 
 
 def files_of_evaluations(files: Sequence[UserFile]) -> list[UserFile]:
@@ -72,16 +73,21 @@ def files_of_evaluations(files: Sequence[UserFile]) -> list[UserFile]:
 
 
 def read_evaluations(
-    files: Sequence[UserFile], market: Market, rubric: Rubric, today: date, order: DateOrder | None
+    files: Sequence[UserFile],
+    market: Market,
+    rubric: Rubric,
+    today: date,
+    order: DateOrder | None,
+    words: Wording,
 ) -> EvaluationsRead:
     """Every row of the files. Two of one stock and day must be the same."""
-    parts, labels, notes = [], [], list[str]()
+    parts, labels, findings = [], [], FilesRead(words)
     for file in files:
         sheets = _sheets(file)
         if not sheets:
             raise InputError(f"{file.path} has no visible cells.")
         for sheet in list(filter(_has_scores, sheets)) or sheets[:1]:
-            rows = _rows(CellReader(sheet, market, order), rubric, today, notes)
+            rows = _rows(CellReader(sheet, market, order), rubric, today, findings)
             parts.append(rows.with_columns(label=pl.lit(sheet.label)))
             labels.append(sheet.label)
     rows = pl.concat(parts).unique(_SCHEMA.names(), keep="first", maintain_order=True)
@@ -95,7 +101,7 @@ def read_evaluations(
             f"{first['code']} has two different evaluations on {first['date']}: {places}. "
             "Delete one."
         )
-    return EvaluationsRead(rows.select(_SCHEMA.names()), labels, notes)
+    return EvaluationsRead(rows.select(_SCHEMA.names()), labels, findings)
 
 
 def _sheets(file: UserFile) -> list[Sheet]:
@@ -117,7 +123,7 @@ def _check_size(count: int, subject: str) -> None:
         raise InputError(f"{subject} has over {MAX_ROWS:,} evaluations. Import them in parts.")
 
 
-def _positions(sheet: Sheet, notes: list[str]) -> dict[str, int]:
+def _positions(sheet: Sheet, findings: FilesRead) -> dict[str, int]:
     positions: dict[str, int] = {}
     for at, column in enumerate(map(_column_of, sheet.headers)):
         if column in positions:
@@ -129,15 +135,15 @@ def _positions(sheet: Sheet, notes: list[str]) -> dict[str, int]:
             f"{sheet.label} has no column {' or '.join(lacking)}. "
             f"A file of evaluations needs the header {','.join(_REQUIRED)}."
         )
-    if unused := [shown(each) for each in sheet.headers if each.strip() and not _column_of(each)]:
-        notes.append(f"These columns were not used: {some_of(unused)}.")
+    unused = (each for each in sheet.headers if each.strip() and not _column_of(each))
+    findings.note("unused_columns", map(shown, unused))
     return positions
 
 
-def _rows(reader: CellReader, rubric: Rubric, today: date, notes: list[str]) -> pl.DataFrame:
+def _rows(reader: CellReader, rubric: Rubric, today: date, findings: FilesRead) -> pl.DataFrame:
     sheet = reader.sheet
     _check_size(sheet.cells.height, sheet.label)
-    at = _positions(sheet, notes)
+    at = _positions(sheet, findings)
     scored = [name for name in ("business_score", *SCORES) if name in at]
     numbers = reader.numbers([at[name] for name in scored])
     read = {"code": reader.codes(at["code"]), "date": reader.dates([at["date"]])[at["date"]]}
@@ -166,10 +172,7 @@ def _rows(reader: CellReader, rubric: Rubric, today: date, notes: list[str]) -> 
     rows = pl.concat([_SCHEMA.to_frame(), given], how="diagonal")
     added = (pl.sum_horizontal(CATEGORIES, ignore_nulls=False) - pl.col(DEDUCTION)).clip(0)
     if count := rows.filter(added != pl.col("business_score")).height:
-        notes.append(
-            f"In {count:,} rows of {sheet.label} the categories do not add up to business_score, "
-            "which is what ranks."
-        )
+        findings.note("not_adding_up", [sheet.label], count=count)
     return rows
 
 

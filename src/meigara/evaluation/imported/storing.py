@@ -13,12 +13,10 @@ from meigara.evaluation.imported.undoing import keep_for_undo
 from meigara.evaluation.results import IMPORTED, Evaluation
 from meigara.evaluation.rubric import Rubric
 from meigara.sources.files.findings import some_of
+from meigara.sources.summaries import counted
 from meigara.storage.access import MarketContext
 
-_WHY_LEFT_OUT = {
-    "own": "Meigara evaluated the stock on that day itself",
-    "ranked": "another imported evaluation of that day has ranked; give a correction a later date",
-}
+_REASONS = ("evaluated_here", "has_ranked")  # for leaving one out
 
 
 def store_evaluations(context: MarketContext, found: EvaluationsRead, rubric: Rubric) -> list[str]:
@@ -40,12 +38,14 @@ def store_evaluations(context: MarketContext, found: EvaluationsRead, rubric: Ru
             if outcome == "replaced":
                 keep_for_undo(context.store, stored[each.code, each.date], each.received_at)
         database.insert("evaluations", map(vars, new), "REPLACE")
+    words = found.findings.words
+    table = words("import.table.evaluations")
+    counts = {kind: outcomes[kind] for kind in ("added", "replaced", "known")}
+    reasons = {why: outcomes[why] for why in _REASONS if outcomes[why]}
     return [
-        f"Read evaluations from {some_of(found.labels)}",
-        *(f"Note: {note}" for note in (*found.notes, *_notes(context, found, new))),
-        f"evaluations: {outcomes['added']:,} added, {outcomes['replaced']:,} replaced, "
-        f"{outcomes['same']:,} already stored, {outcomes['own'] + outcomes['ranked']:,} left out",
-        *(f"- {why}: {outcomes[name]:,}" for name, why in _WHY_LEFT_OUT.items() if outcomes[name]),
+        words("import.read", table=table, names=some_of(found.labels, words)),
+        *(words("import.noted", note=note) for note in _notes(context, found, new)),
+        *counted("evaluations", counts, reasons, words),
     ]
 
 
@@ -77,25 +77,24 @@ def _outcome(new: Evaluation, stored: Any) -> str:
     if stored is None:
         return "added"
     if stored["backend"] != IMPORTED:
-        return "own"
+        return "evaluated_here"
     if all(stored[name] == getattr(new, name) for name in GIVEN):
-        return "same"
-    return "ranked" if stored["has_ranked"] else "replaced"
+        return "known"
+    return "has_ranked" if stored["has_ranked"] else "replaced"
 
 
 def _notes(context: MarketContext, found: EvaluationsRead, new: list[Evaluation]) -> Iterator[str]:
+    findings, words = found.findings, found.findings.words
     listed = context.as_of(date.max).listings()["code"]
-    if unlisted := sorted({*found.rows["code"]} - {*listed}):
-        yield f"No listing names {some_of(unlisted)}. An evaluation ranks once its stock is listed."
+    findings.note("unlisted_evaluations", sorted({*found.rows["code"]} - {*listed}))
+    yield from findings.notes
     if not new:
         return
     today = context.market.calendar.local_date(clock.now())
     in_force = len({each.code for each in new if each.expires_on > today})
     if context.track == "rules":
-        yield "They are on the model track, so no night ranks by them while the backend is `rules`."
+        yield words("import.evaluations.other_track")
     else:
-        yield f"Stocks with one that has not expired: {in_force:,}. They rank from the next night."
-    yield (
-        f"For their scorecard: meigara replay --market {context.market.id} --imported "
-        f"--from {min(each.known_from for each in new)} --to DATE --into DIR"
-    )
+        yield words("import.evaluations.in_force", count=in_force)
+    first = min(each.known_from for each in new)
+    yield words("import.evaluations.scorecard", market=context.market.id, first=first)

@@ -129,15 +129,15 @@ def read_edinet(
     entry, named = entry or {}, _MEMBER.match(instance.member)
     kind = entry_kind(entry) or _kind(instance)
     if kind is None or instance.member.startswith("jpsps"):
-        raise LeftOutError("it is a fund's report, or of a kind that is not read")
+        raise LeftOutError("other_report")
     day = _day(entry.get("submitDateTime")) or _day(named and named["day"]) or filed_on
     is_amendment = amends_by_type(entry) or _is_amendment(instance)
     day = day or (None if is_amendment else _day(instance.value("FilingDateCoverPage")))
     if day is None:
-        raise LeftOutError("its filing day is not known; give its list entry or --filed-on")
+        raise LeftOutError("no_filing_day")
     code = _code(instance, entry, kind) or code
     if code is None:
-        raise LeftOutError("it names no listed stock")
+        raise LeftOutError("no_stock")
     holding = _holding(instance, entry) if kind == "large_holding" else None
     texts = list(_holder_texts(instance, holding) if holding else _texts(instance, kind))
     period_end = _day(instance.value("CurrentPeriodEndDateDEI")) if kind in PERIODIC else None

@@ -151,11 +151,7 @@ def read_sec(
     is_from_index, form = bool(form), form or main.form or ""
     base = "8-K" if form == "EX-99" else form.removesuffix("/A").removesuffix("T")
     if base not in KINDS:
-        raise LeftOutError(
-            "an Exhibit 13 is read together with its 10-K"
-            if form == "EX-13"
-            else "it is no 10-K, 10-Q, 8-K or earnings release"
-        )
+        raise LeftOutError("lone_exhibit" if form == "EX-13" else "other_form")
     period_end = _period_end(main)
     # A release may speak of a period to come, and EDGAR's own date outranks an 8-K's cover.
     is_checked = base != "8-K" or not (is_from_index or form == "EX-99")

@@ -136,7 +136,7 @@ def _report_in(archive: ZipFile) -> tuple[str, bytes, bytes]:
         raise InputError(f"It holds more than the limit of {MAX_MEMBERS:,} files.")
     names = sorted(filter(is_report_name, archive.namelist()))
     if not names:
-        raise LeftOutError("it holds no report in XBRL or CSV")
+        raise LeftOutError("no_report")
     if len({_base_name(name).partition("_")[2].rpartition(".")[0] for name in names}) > 1:
         raise InputError("It holds several reports. Unpack it, and import the folder.")
     name = min(names, key=lambda name: name.lower().endswith(".csv"))

@@ -8,7 +8,7 @@ from datetime import date
 import polars as pl
 
 from meigara.errors import InputError
-from meigara.market.tables import PRICES
+from meigara.market.tables import PRICES, SourceTable
 from meigara.sources.files import adjustments
 from meigara.sources.files.conventions import LONG_WEEKEND
 from meigara.sources.files.findings import FilesRead, Options
@@ -20,10 +20,12 @@ _STOOQ_HEADER = "<PER>"
 _FEWEST_GAPS = 4
 
 
-def finished(bars: pl.DataFrame, options: Options, findings: FilesRead) -> pl.DataFrame:
+def finished(
+    bars: pl.DataFrame, options: Options, findings: FilesRead, table: SourceTable = PRICES
+) -> pl.DataFrame:
     """The bars of sessions that have ended. A download during one ends in a passing price."""
     is_unfinished = pl.col("date") > options.last_close
-    return findings.without(PRICES, bars, "dated after the market's last close", is_unfinished)
+    return findings.without(table, bars, "unfinished", is_unfinished)
 
 
 def take_bars(
@@ -51,7 +53,7 @@ def take_bars(
     # An unfinished bar is left out last, since its split has been applied to all the others.
     undone = list(_undone(bars, last_day, options.last_close))
     lost = bars.height - sum(rows.height for rows in undone)
-    findings.leave_out(PRICES, "without a close, or repeated", lost)
+    findings.leave_out(PRICES, "no_close_or_repeat", lost)
     for rows in undone:
         findings.take(PRICES, finished(rows, options, findings), sheet.label, is_from_site=True)
 

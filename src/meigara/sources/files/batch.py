@@ -21,15 +21,14 @@ _PART = "part"
 
 
 def read_files(
-    files: Sequence[UserFile], options: Options, advance: Callable[[int], None]
-) -> FilesRead:
+    files: Sequence[UserFile], options: Options, findings: FilesRead, advance: Callable[[int], None]
+) -> None:
     """Read every file. One that only lay in a folder and holds no table is skipped."""
-    findings = FilesRead()
     services = ServiceFiles(options, findings)
     for file in files:
         try:
             if not file.is_named and file.suffix not in SUFFIXES:
-                findings.note("Files of other kinds were passed over: {}.", [shown(file.path.name)])
+                findings.note("other_files", [shown(file.path.name)])
             elif file.suffix == ".json":
                 services.read_json(file)
             else:
@@ -41,29 +40,28 @@ def read_files(
         except NotATableError as error:
             if file.is_named:
                 raise
-            findings.strangers.append(str(error))
+            findings.unknown_files.append(error.said(findings.words))
         advance(1)
     services.finish()
     _check_code_option(options, findings)
-    return findings
 
 
 def _read_grid(
     file: UserFile, services: ServiceFiles, options: Options, findings: FilesRead
 ) -> None:
-    strangers = []
+    errors = []
     sheets = read_sheets(file, _header_rating, partial(_check_header, file))
     for sheet in sheets:
         try:
             if not (services.read_sheet(sheet) or read_indexes(file, sheet, options, findings)):
                 read_table(file, sheet, options, findings)
-        except NotATableError as stranger:
-            strangers.append(stranger)
-    if len(strangers) == len(sheets):
-        error = strangers[0] if sheets else NotATableError(f"{file.path} has no visible cells.")
+        except NotATableError as no_table:
+            errors.append(no_table)
+    if len(errors) == len(sheets):
+        error = errors[0] if sheets else NotATableError("no_cells", label=file.path)
         # A file that is named for a table is never passed over, even in a folder.
         raise InputError(str(error)) if table_of((), file.path.name) else error
-    findings.strangers += map(str, strangers)
+    findings.unknown_files += (error.said(findings.words) for error in errors)
 
 
 def _header_rating(cells: Sequence[str]) -> int:
@@ -109,7 +107,7 @@ def joined(table: SourceTable, parts: Sequence[Part], findings: FilesRead) -> pl
         is_repeated = hashes.is_in(in_order.filter(in_order == in_order.shift()).implode())
         merged = _merged(table, rows.filter(is_repeated), parts)
         distinct = pl.concat([rows.filter(~is_repeated), merged])
-    findings.leave_out(table, "repeats of another row", rows.height - distinct.height)
+    findings.leave_out(table, "repeat", rows.height - distinct.height)
     return distinct.drop(ROW, _PART)
 
 

@@ -36,11 +36,8 @@ def check_dated(file: UserFile, label: str, headers: Sequence[str]) -> None:
     table = table_of(columns, file.path.name)
     has_figures = not columns.isdisjoint(STATEMENTS.names("flow", "balance", "payout"))
     if table in (None, STATEMENTS) and has_figures and "disclosed_on" not in columns:
-        raise (InputError if table else NotATableError)(
-            f"{label} has no column disclosed_on (開示日). Without the day of each disclosure, its "
-            "figures would be used before anyone could know them. Add that column, with "
-            "period_start and period_end, or take statements from J-Quants or the SEC."
-        )
+        error = NotATableError("undated", label=label)
+        raise InputError(str(error)) if table else error
 
 
 def check_columns(sheet: Sheet, table: SourceTable, positions: Mapping[str, int]) -> None:

@@ -17,7 +17,7 @@ def as_stored(rows: pl.DataFrame, label: str, findings: FilesRead) -> pl.DataFra
     for name in filter(rows.columns.__contains__, OUTFLOWS):
         amounts = rows.select(_as_outflow(name)).to_series()
         if not amounts.equals(rows[name]):
-            findings.note("Outflows with a minus are stored as positive amounts: {}.", [name])
+            findings.note("outflows", [name])
             rows = rows.with_columns(amounts)
     return _with_ex_dates(rows, label, findings) if "dividend" in rows else rows
 
@@ -42,11 +42,7 @@ def _with_ex_dates(bars: pl.DataFrame, label: str, findings: FilesRead) -> pl.Da
     gap = pl.col("date").diff().over("code") if "code" in bars else pl.col("date").diff()
     is_next_day = gap.is_between(timedelta(days=1), LONG_WEEKEND)
     if paid.filter(is_next_day).height > paid.height / 2:
-        findings.note(
-            "The dividends in {} stand on day after day, so they are not those of ex-dates, and "
-            "were not used.",
-            [label],
-        )
+        findings.note("yearly_dividends", [label])
         return bars.drop("dividend")
     is_sparse = paid.height and not (bars["dividend"] == 0).any()
     return bars.with_columns(pl.col("dividend").fill_null(0)) if is_sparse else bars

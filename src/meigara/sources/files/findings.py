@@ -1,7 +1,7 @@
-"""What reading yields: rows of the three tables, and an account of all that was not taken."""
+"""What reading yields: rows of the source tables, and an account of all that was not taken."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from datetime import date
 
@@ -10,11 +10,13 @@ import polars as pl
 from meigara.market.exchange import Market
 from meigara.market.filling import flagged
 from meigara.market.tables import SourceTable
+from meigara.render.wording import ENGLISH, Wording
 from meigara.sources.files.cells import CellReader, DateOrder
 from meigara.sources.files.limits import check_extent
 from meigara.sources.files.sheets import ROW
 
 _MOST_NAMED = 5
+_Note = tuple[str, tuple[tuple[str, object], ...]]  # a kind, and its figures
 
 
 @dataclass(frozen=True)
@@ -24,6 +26,7 @@ class Options:
     market: Market
     last_close: date
     code: str | None = None
+    filed_on: date | None = None
     date_order: DateOrder | None = None
     is_adjusted: bool | None = None
 
@@ -47,18 +50,19 @@ class Part:
 class FilesRead:
     """Everything read so far.
 
-    `skipped_files` were understood and hold nothing to take, while `strangers` were not understood.
-    `spare_listings` serve stocks that have no other. `named_by_option` are the files whose stock
-    was taken from `--code`.
+    `left_out` counts rows by table and reason. `skipped_files` were understood and hold nothing to
+    take, unlike the `unknown_files`; both are sentences in the user's `words`. `spare_listings`
+    serve stocks that have no other. `named_by_option` are the files whose stock `--code` gave.
     """
 
+    words: Wording
     parts: list[Part] = field(default_factory=list)
     left_out: Counter[tuple[str, str]] = field(default_factory=Counter)
     skipped_files: list[str] = field(default_factory=list)
-    strangers: list[str] = field(default_factory=list)
+    unknown_files: list[str] = field(default_factory=list)
     spare_listings: list[dict[str, str]] = field(default_factory=list)
     named_by_option: list[str] = field(default_factory=list)
-    _notes: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
+    _notes: dict[_Note, list[str]] = field(default_factory=lambda: defaultdict(list))
     _row_count: int = 0
     _cell_count: int = 0
 
@@ -78,8 +82,8 @@ class FilesRead:
         self._row_count += rows.height
         self._cell_count += rows.height * len(table.schema)
         check_extent("This import", self._row_count, self._cell_count)
-        numbers = rows.get_column(ROW, default=None)
-        numbered = flagged(table, rows, lacking).with_columns(pl.lit(numbers, pl.UInt32).alias(ROW))
+        numbers = pl.lit(rows.get_column(ROW, default=None)).cast(pl.UInt32)
+        numbered = flagged(table, rows, lacking).with_columns(numbers.alias(ROW))
         self.parts.append(Part(table, numbered, label, is_snapshot, is_from_site))
 
     def leave_out(self, table: SourceTable, reason: str, count: int) -> None:
@@ -95,36 +99,34 @@ class FilesRead:
         self.leave_out(table, reason, rows.height - kept.height)
         return kept
 
-    def note(self, message: str, subjects: Iterable[str] = ()) -> None:
-        """Tell the user something once, however many files or stocks it concerns."""
-        self._notes[message].extend(subjects)
+    def skip(self, label: str, reason: str) -> None:
+        """Tell of a file that holds nothing to take."""
+        self.skipped_files.append(f"{label}: {self.words.label('left_out', reason)}")
+
+    def note(self, kind: str, subjects: Iterable[str], **figures: object) -> None:
+        """Tell the user something once, however many files or stocks it concerns, if any does."""
+        self._notes[kind, tuple(figures.items())].extend(subjects)
 
     def note_rounding(self, reader: CellReader) -> None:
         """Say so if a sheet's figures have lost digits in Excel."""
         if reader.has_rounded_figures:
-            self.note(
-                "Excel rounded large figures in {} to six digits (as in 6.56491E+11), so scores "
-                "may differ slightly. To keep every digit, import the original file or the .xlsx.",
-                [reader.sheet.label],
-            )
+            self.note("rounded_figures", [reader.sheet.label])
         if reader.has_rounded_ids:
-            self.note(
-                "Excel rounded the disclosure ids of {} beyond use, so one day's disclosures apply "
-                "in the order of the file.",
-                [reader.sheet.label],
-            )
+            self.note("rounded_ids", [reader.sheet.label])
 
     @property
     def notes(self) -> list[str]:
-        """Each note, its `{}` filled with the first few of its subjects."""
+        """Each note, with the first few of its subjects."""
+        words = self.words
         return [
-            message.replace("{}", some_of(list(dict.fromkeys(subjects))))
-            for message, subjects in self._notes.items()
-            if subjects or "{}" not in message
+            words(f"import.note.{kind}", names=some_of(subjects, words), **dict(figures))
+            for (kind, figures), subjects in self._notes.items()
+            if subjects
         ]
 
 
-def some_of(names: Sequence[str]) -> str:
-    """A few names, and the count of the rest."""
-    rest = len(names) - _MOST_NAMED
-    return ", ".join(names[:_MOST_NAMED]) + (f" and {rest:,} more" if rest > 0 else "")
+def some_of(names: Iterable[str], words: Wording = ENGLISH) -> str:
+    """A few names, each once, and the count of the rest."""
+    distinct = list(dict.fromkeys(names))
+    few, rest = words.listed(*distinct[:_MOST_NAMED]), len(distinct) - _MOST_NAMED
+    return words("import.some_of", names=few, count=rest) if rest > 0 else few

@@ -4,6 +4,7 @@ import polars as pl
 
 from meigara.errors import InputError
 from meigara.market.tables import INDEXES
+from meigara.sources.files.bars import finished
 from meigara.sources.files.cells import CellReader
 from meigara.sources.files.findings import FilesRead, Options
 from meigara.sources.files.headers import columns_at, header_key
@@ -37,10 +38,8 @@ def read_indexes(file: UserFile, sheet: Sheet, options: Options, findings: Files
     sheet = without_remarks(with_unit_row(sheet), INDEXES, findings)
     reader = CellReader(sheet, options.market, options.date_order)
     rows = _read_columns(reader, positions, named).with_columns(sheet.cells[ROW])
-    rows = findings.without(INDEXES, rows, "without a close", pl.col("close").is_null())
-    is_early = pl.col("date") > options.last_close
-    rows = findings.without(INDEXES, rows, "dated after the market's latest close", is_early)
-    findings.take(INDEXES, rows, sheet.label)
+    rows = findings.without(INDEXES, rows, "no_close", pl.col("close").is_null())
+    findings.take(INDEXES, finished(rows, options, findings, INDEXES), sheet.label)
     return True
 
 

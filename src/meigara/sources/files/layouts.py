@@ -35,11 +35,11 @@ _HINTS: dict[SourceTable, dict[str, pl.DataType]] = {
 }
 # By the segment that JPX's list gives them, in its Japanese or English edition.
 _NOT_COMPANIES = {
-    "ETF|ETN": "ETFs and ETNs",
-    "REIT": "REITs and other funds",
-    "PRO Market": "TOKYO PRO Market",
-    "外国株|Foreign": "foreign shares",
-    "出資証券|Equity Contribution": "equity contribution securities",
+    "ETF|ETN": "etf",
+    "REIT": "reit",
+    "PRO Market": "pro_market",
+    "外国株|Foreign": "foreign_share",
+    "出資証券|Equity Contribution": "contribution",
 }
 # Nearly every listed company has more in sales or assets than this, in yen or in dollars.
 _SMALL_AMOUNT = 1e7
@@ -69,7 +69,7 @@ def _read_rows(
     checks.check_values(reader, table, positions, rows)
     findings.note_rounding(reader)
     if rows.is_empty():
-        findings.note("No rows stand under the header of {}.", [sheet.label])
+        findings.note("no_rows", [sheet.label])
         return
     is_one_stock = "code" not in positions
     if is_one_stock:
@@ -80,7 +80,7 @@ def _read_rows(
     elif table is STATEMENTS:
         _note_statements(sheet, rows, findings)
     others = [code for code in rows["code"].unique() if is_class_share(code, options.market.id)]
-    rows = findings.without(table, rows, "preferred or class shares", pl.col("code").is_in(others))
+    rows = findings.without(table, rows, "class_share", pl.col("code").is_in(others))
     if table is PRICES:
         return bars.take_bars(sheet, rows, is_one_stock, options, findings)
     lacking = ["disclosure_id"] if reader.has_rounded_ids else []
@@ -93,10 +93,8 @@ def _table_of(file: UserFile, sheet: Sheet) -> SourceTable:
     columns = known_columns(sheet.headers)
     if len(columns) > 1 and (table := table_of(columns, file.path.name)):
         return table
-    raise NotATableError(
-        f"{sheet.label} has no header of listings, prices or statements. Put one above the rows, "
-        f"such as {','.join((table_of((), file.path.name) or PRICES).required)}."
-    )
+    header = ",".join((table_of((), file.path.name) or PRICES).required)
+    raise NotATableError("no_header", label=sheet.label, header=header)
 
 
 def _positions(sheet: Sheet, kinds: dict[str, pl.DataType], findings: FilesRead) -> dict[str, int]:
@@ -109,7 +107,7 @@ def _positions(sheet: Sheet, kinds: dict[str, pl.DataType], findings: FilesRead)
         elif header.strip():
             unused.append(shown(header))
     if "segment" not in found:  # JPX's other columns are no surprise
-        findings.note("These columns were not used: {}.", unused)
+        findings.note("unused_columns", unused)
     positions = {}
     for column, places in found.items():
         own = [at for at in places if header_key(sheet.headers[at]) == header_key(column)]
@@ -147,10 +145,7 @@ def _listings(rows: pl.DataFrame, findings: FilesRead) -> pl.DataFrame:
     # Peers are found by sector, so its spellings must not differ in width.
     sector = pl.col("sector").str.normalize("NFKC")
     rows = rows.with_columns(pl.when(sector != "-").then(sector))
-    findings.note(
-        "Without a sector, {} will be compared with the whole market.",
-        rows.filter(pl.col("sector").is_null())["code"],
-    )
+    findings.note("no_sector", rows.filter(pl.col("sector").is_null())["code"])
     return rows
 
 
@@ -160,18 +155,11 @@ def _note_statements(sheet: Sheet, rows: pl.DataFrame, findings: FilesRead) -> N
     def without(day: str, items: Sequence[str]) -> pl.Expr:
         return (pl.col(day).is_null() & pl.any_horizontal(pl.col(items).is_not_null())).any()
 
-    size = pl.max_horizontal("sales", "total_assets", "equity").median()
-    for applies, message in (
-        (
-            size < _SMALL_AMOUNT,
-            "The amounts in {} are very small for listed companies. If they are in millions, say "
-            "so in each header, as in 売上高(百万円) or sales (millions), and import it again.",
-        ),
-        (without("period_end", FLOW_ITEMS), "Results without a period, in {}, will not be used."),
-        (
-            without("forecast_year_end", FORECAST_ITEMS),
-            "Forecasts without a forecast_year_end, in {}, will not be used.",
-        ),
-    ):
-        if STATEMENTS.conform(rows).select(applies).item():
-            findings.note(message, [sheet.label])
+    found = STATEMENTS.conform(rows).select(
+        small_amounts=pl.max_horizontal("sales", "total_assets", "equity").median() < _SMALL_AMOUNT,
+        results_without_period=without("period_end", FLOW_ITEMS),
+        forecasts_without_year=without("forecast_year_end", FORECAST_ITEMS),
+    )
+    for applies in found:
+        if applies.item():
+            findings.note(applies.name, [sheet.label])

@@ -16,6 +16,7 @@ import charset_normalizer
 
 from meigara.errors import InputError
 from meigara.market.exchange import MARKETS
+from meigara.render.wording import ENGLISH, Wording
 from meigara.settings.markets import MarketId
 from meigara.sources.files import limits
 from meigara.sources.files.limits import MEGABYTE, check_size
@@ -29,7 +30,14 @@ _STORE_FILE = re.compile(r"\d{4}-\d\d-\d\d-[0-9a-f]{12}\.parquet$")
 
 
 class NotATableError(InputError):
-    """A file that holds nothing of the kind that was looked for."""
+    """A file that holds nothing of the kind that was looked for. In a folder it is passed over."""
+
+    def __init__(self, kind: str, **figures: object) -> None:
+        self._key, self._figures = f"import.no_table.{kind}", figures
+        super().__init__(self.said(ENGLISH))
+
+    def said(self, words: Wording) -> str:
+        return words(self._key, **self._figures)
 
 
 @dataclass(frozen=True)
@@ -41,9 +49,13 @@ class UserFile:
     is_named: bool = True
 
     @property
+    def name(self) -> str:
+        """Its name without any `.gz`."""
+        return self.path.stem if self.path.suffix.lower() == ".gz" else self.path.name
+
+    @property
     def suffix(self) -> str:
-        """The kind of file, under any `.gz`."""
-        return Path(self.path.name.lower().removesuffix(".gz")).suffix
+        return Path(self.name).suffix.lower()
 
     def content(self, limit: int | None = None) -> bytes:
         """The bytes, unpacked if gzipped."""

@@ -107,11 +107,7 @@ class _Overlap:
         known, new = (bars.sort("date").with_columns(factor=undone) for bars in (self.known, new))
         shared = self._levels(known, new)
         if shared.is_empty():
-            self.findings.note(
-                "The new prices of {} share no day with the others, so a split between the two "
-                "downloads would go unseen. Let each download overlap the one before.",
-                new.filter(pl.col("adjusted_on").is_not_null())["code"],
-            )
+            self.findings.note("no_overlap", new.drop_nulls("adjusted_on")["code"])
             return _overlaid(self.known, PRICES.conform(new))
         bars = self._combined(known, _with_known_dividends(new, known, shared), shared)
         multiple = (_FACTOR / _undone(bars)).round_sig_figs(10)
@@ -206,13 +202,9 @@ class _Overlap:
         is_old = growth.abs() < (growth - math.log(split)).abs()
         after = counts.filter(is_old, disclosed < later["date"][-1]).select(disclosed.max()).item()
         day = later.filter((after or last_shared) < _DAY)["date"][0]
-        change = f"a split of {split:g}" if split != 1 else f"a price factor of {ratio:.4g}"
-        self.findings.note(
-            "Two downloads differ by a constant ratio, so a change of basis lay between them: {}. "
-            "No file gives its day, so that is the earliest possible. A file with Stock Splits or "
-            "split_ratio corrects the day.",
-            [f"{code} has {change} from {day}"],
-        )
+        kind, size = ("split", split) if split != 1 else ("factor", ratio)
+        change = self.findings.words(f"import.change.{kind}", code=code, ratio=size, day=day)
+        self.findings.note("basis_changed", [change])
         later = later.with_columns(factor=_FACTOR * pl.when(day > _DAY).then(split).otherwise(1))
         return _recorded(later, day, cells)
 

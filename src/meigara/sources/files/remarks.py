@@ -54,7 +54,7 @@ def without_remarks(sheet: Sheet, table: SourceTable, findings: FilesRead) -> Sh
         *(pl.col(name).str.contains("^[-=]+$").fill_null(True) for name in texts),
     )
     is_remark = (is_alone & is_prose) | is_rule | first.is_in(_SUMS) | is_header
-    cells = findings.without(table, sheet.cells, "notes, totals or repeated headers", is_remark)
+    cells = findings.without(table, sheet.cells, "remark", is_remark)
     remarks = sheet.cells.filter(is_remark).select(first.fill_null("")).rows()
     return replace(sheet, cells=cells, margin=[*sheet.margin, *remarks])
 
@@ -68,6 +68,6 @@ def only_bars(sheet: Sheet, positions: Mapping[str, int], findings: FilesRead) -
         return pl.col(name).str.contains(pattern).fill_null(False) if is_text else pl.lit(False)
 
     is_event = says("open", _EVENT) | says("close", _EVENT)
-    cells = findings.without(PRICES, sheet.cells, "remarks on splits or dividends", is_event)
+    cells = findings.without(PRICES, sheet.cells, "event_remark", is_event)
     is_live = says("date", _TIME_ALONE) & (pl.row_index() == 0)
-    return replace(sheet, cells=findings.without(PRICES, cells, "live quotes", is_live))
+    return replace(sheet, cells=findings.without(PRICES, cells, "live_quote", is_live))

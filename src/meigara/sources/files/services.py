@@ -12,7 +12,7 @@ from meigara.settings.markets import MarketId
 from meigara.sources.converted import Converted
 from meigara.sources.files.bars import finished
 from meigara.sources.files.cells import CellReader
-from meigara.sources.files.findings import FilesRead, Options
+from meigara.sources.files.findings import FilesRead, Options, some_of
 from meigara.sources.files.headers import header_key
 from meigara.sources.files.opening import NotATableError, UserFile, damaged
 from meigara.sources.files.remarks import without_remarks
@@ -55,7 +55,7 @@ class ServiceFiles:
 
     options: Options
     findings: FilesRead
-    _summaries: list[pl.DataFrame] = field(default_factory=list)
+    _summaries: dict[str, pl.DataFrame] = field(default_factory=dict)
     _filers: list[_Filer] = field(default_factory=list)
     _tickers: dict[int, str] = field(default_factory=dict)
 
@@ -70,19 +70,13 @@ class ServiceFiles:
             except (ValueError, TypeError) as error:
                 raise damaged(file.path, f"SEC {kind}", error) from None
         elif "accessionNumber" in fields:
-            self._skip(f"{label} only lists a company's older filings.")
+            self.findings.skip(label, "older_filings")
         elif "data" not in fields and "message" in fields:
-            raise NotATableError(
-                f"{label} is a service's error, not data ({shown(fields['message'])}). "
-                "Download it again."
-            )
+            raise NotATableError("service_error", label=label, message=shown(fields["message"]))
         elif fields.get("data") == []:
-            self._skip(f"{label} is a response without rows.")
+            self.findings.skip(label, "empty_response")
         elif not self._read_records(fields, label):
-            raise NotATableError(
-                f"{label} is not a J-Quants V2 response, nor the SEC's tickers, submissions or "
-                "companyfacts. Give other data as CSV."
-            )
+            raise NotATableError("other_json", label=label)
 
     def read_sheet(self, sheet: Sheet) -> bool:
         """Read a sheet if it has J-Quants' own column names, and say whether it had."""
@@ -93,11 +87,11 @@ class ServiceFiles:
         self._check_market("jp", sheet.label)
         frame = self._typed(without_remarks(sheet, table, self.findings), positions)
         if frame.is_empty():
-            self.findings.note("No rows stand under the header of {}.", [sheet.label])
+            self.findings.note("no_rows", [sheet.label])
         if "C" in positions and "AdjFactor" not in positions:
-            self.findings.note("Without AdjFactor, the splits in {} are not known.", [sheet.label])
+            self.findings.note("no_factor", [sheet.label])
         if table is STATEMENTS:
-            self._summaries.append(frame)
+            self._summaries[sheet.label] = frame
         elif table is LISTINGS:
             self._take(table, jquants.listings(frame), sheet.label, positions)
         else:
@@ -108,10 +102,11 @@ class ServiceFiles:
 
     def finish(self) -> None:
         """Convert what depends on other files of the import."""
-        if self._summaries:
-            summary = pl.concat(self._summaries, how="diagonal")
-            in_all = set.intersection(*({*frame.columns} for frame in self._summaries))
-            self._take(STATEMENTS, jquants.statements(summary), "J-Quants' summaries", in_all)
+        if frames := list(self._summaries.values()):
+            statements = jquants.statements(pl.concat(frames, how="diagonal"))
+            in_all = set.intersection(*({*frame.columns} for frame in frames))
+            label = some_of(self._summaries, self.findings.words)
+            self._take(STATEMENTS, statements, label, in_all)
         for filer in self._filers:
             self._take_facts(filer)
 
@@ -120,7 +115,7 @@ class ServiceFiles:
         if not isinstance(records, list) or not all(isinstance(row, dict) for row in records):
             return False
         if response.get("pagination_key"):
-            self.findings.note("More pages follow {}. Import those too.", [label])
+            self.findings.note("more_pages", [label])
         frames: list[pl.DataFrame] = []
         while records:  # each is let go of once it is in a frame
             frames.append(jquants.as_frame(records[:_RECORDS_AT_ONCE]))
@@ -144,9 +139,7 @@ class ServiceFiles:
     def _read_sec(self, kind: str, document: dict[str, Any], label: str) -> None:
         if kind == "tickers":
             self._tickers = sec.tickers(document) | self._tickers
-            self.findings.note(
-                "{} has no sectors, and only gives other files their tickers.", [label]
-            )
+            self.findings.note("only_tickers", [label])
         elif kind == "submissions":
             listing = sec.listings(document)
             self._tickers |= {int(document["cik"]): code for code in listing.rows["code"]}
@@ -162,10 +155,8 @@ class ServiceFiles:
     def _take_facts(self, filer: _Filer) -> None:
         code = self._tickers.get(filer.cik) or self.options.code
         if code is None:
-            self.findings.strangers.append(
-                f"{filer.label} is of CIK {filer.cik}, whose ticker no other file gives. Import it "
-                "together with its submissions or company_tickers.json, or alone with --code."
-            )
+            error = NotATableError("no_ticker", label=filer.label, cik=filer.cik)
+            self.findings.unknown_files.append(error.said(self.findings.words))
             return
         if filer.cik not in self._tickers:
             self.findings.named_by_option.append(filer.label)
@@ -188,10 +179,7 @@ class ServiceFiles:
         lacking = {*table.optional} - {*table.key}
         self.findings.take(table, converted.rows, label, lacking=lacking)
         for reason in converted.left_out:
-            self._skip(f"{label}: {reason}.")
-
-    def _skip(self, reason: str) -> None:
-        self.findings.skipped_files.append(reason)
+            self.findings.skip(label, reason)
 
     def _check_market(self, market: MarketId, label: str) -> None:
         if self.options.market.id != market:

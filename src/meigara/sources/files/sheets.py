@@ -12,9 +12,9 @@ from itertools import islice
 import polars as pl
 
 from meigara.errors import InputError
-from meigara.sources.files import limits, opening
+from meigara.sources.files import limits
 from meigara.sources.files.limits import check_extent, check_size
-from meigara.sources.files.opening import UserFile, damaged
+from meigara.sources.files.opening import NotATableError, UserFile, damaged
 
 ROW = "row"
 HEADER_WITHIN_ROWS = 50
@@ -130,7 +130,7 @@ def workbook_grids(file: UserFile, content: bytes) -> dict[str, pl.DataFrame]:
 def _check_workbook(file: UserFile, archive: zipfile.ZipFile) -> None:
     """The reader allots memory for a sheet's whole extent, however few cells are filled."""
     if not any(name.startswith("xl/") for name in archive.namelist()):
-        raise opening.NotATableError(f"{file.path} is an archive. Unpack it, and give the folder.")
+        raise NotATableError("archive", label=file.path)
     unpacked, most = sum(part.file_size for part in archive.infolist()), limits.MAX_WORKBOOK_CELLS
     check_size(file.path, unpacked, limits.here(limits.MAX_BYTES))
     for name in filter(re.compile(r"xl/worksheets/[^/]+\.xml").fullmatch, archive.namelist()):

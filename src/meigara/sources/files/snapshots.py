@@ -16,15 +16,14 @@ _MOST_DELISTED = 0.1
 def relisted(imported: pl.DataFrame, findings: FilesRead) -> pl.DataFrame:
     """Filled listings, in which no stock that a day's list names keeps an earlier delisting."""
     day = pl.col("valid_from")
-    is_back = day.is_in(list_days(findings)) & lacks("delisted_on") & (pl.col("delisted_on") <= day)
-    findings.note(
-        "An imported list names {}, delisted before: listed again from its date.",
-        imported.filter(is_back)["code"],
+    is_back = (
+        day.is_in(_list_days(findings)) & lacks("delisted_on") & (pl.col("delisted_on") <= day)
     )
+    findings.note("listed_again", imported.filter(is_back)["code"])
     return imported.with_columns(delisted_on=pl.when(is_back).then(None).otherwise("delisted_on"))
 
 
-def list_days(findings: FilesRead) -> list[date]:
+def _list_days(findings: FilesRead) -> list[date]:
     """The days of the one-day lists that were read, oldest first."""
     dated = (part.rows["valid_from"] for part in findings.parts if part.is_snapshot)
     return sorted({day for column in dated for day in column.drop_nulls().unique()})
@@ -39,7 +38,7 @@ def implied_listings(
     belong to no stock. Any later one changes nothing before its date, and from then on delists
     the stocks that it lacks.
     """
-    days = list_days(findings)
+    days = _list_days(findings)
     is_snapshot = pl.col("valid_from").is_in(days)
     known, implied = pl.concat([stored, imported.remove(is_snapshot)]), LISTINGS.empty()
     for day in days:
@@ -53,20 +52,14 @@ def _implied_by(
     snapshot: pl.DataFrame, day: date, known: pl.DataFrame, findings: FilesRead
 ) -> pl.DataFrame:
     if known.is_empty():
-        findings.note(
-            f"The list of {day} is this market's first, so it also stands for earlier days. "
-            "It lacks companies that were delisted before, which flatters a replay."
-        )
+        findings.note("first_list", [str(day)])
         return snapshot.with_columns(valid_from=pl.lit(None, pl.Date))
     known = known.unique(LISTINGS.key, keep="last")
     listed = listed_on(known, [day])
     gone = listed.join(snapshot, "code", how="anti").sort("code")
     if gone.height > _MOST_DELISTED * listed.height:
-        findings.note(
-            f"The list of {day} lacks {gone.height:,} of the {listed.height:,} listed stocks, "
-            "so it is taken as an extract, and they stay listed."
-        )
+        findings.note("extract", [str(day)], count=gone.height, listed=listed.height)
         return LISTINGS.empty()
-    findings.note(f"The list of {day} lacks {{}}: delisted from that day.", gone["code"])
+    findings.note("delisted", gone["code"], day=day)
     delisted = gone.with_columns(valid_from="date", delisted_on="date")
     return LISTINGS.conform(filled(LISTINGS, flagged(LISTINGS, delisted), known))

@@ -16,7 +16,7 @@ from typing import Any, Protocol, TypeVar
 
 from meigara import clock
 from meigara.errors import InputError, SourceError
-from meigara.filings.documents import PERIODIC, Document, Kind
+from meigara.filings.documents import PERIODIC, Document, Kind, LeftOutError
 from meigara.filings.storing import stored_ids
 from meigara.sources.filings.saving import save_documents
 from meigara.sources.job import SyncJob
@@ -147,12 +147,12 @@ class Loader:
         if read is None and self._is_recent(listed):
             raise SourceError(f"{listed} is listed, but is not to be had yet. Try again later.")
         if read is None:
-            return "it is no longer to be had"
+            return "gone"
         try:
             return read()
         except SourceError:
             raise
-        except InputError as error:
+        except (InputError, LeftOutError) as error:
             return quoted(self.job.workspace.redact(str(error)))
         except Exception as error:  # one filer's odd markup must not stop a market's night
             return f"it could not be read: {type(error).__name__}"

@@ -1,140 +1,111 @@
-"""Importing filings from disk: all of the documents, or none."""
+"""Reading the filings among an import's files."""
 
 import gzip
-import json
 import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date
-from pathlib import Path
 from zipfile import BadZipFile, ZipFile
 
 from meigara import clock
 from meigara.errors import InputError
-from meigara.filings import storing
 from meigara.filings.documents import Document, LeftOutError
 from meigara.filings.reading import edinet, sec, xbrl
 from meigara.filings.reading.edinet import Entry
 from meigara.market.codes import normalise_code
-from meigara.market.exchange import MARKETS
 from meigara.progress import progress
-from meigara.settings.markets import MarketId
-from meigara.sources import removal
-from meigara.sources.files.findings import some_of
-from meigara.sources.filings.saving import save_documents
-from meigara.storage.access import writing
-from meigara.workspace import Workspace
+from meigara.sources.files.findings import FilesRead, Options
+from meigara.sources.files.limits import MEGABYTE
+from meigara.sources.files.opening import SUFFIXES, UserFile
 
-MAX_FILE_BYTES = 200 * 2**20
-MAX_LIST_BYTES = 50 * 2**20
+MAX_FILE_BYTES = 200 * MEGABYTE
 MAX_CHARACTERS = 500_000_000
-HTML = (".htm", ".html", ".xhtml")
+_HTML = (".htm", ".html", ".xhtml")
 
 
 @dataclass
 class FilingsRead:
-    """What was found in the files, before anything is stored."""
+    """The documents of some files, the withdrawals in their lists, and how many were of no use."""
 
-    names: list[str] = field(default_factory=list)
     documents: list[Document] = field(default_factory=list)
     withdrawals: dict[str, date] = field(default_factory=dict)
-    left_out: list[str] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
+    left_out: int = 0
 
 
-def is_filing(path: Path, market: MarketId) -> bool:
-    """Whether a file is for this module to read or explain, and no table of market data."""
-    suffix = _suffix(path)
-    if suffix == ".zip":
+def filings_among(files: Sequence[UserFile], filed_on: date | None) -> list[UserFile]:
+    """The files that `read_filings` reads or explains.
+
+    A web page that lies among the tables of a folder is no filing, unless one was announced.
+    """
+    reads_pages = filed_on or not any(file.suffix in SUFFIXES for file in files)
+    found = [
+        file
+        for file in files
+        if _is_filing(file) and (reads_pages or file.is_named or file.suffix not in _HTML)
+    ]
+    if filed_on and not found:
+        raise InputError("--filed-on dates a filing, and none of these files is one.")
+    return found
+
+
+def read_filings(files: Sequence[UserFile], options: Options, findings: FilesRead) -> FilingsRead:
+    """Read every file. A bad one raises, with its name."""
+    today = options.market.calendar.local_date(clock.now())
+    if options.filed_on and options.filed_on > today:
+        raise InputError(f"--filed-on {options.filed_on} is in the future.")
+    skipped = len(findings.skipped_files)
+    if options.market.id == "jp":
+        found = _read_edinet(files, options, today, findings)
+    elif stray := next((file for file in files if file.suffix not in _HTML), None):
+        raise InputError(f"{stray.path} is from EDINET. Import it with --market jp.")
+    else:
+        found = _read_sec(files, options, findings)
+    return replace(found, left_out=len(findings.skipped_files) - skipped)
+
+
+def _is_filing(file: UserFile) -> bool:
+    path = file.path
+    if file.suffix == ".zip":
         try:
             with ZipFile(path) as archive:
                 names = " ".join(archive.namelist())
         except (BadZipFile, OSError, ValueError, RuntimeError):
-            return market == "jp"
+            return file.market == "jp"
         return any(mark in names for mark in ("XBRL", "Edinetcode", "jpcrp", "jplvh"))
-    if suffix == ".json":
+    if file.suffix == ".json":
         try:
-            with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
-                head = file.read(2000)
+            with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as opened:
+                head = opened.read(2000)
         except (OSError, EOFError, zlib.error):
             return False
         return b'"docID"' in head or b'"resultset"' in head
-    is_unpacked = path.name.startswith("jpaud") or xbrl.is_report_name(_name(path))
-    return is_unpacked or suffix == ".xbrl" or (suffix in HTML and market == "us")
-
-
-def read_filings(
-    paths: Sequence[Path], market: MarketId, code: str | None, filed_on: date | None
-) -> FilingsRead:
-    """Read the files that `is_filing` took. Any bad one raises, with its name."""
-    today = clock.now().astimezone(MARKETS[market].exchange.zone).date()
-    if filed_on and filed_on > today:
-        raise InputError(f"--filed-on {filed_on} is in the future.")
-    found = FilingsRead([path.name for path in paths])
-    if market == "jp":
-        _read_edinet(paths, code, filed_on, today, found)
-    elif stray := next((path for path in paths if _suffix(path) not in HTML), None):
-        raise InputError(f"{stray} is from EDINET. Import it with --market jp.")
-    else:
-        _read_sec(paths, code, filed_on, found)
-    return found
-
-
-def store_filings(
-    workspace: Workspace, market: MarketId, found: FilingsRead, *, is_alone: bool
-) -> list[str]:
-    """Store what was read, and return the lines that tell of it.
-
-    Unless it `is_alone`, the tables just stored are of the same import, and one undo takes both.
-    """
-    with writing(workspace, "import") as store, store.database.transaction():
-        stored = save_documents(store, market, found.documents)
-        withdrawn = storing.store_withdrawals(store, market, found.withdrawals)
-        added = [each.filing_id for each in stored if each.outcome == "added"]
-        if not is_alone and (latest := removal.latest_import(store, market)):
-            removal.add_filings(store, latest, added)
-        elif added:
-            number = removal.next_import_number(store)
-            removal.add_import(store, market, number, some_of(found.names), added)
-    outcomes = [each.outcome for each in stored]
-    completed = f", {count:,} completed" if (count := outcomes.count("completed")) else ""
-    return [
-        *(f"Left out: {reason}" for reason in found.left_out),
-        *(f"Note: {note}" for note in found.notes),
-        f"filings: {outcomes.count('added'):,} added{completed}, {outcomes.count('known'):,} "
-        f"already stored, {len(found.left_out):,} left out"
-        + (f", {withdrawn:,} withdrawn" if withdrawn else ""),
-        f"passages: {sum(each.passages for each in stored):,} added",
-    ]
+    is_unpacked = file.name.startswith("jpaud") or xbrl.is_report_name(file.name)
+    return is_unpacked or file.suffix == ".xbrl" or (file.suffix in _HTML and file.market == "us")
 
 
 def _read_edinet(
-    paths: Sequence[Path], code: str | None, filed_on: date | None, today: date, found: FilingsRead
-) -> None:
-    entries: list[Entry] = []
-    for path in (path for path in paths if _suffix(path) == ".json"):
-        with _naming(path, found):
-            entries += _entries(path)
-    found.withdrawals = edinet.withdrawals(entries, today)
+    files: Sequence[UserFile], options: Options, today: date, findings: FilesRead
+) -> FilingsRead:
+    lists = [file for file in files if file.suffix == ".json"]
+    reports = [file for file in files if file.suffix != ".json"]
+    entries = [entry for file in lists for entry in _entries(file)]
     # A later entry with the same id corrects the first. One that was blanked has nothing to give.
     by_id = {entry["docID"]: entry for entry in entries if entry.get("submitDateTime")}
-    # Where both forms of a report are given, the one that keeps its tables is stored.
-    reports = [path for path in paths if _suffix(path) != ".json"]
     read, characters = [], 0
     with progress("Reading filings", len(reports)) as advance:
-        for path in reports:
-            with _naming(path, found):
-                if path.name.startswith("jpaud"):
-                    raise LeftOutError("it is an audit report")
-                instance = xbrl.read_instance(_content(path, MAX_FILE_BYTES), _name(path))
-                named = _document_id(path)
+        for file in reports:
+            content, labels = file.content(MAX_FILE_BYTES), _labels_beside(file)
+            with _naming(file, findings):
+                if file.name.startswith("jpaud"):
+                    raise LeftOutError("audit_report")
+                instance, named = xbrl.read_instance(content, file.name, labels), _document_id(file)
                 entry = by_id.get(named) if named else edinet.matching_entry(instance, entries)
                 document = edinet.read_edinet(
-                    instance, entry, document_id=named, code=code, filed_on=filed_on
+                    instance, entry, document_id=named, code=options.code, filed_on=options.filed_on
                 )
                 if document.filing.date > today:
-                    raise LeftOutError(f"it is dated {document.filing.date}, in the future")
+                    raise LeftOutError("future_filing")
                 read.append((not instance.has_markup, document))
                 characters += sum(len(text) for _, text in document.texts)
             if characters > MAX_CHARACTERS:
@@ -142,83 +113,80 @@ def _read_edinet(
                     f"The filings hold over {MAX_CHARACTERS:,} characters. Import them in parts."
                 )
             advance(1)
-    found.documents = [document for _, document in sorted(read, key=lambda each: each[0])]
     if not reports:
-        found.notes.append("A list dates the documents that are imported together with it.")
+        findings.note("list_alone", (file.name for file in lists))
+    # Where both forms of a report are given, the one that keeps its tables is stored.
+    documents = [document for _, document in sorted(read, key=lambda each: each[0])]
+    return FilingsRead(documents, edinet.withdrawals(entries, today))
 
 
-def _read_sec(
-    paths: Sequence[Path], code: str | None, filed_on: date | None, found: FilingsRead
-) -> None:
-    if not code or not filed_on:
+def _read_sec(files: Sequence[UserFile], options: Options, findings: FilesRead) -> FilingsRead:
+    if not options.code or not options.filed_on:
         raise InputError(
-            f"{paths[0]} needs --code and --filed-on, since an SEC document does not say when it "
-            "was filed. Give one filing at a time, with its exhibits."
+            f"{files[0].path} needs --code and --filed-on, since an SEC document does not say when "
+            "it was filed. Give one filing at a time, with its exhibits."
         )
-    files: dict[Path, sec.SecFile] = {}
-    for path in paths:
-        with _naming(path, found):
-            files[path] = sec.parse_file(_content(path, sec.MAX_BYTES), path.name)
-    mains = [path for path, file in files.items() if file.form and not file.is_exhibit]
-    forms = [files[path].form for path in mains]
-    if sum(not str(form).startswith("8-K") for form in forms) > 1:
+    parsed: dict[UserFile, sec.SecFile] = {}
+    for file in files:
+        content = file.content(sec.MAX_BYTES)
+        with _naming(file, findings):
+            parsed[file] = sec.parse_file(content, file.path.name)
+    mains = [file for file, each in parsed.items() if each.form and not each.is_exhibit]
+    # A periodic report and the 8-K of its results often come on one day.
+    current = [file for file in mains if str(parsed[file].form).startswith("8-K")]
+    if len(mains) - len(current) > 1:
         raise InputError(
             f"These are {len(mains)} filings, and --filed-on can date only one. "
             "Import each with its exhibits, one at a time."
         )
-    unused = dict.fromkeys(path for path in files if mains and path not in mains)
-    exhibits = list(unused)
-    for path in mains or files:
-        is_current = str(files[path].form).startswith("8-K")
-        own = [x for x in exhibits if files[x].form in (None, "EX-99" if is_current else "EX-13")]
-        unused = {x: None for x in unused if x not in own}
-        accession = sec.ACCESSION.search(f"{path.parent.name}/{path.name}")
-        with _naming(path, found):
+    exhibits = [file for file in parsed if mains and file not in mains]
+    found, used = FilingsRead(), set()
+    for file in mains or parsed:
+        wanted = (None, "EX-99" if file in current else "EX-13")
+        own = [each for each in exhibits if parsed[each].form in wanted]
+        used.update(own)
+        accession = sec.ACCESSION.search(f"{file.path.parent.name}/{file.name}")
+        with _naming(file, findings):
             document = sec.read_sec(
-                files[path],
-                [files[each] for each in own],
-                code=code,
-                filed_on=filed_on,
+                parsed[file],
+                [parsed[each] for each in own],
+                code=options.code,
+                filed_on=options.filed_on,
                 accession=accession[0] if accession else None,
             )
             found.documents.append(document)
-            found.notes += _remarks(path, files[path], document)
-    found.left_out += [f"{path.name}: it is an exhibit of another form" for path in unused]
+            _note_doubts(file.path.name, parsed[file], document, findings)
+    for file in (each for each in exhibits if each not in used):
+        findings.skip(file.path.name, "other_exhibit")
+    return found
 
 
-def _remarks(path: Path, file: sec.SecFile, document: Document) -> Iterator[str]:
-    filing, symbol = document.filing, normalise_code(file.cover.get("TradingSymbol", ""), "us")
-    if symbol and symbol != filing.code:
-        yield (
-            f"{path.name} gives its ticker as {symbol}, and is stored for {filing.code}. "
-            f"If that is wrong, `meigara forget --market us --code {filing.code}` removes it."
-        )
+def _note_doubts(name: str, file: sec.SecFile, document: Document, findings: FilesRead) -> None:
+    filing, ticker = document.filing, normalise_code(file.cover.get("TradingSymbol", ""), "us")
+    if ticker and ticker != filing.code:
+        findings.note("other_ticker", [name], ticker=ticker, code=filing.code)
     if filing.absent:
-        exhibit = "99" if "release" in filing.absent else "13"
-        yield (
-            f"{path.name} lacks or only points to: {', '.join(filing.absent)}. "
-            f"If it has an Exhibit {exhibit}, import the two together."
-        )
+        words, exhibit = findings.words, "99" if "release" in filing.absent else "13"
+        parts = words.listed(*(words.label("filings.section", each) for each in filing.absent))
+        findings.note("absent", [name], parts=parts, exhibit=exhibit)
 
 
 @contextmanager
-def _naming(path: Path, found: FilingsRead) -> Iterator[None]:
+def _naming(file: UserFile, findings: FilesRead) -> Iterator[None]:
+    """The readers know no paths, so their errors get the file's here."""
     try:
         yield
     except LeftOutError as reason:
-        found.left_out.append(f"{path.name}: {reason}")
+        findings.skip(file.path.name, str(reason))
     except InputError as error:
-        raise InputError(f"{path}: {error}") from None
+        raise InputError(f"{file.path}: {error}") from None
 
 
-def _entries(path: Path) -> list[Entry]:
-    try:
-        listed = json.loads(_content(path, MAX_LIST_BYTES))
-    except (ValueError, RecursionError):
-        raise InputError("It is not a sound list from EDINET. Download it again.") from None
+def _entries(file: UserFile) -> list[Entry]:
+    listed = file.document()
     entries = listed.get("results", [listed]) if isinstance(listed, dict) else listed
     if not isinstance(entries, list) or not all(isinstance(each, dict) for each in entries):
-        raise InputError("It is not a list of EDINET's entries. Download it again.")
+        raise InputError(f"{file.path} is not a list of EDINET's entries. Download it again.")
     return [
         {key: value if value is None else str(value) for key, value in entry.items()}
         for entry in entries
@@ -226,31 +194,15 @@ def _entries(path: Path) -> list[Entry]:
     ]
 
 
-def _content(path: Path, limit: int) -> bytes:
-    try:
-        with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
-            content = bytearray()
-            while len(content) <= limit and (piece := file.read(2**20)):
-                content += piece
-    except (gzip.BadGzipFile, EOFError, zlib.error):
-        raise InputError("It is not a sound gzip file. Download it again.") from None
-    if len(content) > limit:
-        raise InputError(f"It holds more than the limit of {limit >> 20} MB.")
-    if not content:
-        raise InputError("It is empty. Download it again.")
-    return bytes(content)
+def _labels_beside(file: UserFile) -> bytes:
+    """An unpacked report's file of labels, if it is there."""
+    path = file.path.with_name(xbrl.label_file_name(file.name))
+    is_there = file.suffix == ".xbrl" and path.is_file()
+    return replace(file, path=path).content(MAX_FILE_BYTES) if is_there else b""
 
 
-def _document_id(path: Path) -> str | None:
+def _document_id(file: UserFile) -> str | None:
     """From the file's name or, for an unpacked report, from a folder above it."""
-    folders = path.parts[-4:-1] if xbrl.is_report_name(_name(path)) else ()
-    named = (edinet.DOCUMENT_ID.search(part.upper()) for part in (path.name, *reversed(folders)))
+    folders = file.path.parts[-4:-1] if xbrl.is_report_name(file.name) else ()
+    named = (edinet.DOCUMENT_ID.search(part.upper()) for part in (file.name, *reversed(folders)))
     return next((found[0] for found in named if found), None)
-
-
-def _name(path: Path) -> str:
-    return path.stem if path.suffix.lower() == ".gz" else path.name
-
-
-def _suffix(path: Path) -> str:
-    return Path(_name(path)).suffix.lower()

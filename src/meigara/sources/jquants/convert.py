@@ -96,10 +96,10 @@ def listings(master: pl.DataFrame) -> Converted:
     texts = ("CoName", "CoNameEn", "S33Nm", "Mkt", "ProdCat")
     rows, faults = _read(master, texts=texts, dates=("Date",))
     faults |= {
-        "a fund, a REIT or a foreign stock": pl.col("ProdCat").str.zfill(3) != _DOMESTIC_STOCK,
-        "outside the main segments": pl.col("Mkt").str.zfill(4).is_in(_OTHER_SEGMENTS)
+        "not_a_company": pl.col("ProdCat").str.zfill(3) != _DOMESTIC_STOCK,
+        "other_segment": pl.col("Mkt").str.zfill(4).is_in(_OTHER_SEGMENTS)
         | pl.col("code").is_in(_CENTRAL_BANKS),
-        "no name or sector": pl.any_horizontal(pl.col("CoName", "S33Nm").is_null()),
+        "no_name": pl.any_horizontal(pl.col("CoName", "S33Nm").is_null()),
     }
     kept = sift(rows, faults)
     renamed = kept.rows.select(
@@ -122,8 +122,8 @@ def prices(bars: pl.DataFrame) -> Converted:
     prefix = "Adj" if "AdjC" in bars.columns and "C" not in bars.columns else ""
     bar = {name: prefix + theirs for name, theirs in _BAR.items()}
     rows, faults = _read(bars, dates=("Date",), numbers=(*bar.values(), "Va", "AdjFactor", "ExRT"))
-    faults["no date"] = pl.col("Date").is_null()
-    faults["an adjustment factor that is not positive"] = pl.col("AdjFactor") <= 0
+    faults["no_date"] = pl.col("Date").is_null()
+    faults["bad_factor"] = pl.col("AdjFactor") <= 0
     kept = sift(rows, faults)
     exact = 1 / pl.col("AdjFactor")
     # A three-for-one split arrives as 0.333333.
@@ -154,9 +154,9 @@ def statements(
     known = pl.concat(
         [pl.DataFrame(schema=SCOPES) if earlier is None else earlier, scopes(summary)]
     )
-    faults["parent-only results of a company that gave consolidated ones"] = (
-        pl.col("is_results") & ~pl.col("is_consolidated")
-    ) & (pl.col("consolidated_on") <= pl.col("disclosed_on"))
+    faults["parent_only"] = (pl.col("is_results") & ~pl.col("is_consolidated")) & (
+        pl.col("consolidated_on") <= pl.col("disclosed_on")
+    )
     kept = sift(_with_scope(rows, known), faults)
     documents = kept.rows.sort("code", "disclosed_on", "disclosure_id", maintain_order=True)
     if splits is not None:
@@ -203,7 +203,7 @@ def dividend_notices(notices: pl.DataFrame) -> Converted:
 
 
 def _announcements(rows: pl.DataFrame, event: str, faults: dict[str, pl.Expr]) -> Converted:
-    faults["no date or period"] = pl.any_horizontal(pl.col("PubDate", "period").is_null())
+    faults["no_date_or_period"] = pl.any_horizontal(pl.col("PubDate", "period").is_null())
     kept = sift(rows.with_columns(announced_on="PubDate", event=pl.lit(event)), faults)
     latest = kept.rows.unique(ANNOUNCEMENTS.key, keep="last", maintain_order=True)
     return Converted(ANNOUNCEMENTS.conform(latest), kept.left_out)
@@ -233,10 +233,10 @@ def _read_summary(summary: pl.DataFrame) -> tuple[pl.DataFrame, dict[str, pl.Exp
     )
     has_period = (pl.col("period_start") <= pl.col("period_end")).fill_null(False)
     return rows, faults | {
-        "no date": pl.col("disclosed_on").is_null(),
-        "a REIT's disclosure": kind.str.contains("REIT"),
-        "an unknown kind of document": ~is_results & ~kind.is_in(_REVISION_TYPES),
-        "results without a period": is_results & ~has_period,
+        "no_date": pl.col("disclosed_on").is_null(),
+        "reit_disclosure": kind.str.contains("REIT"),
+        "unknown_document": ~is_results & ~kind.is_in(_REVISION_TYPES),
+        "no_period": is_results & ~has_period,
     }
 
 
@@ -313,9 +313,9 @@ def _read(
         **typed, code=code.str.head(4), is_unreadable=pl.any_horizontal(unreadable)
     )
     return rows, {
-        "not a Tokyo stock code": ~code.str.contains("^[0-9][0-9A-Z]{3}[0-9]?$").fill_null(False),
-        "a preferred or class share": ~code.str.slice(4).is_in(["", "0"]),
-        "a number or date that cannot be read": pl.col("is_unreadable"),
+        "not_a_code": ~code.str.contains("^[0-9][0-9A-Z]{3}[0-9]?$").fill_null(False),
+        "class_share": ~code.str.slice(4).is_in(["", "0"]),
+        "unreadable_cell": pl.col("is_unreadable"),
     }
 
 

@@ -63,12 +63,8 @@ def sync(job: SyncJob) -> None:
         loader.load()
         if not date.min < loader.done <= job.until:
             return
-        span = (
-            job,
-            api,
-            max(loader.first_day, job.stored.first_price_day() or date.min),
-            loader.done,
-        )
+        first = max(loader.first_day, job.stored.first_price_day() or date.min)
+        span = job, api, first, loader.done
         _if_possible(job, "older_results_failed", loader.fetch_new_fields)
         _if_possible(job, "topix_failed", partial(extras.load_topix, *span))
         if plan != "free":
@@ -138,7 +134,8 @@ class _Loader:
             if plan.first > first:
                 self._load_range(plan.first, min(last, plan.last))
             if plan.last < last:
-                self.job.notes.append(_delay_note(plan.last, self.job.today))
+                figures = {"last": plan.last, "days": (self.job.today - plan.last).days}
+                self.job.notes.append(Note.of("plan_delay", figures))
 
     def _load_range(self, first: date, last: date) -> None:
         # The overlap is fetched for the vendor's corrections, which a file may not have yet.
@@ -214,13 +211,8 @@ def _bars_of(universe: pl.DataFrame, bars: pl.DataFrame) -> Converted:
     kept = sift(
         found.rows,
         {
-            "a fund, a REIT or another issue outside the universe": ~is_listed,
-            "two different bars for one stock and day": pl.struct(PRICES.key).is_duplicated(),
+            "unlisted_issue": ~is_listed,
+            "two_bars": pl.struct(PRICES.key).is_duplicated(),
         },
     )
     return Converted(kept.rows, {**found.left_out, **kept.left_out})
-
-
-def _delay_note(last: date, today: date) -> Note:
-    days = (today - last).days
-    return Note.of("plan_delay", {"last": last, "days": days})

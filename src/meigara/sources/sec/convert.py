@@ -22,12 +22,12 @@ from meigara.sources.sec.sectors import sector_of
 PAGE = re.compile(r"\w[\w.-]*\.html?", re.ASCII | re.IGNORECASE)  # the name of a filed document
 _EXCHANGES = ("NYSE", "Nasdaq", "CBOE")
 _FOREIGN_FORMS = ("20-F", "40-F")
-_NO_BUSINESS = {"6770": "a blank-check company", "6221": "a commodity fund"}
+_NO_BUSINESS = {"6770": "blank_check", "6221": "commodity_fund"}
 # Preferred shares (-PC), warrants (-WT, -WS), units (-UN) and rights (-RI) fail this. So do
 # Nasdaq's fifth letters for those, for bonds (G, H, I) and for depositary receipts (Y).
 _COMMON_TICKER = re.compile(r"(?![A-Z]{4}[GHIMNOPRUWY]$)[A-Z]{1,6}(-[A-OQS-TVX-Z])?")
 _RECEIPT_FORMS = ("F-6", "F-6EF", "F-6 POS", "F-6/A")
-_NO_REPORTS = "no 10-K or 10-Q filed"
+_NO_REPORTS = "no_reports"
 
 
 class Ticker(BaseModel):
@@ -104,9 +104,9 @@ class Submissions(BaseModel):
         """Why the filer is outside the universe, or None for a company with US reports."""
         reports, foreign = self.filed(*REPORT_FORMS), self.filed(*_FOREIGN_FORMS)
         if foreign and foreign[-1:] > reports[-1:]:
-            return "a foreign filer (20-F or 40-F)"
+            return "foreign_filer"
         if self.filed(*_RECEIPT_FORMS) and not self.is_domestic:
-            return "a depositary receipt, which stands for an unknown number of shares"
+            return "receipt"
         return _NO_BUSINESS.get(self.sic or "", None if reports else _NO_REPORTS)
 
     @property
@@ -163,7 +163,7 @@ def listings(submissions: Mapping[str, Any]) -> Converted:
     """A filer's one listing, under its main ticker."""
     filer = Submissions.model_validate(submissions)
     code = next(filter(None, map(_common_code, filer.tickers)), None)
-    if reason := filer.exclusion or (None if code else "no ticker of a common share"):
+    if reason := filer.exclusion or (None if code else "no_common_ticker"):
         return Converted(LISTINGS.empty(), {reason: 1})
     row = {"code": code, "name": filer.name, "sector": filer.sector}
     return Converted(LISTINGS.conform(pl.DataFrame([row])), {})
@@ -179,8 +179,8 @@ def statements(companyfacts: Mapping[str, Any], code: str) -> Converted:
 def why_no_statements(company: CompanyFacts) -> str:
     """The reason to give for a filer whose facts yield no row."""
     if "ifrs-full" in company.facts:
-        return "an IFRS filer, whose statements are not read"
-    return "no US GAAP results in dollars in a 10-K or 10-Q"
+        return "ifrs"
+    return "no_us_results"
 
 
 def _common_code(ticker: str | None) -> str | None:

@@ -14,6 +14,7 @@ ASK_NIGHTLY_FOR = timedelta(days=90)
 class Filer:
     """What is remembered of a filer.
 
+    `exclusion` is the key of the reason why it is outside the universe.
     `last_report` is its newest report when facts were last fetched. `awaited_since` is the filing
     date of a report whose facts had not arrived then. `predecessors` are the CIKs that the company
     had before, oldest first. `listed_on` is the day on which it got a ticker that had been another

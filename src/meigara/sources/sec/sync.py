@@ -46,7 +46,7 @@ _REPORTS_BEFORE_PRICES = timedelta(days=3 * 365)
 _ORIGINAL_FORMS = tuple(form for form in REPORT_FORMS if not form.endswith("/A"))
 # A proxy statement, a share offering or a spin-off: the public holds common shares.
 _PUBLIC_FORMS = ("DEF 14A", "424B4", "10-12B")
-_NO_COMMON = "only its notes or preferred shares are listed"
+_NO_COMMON = "only_notes"
 
 
 @dataclass(frozen=True)

@@ -8,8 +8,8 @@ import polars as pl
 
 from meigara.market.exchange import Market
 from meigara.market.tables import INDEXES, LISTINGS, PRICES, STATEMENTS, SourceTable
-from meigara.sources.synthetic.accounts import keep_books
-from meigara.sources.synthetic.companies import found_companies
+from meigara.sources.synthetic.accounts import draw_books
+from meigara.sources.synthetic.companies import draw_companies
 from meigara.sources.synthetic.disclosures import disclose
 from meigara.sources.synthetic.indexes import yen_rate
 from meigara.sources.synthetic.names import MOST_STOCKS
@@ -66,8 +66,8 @@ def synthetic_market(
     final = calendar.shift(last, 0)
     span = calendar.days(calendar.shift(final, 1 - days), final)
     sectors = sectors or max(1, stocks // _STOCKS_PER_SECTOR)
-    companies = found_companies(random, market.id, stocks, sectors, span)
-    books = keep_books(random, market, companies, span)
+    companies = draw_companies(random, market.id, stocks, sectors, span)
+    books = draw_books(random, market, companies, span)
     prices, index = trade(random, market, companies, books, span, value_signal)
     statements = disclose(random, market, companies, books, final)
     return SyntheticMarket(

@@ -52,7 +52,7 @@ def shares_on(companies: Companies, books: Books, days: Dates) -> Floats:
     return books.shares * np.where(days >= books.split_on, companies.split_ratio, 1)
 
 
-def keep_books(
+def draw_books(
     random: np.random.Generator, market: Market, companies: Companies, days: list[date]
 ) -> Books:
     """Draw every quarter from some years before `days` up to the one in which they end."""

@@ -1,4 +1,4 @@
-"""Who the invented companies are, and what will befall each."""
+"""Who the invented companies are, and which of them are special cases."""
 
 from dataclasses import dataclass
 from datetime import date
@@ -14,8 +14,8 @@ Ints = NDArray[np.int64]
 Flags = NDArray[np.bool_]
 Dates = NDArray[np.datetime64]
 
-# The share of companies with each lot. No company has two.
-_LOTS = {
+# The share of companies that are each special case. No company is two.
+_CASES = {
     "loss_maker": 0.06,
     "illiquid": 0.07,
     "halted": 0.02,
@@ -23,7 +23,7 @@ _LOTS = {
     "newcomer": 0.03,
     "leaver": 0.03,
 }
-_FEWEST_FOR_EVERY_LOT = 20
+_FEWEST_FOR_EVERY_CASE = 20
 
 
 @dataclass(frozen=True)
@@ -50,31 +50,31 @@ class Companies:
         return len(self.sector)
 
 
-def found_companies(
+def draw_companies(
     random: np.random.Generator, market: str, stocks: int, sectors: int, days: list[date]
 ) -> Companies:
     """Draw the companies of a market that trades on `days`."""
     usual = CONVENTIONS[market]
     sector = random.permutation(stocks) % min(sectors, usual.sectors)
-    lots = _draw_lots(random, stocks)
+    cases = _draw_cases(random, stocks)
     some_day = random.integers(min(1, len(days) - 1), len(days), stocks)
-    first_day = np.where(lots["newcomer"], some_day, 0)
-    end_day = np.where(lots["leaver"] & (some_day > 0), some_day, len(days))
-    split_day, split_ratio = _draw_splits(random, lots["splitting"], days)
+    first_day = np.where(cases["newcomer"], some_day, 0)
+    end_day = np.where(cases["leaver"] & (some_day > 0), some_day, len(days))
+    split_day, split_ratio = _draw_splits(random, cases["splitting"], days)
     dates = pl.Series([*days, None], dtype=pl.Date)
     listings = usual.identities(random, sector.tolist()).with_columns(
         listed_on=dates.gather(np.where(first_day > 0, first_day, len(days))),
         delisted_on=dates.gather(end_day),
     )
-    size = random.lognormal(0, 1.1, stocks) * np.where(lots["illiquid"], 0.04, 1)
+    size = random.lognormal(0, 1.1, stocks) * np.where(cases["illiquid"], 0.04, 1)
     return Companies(
         listings=listings,
         sector=sector,
         sales=usual.median_sales * size,
         year_end=random.choice(4, stocks, p=usual.year_end_odds),
-        loss_maker=lots["loss_maker"],
-        illiquid=lots["illiquid"],
-        halted=lots["halted"],
+        loss_maker=cases["loss_maker"],
+        illiquid=cases["illiquid"],
+        halted=cases["halted"],
         first_day=first_day,
         end_day=end_day,
         split_day=split_day,
@@ -82,11 +82,11 @@ def found_companies(
     )
 
 
-def _draw_lots(random: np.random.Generator, stocks: int) -> dict[str, Flags]:
-    fewest = int(stocks >= _FEWEST_FOR_EVERY_LOT)
-    ends = np.cumsum([max(fewest, int(share * stocks)) for share in _LOTS.values()])
-    lot = np.searchsorted(ends, random.permutation(stocks), side="right")
-    return {name: lot == number for number, name in enumerate(_LOTS)}
+def _draw_cases(random: np.random.Generator, stocks: int) -> dict[str, Flags]:
+    fewest = int(stocks >= _FEWEST_FOR_EVERY_CASE)
+    ends = np.cumsum([max(fewest, int(share * stocks)) for share in _CASES.values()])
+    case = np.searchsorted(ends, random.permutation(stocks), side="right")
+    return {name: case == number for number, name in enumerate(_CASES)}
 
 
 def _draw_splits(

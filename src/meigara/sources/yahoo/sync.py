@@ -71,14 +71,12 @@ def sync_prices(job: SyncJob, yahoo: Yahoo, codes: Sequence[str]) -> None:
     to_retry = len(set(due) - loader.answered)
     unknown = sum(loader[code].unknown_on == loader.last for code in codes)
     loaded = len(codes) - to_retry - unknown
-    message = f"Yahoo's prices: {loaded} loaded, {unknown} unknown, {to_retry} to retry."
+    figures = {"loaded": loaded, "unknown": unknown, "to_retry": to_retry}
+    note = Note.of("prices_missing", figures, "warning" if to_retry else "info")
     if loaded + unknown < enough:
-        raise SourceError(f"{message} {cause}")
+        raise SourceError(f"{note.message} {cause}")
     if to_retry or unknown:
-        figures = {"loaded": loaded, "unknown": unknown, "to_retry": to_retry}
-        job.notes.append(
-            Note("prices_missing", message, figures, "warning" if to_retry else "info")
-        )
+        job.notes.append(note)
     wanted = min(job.market.calendar.shift(job.until, 0), loader.closed)
     if sum(loader[code].last_day >= wanted for code in codes) < enough <= loaded:
         job.note_unpublished("Yahoo", wanted)

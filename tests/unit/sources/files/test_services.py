@@ -2,7 +2,7 @@ import json
 from datetime import date
 
 import pytest
-from tests.support.files import jpx_list
+from tests.support.files import BARS, jpx_list
 
 FACT = {"start": "2024-01-01", "end": "2024-12-31", "val": 250, "accn": "0000000042-25-000001"}
 FACT |= {"form": "10-K", "filed": "2025-02-20"}
@@ -22,8 +22,8 @@ def test_jpxs_list_gives_domestic_companies_for_earlier_days_too(files):
     imported = files.load(jpx_list(20260130, [1001]) + others)
     assert files.stored("listings", "code", "sector", day=date(2020, 1, 6)) == [("1001", "水産")]
     assert imported.left_out == {
-        ("listings", "ETFs and ETNs"): 1,
-        ("listings", "REITs and other funds"): 1,
+        ("listings", "etf"): 1,
+        ("listings", "reit"): 1,
     }
 
 
@@ -52,6 +52,13 @@ def test_jquants_files_are_read_after_excel_has_dropped_their_zeros(files):
     assert files.stored("listings", "code", "name")[0] == ("1001", "青空水産")
     assert {*files.stored("listings", "code")} == {"1001"}
     assert files.stored("prices", "close", "split_ratio") == [(400, 1), (102, 4)]
+
+
+def test_a_services_file_and_a_plain_one_may_fill_one_table(files):
+    files.save("a.csv", "Date,Code,O,H,L,C,Vo,AdjFactor\n2025-11-04,10010,1,1,1,1,1,1\n")
+    files.save("b.csv", BARS + "1002,2025-11-04,2,2,2,2,2\n")
+    files.load_paths()
+    assert files.stored("prices", "code", "close") == [("1001", 1), ("1002", 2)]
 
 
 def test_a_saved_jquants_response(files):

@@ -91,7 +91,7 @@ def test_an_impossible_table_is_refused(refusal, text, problem):
 def test_a_repeated_bar_is_kept_once(files):
     imported = files.load(BARS + "1001,2025-11-04,1,1,1,1,1\n1001.T,2025/11/4,1,1,1,1.0,1\n")
     assert files.stored("prices", "close") == [1]
-    assert imported.left_out == {("prices", "repeats of another row"): 1}
+    assert imported.left_out == {("prices", "repeat"): 1}
 
 
 def test_two_prices_for_one_day_are_both_named(refusal):
@@ -109,10 +109,10 @@ def test_two_disclosures_of_one_day_stay_in_the_files_order(files):
 def test_a_preferred_shares_price_never_lands_on_the_ordinary_one(files):
     imported = files.load(BARS + "99990,2025-11-04,1,1,1,1,1\n99995,2025-11-04,7,7,7,7,7\n")
     assert files.stored("prices", "code", "close") == [("9999", 1)]
-    assert imported.left_out == {("prices", "preferred or class shares"): 1}
+    assert imported.left_out == {("prices", "class_share"): 1}
 
 
 def test_the_bar_of_a_session_still_open_is_left_out(files):
     imported = files.load(BARS + "1001,2026-02-27,1,1,1,1,1\n1001,2026-03-02,2,2,2,2,2\n")
     assert files.stored("prices", "date") == [date(2026, 2, 27)]
-    assert imported.left_out == {("prices", "dated after the market's last close"): 1}
+    assert imported.left_out == {("prices", "unfinished"): 1}
