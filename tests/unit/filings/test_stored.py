@@ -1,5 +1,7 @@
 import json
 from datetime import date, timedelta
+from io import BytesIO
+from zipfile import ZipFile
 
 import pytest
 from tests.support import filings as made
@@ -173,6 +175,19 @@ def test_an_exhibit_that_comes_later_adds_passages_and_moves_none(meigara, tmp_p
         "filings: 1 removed" in meigara("forget", "--market", "us", "--code", "ACME", "--yes").out
     )
     assert json.loads(meigara(*query).out) == []
+
+
+def test_an_unpacked_report_takes_its_labels_and_its_day_from_the_files_beside_it(
+    meigara, tmp_path
+):
+    sales = {"NetSales~": 9, "RevenuesFromExternalCustomers@HotelsMember": 6}
+    content = made.edinet_zip(facts=made.accounts(flows=sales), labels={"HotelsMember": "宿泊"})
+    ZipFile(BytesIO(content)).extractall(folder := tmp_path / "S100AAAA")
+    listed = {"results": [made.list_entry("S100AAAA", filed="2025-06-26")]}
+    (folder / "documents.json").write_text(json.dumps(listed), "utf-16")
+    meigara("import", "--market", "jp", folder)
+    (filing,) = json.loads(meigara("filings", "1A01", "--format", "json").out)["filings"]
+    assert (filing["date"], filing["segments"][0]["name_ja"]) == ("2025-06-26", "宿泊")
 
 
 def test_a_later_withdrawal_leaves_an_earlier_days_news_alone(store):

@@ -19,7 +19,7 @@ from meigara.filings.documents import (
 )
 from meigara.filings.reading import going_concern
 from meigara.filings.reading.figures import tagged_figures
-from meigara.filings.reading.paragraphs import digest, passages
+from meigara.filings.reading.paragraphs import cleaned, digest, passages
 from meigara.filings.reading.topics import edinet_topics
 from meigara.filings.reading.xbrl import Instance
 from meigara.market.codes import normalise_code
@@ -157,7 +157,7 @@ def read_edinet(
         code=code,
         date=day,
         kind=kind,
-        title=str(entry.get("docDescription") or "")
+        title=cleaned(str(entry.get("docDescription") or ""))
         or "訂正" * (is_amendment and "訂正" not in title) + title,
         period_end=period_end,
         url=_VIEWER.format(source_id) if DOCUMENT_ID.fullmatch(source_id or "") else None,
@@ -233,7 +233,7 @@ def _holding(instance: Instance, entry: Entry) -> Holding:
         return None
 
     return Holding(
-        instance.value("FilerNameInJapaneseDEI") or entry.get("filerName"),
+        instance.value("FilerNameInJapaneseDEI") or cleaned(entry.get("filerName") or "") or None,
         ratio("HoldingRatioOfShareCertificatesEtc"),
         ratio("HoldingRatioOfShareCertificatesEtcPerLastReport"),
     )

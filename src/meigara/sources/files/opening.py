@@ -84,9 +84,15 @@ class UserFile:
         """The content as text: UTF-8 if it is that, and else the one other encoding that fits."""
         # The library's rating of noise misjudges names, such as ＡＢＣ or a few kanji among ASCII.
         # So it is given one character to rate, and only tells which encodings fit the whole.
-        fitting = charset_normalizer.from_bytes(
-            content, 1, 1, threshold=math.inf, cp_isolation=list(MARKETS[self.market].encodings)
+        matches = charset_normalizer.from_bytes(
+            content,
+            steps=1,
+            chunk_size=1,
+            threshold=math.inf,
+            cp_isolation=list(MARKETS[self.market].encodings),
+            preemptive_behaviour=False,
         )
+        fitting = [match for match in matches if match.encoding == "utf_8"] or list(matches)
         if len(fitting) != 1:
             problem = (
                 "may be in Shift-JIS or in Windows-1252, which spell its names differently"

@@ -76,7 +76,7 @@ def _is_filing(file: UserFile) -> bool:
     if file.suffix == ".json":
         try:
             with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as opened:
-                head = opened.read(2000)
+                head = opened.read(4000).replace(b"\0", b"")  # PowerShell saves UTF-16
         except (OSError, EOFError, zlib.error):
             return False
         return b'"docID"' in head or b'"resultset"' in head

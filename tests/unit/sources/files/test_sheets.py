@@ -77,7 +77,9 @@ def test_a_us_file_may_be_in_the_western_code_page(files):
     assert files.stored("listings", "name", market="us") == ["Café Rosé’s Foods"]
 
 
-@pytest.mark.parametrize("name", ["ＡＢＣ", "黒崎紙業", "富士織機", "Acme™", "△△", "ｱｵ"])
+@pytest.mark.parametrize(
+    "name", ["ＡＢＣ", "黒崎紙業", "富士織機", "Acme™", "# Café", "`é", "#", "\0é"]
+)
 def test_utf_8_is_never_taken_for_another_encoding(tmp_path, name):
     file = opening.UserFile(tmp_path, "us")
     for text in (name, f"code,name\nZQA,{name}\n" + "ZQB,Acme Holdings\n" * 40):
