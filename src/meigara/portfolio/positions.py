@@ -86,7 +86,7 @@ def read_quotes(known: AsOf, snapshots: Sequence[Snapshot], others: Collection[s
     closes: dict[str, list[Close]] = {code: [] for code in (*codes, *others)}
     first = min([known.day, *(each.date for each in snapshots)]) - _LOOK_BACK
     listed, suspects = set(known.latest_listings(closes)["code"]), {}
-    prices = known.prices(first, listed) if listed else PRICES.empty()
+    prices = known.closes(first, listed) if listed else PRICES.empty()
     if prices.height:
         bars = _adjusted(known, prices, first)
         accepted = bars.drop_nulls("adj_close")["code", "date", "close", "adj_close", "stretch"]

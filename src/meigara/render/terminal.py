@@ -5,7 +5,10 @@ from dataclasses import dataclass, replace
 from itertools import zip_longest
 from typing import Literal
 
+from rich.cells import cell_len
 from rich.console import Console
+from rich.segment import Segment, Segments
+from rich.style import Style
 from rich.text import Text as Styled
 
 from meigara.render.escaping import plain
@@ -44,26 +47,44 @@ def print_page(console: Console, page: Page) -> None:
     printer.blocks(page.blocks)
 
 
+# A line as pieces of text, each with its style. Rich's own text and table take ten times as long.
+_Pieces = list[tuple[str, str]]
+
+
 @dataclass
 class _Cells:
     """A column as it is printed, its heading first. Words wrap, and a list's names are cut."""
 
     source: Column
-    texts: list[Styled]
+    cells: list[_Pieces]
     kind: Literal["figures", "words", "names"]
-    width: int
+    width: int = _UNLIMITED
 
-    def lines(self, at: int, console: Console) -> list[Styled]:
+    def __post_init__(self) -> None:
+        self.width = min(self.width, max(map(_width, self.cells)))
+
+    def lines(self, at: int, console: Console) -> list[_Pieces]:
         """One cell, in lines of exactly the column's width."""
-        text = self.texts[at]
-        is_wrapped = self.kind == "words" and text.cell_len > self.width
-        lines = list(text.wrap(console, self.width, overflow="fold")) if is_wrapped else [text]
+        cell = self.cells[at]
+        if (spare := self.width - _width(cell)) >= 0:
+            padding = (" " * spare, "")
+            return [[padding, *cell] if self.kind == "figures" else [*cell, padding]]
+        text = Styled.assemble(*cell)
+        lines = text.wrap(console, self.width, overflow="fold") if self.kind == "words" else [text]
         for line in lines:
-            if self.kind == "figures":
-                line.pad_left(self.width - line.cell_len)
-            else:
-                line.truncate(self.width, overflow="ellipsis", pad=True)
-        return lines
+            line.truncate(self.width, overflow="ellipsis", pad=True)
+        return [
+            [(x.text, str(x.style) if x.style else "") for x in line.render(console)]
+            for line in lines
+        ]
+
+
+def _also(style: str, pieces: _Pieces) -> _Pieces:
+    return [(text, f"{style} {own}") for text, own in pieces]
+
+
+def _width(pieces: _Pieces) -> int:
+    return sum(cell_len(text) for text, _ in pieces)
 
 
 @dataclass(frozen=True)
@@ -101,7 +122,7 @@ class _Printer:
                     self.say(block)
 
     def say(self, line: Line, style: str = "") -> None:
-        text = self.styled(line)
+        text = Styled.assemble(*self.pieces(line))
         if not text:
             return
         text.stylize(style)
@@ -111,25 +132,25 @@ class _Printer:
             piece.rstrip()
             self.console.print(Styled(" " * self.indent) + piece, soft_wrap=True)
 
-    def styled(self, line: Line) -> Styled:
-        styles, parts = _STYLES | _MOVES[self.words.language], []
+    def pieces(self, line: Line) -> _Pieces:
+        moves, pieces = _MOVES[self.words.language], []
         for run in runs(line):
-            parts.append(Styled(plain(run.text), styles.get(run.tone, "")))
+            pieces += [
+                (" ", ""),
+                (plain(run.text), moves.get(run.tone) or _STYLES.get(run.tone, "")),
+            ]
             if run.aside:
-                parts.append(Styled(f"({plain(str(run.aside))})", "dim"))
+                pieces += [(" ", ""), (f"({plain(str(run.aside))})", "dim")]
             if (address := run.link and run.link.web_address) and address != run.text:
-                parts.append(Styled(plain(address), "dim"))
-        return Styled(" ").join(parts)
+                pieces += [(" ", ""), (plain(address), "dim")]
+        return pieces[1:]
 
     @property
     def room(self) -> int:
         return self.console.width - self.indent if self.console.is_terminal else _UNLIMITED
 
     def table(self, table: Table) -> None:
-        """With as many optional columns as fit. A list that still does not fit goes into lines.
-
-        Rich's own table takes a millisecond for each row, and a screen can have thousands.
-        """
+        """With as many optional columns as fit. A list that still does not fit goes into lines."""
         self.say(Text(table.title, "strong"))
         shown = list(table.shown(self.words, table.head))
         columns = list(self.columns(table, shown))
@@ -150,7 +171,7 @@ class _Printer:
                 widest = max(wrapping, key=lambda each: each.width)
                 widest.width -= widest.width > _LEAST_WRAPPED_WIDTH
             rows = [Row(()) if table.has_headings else None, *(row for row, _ in shown)]
-            self.console.print(Styled("\n").join(self.lines(columns, rows)), soft_wrap=True)
+            self.write(self.lines(columns, rows))
             if left := [column.heading for column in table.columns if column in left_out]:
                 self.say(self.words("page.left_out", columns=self.words.listed(*left)), "dim")
         for remark in table.remarks(self.words):
@@ -158,40 +179,47 @@ class _Printer:
 
     def columns(self, table: Table, shown: Sequence[tuple[Row, list[Text]]]) -> Iterator[_Cells]:
         for at, column in enumerate(table.columns):
-            cells = [row[at] for _, row in shown]
+            texts = [row[at] for _, row in shown]
             # The asides of figures get a column of their own, so that the figures line up.
-            is_split = column.format and any(cell.aside for cell in cells)
-            texts = [self.styled(replace(x, aside="") if is_split else x) for x in cells]
-            for (row, _), text in zip(shown, texts, strict=True) if at == 0 else ():
-                text.pad_left(_INDENT * bool(row.group))
-            texts.insert(0, Styled(plain(column.heading), "dim"))
-            width = max(text.cell_len for text in texts)
-            if column.format:
-                yield _Cells(column, texts, "figures", width)
-            elif table.is_list and at == table.name_at:
-                most = max(_LEAST_NAME_WIDTH, self.room // 4)
-                yield _Cells(column, texts, "names", min(width, most))
+            is_split = column.format and any(text.aside for text in texts)
+            cells = [self.pieces(replace(x, aside="") if is_split else x) for x in texts]
+            for (row, _), cell in zip(shown, cells, strict=True):
+                if at == 0 and row.group:
+                    cell.insert(0, (" " * _INDENT, ""))
+            cells.insert(0, [(plain(column.heading), "dim")])
+            if table.is_list and at == table.name_at and not column.format:
+                yield _Cells(column, cells, "names", max(_LEAST_NAME_WIDTH, self.room // 4))
             else:
-                yield _Cells(column, texts, "words", width)
+                yield _Cells(column, cells, "figures" if column.format else "words")
             if is_split:
-                asides = [Styled(), *(self.styled(cell.aside) for cell in cells)]
-                for aside in asides:
-                    aside.stylize_before("dim")
-                yield _Cells(column, asides, "words", max(text.cell_len for text in asides))
+                asides = [_also("dim", self.pieces(text.aside)) for text in texts]
+                yield _Cells(column, [[], *asides], "words")
 
-    def lines(self, columns: list[_Cells], rows: list[Row | None]) -> Iterator[Styled]:
+    def lines(self, columns: list[_Cells], rows: list[Row | None]) -> Iterator[_Pieces]:
         """The first of `rows` stands for the headings, and is None if there are none."""
-        margin, group = Styled(" " * self.indent), ""
+        group, gap = "", (" " * _GAP, "")
         for at, row in enumerate(rows):
             if row is None:
                 continue
             if row.group != group and (group := row.group):
-                yield margin + Styled(plain(group), "italic")
-            for parts in zip_longest(*(each.lines(at, self.console) for each in columns)):
-                cells = (x or Styled(" " * c.width) for x, c in zip(parts, columns, strict=True))
-                line = margin + Styled(" " * _GAP, "bold" * row.is_strong).join(cells)
-                line.rstrip()
-                yield line
+                yield [(plain(group), "italic")]
+            for cells in zip_longest(*(each.lines(at, self.console) for each in columns)):
+                line = []
+                for cell, column in zip(cells, columns, strict=True):
+                    line += [*(cell or [(" " * column.width, "")]), gap]
+                yield _also("bold", line) if row.is_strong else line
+
+    def write(self, lines: Iterable[_Pieces]) -> None:
+        segments = []
+        for line in lines:
+            while line and not line[-1][0].strip():
+                line.pop()
+            segments.append(Segment(" " * self.indent))
+            for at, (text, style) in enumerate(line, 1):
+                shown = text.rstrip() if at == len(line) else text
+                segments.append(Segment(shown, Style.parse(style) if style else None))
+            segments.append(Segment.line())
+        self.console.print(Segments(segments), soft_wrap=True)
 
     def as_lines(self, table: Table) -> None:
         for _, cells in table.shown(self.words, table.head):

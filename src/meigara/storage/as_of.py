@@ -73,8 +73,19 @@ class AsOf:
         earlier = self._bars(since, first, idle).filter(pl.col("date") < first)
         return trades.without_repeated_closes(bars, earlier)
 
-    def _bars(self, first: date, last: date, codes: Collection[str] | None) -> pl.DataFrame:
-        bars = _of(self._scan(PRICES, first, last), codes).collect()
+    def closes(self, first: date, codes: Collection[str]) -> pl.DataFrame:
+        """`prices` for one who needs no open, high, low or traded value: they may be left null."""
+        unread = ("open", "high", "low", "traded_value")
+        bars = self._bars(first, self.day, codes, unread)
+        # It takes them to tell whether a bar without volume is a trade.
+        unsure = bars.filter(pl.col("close") > 0, pl.col("volume").fill_null(0) == 0)
+        return self.prices(first, codes) if unsure.height else bars
+
+    def _bars(
+        self, first: date, last: date, codes: Collection[str] | None, unread: Collection[str] = ()
+    ) -> pl.DataFrame:
+        nulls = (pl.lit(None, PRICES.schema[name]).alias(name) for name in unread)
+        bars = _of(self._scan(PRICES, first, last), codes).with_columns(nulls).collect()
         if bars["adjusted_on"].is_not_null().any():
             bars = _as_traded(bars, self._splits(first, date.max, codes))
         return by_code(bars)
