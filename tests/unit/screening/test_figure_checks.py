@@ -5,9 +5,9 @@ import polars as pl
 import pytest
 from tests.support.screening import DAY, Screened
 
-from meigara.render.wording import Wording
+from meigara.render.wording import ENGLISH, Wording
 from meigara.screening.checks.data_check import review
-from meigara.screening.checks.doubts import worded
+from meigara.screening.checks.doubts import of_statements, worded
 from meigara.screening.checks.reading import sound_statements
 from meigara.storage.access import writing
 
@@ -126,6 +126,12 @@ def test_check_names_the_earlier_days_and_confirm_accepts_the_new_level(workspac
     assert "承認を取り消しました" in meigara("confirm", "1001", "2025-11-09", "--undo").out
 
 
+def test_nobody_is_outdated_where_the_whole_market_is_late(market):
+    add_company(market, "1001", CASES["late"])
+    row = market.row()
+    assert (kinds(row), row["roe"]) == (["overdue"], pytest.approx(0.24))
+
+
 def test_a_fall_is_a_split_only_if_it_trades_like_one(workspace, store):
     market = Screened(workspace, store, "us")
     volumes = {"SPLIT": 2e6, "QUIET": 1e6, "CRASH": 2e7, "TICK": 2e6}
@@ -154,6 +160,8 @@ def test_a_split_that_only_the_prices_have_is_no_bargain(workspace, store):
     assert rows["not_yet_split"]["earnings_yield"] == 0.05
     assert kinds(rows["split"])[0] == "split_in_prices"
     assert (rows["split"]["market_cap"], rows["split"]["dividend_yield"]) == (None, None)
+    told = (of_statements(row["doubts"], ENGLISH)[0] for row in rows.values())
+    assert len(set(told)) == 1  # or the model would learn of the price
     listed = review(market.context, DAY, 5).figures.filter(item="forecast_dividend_per_share")
     assert dict(listed["code", "kind"].rows()) == {
         "not_yet_split": "dividend_drop",

@@ -8,6 +8,8 @@ from meigara.market.fields import FIELDS
 from meigara.render.wording import Wording
 
 _OF_PRICES = ("unrecorded_split", "split_sized_fall", "odd_scale", "other_security")
+# What the statements alone say of a kind that a price made graver.
+_WITHOUT_PRICE = {"split_in_prices": "dividend_drop"}
 
 
 def worded(doubts: str | None, words: Wording) -> list[str]:
@@ -17,8 +19,11 @@ def worded(doubts: str | None, words: Wording) -> list[str]:
 
 def of_statements(doubts: str | None, words: Wording) -> list[str]:
     """The same for a model, which is told nothing that rests on a price."""
-    found = json.loads(doubts or "[]")
-    return [sentence(doubt, words) for doubt in found if doubt["kind"] not in _OF_PRICES]
+    return [
+        sentence(doubt | {"kind": _WITHOUT_PRICE.get(doubt["kind"], doubt["kind"])}, words)
+        for doubt in json.loads(doubts or "[]")
+        if doubt["kind"] not in _OF_PRICES
+    ]
 
 
 def sentence(doubt: Mapping[str, Any], words: Wording) -> str:

@@ -15,6 +15,7 @@ from meigara.storage.access import MarketContext
 # Given the first and last day, `date, code, total, tier, business_score` of the stored nights.
 Nights = Callable[[date, date], pl.DataFrame]
 
+_MAY_BE_EMPTY = ("name", "sector", "fail_reason", "doubts")
 _OF_A_NIGHT = [column.name for column in names.OF_A_NIGHT]
 
 
@@ -84,7 +85,7 @@ def _scores(context: MarketContext, days: Sequence[date], columns: Sequence[str]
     stored = context.store.daily.read(
         QUANT_SCORES, context.market.id, days[0], days[-1], columns=columns
     ).filter(_among(days))
-    figures = pl.col(name for name in columns if name not in ("fail_reason", "doubts"))
+    figures = pl.col(name for name in columns if name not in _MAY_BE_EMPTY)
     whole = stored.group_by("date").agg(figures.exclude("date").is_not_null().any())
     usable = set(whole.filter(pl.all_horizontal(pl.exclude("date")))["date"])
     first_priced = context.as_of(days[-1]).first_price_day() or date.max

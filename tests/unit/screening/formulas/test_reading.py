@@ -32,6 +32,7 @@ def test_an_earlier_price_is_on_the_days_share_basis(market):
 
 def test_a_stored_day_is_read_as_it_was_scored(market):
     market.sound_company()
+    market.listing(sector=None)
     market.scores()
     market.bar(DAY, 1100)
 
