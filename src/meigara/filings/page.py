@@ -224,6 +224,8 @@ def _segments(filing: Filing, words: Wording) -> Section:
         Table(columns, rows),
         Text(words("filings.segment.note"), "muted"),
     ]
+    if words.language == "ja" and not any(each.name_ja for each in filing.segments):
+        body.append(Text(words("filings.segment.english_names"), "muted"))
     return Section("segments", words("filings.section.segments"), body)
 
 

@@ -154,7 +154,7 @@ def test_a_japanese_page_names_a_segment_by_its_label_once_the_xbrl_form_has_com
         return as_html(Page("", words, stock_sections(company_filings(on(store), "1A01"), words)))
 
     put(store, "S100AAAA", form="csv", **report)
-    assert "Hotels" in page(Wording("ja", "JPY"))
+    assert all(part in page(Wording("ja", "JPY")) for part in ("Hotels", "英語名しか"))
     put(store, "S100AAAA", labels={member: "ホテル事業 [メンバー]"}, **report)
     assert ">ホテル事業<" in page(Wording("ja", "JPY")) and ">Hotels<" in page(ENGLISH)
 

@@ -1,4 +1,4 @@
--- The imports that changed anything. Each market's latest can be undone, from the `undo_` shelves.
+-- The imports that changed anything. Each market's latest can be undone, from the `undo_` tables.
 CREATE TABLE imports (
     number      INTEGER PRIMARY KEY,
     market      TEXT NOT NULL,
