@@ -18,6 +18,12 @@ from .environment import prepare
 
 HOST = "127.0.0.1"
 _SECONDS_TO_STOP = 10
+# Blocks and automations are made in the UI, which a temporary server lacks. They slow its start.
+_WHEN_TEMPORARY = {
+    "PREFECT_API_BLOCKS_REGISTER_ON_START": "false",
+    "PREFECT_MEMOIZE_BLOCK_AUTO_REGISTRATION": "false",
+    "PREFECT_SERVER_SERVICES_TRIGGERS_ENABLED": "false",
+}
 
 
 def listen(port: int) -> socket.socket:
@@ -43,6 +49,8 @@ def connect(workspace: Workspace) -> None:
     with ExitStack() as stack:
         listener = stack.enter_context(listen(0))
         prepare(workspace, f"http://{HOST}:{listener.getsockname()[1]}/api")
+        for setting, value in _WHEN_TEMPORARY.items():
+            os.environ.setdefault(setting, value)
         # Should it not start, the next market must not be sent to it.
         stack.callback(os.environ.pop, name)
         stack.enter_context(prefect_server(workspace, listener, is_temporary=True))

@@ -23,7 +23,7 @@ from meigara.assistant.tools import (
     tool,
 )
 from meigara.errors import InputError
-from meigara.evaluation import evaluations, steps
+from meigara.evaluation import estimates, evaluations, steps
 from meigara.evaluation.costs import ledger
 from meigara.evaluation.linking import link_relations
 from meigara.evaluation.requests import batches
@@ -99,7 +99,7 @@ def _price(context: MarketContext, day: date, code: str) -> float:
     _require_free(context, day, code)
     if context.track == "rules":
         return 0.0
-    estimate = steps.estimate(context, day, _history(context, day), [code], is_day_asked=False)
+    estimate = estimates.estimate(context, day, _history(context, day), [code], is_day_asked=False)
     if estimate.obstacle:
         raise InputError(estimate.obstacle)
     if estimate.greatest_usd > estimate.left_usd:

@@ -20,7 +20,7 @@ import polars as pl
 
 from meigara import clock
 from meigara.errors import DataError
-from meigara.evaluation import backends, steps, timing
+from meigara.evaluation import backends, estimates, timing
 from meigara.evaluation.backends import Backend, BatchBackend
 from meigara.evaluation.costs import accounts, ledger
 from meigara.evaluation.first_pass import rounds
@@ -70,7 +70,7 @@ class FirstPass:
             if context.track == "rules" or not waiting.codes:
                 return Quote(self.market, day, waiting, context.track == "rules")
             sample = waiting.codes[:: math.ceil(len(waiting.codes) / _MOST_PRICED)]
-            cost = steps.estimate(
+            cost = estimates.estimate(
                 context, day, self._history, sample, is_day_asked=False, is_first_pass=True
             )
         likely = cost.likely_usd * len(waiting.codes) / len(sample)

@@ -3,10 +3,10 @@
 from datetime import date
 
 from meigara.errors import DataError
+from meigara.evaluation.estimates import estimate
 from meigara.evaluation.notes import nightly
 from meigara.evaluation.requests import batches
 from meigara.evaluation.standing import older_codes
-from meigara.evaluation.steps import estimate
 from meigara.evaluation.unexpired import Unexpired
 from meigara.night import planning
 from meigara.night.preview_page import Candidate, Preview

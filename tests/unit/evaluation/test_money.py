@@ -9,7 +9,7 @@ from tests.support.messages_server import KEY
 from tests.support.model_rig import DAY
 from tests.support.soak import FAULTS, audit, misbehaviour
 
-from meigara.evaluation import steps
+from meigara.evaluation import estimates
 
 
 def test_thirty_stocks_fit_the_default_cap_with_long_thoughts_and_full_notes(rig):
@@ -154,7 +154,7 @@ def test_what_the_user_must_supply_leaves_all_out_unsent(
     rig.evaluate()
 
     assert (set(rig.fates), rig.claude.requests) == ({f"left_out: {cause}"}, [])
-    assert steps.obstacle(rig.workspace) == rig.column("SELECT message FROM selections")[0]
+    assert estimates.obstacle(rig.workspace) == rig.column("SELECT message FROM selections")[0]
 
 
 def test_a_model_is_taken_once_it_has_a_price(rig):
@@ -196,7 +196,7 @@ def test_old_replies_leave_the_ledger_but_their_cost_and_the_evaluation_stay(rig
 
 def test_an_estimate_is_near_the_bill_and_its_ceiling_is_enough_for_some_stocks(rig):
     codes = rig.choose(4)
-    estimate = rig.at_context(steps.estimate, DAY, rig.history, codes[1:3])
+    estimate = rig.at_context(estimates.estimate, DAY, rig.history, codes[1:3])
     rig.evaluate(codes=codes[1:3], max_usd=estimate.greatest_usd)
 
     assert rig.fates == ["pending", "evaluated", "evaluated", "pending"]

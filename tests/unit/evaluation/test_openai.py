@@ -6,9 +6,9 @@ from tests.support.loopback import DROP, TRICKLE, Answer
 
 from meigara.errors import InputError
 from meigara.evaluation import backends
+from meigara.evaluation.estimates import obstacle
 from meigara.evaluation.messages import Request, UnavailableError
 from meigara.evaluation.roles.role_set import RoleSet
-from meigara.evaluation.steps import obstacle
 from meigara.workspace import Workspace
 
 KEY = "sk-proj-loopback-0123456789"

@@ -8,7 +8,7 @@ from tests.support.loopback import TRICKLE
 from tests.support.messages_server import BATCHES
 from tests.support.model_rig import DAY, TONIGHT
 
-from meigara.evaluation import steps
+from meigara.evaluation import estimates
 from meigara.evaluation.messages import Request
 from meigara.evaluation.requests.model_night import role_set_for
 from meigara.storage import identity
@@ -138,7 +138,7 @@ def test_a_night_a_year_ahead_counts_in_the_present_month_alone(
     for later in (timedelta(days=31), YEAR):
         rig.time.now = TONIGHT + later
         rig.collect()
-        assert rig.at_context(steps.estimate, DAY, rig.history, []).left_usd > 2.8
+        assert rig.at_context(estimates.estimate, DAY, rig.history, []).left_usd > 2.8
         assert paid not in spent_this_month(meigara)
     assert paid in meigara("costs", "--month", f"{DAY:%Y-%m}").out
 
@@ -193,7 +193,9 @@ def test_no_review_is_bought_that_would_expire_before_it_is_known(rig, now, is_d
     (rig.home / "meigara.toml").write_text(EXPIRING, encoding="utf-8")
     codes = rig.choose(1)
     rig.time.now = datetime.fromisoformat(f"{now}+09:00")
-    estimate = rig.at_context(steps.estimate, DAY, rig.history, codes, is_day_asked=is_day_asked)
+    estimate = rig.at_context(
+        estimates.estimate, DAY, rig.history, codes, is_day_asked=is_day_asked
+    )
     rig.evaluate(is_day_asked=is_day_asked)
 
     assert rig.fates == [fate]

@@ -8,8 +8,8 @@ from tests.support.filings import invented_report
 from tests.support.model_rig import DAY
 from tests.support.scripted_model import tagged
 
+from meigara.evaluation.estimates import estimate
 from meigara.evaluation.reader import parts
-from meigara.evaluation.steps import estimate
 from meigara.filings.documents import Passage, Segment
 from meigara.filings.storing import store_documents
 

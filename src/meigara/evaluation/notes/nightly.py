@@ -32,11 +32,6 @@ STEP = "notes"
 _NEWS_DAYS = 3  # trading days, the news's own included
 
 
-def is_wanted(context: MarketContext) -> bool:
-    """Whether the settings let a night write any."""
-    return context.track == "model" and context.settings.evaluator.notes.per_night > 0
-
-
 def write(
     context: MarketContext,
     day: date,
@@ -79,7 +74,7 @@ def estimate(
 
     The reading of a stock that is also `chosen` is counted with its evaluation.
     """
-    if not is_wanted(context):
+    if context.track != "model":
         return {}
     left, found = ledger.balance(context.store, _account(context, day)).left, {}
     try:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import date, datetime
+from functools import cache
 from typing import Any
 
 from pydantic import TypeAdapter
@@ -33,13 +34,10 @@ class Batch:
         return f"{self.key}-{call.id}"
 
 
-_BATCH = TypeAdapter(Batch)
-
-
 def add(store: Store, batch: Batch, calls: Iterable[Call]) -> None:
     """Record a batch that is about to be sent, and which requests are in it."""
     with store.database.transaction():
-        store.database.insert("open_batches", [_BATCH.dump_python(batch)])
+        store.database.insert("open_batches", [_batches().dump_python(batch)])
         for call in calls:
             store.database.execute(
                 "UPDATE llm_calls SET status = 'submitted', batch_key = :key WHERE id = :id",
@@ -63,7 +61,7 @@ def still_out(store: Store, market: str) -> list[Batch]:
     rows = store.database.rows(
         "SELECT * FROM open_batches WHERE market = :market ORDER BY rowid", market=market
     )
-    return [_BATCH.validate_python(dict(row)) for row in rows]
+    return [_batches().validate_python(dict(row)) for row in rows]
 
 
 def unanswered(store: Store, batch: Batch) -> list[Call]:
@@ -79,3 +77,9 @@ def unanswered(store: Store, batch: Batch) -> list[Call]:
 def close(store: Store, batch: Batch) -> None:
     """Forget a batch whose stocks are all settled."""
     store.database.execute("DELETE FROM open_batches WHERE key = :key", key=batch.key)
+
+
+@cache
+def _batches() -> TypeAdapter[Batch]:
+    """Built on first use, since every night looks for batches and most find none."""
+    return TypeAdapter(Batch)

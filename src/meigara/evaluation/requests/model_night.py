@@ -12,7 +12,7 @@ from meigara.evaluation.backends import Backend, BatchBackend
 from meigara.evaluation.costs import ledger, spending_copy
 from meigara.evaluation.costs.ledger import Call
 from meigara.evaluation.dossier import Dossier
-from meigara.evaluation.messages import Reply, Setback
+from meigara.evaluation.messages import Reply, Setback, UnavailableError
 from meigara.evaluation.reader.stored import reading_of
 from meigara.evaluation.requests import batches, batching, limits
 from meigara.evaluation.requests.batches import Batch
@@ -50,6 +50,19 @@ def role_set_for(
         may_search=behind <= settings.search.max_days_behind and not is_first_pass,
     )
     return replace(role_set, extractor=None) if is_first_pass else role_set
+
+
+def refuse_if_too_old(context: MarketContext, day: date, *, is_first_pass: bool = False) -> None:
+    """Raise if a review of the day would expire before it is known."""
+    calendar = context.market.calendar
+    expires_on = calendar.shift(day, context.settings.rotation.expires_after_days)
+    if timing.known_from(calendar, day, clock.now()) >= expires_on:
+        anyway = "" if is_first_pass else f", or buy them anyway with `--date {day} --force`"
+        raise UnavailableError(
+            "too_old",
+            f"A review of {day} would have expired on {expires_on}, so none is bought. Load newer "
+            f"prices and check the clock{anyway}.",
+        )
 
 
 def account_for(context: MarketContext, day: date, *, is_first_pass: bool) -> ledger.Account:

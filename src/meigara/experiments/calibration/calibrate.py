@@ -10,13 +10,13 @@ from meigara.errors import InputError
 from meigara.evaluation import backends
 from meigara.evaluation.costs import spending, spending_copy
 from meigara.evaluation.costs.ledger import Account
+from meigara.evaluation.estimates import obstacle
 from meigara.evaluation.own_rubric import load_rubric
 from meigara.evaluation.requests.dispatch import Dispatcher
 from meigara.evaluation.roles.review import Review
 from meigara.evaluation.roles.role_set import RoleSet
 from meigara.evaluation.rubric import business_score
 from meigara.evaluation.rules import scoring
-from meigara.evaluation.steps import obstacle
 from meigara.experiments.calibration import accuracy
 from meigara.experiments.calibration.accuracy import InventedCompany, ScoredCase
 from meigara.experiments.calibration.page import Calibration, Contender

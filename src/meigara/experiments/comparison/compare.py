@@ -11,13 +11,13 @@ from meigara.evaluation import backends, dossiers
 from meigara.evaluation.costs import spending, spending_copy
 from meigara.evaluation.costs.ledger import Account
 from meigara.evaluation.dossier import Dossier
+from meigara.evaluation.estimates import obstacle
 from meigara.evaluation.own_rubric import load_rubric
 from meigara.evaluation.requests.dispatch import Dispatcher
 from meigara.evaluation.roles.review import Review
 from meigara.evaluation.roles.role_set import RoleSet
 from meigara.evaluation.rubric import business_score
 from meigara.evaluation.rules import scoring
-from meigara.evaluation.steps import obstacle
 from meigara.experiments.comparison.agreement import agreement
 from meigara.experiments.comparison.page import Comparison, Side
 from meigara.experiments.configurations import changed, described

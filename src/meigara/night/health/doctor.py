@@ -8,7 +8,7 @@ from pathlib import Path
 
 from meigara import private
 from meigara.errors import InputError, MeigaraError, StoreError
-from meigara.evaluation import steps
+from meigara.evaluation import estimates
 from meigara.evaluation.costs.pricing import Tariff
 from meigara.evaluation.messages import UnavailableError
 from meigara.evaluation.own_rubric import load_rubric
@@ -121,7 +121,7 @@ def _model(workspace: Workspace) -> Iterator[Diagnosis]:
         yield Diagnosis("ok", "model", "None is asked: evaluator.backend is `rules`.")
         return
     try:
-        obstacle = steps.obstacle(workspace)
+        obstacle = estimates.obstacle(workspace)
     except InputError:
         return  # of the rubric, which has its own line
     if obstacle:
