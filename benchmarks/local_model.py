@@ -50,7 +50,9 @@ def serving(program: str, model: Path, threads: int, context: int) -> Iterator[L
     """The server on a free port of this machine, once it has loaded the model."""
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
-    flags = f"--host 127.0.0.1 --port {port} -c {context} -t {threads} -np 1 -fa off --metrics"
+    flags = f"--host 127.0.0.1 --port {port} -c {context} -t {threads} -np 1 --metrics"
+    # A build without AVX reads and writes a long prompt several times as fast with these.
+    flags += " -fa on -ctk f32 -ctv f32"
     command = [program, "-m", str(model), *flags.split(), "--offline", "--no-webui"]
     url = f"http://127.0.0.1:{port}"
     with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as child:
@@ -94,7 +96,7 @@ def main() -> int:
     parser.add_argument("model", type=Path)
     parser.add_argument("--server", default="llama-server")
     parser.add_argument("--threads", type=int, default=2)
-    parser.add_argument("--context", type=int, default=16384)
+    parser.add_argument("--context", type=int, default=8192)
     parser.add_argument("--retries", type=int, default=1)
     parser.add_argument("--max-tokens", type=int, default=1000)
     options, started = parser.parse_args(), time.perf_counter()
