@@ -41,6 +41,9 @@ TRAILING_FEATURES = (
 _REPORTED = _for_model("flow", "balance", "payout")
 _FLOWS, _BALANCES = _for_model("flow"), _for_model("balance")
 _FORECAST = [name.removeprefix("forecast_") for name in _for_model("forecast")]
+# A period is shown only if it has one of these. They are all that `rules` reads of one.
+_MAIN_FLOWS = ("sales", "operating_profit", "net_income", "operating_cash_flow")
+MAIN_LINES = (*_MAIN_FLOWS, "equity", "total_assets")
 _YEARS_SHOWN = 5
 _INTERIMS_SHOWN = 5
 _DAYS_A_MONTH = 30.44
@@ -158,15 +161,16 @@ def _month(day: dt.date) -> int:
     return day.year * 12 + day.month - 1 - (day.day <= 7)
 
 
-def _reported_periods(statements: Iterable[Row]) -> dict[_Period, Figures]:
-    periods: dict[_Period, Figures] = {}
+def _reported_periods(statements: Sequence[Row]) -> dict[_Period, Figures]:
+    items = [item for item in _REPORTED if item in statements[0]] if statements else []
+    periods: dict[_Period, Figures] = defaultdict(dict)
     for row in statements:
-        start, end = row["period_start"], row["period_end"]
-        filled = {item: row[item] for item in _REPORTED if row[item] is not None}
-        if start and end and filled:
-            length = round((end - start).days / _DAYS_A_MONTH)
-            periods.setdefault((_month(end), length), {}).update(filled)
-    return periods
+        if (start := row["period_start"]) and (end := row["period_end"]):
+            figures = periods[_month(end), round((end - start).days / _DAYS_A_MONTH)]
+            for item in items:
+                if (value := row[item]) is not None:
+                    figures[item] = value
+    return {period: x for period, x in periods.items() if not x.keys().isdisjoint(MAIN_LINES)}
 
 
 def _summed_years(periods: Mapping[_Period, Figures]) -> dict[_Period, Figures]:
@@ -175,11 +179,13 @@ def _summed_years(periods: Mapping[_Period, Figures]) -> dict[_Period, Figures]:
     They end in the month in which a reported year does, or else as late in the calendar as can be.
     """
     years: dict[_Period, Figures] = {}
-    for month in (month for month, length in periods if length == 3):
-        quarters = [periods.get((month - back, 3), {}) for back in (0, 3, 6, 9)]
-        whole = [item for item in _FLOWS if all(item in quarter for quarter in quarters)]
-        if flows := {item: sum(quarter[item] for quarter in quarters) for item in whole}:
-            years[month, 12] = flows | {n: x for n, x in quarters[0].items() if n in _BALANCES}
+    singles = {month: figures for (month, length), figures in periods.items() if length == 3}
+    for month, last in singles.items():
+        first, second, third = (singles.get(month - back, {}) for back in (9, 6, 3))
+        whole = first.keys() & second.keys() & third.keys() & last.keys()
+        if not whole.isdisjoint(_MAIN_FLOWS):
+            flows = {n: last[n] + third[n] + second[n] + first[n] for n in _FLOWS if n in whole}
+            years[month, 12] = flows | {n: x for n, x in last.items() if n in _BALANCES}
     reported = [month % 12 for month, length in sorted(periods) if length == 12]
     last_month = reported[-1] if reported else max((month % 12 for month, _ in years), default=0)
     return {period: figures for period, figures in years.items() if period[0] % 12 == last_month}

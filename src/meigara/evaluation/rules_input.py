@@ -1,4 +1,7 @@
-"""The input packages that `rules` scores, with the work on statements done once for many days."""
+"""The input packages that `rules` scores, with the work on statements done once for many days.
+
+They hold only the lines that the rules read.
+"""
 
 from bisect import bisect_right
 from collections.abc import Sequence
@@ -10,7 +13,7 @@ from typing import Any
 
 import polars as pl
 
-from meigara.evaluation.dossier import TRAILING_FEATURES, Dossier, compile_dossier
+from meigara.evaluation.dossier import MAIN_LINES, TRAILING_FEATURES, Dossier, compile_dossier
 from meigara.market.history import MarketHistory
 from meigara.rotation.results.news import forecast_changes
 from meigara.rotation.results.one_offs import core_profits
@@ -20,6 +23,7 @@ from meigara.storage.access import MarketContext
 
 _Rows = dict[str, list[dict[str, Any]]]
 _DISCLOSED = itemgetter("disclosed_on")
+_FORECASTS_READ = ("ordinary_profit", "net_income")
 
 
 @dataclass(frozen=True)
@@ -80,5 +84,9 @@ class RulesInput:
             .with_columns(code=pl.format("{}@{}", "code", known_on))
             .drop("known_on")
         )
-        tables = (rows, forecast_changes(rows), core_profits(corrected(as_known)))
+        tables = (
+            rows.select("code", "disclosed_on", "period_start", "period_end", *MAIN_LINES),
+            forecast_changes(rows).filter(pl.col("subject").is_in(_FORECASTS_READ)),
+            core_profits(corrected(as_known)).filter(pl.col("core") < pl.col("net_income")),
+        )
         return _Tables(*(table.rows_by_key("code", named=True) for table in tables))

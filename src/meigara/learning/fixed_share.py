@@ -8,7 +8,7 @@ from typing import Literal
 
 import polars as pl
 
-from meigara.learning.ic import spearman
+from meigara.learning.ic import spearman_of_each
 from meigara.learning.tables import PARTS
 from meigara.settings.learning import LearningSettings
 from meigara.settings.markets import Weights
@@ -41,9 +41,9 @@ def lesson_of(day: date, rows: pl.DataFrame, min_stocks: int) -> Lesson | None:
         return None
     columns = {part: f"{part}_score" for part in PARTS}
     columns |= {total: f"total_{total}" for total in ("fixed", "learned")}
-    returns = matured["excess_return"].to_numpy()
-    ics = {name: spearman(matured[column].to_numpy(), returns) for name, column in columns.items()}
-    return Lesson(day, ics, matured.height)
+    scores = (matured[column].to_numpy() for column in columns.values())
+    ics = spearman_of_each(scores, matured["excess_return"].to_numpy())
+    return Lesson(day, dict(zip(columns, ics, strict=True)), matured.height)
 
 
 def update(learner: Learner, ics: Mapping[str, float], settings: LearningSettings) -> Learner:

@@ -18,6 +18,12 @@ def spearman(scores: Values, returns: Values) -> float:
     return _correlation(_centred_ranks(scores), _centred_ranks(returns))
 
 
+def spearman_of_each(series: Iterable[Values], returns: Values) -> list[float]:
+    """`spearman` of several scores with the same returns."""
+    ranks = _centred_ranks(returns)
+    return [_correlation(_centred_ranks(scores), ranks) for scores in series]
+
+
 def daily_ic(rows: pl.DataFrame, series: Iterable[str], min_stocks: int) -> pl.DataFrame:
     """`date, series, ic, stocks` from rows with `date`, `excess_return` and each series' column.
 

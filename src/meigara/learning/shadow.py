@@ -1,12 +1,12 @@
 """Shadow rows: the fixed and the learned total, on the same stocks and parts."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import polars as pl
 
-from meigara.rotation.rows import Evaluated, Scores
-from meigara.rotation.totals import totals
+from meigara.rotation.rows import Evaluated, Scores, by_column
+from meigara.rotation.tiers import totals
 from meigara.settings.markets import Weights
 
 # The total that made the day's tiers.
@@ -21,29 +21,22 @@ def shadow_columns(
     fixed: Weights,
     learned: Weights,
     ranked_by: str,
-) -> dict[str, list[Any]]:
+) -> dict[str, Sequence[Any]]:
     """The `SHADOW_COLUMNS` of the stocks that pass the filters and have an evaluation, by code."""
-    codes = [code for code in scores.quant_score if code in scores.passing and code in evaluations]
-    codes.sort()
-    made = [evaluations[code] for code in codes]
-    business, baseline = [x.business_score for x in made], [x.baseline_score for x in made]
-    value = [scores.value_score[code] for code in codes]
-    momentum = [scores.momentum_score[code] for code in codes]
-    by_rules = totals(fixed, [each or 0 for each in baseline], value, momentum)
-    return {
-        "code": codes,
-        "business_score": business,
+    codes = sorted(x for x in scores.quant_score if x in scores.passing and x in evaluations)
+    if not (made := by_column([evaluations[code] for code in codes])):
+        return {}
+    value, momentum, quant = (
+        list(map(figures.__getitem__, codes))
+        for figures in (scores.value_score, scores.momentum_score, scores.quant_score)
+    )
+    return made | {
+        "evaluated_on": made["last_evaluated_on"],
         "value_score": value,
         "momentum_score": momentum,
-        "total_fixed": totals(fixed, business, value, momentum),
-        "total_learned": totals(learned, business, value, momentum),
-        "total_baseline": [
-            None if x is None else by for x, by in zip(baseline, by_rules, strict=True)
-        ],
-        "baseline_score": baseline,
-        "quant_score": [scores.quant_score[code] for code in codes],
+        "quant_score": quant,
+        "total_fixed": totals(fixed, made["business_score"], value, momentum),
+        "total_learned": totals(learned, made["business_score"], value, momentum),
+        "total_baseline": totals(fixed, made["baseline_score"], value, momentum),
         "ranked_by": [ranked_by] * len(codes),
-        "evaluated_on": [each.last_evaluated_on for each in made],
-        "model": [each.model for each in made],
-        "prompt_version": [each.prompt_version for each in made],
     }

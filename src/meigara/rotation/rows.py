@@ -89,6 +89,6 @@ class Placed(NamedTuple):
     momentum_score: float
 
 
-def by_column(rows: Sequence[Event | Waiting | Placed]) -> dict[str, Sequence[Any]]:
+def by_column(rows: Sequence[Evaluated | Event | Waiting | Placed]) -> dict[str, Sequence[Any]]:
     """The values of rows of one kind, by the name of their column."""
     return dict(zip(rows[0]._fields, zip(*rows, strict=True), strict=True)) if rows else {}

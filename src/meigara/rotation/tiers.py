@@ -3,14 +3,17 @@
 import math
 import zlib
 from bisect import bisect_left, bisect_right
-from collections.abc import Mapping
-from datetime import date
+from collections.abc import Mapping, Sequence
+from itertools import chain, repeat
+from operator import itemgetter
+from typing import Any
 
+import numpy as np
 import polars as pl
 
 from meigara.market.calendar import TradingCalendar
 from meigara.rotation.rows import Evaluated, Placed, Scores
-from meigara.rotation.totals import totals
+from meigara.screening.definitions import SCORE_DECIMALS
 from meigara.settings.markets import Weights
 from meigara.settings.rotation import RotationSettings
 
@@ -38,51 +41,49 @@ def assign_tiers(
     `tier_by_rank`, ties going to the lower code. It takes that tier at once after a new evaluation
     or when it had none, and otherwise on the `damping_days`-th day running with the same candidate.
     """
-    codes = sorted(evaluations.keys() & scores.quant_score.keys())
-    if not codes:
+    made = [evaluations[code] for code in sorted(scores.quant_score) if code in evaluations]
+    if not made:
         return []
-    business = [evaluations[code].business_score for code in codes]
-    value = [scores.value_score[code] for code in codes]
-    momentum = [scores.momentum_score[code] for code in codes]
-    stocks = zip(codes, totals(weights, business, value, momentum), value, momentum, strict=True)
-    best_first = sorted(stocks, key=lambda stock: -stock[1])
-    passing = [stock for stock in best_first if stock[0] in scores.passing]
-    failing = [stock for stock in best_first if stock[0] not in scores.passing]
+    business = [each.business_score for each in made]
+    value = [scores.value_score[each.code] for each in made]
+    momentum = [scores.momentum_score[each.code] for each in made]
+    stocks = zip(totals(weights, business, value, momentum), made, value, momentum, strict=True)
+    best_first = sorted(stocks, key=itemgetter(0), reverse=True)
+    passing = [stock for stock in best_first if stock[1].code in scores.passing]
+    failing = [stock for stock in best_first if stock[1].code not in scores.passing]
+    ranks = chain(range(1, len(passing) + 1), repeat(None))
     ends = [math.ceil(round(len(passing) * end, _END_DECIMALS)) for end in settings.tier_ends]
-    evaluated = {evaluations[code].last_evaluated_on for code in codes}
-    waits, damping_days = settings.due_after_days, settings.damping_days
+    evaluated, waits = {each.last_evaluated_on for each in made}, settings.due_after_days
     days = calendar.days(min(evaluated), calendar.shift(max(evaluated), max(waits)))
+    place_of = {day: bisect_right(days, day) - 1 for day in evaluated}
 
     placed = []
-    for place, (code, total, value_score, momentum_score) in enumerate(passing + failing, 1):
-        evaluation, before = evaluations[code], previous.get(code)
-        evaluated_on = evaluation.last_evaluated_on
-        rank = place if place <= len(passing) else None
+    for rank, (total, evaluation, *parts) in zip(ranks, passing + failing, strict=False):
+        code, evaluated_on = evaluation.code, evaluation.last_evaluated_on
         tier = candidate = rank and 1 + bisect_left(ends, rank)
-        days_running = 0
+        days_running, before = 0, previous.get(code)
         if candidate and before and before.tier not in (None, candidate):
             days_running = before.candidate_days + 1 if candidate == before.candidate_tier else 1
-            if days_running < damping_days and evaluated_on == before.last_evaluated_on:
+            if days_running < settings.damping_days and evaluated_on == before.last_evaluated_on:
                 tier = before.tier
             else:
                 days_running = 0
-        # A stock with no tier waits the longest.
-        due_on = _due_on(evaluation, waits[tier - 1 if tier else -1], days)
-        placed.append(
-            Placed(
-                *(code, total, rank, tier, candidate, days_running, evaluated_on, due_on),
-                *(evaluation.business_score, value_score, momentum_score),
-            )
-        )
+        wait = waits[tier - 1 if tier else -1]  # a stock with no tier waits the longest
+        if evaluation.is_first_pass:
+            wait = _spread(wait, code)
+        due = days[place_of[evaluated_on] + wait]
+        standing = code, total, rank, tier, candidate, days_running, evaluated_on, due
+        placed.append(Placed._make((*standing, evaluation.business_score, *parts)))
     return placed
 
 
-def _due_on(evaluation: Evaluated, wait: int, trading_days: list[date]) -> date:
-    """The tier's wait after the evaluation.
+def totals(weights: Weights, *scores: Sequence[float | None]) -> list[Any]:
+    """The `total` of plain business, value and momentum scores. `verify` compares the two."""
+    business, value, momentum = np.array(scores, float)
+    total = weights.business * business + weights.value * value + weights.momentum * momentum
+    return pl.Series(total.round(SCORE_DECIMALS), nan_to_null=True).to_list()
 
-    A first pass's evaluations would all fall due on four days, so each waits from a half to the
-    whole of that, by a checksum of its code.
-    """
-    if evaluation.is_first_pass:
-        wait -= int(wait * (zlib.crc32(evaluation.code.encode()) / 2**33))
-    return trading_days[bisect_right(trading_days, evaluation.last_evaluated_on) - 1 + wait]
+
+def _spread(wait: int, code: str) -> int:
+    """From a half to the whole of a wait, or a first pass's would all fall due on four days."""
+    return wait - int(wait * (zlib.crc32(code.encode()) / 2**33))

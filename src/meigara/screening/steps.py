@@ -36,17 +36,22 @@ class MarketData:
 
 
 def load_market(context: MarketContext, days: Sequence[date]) -> MarketData:
-    """Read all that `days` need: somewhat over a year of bars before the first of them."""
+    """Read all that `days` need, and check it."""
     require_known_metrics(context.settings.screening, context.settings.metrics)
-    calendar = context.market.calendar
-    needed_from = calendar.shift(days[0], -LOOKBACK_DAYS)
-    known = context.as_of(days[-1])
-    history = known.history(calendar.shift(needed_from, -_WARM_UP_DAYS))
-    bars = adjusted_bars(history, _earlier_bars(context, history, needed_from))
+    calendar, known = context.market.calendar, context.as_of(days[-1])
+    history, bars = load_bars(context, days)
     falls = split_sized_falls(bars, history.confirmed, calendar)
     findings = pl.concat([findings_in(known, history), falls])
     sound = replace(history, statements=blanked(history.statements, findings))
     return MarketData(sound, bars, findings, history.statements)
+
+
+def load_bars(context: MarketContext, days: Sequence[date]) -> tuple[MarketHistory, pl.DataFrame]:
+    """The history as given, and its adjusted bars, from somewhat over a year before `days`."""
+    calendar = context.market.calendar
+    needed_from = calendar.shift(days[0], -LOOKBACK_DAYS)
+    history = context.as_of(days[-1]).history(calendar.shift(needed_from, -_WARM_UP_DAYS))
+    return history, adjusted_bars(history, _earlier_bars(context, history, needed_from))
 
 
 def compute_features(

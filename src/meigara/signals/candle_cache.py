@@ -19,7 +19,7 @@ from meigara.market.tables import PRICES
 from meigara.screening.bars import adjusted_bars
 from meigara.screening.checks.findings import as_findings
 from meigara.screening.features import LOOKBACK_DAYS
-from meigara.screening.steps import MarketData, load_market
+from meigara.screening.steps import MarketData, load_bars
 from meigara.signals.candles import CandleHistory, Frame, daily_candles, summarised
 from meigara.signals.tables import CANDLES
 from meigara.storage import reused_codes
@@ -27,6 +27,7 @@ from meigara.storage.access import MarketContext
 from meigara.storage.parquet import ListedFile, Partition
 
 _MONTH = pl.col("date").dt.month_start()
+_DAY = relativedelta(days=1)
 _TO_LAST_DAY = relativedelta(day=31)
 
 
@@ -40,8 +41,7 @@ def load_candle_history(
         "weekly": calendar.shift(days[0], -5 * reach.get("weekly", 0)),
         "monthly": days[0] - relativedelta(months=reach.get("monthly", 0)),
     }
-    cache = _CandleCache(context, data, days[0])
-    older = {frame: cache.months(frame, start, recent_from) for frame, start in starts.items()}
+    older = _CandleCache(context, data, days[0]).months(starts, recent_from)
     return CandleHistory(
         data.history, daily_candles(data.history, data.bars, recent_from, days[-1]), older
     )
@@ -54,14 +54,6 @@ def whole_history(context: MarketContext, day: date, codes: Sequence[str]) -> Ma
     return MarketData(history, adjusted_bars(history), as_findings(), history.statements)
 
 
-def _summary(data: MarketData, frame: Frame, months: Sequence[date]) -> pl.DataFrame:
-    # A month at a time: grouping a year's candles at once would double a night's memory.
-    return pl.concat(
-        summarised(daily_candles(data.history, data.bars, month, month + _TO_LAST_DAY), frame)
-        for month in months
-    )
-
-
 @dataclass(frozen=True)
 class _CandleCache:
     """The summaries of a market's months. `data` is what `load_market` read for `day`."""
@@ -70,39 +62,59 @@ class _CandleCache:
     data: MarketData
     day: date
 
-    def months(self, frame: Frame, first: date, before: date) -> pl.DataFrame:
-        """The summaries from the month of `first` to the one before `before`."""
-        daily, market = self.context.store.daily, self.context.market.id
-        first = first.replace(day=1)
-        months = pl.date_range(first, before, "1mo", closed="left", eager=True)
-        stored = daily.read(CANDLES, market, first, before - relativedelta(days=1), part=frame)
-        current = stored.filter(pl.col("source") == self._sources(stored))
-        stale = set(filter(self._is_live, months)) - set(current.select(_MONTH.unique())["date"])
-        made = self._summaries(frame, sorted(stale))
-        pieces = (rows.with_columns(source=self._sources(rows)) for rows in made)
-        whole = pl.concat([current, *pieces], how="diagonal")
-        if stale:
-            dates = pl.concat([stored["date"], whole["date"]]).unique()
-            remade = (day for day in dates if day.replace(day=1) in stale)
-            daily.stage(CANDLES, market, remade, whole, part=frame)
-        return reused_codes.without_former(whole, self.context.store, market, self.day)
+    def months(self, starts: Mapping[Frame, date], before: date) -> dict[Frame, pl.DataFrame]:
+        """Each frame's summaries, from the month of its start to the one before `before`."""
+        store, market, eve = self.context.store, self.context.market.id, before - _DAY
+        stored: dict[Frame, pl.DataFrame] = {}
+        pieces: dict[Frame, list[pl.DataFrame]] = {}
+        stale: dict[Frame, set[date]] = {}
+        for frame, start in starts.items():
+            first = start.replace(day=1)
+            months = pl.date_range(first, before, "1mo", closed="left", eager=True)
+            stored[frame] = rows = store.daily.read(CANDLES, market, first, eve, part=frame)
+            current = rows.filter(pl.col("source") == self._sources(rows))
+            pieces[frame] = [current]
+            stale[frame] = {*filter(self._is_live, months)} - {
+                *current.select(_MONTH.unique())["date"]
+            }
+
+        for month, candles in self._candles(sorted(set().union(*stale.values()))):
+            for frame in (frame for frame in starts if month in stale[frame]):
+                rows = summarised(candles, frame)
+                source = self._checksum(month, rows.select(pl.max("adjusted_on")).item())
+                pieces[frame].append(rows.with_columns(source=pl.lit(source, pl.Int64)))
+
+        found = {}
+        for frame in starts:
+            whole = pl.concat(pieces[frame], how="diagonal")
+            if stale[frame]:
+                dates = pl.concat([stored[frame]["date"], whole["date"]]).unique()
+                remade = (day for day in dates if day.replace(day=1) in stale[frame])
+                store.daily.stage(CANDLES, market, remade, whole, part=frame)
+            found[frame] = reused_codes.without_former(whole, store, market, self.day)
+        return found
 
     def _is_live(self, month: date) -> bool:
         """Whether any history reaches the month. After a year without a bar, all start afresh."""
         since, last = month - relativedelta(years=1), month + _TO_LAST_DAY
         return any(since <= file.first_date <= last for file in self._files)
 
-    def _summaries(self, frame: Frame, months: list[date]) -> Iterator[pl.DataFrame]:
-        """Summarise `months` afresh, reading back a year at a time and holding only that."""
+    def _candles(self, months: list[date]) -> Iterator[tuple[date, pl.DataFrame]]:
+        """Each month's daily candles, reading back a year at a time and holding only that.
+
+        They come a month at a time, since a year's at once would double a night's memory.
+        """
         calendar = self.context.market.calendar
         while months:
-            is_at_hand = months[-1] >= calendar.shift(self.day, -LOOKBACK_DAYS)
-            day = self.day if is_at_hand else calendar.shift(months[-1] + _TO_LAST_DAY, 0)
+            if months[-1] >= calendar.shift(self.day, -LOOKBACK_DAYS):
+                day, history, bars = self.day, self.data.history, self.data.bars
+            else:
+                day = calendar.shift(months[-1] + _TO_LAST_DAY, 0)
+                history, bars = load_bars(self.context, [day])
             count = bisect_left(months, calendar.shift(day, -LOOKBACK_DAYS))
             months, within = months[:count], months[count:]
-            yield _summary(
-                self.data if is_at_hand else load_market(self.context, [day]), frame, within
-            )
+            for month in within:
+                yield month, daily_candles(history, bars, month, month + _TO_LAST_DAY)
 
     def _sources(self, summaries: pl.DataFrame) -> pl.Expr:
         """The checksum that each row's month has now."""

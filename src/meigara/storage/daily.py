@@ -141,8 +141,8 @@ def _merge(
 
 def _column(name: str, kind: pl.DataType, values: Sequence[Any]) -> pl.Series:
     if kind == pl.Date:  # polars takes numbers ten times as fast as dates
-        numbers = [day and day.toordinal() - _EPOCH for day in values]
-        return pl.Series(name, numbers, pl.Int32).cast(kind)
+        numbers = {day: day and day.toordinal() - _EPOCH for day in {*values}}
+        return pl.Series(name, list(map(numbers.get, values)), pl.Int32).cast(kind)
     return pl.Series(name, values, kind)
 
 

@@ -137,7 +137,7 @@ class TestSevenYears:
         context, days, codes, scale = market
         before = dict(record(context, days[-2]).select("code", "monthly_span_b").rows())
         with monkeypatch.context() as patch:
-            patch.setattr(candle_cache, "load_market", lambda *_: pytest.fail("old bars were read"))
+            patch.setattr(candle_cache, "load_bars", lambda *_: pytest.fail("old bars were read"))
             record(context, days[-1])
         scale(codes[4], 1150, 1150, 2.9, ["high"])
         corrected = record(context, days[-2])
@@ -155,7 +155,7 @@ def test_a_stray_bar_years_before_the_rest_changes_nothing(ramp, monkeypatch):
     for _ in range(2):
         assert record(ramp.context, ramp.days[-1]).equals(before)
     monkeypatch.setattr(
-        candle_cache, "load_market", lambda *_: pytest.fail("empty years were read again")
+        candle_cache, "load_bars", lambda *_: pytest.fail("empty years were read again")
     )
     record(ramp.context, ramp.days[-1])
 
