@@ -5,7 +5,6 @@ scales and deductions are in `config/rubric.toml`.
 """
 
 import math
-from statistics import fmean
 
 from meigara.evaluation.dossier import Dossier, Figures
 from meigara.evaluation.results import Assessment, Grounds
@@ -27,10 +26,11 @@ def score(measures: Figures, rubric: Rubric) -> dict[str, int]:
     categories, rules = rubric.categories, rules_for(measures)
     scores = {}
     for name in CATEGORIES:
-        credit = fmean(
+        credits = [
             min(1, max(0, (measures[each] - worst) / (best - worst))) if each in measures else 0.5
             for each, (worst, best) in rules.scales[name].items()
-        )
+        ]
+        credit = math.fsum(credits) / len(credits)
         scores[name] = math.floor(round(categories[name].points * credit, 9) + 0.5)
     deducted = sum(rules.deductions[name].points for name in _dangers(measures))
     return scores | {DEDUCTION: min(deducted, categories[DEDUCTION].points)}

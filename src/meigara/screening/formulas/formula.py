@@ -77,11 +77,11 @@ class Formula:
         """How many trading days before its own day lie the days that it reads."""
         return frozenset(days for _, days in self.term.walk())
 
-    @property
+    @cached_property
     def uses_price(self) -> bool:
         return any(map(names.uses_price, self.names))
 
-    @property
+    @cached_property
     def needs_night(self) -> bool:
         """Whether it reads what only a day with a stored night has."""
         return any(column.name in self.names for column in names.OF_A_NIGHT)
