@@ -13,6 +13,7 @@ from datetime import date
 
 from meigara.sources.market_data import upsert
 from meigara.sources.synthetic import synthetic_market
+from meigara.storage import reports
 from meigara.storage.access import writing
 from meigara.storage.backups.backup import back_up
 from meigara.storage.store import Store
@@ -30,9 +31,7 @@ def prose(size: int) -> str:
 
 def add_day(store: Store, day: date) -> None:
     """Write a day's report and evaluations."""
-    report = store.root / "reports" / "jp" / f"{day}-r1.html"
-    report.parent.mkdir(parents=True, exist_ok=True)
-    report.write_text(prose(120_000), encoding="utf-8")
+    reports.add(store, "jp", day, reports.Draft("en", prose(10_000), prose(110_000), "", {}))
     store.database.insert("stand_ins", [{"text": prose(4000)} for _ in range(30)])
 
 
