@@ -2,12 +2,13 @@
 
 from dataclasses import dataclass
 
+from meigara.learning.tables import PARTS
 from meigara.pages import sentences
 from meigara.pages.attention import wording
 from meigara.pages.attention.ranking import Concern, Followed, by_stock
 from meigara.pages.company.cards import Card
 from meigara.pages.morning.briefing import Briefing
-from meigara.pages.ranking import PARTS, Stock
+from meigara.pages.ranking import Stock
 from meigara.render.page import Text
 from meigara.render.wording import Wording
 from meigara.rotation.results.wording import gravest_first

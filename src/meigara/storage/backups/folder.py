@@ -44,6 +44,8 @@ log = logging.getLogger(__name__)
 _OWN_NAME = re.compile(r"meigara-\d{8}T\d{6}Z-\d+-[a-z]+\.zip")
 # An archive bears this suffix until the copies that it alone named are deleted.
 _PRUNED = ".pruned"
+# A fixed name, so that the next backup clears what a crash left.
+_DRAFT = ".unfinished"
 # Each night reads a different share of the files and their copies, to catch a decaying disk.
 _SCRUB_SHARES = 30
 _SECONDS_FOR_ANOTHER_WORKSPACE = 600
@@ -140,8 +142,7 @@ class BackupFolder:
             parquet=self._keep_parquet(database, is_thorough=is_thorough),
             copied_reports=self._keep_reports(database, archives, is_thorough=is_thorough),
         )
-        # Fixed names, so that the next backup clears what a crash left.
-        snapshot, draft = self.path / ".unfinished.sqlite3", self.path / ".unfinished"
+        snapshot, draft = self.path / f"{_DRAFT}.sqlite3", self.path / _DRAFT
         try:
             _snapshot(database, snapshot)
             write_archive(draft, heading, snapshot, database.path.parent)
@@ -185,7 +186,9 @@ class BackupFolder:
             if not (self.report(sha256) if is_read else _size(copy)):
                 if (content := find_report(root, relative, sha256, [], archives)) is None:
                     continue
-                private.replace(copy, gzip.compress(content, compresslevel=6))
+                draft = copy.with_name(_DRAFT)
+                private.write(draft, gzip.compress(content, compresslevel=6))
+                draft.replace(copy)
                 if self.report(sha256) is None:
                     raise DamagedArchiveError(copy, "it differs from the original")
             kept[relative] = sha256
@@ -297,7 +300,7 @@ def _size(path: Path) -> int:
 
 
 def _copy(source: Path, copy: Path, sha256: str) -> None:
-    draft = copy.with_name(".unfinished")
+    draft = copy.with_name(_DRAFT)
     copy_durably(source, draft)
     if not parquet.is_sound(draft, sha256):
         raise DamagedArchiveError(draft, "it differs from the original")
