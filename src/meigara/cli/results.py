@@ -100,7 +100,7 @@ def explain(
 ) -> None:
     """Say why a stock ranks where it does, moved, or is absent."""
     from meigara.pages.company.explanation import read_explanation
-    from meigara.pages.company.history import read_mine, read_past
+    from meigara.pages.company.mine import read_mine
     from meigara.pages.company.page import company_page
     from meigara.pages.stored_day import StoredDay
     from meigara.screening.checks.reading import sound_statements
@@ -124,8 +124,11 @@ def explain(
         code = found.company.code
         statements = sound_statements(today.as_of, [code], blank=nan)
         explained = read_explanation(today, code, before, sound=statements.fill_nan(None))
-        past = read_past(today, explained.stock, statements) if full else None
-        mine = read_mine(today, code)
+        mine, past = read_mine(today, code), None
+        if full:
+            from meigara.pages.company.history import read_past
+
+            past = read_past(today, explained.stock, statements)
     show(company_page(explained, _wording(today), past, mine))
     _warn_if_old(today, day)
 

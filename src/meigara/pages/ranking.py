@@ -9,7 +9,6 @@ import polars as pl
 
 from meigara.evaluation.standing import Origin
 from meigara.learning.tables import PARTS
-from meigara.market.history import listed_on
 from meigara.pages.stored_day import StoredDay
 from meigara.render.names import display_name
 from meigara.render.numbers import round_to_sum
@@ -205,7 +204,7 @@ def _redefined(today: StoredDay, before: StoredDay) -> tuple[str, ...]:
 
 def _standings(today: StoredDay) -> pl.DataFrame:
     """Scores beside tiers. A total shows the parts that it was made from, even after a rescore."""
-    english = listed_on(today.listings, [today.day]).select("code", "name_en")
+    english = today.listed.select("code", "name_en")
     passes = pl.col("hard_pass").eq_missing(1)
     return (
         today.scores.join(today.tiers, "code", how="full", coalesce=True, suffix="_in_total")

@@ -1,11 +1,11 @@
 """The stored rows of one market's day, which every read model starts from."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field, replace
 from datetime import date, timedelta
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
-from typing import Self
+from typing import Any, Self, TypeVar
 
 import polars as pl
 
@@ -33,18 +33,22 @@ from meigara.storage.runs import Run
 from meigara.storage.store import Store
 from meigara.workspace import Workspace
 
+_Answer = TypeVar("_Answer")
+
 
 @dataclass(frozen=True)
 class StoredDay:
     """A day that is completed, or being completed. Each table is read once, when first needed.
 
-    The track and `scored_by` are those of the day's run, whatever is configured now.
+    The track and `scored_by` are those of the day's run, whatever is configured now. `kept`
+    has the largest answers, also of earlier days, and may be passed on while nothing is written.
     """
 
     store: Store
     market: Market
     settings: Settings
     run: Run
+    kept: dict[tuple[date, str], Any] = field(default_factory=dict, repr=False, compare=False)
 
     @classmethod
     def of(cls, store: Store, market: Market, settings: Settings, day: date | None = None) -> Self:
@@ -61,6 +65,13 @@ class StoredDay:
     @property
     def day(self) -> date:
         return self.run.date
+
+    def keep(self, name: str, read: Callable[[], _Answer]) -> _Answer:
+        """What `read` gave for this day, or gives now. The answer must not hold the store."""
+        if (self.day, name) not in self.kept:
+            self.kept[self.day, name] = read()
+        answer: _Answer = self.kept[self.day, name]
+        return answer
 
     @cached_property
     def context(self) -> MarketContext:
@@ -90,8 +101,14 @@ class StoredDay:
         return self.as_of.listings()
 
     @cached_property
+    def listed(self) -> pl.DataFrame:
+        """`date, code, name, name_en, sector` of the stocks that were listed on the day."""
+        return listed_on(self.listings, [self.day])
+
+    @cached_property
     def scores(self) -> pl.DataFrame:
-        return self.store.daily.read(QUANT_SCORES, self.market.id, self.day)
+        read = partial(self.store.daily.read, QUANT_SCORES, self.market.id, self.day)
+        return self.keep("scores", read)
 
     @cached_property
     def scored_by(self) -> ScoredBy:
@@ -143,14 +160,13 @@ class StoredDay:
 
     @cached_property
     def graph(self) -> Graph:
-        settings = self.settings.rotation.relations
-        return links.graph(self.store, self.market.id, self.run.track, self.day, settings)
+        place = (self.store, self.market.id, self.run.track, self.day)
+        return self.keep("graph", lambda: links.graph(*place, self.settings.rotation.relations))
 
     @cached_property
     def names(self) -> dict[str, str]:
         """The listed stocks' names, in the report's language where one is known."""
-        listed = listed_on(self.listings, [self.day])
-        return display_names(listed, self.settings.report.language)
+        return self.keep("names", lambda: display_names(self.listed, self.settings.report.language))
 
     @cached_property
     def totals(self) -> dict[str, float]:

@@ -10,6 +10,7 @@ import hashlib
 import io
 import uuid
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from datetime import date, timedelta
 from itertools import groupby
@@ -62,7 +63,8 @@ class ParquetFiles:
     def __init__(self, root: Path, database: Database, leftovers: Leftovers) -> None:
         self.root = root
         self._database, self._leftovers = database, leftovers
-        self._passed: set[str] = set()
+        # Each file that has passed its checksum, and when it had then last been written.
+        self.passed: set[tuple[str, int]] = set()
 
     def listed(
         self, partition: Partition, first: date = date.min, last: date = date.max
@@ -100,12 +102,14 @@ class ParquetFiles:
         return [Partition(*row) for row in rows]
 
     def locate(self, file: ListedFile) -> Path:
-        """Where a sound file is. Its checksum is verified once for each opening of the store."""
+        """Where a sound file is. Its checksum is verified unless it has `passed` as it now is."""
         path = self.root / file.path
-        if file.path not in self._passed:
-            if not is_sound(path, file.sha256):
-                raise DamagedFileError(path)
-            self._passed.add(file.path)
+        with suppress(OSError):  # `is_sound` tells which
+            if (file.path, path.stat().st_mtime_ns) in self.passed:
+                return path
+        if not is_sound(path, file.sha256):
+            raise DamagedFileError(path)
+        self.passed.add((file.path, path.stat().st_mtime_ns))
         return path
 
     def scan(self, files: Iterable[ListedFile], schema: pl.Schema) -> pl.LazyFrame:

@@ -107,6 +107,8 @@ class _Site:
                 return _response(first_steps.with_no_store(self.home, words), address, None)
             state = state_of(workspace)
             with reading(workspace, may_upgrade=False) as store:
+                # Summing years of scores at each click would be most of a stock's page.
+                store.files.passed = self.memory.answer(state, "sound files", set)
                 visit = Visit(address, workspace, store, is_own, self.memory, state)
                 view, status = _view(visit)
                 if refusal and _worded(refusal, visit.words) != view.error:

@@ -1,7 +1,7 @@
 """What a view is handed: one request, with the store open to read."""
 
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from functools import cached_property
 from typing import TypeVar
@@ -67,7 +67,8 @@ class Visit:
         """The latest completed day up to the one asked for, or else the first there is."""
         asked = self.address.day("date") or date.max
         day = next((day for day in self.days if day <= asked), min(self.days, default=None))
-        return StoredDay.of(self.store, self.context.market, self.workspace.settings, day)
+        found = StoredDay.of(self.store, self.context.market, self.workspace.settings, day)
+        return replace(found, kept=self.remembered(("kept", day, self.words.language), dict))
 
     @property
     def directories(self) -> list[Directory]:

@@ -10,7 +10,7 @@ from tests.support.views import rows
 from meigara.evaluation import evaluations
 from meigara.pages.company.explanation import read_explanation
 from meigara.pages.company.explanation_text import movement
-from meigara.pages.company.prices import closes
+from meigara.pages.company.history import closes
 from meigara.pages.morning.briefing import read_briefing
 from meigara.pages.morning.digest import render_digest
 from meigara.pages.morning.overview import rules_left_behind, tier_moves

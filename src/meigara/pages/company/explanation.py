@@ -134,7 +134,7 @@ def read_explanation(
         note=next(iter(notes.of_stock(today.store, today.market.id, code, today.day)), None),
         relations=relations_of(today.graph, code, today.names, today.totals),
         readings=today.readings([code]).get(code, []),
-        screens=read_saved(today.context, [today.day], nights),
+        screens=today.keep("screens", lambda: read_saved(today.context, [today.day], nights)),
         own_figures=read_own_figures(today.context, today.day, code, nights),
     )
 

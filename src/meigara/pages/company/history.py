@@ -1,6 +1,6 @@
 """Read model: one stock's past, as it was known on a day."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import date, timedelta
 
 import polars as pl
@@ -9,18 +9,13 @@ from meigara.evaluation import evaluations
 from meigara.filings.as_of import FilingsAsOf
 from meigara.filings.company import CompanyFilings, company_filings
 from meigara.filings.documents import Filing
+from meigara.market.history import MarketHistory
 from meigara.pages.company import record
 from meigara.pages.company.cards import Card
-from meigara.pages.company.prices import closes
 from meigara.pages.ranking import Stock
 from meigara.pages.stored_day import StoredDay
-from meigara.portfolio import holdings
-from meigara.portfolio.positions import read_positions
-from meigara.portfolio.theses import theses, tripwires
-from meigara.portfolio.theses.theses import Thesis
-from meigara.portfolio.theses.tripwires import Tripwire
-from meigara.portfolio.valuing import Position
 from meigara.rotation.tables import TIERS
+from meigara.screening.bars import adjusted_bars
 from meigara.screening.tables import QUANT_SCORES
 from meigara.signals.definition import Chart
 from meigara.signals.steps import shown_charts
@@ -44,16 +39,6 @@ class Past:
     filed: list[Filing]
 
 
-@dataclass(frozen=True)
-class Mine:
-    """The user's own part in a stock. It is for their eyes only."""
-
-    day: date
-    positions: list[Position]
-    theses: list[Thesis]
-    tripwires: list[Tripwire]
-
-
 def read_past(day: StoredDay, stock: Stock, statements: pl.DataFrame) -> Past:
     """Five years of prices and scores, the company's record, and every evaluation.
 
@@ -61,7 +46,18 @@ def read_past(day: StoredDay, stock: Stock, statements: pl.DataFrame) -> Past:
     older one stands in for it in a multiple.
     """
     code, first = stock.code, day.day - _SHOWN
-    history = replace(day.as_of.history(first, [code]), statements=statements)
+    known, prices = day.as_of, day.as_of.prices(first, [code])
+    history = MarketHistory(
+        market=day.market,
+        first=first,
+        last=day.day,
+        listings=day.listings.filter(code=code),
+        prices=prices,
+        splits=known.splits().filter(code=code),
+        statements=statements,
+        confirmed=known.confirmed(),
+        unknown_basis=known.unknown_basis(prices),
+    )
     filings = FilingsAsOf(day.store, day.market.id, day.day)
     peers = record.peers(day.scores, code, list(day.graph.rivals(code)))
     return Past(
@@ -77,17 +73,16 @@ def read_past(day: StoredDay, stock: Stock, statements: pl.DataFrame) -> Past:
     )
 
 
-def read_mine(day: StoredDay, code: str) -> Mine:
-    """The positions in a stock on the day, its theses, and the tripwires that watch over it."""
-    store, market = day.store, day.market.id
-    is_held = code in holdings.codes(store, market, day.day)
-    positions = read_positions(day.as_of, day.settings.report.language) if is_held else []
-    return Mine(
-        day.day,
-        [each for each in positions if each.code == code],
-        theses.read(day.context, day.day, code),
-        tripwires.of_stock(store, market, day.run.track, day.day, code),
-    )
+def closes(history: MarketHistory) -> pl.DataFrame:
+    """`code, date, close`, each stock on the share basis of its last close.
+
+    Days with no trade or a suspect close are left out.
+    """
+    if history.prices.is_empty():
+        return history.prices.select("code", "date", "close")
+    basis = (pl.col("adj_close") / pl.col("close")).last().over("code")
+    bars = adjusted_bars(history).drop_nulls("adj_close")
+    return bars.select("code", "date", close=pl.col("adj_close") / basis)
 
 
 def _scores(day: StoredDay, code: str, first: date) -> pl.DataFrame:

@@ -1,26 +1,23 @@
 """One company's page. To add a section, write a function like those below and list it."""
 
-from collections.abc import Sequence
+from __future__ import annotations
 
-import polars as pl
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from meigara.evaluation.results import IMPORTED
-from meigara.filings.page import stock_sections
-from meigara.learning.tables import PARTS
 from meigara.pages import sentences
 from meigara.pages.company import explanation_text, grounds
 from meigara.pages.company.cards import Card as Evaluated
 from meigara.pages.company.explanation import Explanation, ScoredMetric
-from meigara.pages.company.history import Mine, Past
+from meigara.pages.company.mine import Mine, own_sections
 from meigara.pages.company.note import latest_section
-from meigara.pages.company.record_page import own_sections, price_marks, record_sections
 from meigara.pages.morning import overview
 from meigara.pages.ranking_page import stock_name, track_remark
 from meigara.render.page import (
     Block,
     Bullets,
     Card,
-    Chart,
     Column,
     Details,
     Grid,
@@ -29,7 +26,6 @@ from meigara.render.page import (
     Page,
     Row,
     Section,
-    Series,
     Table,
     Text,
     Tiles,
@@ -40,6 +36,9 @@ from meigara.rotation.relations.page import Relations
 from meigara.rotation.results.wording import disclosed
 from meigara.screening import shown
 from meigara.screening.screens.sentences import faults, standing
+
+if TYPE_CHECKING:
+    from meigara.pages.company.history import Past
 
 
 def company_page(
@@ -61,6 +60,7 @@ def company_page(
         _relations,
         _signals,
     )
+    charts, record = _past(explained, past, words) if past else ([], [])
     return Page(
         stock_name(ranking, stock, words).text,
         words,
@@ -72,11 +72,9 @@ def company_page(
             track_remark(ranking, words),
             *_figures(explained, words),
             *(own_sections(mine, words) if mine else ()),
-            *(_charts(past, words) if past else ()),
+            *charts,
             *(section(explained, words) for section in present),
-            *(record_sections(past, ranking.market, words) if past else ()),
-            *(stock_sections(past.filings, words) if past else ()),
-            _earlier(explained, past, words) if past else None,
+            *record,
         ],
     )
 
@@ -235,37 +233,15 @@ def _signals(explained: Explanation, words: Wording) -> Section:
     return Section("signals", words("explain.signals"), readings)
 
 
-def _charts(past: Past, words: Wording) -> list[Block]:
-    def lines(rows: pl.DataFrame, labels: dict[str, str]) -> list[Series]:
-        known = [name for name in labels if rows[name].count()]
-        return [Series(labels[name], rows.select("date", name).rows()) for name in known]
+def _past(explained: Explanation, past: Past, words: Wording) -> tuple[list[Block], list[Block]]:
+    """The charts, which stand near the top, and the sections that end the page."""
+    from meigara.filings.page import stock_sections
+    from meigara.pages.company.record_page import charts, record_sections
 
-    scores = {f"{part}_score": words(f"column.{part}") for part in (*PARTS, "quant")}
-    scores = {"total": words("column.total")} | scores
-    signals = [
-        Chart(
-            each.title,
-            lines(each.rows, dict(each.labels)),
-            "price",
-            band=[each.labels[name] for name in each.band or ()],
-        )
-        for each in past.signals
-    ]
-    ranks = lines(past.scores, {"rank": ""})
-    return [
-        Chart(
-            words("past.price"),
-            lines(past.closes, {"close": ""}),
-            "price",
-            price_marks(past, words),
-        ),
-        *signals,
-        Grid(
-            [
-                Chart(words("past.scores"), lines(past.scores, scores), "count"),
-                Chart(words("column.rank"), ranks, "count", is_reversed=True),
-            ]
-        ),
+    return charts(past, words), [
+        *record_sections(past, explained.ranking.market, words),
+        *stock_sections(past.filings, words),
+        _earlier(explained, past, words),
     ]
 
 

@@ -1,14 +1,14 @@
-"""The sections of a company's page that show its record, and the user's own part in it."""
+"""The sections of a company's page that show its past: charts, and its record in tables."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 import polars as pl
 
+from meigara.learning.tables import PARTS
 from meigara.market.fields import FIELDS
-from meigara.pages.company.history import Mine, Past
+from meigara.pages.company.history import Past
 from meigara.pages.company.record import BALANCES, FLOWS, PROFITS
-from meigara.portfolio.theses.page import stock_section
 from meigara.render.page import (
     Block,
     Cell,
@@ -36,26 +36,43 @@ _COMPARED = (
 _LEAST_HISTORY = 26
 
 
-def own_sections(mine: Mine, words: Wording) -> list[Block]:
-    """The user's positions and theses."""
-    formats = {"quantity": "figure", "cost": "price", "value": "price", "weight": "percent"}
-    columns = [
-        Column("account", words("portfolio.column.account")),
-        *(Column(key, words(f"portfolio.column.{key}"), form) for key, form in formats.items()),
-        Column("gain", words("portfolio.column.gain"), "price"),
+def charts(past: Past, words: Wording) -> list[Block]:
+    """The price, the signals that are shown, the scores and the rank."""
+
+    def lines(rows: pl.DataFrame, labels: dict[str, str]) -> list[Series]:
+        known = [name for name in labels if rows[name].count()]
+        return [Series(labels[name], rows.select("date", name).rows()) for name in known]
+
+    scores = {f"{part}_score": words(f"column.{part}") for part in (*PARTS, "quant")}
+    scores = {"total": words("column.total")} | scores
+    signals = [
+        Chart(
+            each.title,
+            lines(each.rows, dict(each.labels)),
+            "price",
+            band=[each.labels[name] for name in each.band or ()],
+        )
+        for each in past.signals
     ]
-    rows = [
-        [each.account.label or words("portfolio.unnamed")]
-        + [getattr(each, column.key) for column in columns[1:]]
-        for each in mine.positions
-    ]
+    ranks = lines(past.scores, {"rank": ""})
     return [
-        Section("position", words("past.position"), [Table(columns, rows)] if rows else []),
-        stock_section(mine.theses, mine.tripwires, mine.day, words),
+        Chart(
+            words("past.price"),
+            lines(past.closes, {"close": ""}),
+            "price",
+            _price_marks(past, words),
+        ),
+        *signals,
+        Grid(
+            [
+                Chart(words("past.scores"), lines(past.scores, scores), "count"),
+                Chart(words("column.rank"), ranks, "count", is_reversed=True),
+            ]
+        ),
     ]
 
 
-def price_marks(past: Past, words: Wording) -> list[Mark]:
+def _price_marks(past: Past, words: Wording) -> list[Mark]:
     """Results, revisions and filings, on the days on which they came out."""
     results = past.record.results_on
     revised = set(past.record.forecasts["disclosed_on"]) - results

@@ -13,10 +13,7 @@ from meigara.web.visit import Visit
 def show(visit: Visit) -> View:
     """`code` may also be a theme's name, as in `meigara relations show`."""
     address, words, day = visit.address, visit.words, visit.day
-    network = visit.remembered(
-        ("network", day.day, words.language),
-        lambda: Network(visit.market, day.graph, day.names, day.totals),
-    )
+    network = Network(visit.market, day.graph, day.names, day.totals)
     text, paging = address.get("code", ""), None
     theme = text if text and not lookup.matches(visit.directories, text) else ""
     if (theme := theme if text else address.get("theme", "")) and network.themes(theme):

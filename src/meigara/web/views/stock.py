@@ -3,7 +3,8 @@
 from math import nan
 
 from meigara.pages.company.explanation import read_explanation
-from meigara.pages.company.history import read_mine, read_past
+from meigara.pages.company.history import read_past
+from meigara.pages.company.mine import read_mine
 from meigara.pages.company.page import company_page
 from meigara.portfolio import watchlist
 from meigara.render.page import Link
