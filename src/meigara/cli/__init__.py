@@ -84,6 +84,8 @@ def _start_quickly() -> None:
     atexit.register(gc.freeze)
     # Pydantic would read every installed package's metadata in search of plugins.
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")
+    # Numpy would start threads that spin while they wait, and nothing here needs them.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 
 def _drop_unwritable_output() -> None:

@@ -54,13 +54,11 @@ def confirm(
     """Accept a suspect close or a doubtful figure as real, so that it is used again."""
     from meigara.render.wording import Wording
     from meigara.screening.checks import confirmations
-    from meigara.storage.access import MarketContext, writing
+    from meigara.storage.access import MarketContext, changing
     from meigara.storage.lookup import find_stock
-    from meigara.storage.store import Store
 
     workspace = workspace_of(context)
-    Store.require(workspace.data_dir)
-    with writing(workspace, "confirm") as store:
+    with changing(workspace, "confirm") as store:
         stock = find_stock(workspace, store, market, code)
         place = MarketContext(workspace, store, workspace.market(stock.market))
         words = Wording(workspace.settings.report.language, place.market.currency)

@@ -86,7 +86,8 @@ class ByJob(TyperGroup):
     """The top-level command."""
 
     def __init__(self, **options: Any) -> None:
-        super().__init__(**options | {"commands": _Commands()})
+        options["commands"] = _Commands()
+        super().__init__(**options)
 
     def format_commands(self, ctx: Any, formatter: Any) -> None:
         width = max(map(len, _MODULES))

@@ -84,13 +84,11 @@ def _judge(
     verdict: Literal["confirmed", "rejected"],
 ) -> None:
     from meigara.evaluation.linking import judge
-    from meigara.storage.access import MarketContext, writing
+    from meigara.storage.access import MarketContext, changing
     from meigara.storage.lookup import find_stock
-    from meigara.storage.store import Store
 
     workspace = workspace_of(context)
-    Store.require(workspace.data_dir)
-    with writing(workspace, "relations") as store:
+    with changing(workspace, "relations") as store:
         found = find_stock(workspace, store, market, stock)
         market_context = MarketContext(workspace, store, workspace.market(found.market))
         relation = judge(market_context, found.company.code, other, verdict, is_theme=is_theme)

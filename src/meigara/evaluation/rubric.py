@@ -20,7 +20,8 @@ Scales = dict[str, tuple[float, float]]
 FULL_MARKS = 100
 _Points = Annotated[int, Field(ge=0, le=FULL_MARKS)]
 _Prose = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=2000)]
-_Grade = Annotated[str, StringConstraints(pattern=r"^[^\s\p{C}]{1,8}$")]
+# Lengths stand outside the patterns, since a counted class of Unicode is slow to compile.
+_Grade = Annotated[str, StringConstraints(pattern=r"^[^\s\p{C}]+$", max_length=8)]
 
 
 class Anchor(SettingsTable):
@@ -90,7 +91,7 @@ class Rules(SettingsTable):
 class Rubric(SettingsTable):
     """A `rubric.toml`. `categories` holds the five and then the risk deduction."""
 
-    version: str = Field(pattern=r"^\w[\w.-]{0,39}$", coerce_numbers_to_str=True)
+    version: str = Field(pattern=r"^\w[\w.-]*$", max_length=40, coerce_numbers_to_str=True)
     grades: dict[_Grade, _Points]
     categories: dict[str, Category]
     rules: Rules

@@ -66,8 +66,12 @@ def standings(
                 pl.when(~is_common(name)).then(pl.lit("rare")),
                 pl.when(has_score).then(pl.lit("scored")).otherwise(pl.lit("neutral")),
             )
-        figures = (part, in_sector.count(), in_sector.median(), values.median())
-        return pl.struct(**dict(zip(Standing._fields, figures, strict=True))).alias(name)
+        return pl.struct(
+            part=part,
+            sector_peers=in_sector.count(),
+            sector_median=in_sector.median(),
+            market_median=values.median(),
+        ).alias(name)
 
     sector = pl.col("sector")
     rows = with_is_financial(day).with_columns(is_peer=sector == sector.filter(is_own).first())

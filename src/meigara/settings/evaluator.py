@@ -74,7 +74,6 @@ class NoteSettings(SettingsTable):
     """The one-page notes of a night, and of `review`."""
 
     per_night: NonNegativeInt
-    news_days: PositiveInt
     night_share: float = Field(ge=0, le=1)
     whole_bytes: NonNegativeInt
 

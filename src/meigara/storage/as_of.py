@@ -244,7 +244,7 @@ class AsOf:
         self, table: SourceTable, first: date = date.min, last: date = date.max
     ) -> pl.LazyFrame:
         files = self.store.files
-        rows = files.scan(files.listed(self._partition(table), first, last), table.schema)
+        rows = files.scan_only(files.listed(self._partition(table), first, last), table.schema)
         return self._own(rows, table.dated_by, first, last) if table.dated_by else rows
 
     def _own(self, rows: pl.LazyFrame, dated_by: str, first: date, last: date) -> pl.LazyFrame:

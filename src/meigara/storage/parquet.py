@@ -117,6 +117,14 @@ class ParquetFiles:
         scans = (pl.scan_parquet(self.locate(file), glob=False) for file in files)
         return pl.concat([pl.LazyFrame(schema=schema), *scans], how="diagonal")
 
+    def scan_only(self, files: Iterable[ListedFile], schema: pl.Schema) -> pl.LazyFrame:
+        """`scan` without the columns that `schema` lacks. Over many files it starts sooner."""
+        if not (paths := list(map(self.locate, files))):
+            return pl.LazyFrame(schema=schema)
+        return pl.scan_parquet(
+            paths, glob=False, schema=schema, missing_columns="insert", extra_columns="ignore"
+        )
+
     def rewrite(
         self,
         partition: Partition,
