@@ -73,9 +73,17 @@ class FirstPass:
             cost = estimates.estimate(
                 context, day, self._history, sample, is_day_asked=False, is_first_pass=True
             )
-        likely = cost.likely_usd * len(waiting.codes) / len(sample)
-        behind = timing.days_behind(context.market.calendar, day, clock.now())
-        return Quote(self.market, day, waiting, False, likely, cost.batched, behind, cost.obstacle)
+        return Quote(
+            self.market,
+            day,
+            waiting,
+            is_free=False,
+            likely_usd=cost.likely_usd * len(waiting.codes) / len(sample),
+            is_batched=cost.batched,
+            days_behind=timing.days_behind(context.market.calendar, day, clock.now()),
+            obstacle=cost.obstacle,
+            reserved_each_usd=cost.greatest_usd / len(sample),
+        )
 
     def run(self, limit: Limit) -> Outcome:
         """Evaluate until nobody waits, a limit is met, or no batch has ended for `wait_minutes`."""

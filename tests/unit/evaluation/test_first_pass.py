@@ -105,6 +105,12 @@ def test_the_limit_counts_a_month_of_the_markets_passes_under_one_version(rig, c
     assert limit_of(rig.workspace, ["jp"], 10).usd == 10 - counted
 
 
+def test_a_limit_over_a_stocks_cost_but_under_its_reservation_promises_none(few, meigara):
+    said = " ".join(meigara("first-pass", "--dry-run", "--max-usd", 0.04).out.split())
+    assert "($0.02" in said
+    assert "too little for even one stock" in said
+
+
 def test_the_months_cap_holds_with_room_left_for_the_nights(few):
     few.settings["budget"] = {"monthly_usd": 0.15}
     outcome = first_pass(few, max_usd=100)

@@ -15,7 +15,10 @@ _SET_ASIDE = ("out", "failed", "without_figures", "on_the_day")
 
 @dataclass(frozen=True)
 class Quote:
-    """One market's pass before it starts. `obstacle` says why no model could be asked."""
+    """One market's pass before it starts. `obstacle` says why no model could be asked.
+
+    `reserved_each_usd` is the room that a stock needs before it is begun.
+    """
 
     market: str
     day: date
@@ -25,6 +28,7 @@ class Quote:
     is_batched: bool = False
     days_behind: int = 0
     obstacle: str | None = None
+    reserved_each_usd: float = 0
 
     @property
     def has_work(self) -> bool:
@@ -98,8 +102,12 @@ def _of_money(quotes: Sequence[Quote], limit: Limit, words: Wording) -> Iterator
         yield words(f"first_pass.price.{how}", usd=likely, each=likely / count)
         by = "month" if limit.is_by_month else "rest" if limit.earlier_usd else "max_usd"
         yield words(f"first_pass.limit.{by}", usd=limit.usd, **vars(limit))
-        if likely > limit.usd > 0:
-            yield words("first_pass.short", count=int(count * limit.usd / likely))
+        # The last stock needs room for its reservation, the others only for their cost.
+        spare = limit.usd - max(quote.reserved_each_usd for quote in quotes)
+        if spare < 0:
+            yield words("first_pass.no_room")
+        elif likely > limit.usd:
+            yield words("first_pass.short", count=1 + int(count * spare / likely))
     for obstacle in dict.fromkeys(filter(None, (quote.obstacle for quote in quotes))):
         yield words("first_pass.obstacle", why=obstacle)
 
