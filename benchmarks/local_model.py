@@ -51,8 +51,8 @@ def serving(program: str, model: Path, threads: int, context: int) -> Iterator[L
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     flags = f"--host 127.0.0.1 --port {port} -c {context} -t {threads} -np 1 --metrics"
-    # A build without AVX reads and writes a long prompt several times as fast with these.
-    flags += " -fa on -ctk f32 -ctv f32"
+    # With a long prompt, a build without AVX writes several times as fast this way.
+    flags += " -fa off -ctk f32 -ctv f32"
     command = [program, "-m", str(model), *flags.split(), "--offline", "--no-webui"]
     url = f"http://127.0.0.1:{port}"
     with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as child:
