@@ -5,14 +5,16 @@ import io
 import json
 import math
 import re
+import unicodedata
 import zlib
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import islice
+from itertools import compress, islice
 from pathlib import Path
 from typing import Any
 
 import charset_normalizer
+from charset_normalizer.md import mess_ratio
 
 from meigara.errors import InputError
 from meigara.market.exchange import MARKETS
@@ -38,6 +40,10 @@ class NotATableError(InputError):
 
     def said(self, words: Wording) -> str:
         return words(self._key, **self._figures)
+
+
+# Of two encodings that fit, one must read better by this much, in so many characters.
+_CLEARLY_NOISIER, _RATED = 0.15, 2_000_000
 
 
 @dataclass(frozen=True)
@@ -81,9 +87,9 @@ class UserFile:
         return content.getvalue()
 
     def text(self, content: bytes) -> str:
-        """The content as text: UTF-8 if it is that, and else the one other encoding that fits."""
-        # The library's rating of noise misjudges names, such as ＡＢＣ or a few kanji among ASCII.
-        # So it is given one character to rate, and only tells which encodings fit the whole.
+        """The content as text: UTF-8 if it is that, and else the encoding that reads best."""
+        # The library's rating of a whole file misjudges a few kanji among much ASCII. So here it
+        # rates one character, and only tells which encodings fit.
         matches = charset_normalizer.from_bytes(
             content,
             steps=1,
@@ -93,6 +99,10 @@ class UserFile:
             preemptive_behaviour=False,
         )
         fitting = [match for match in matches if match.encoding == "utf_8"] or list(matches)
+        if len(fitting) > 1:
+            noise = [_noise(str(match)) for match in fitting]
+            close_to_best = (each < min(noise) + _CLEARLY_NOISIER for each in noise)
+            fitting = list(compress(fitting, close_to_best))
         if len(fitting) != 1:
             problem = (
                 "may be in Shift-JIS or in Windows-1252, which spell its names differently"
@@ -117,6 +127,12 @@ class UserFile:
         if _is_deeper(document, MAX_JSON_DEPTH):
             raise too_deep
         return document
+
+
+def _noise(text: str) -> float:
+    """The library's rating of the cells that are not ASCII. It takes full-width ones for noise."""
+    cells = (cell for cell in re.split(r"[,;|\t\r\n]", text[:_RATED]) if not cell.isascii())
+    return mess_ratio(unicodedata.normalize("NFKC", " ".join(cells)), math.inf)
 
 
 def find_files(paths: Iterable[Path], market: MarketId) -> list[UserFile]:

@@ -86,8 +86,16 @@ def test_utf_8_is_never_taken_for_another_encoding(tmp_path, name):
         assert file.text(text.encode()) == text
 
 
-@pytest.mark.parametrize(("name", "encoding"), [("ＡＢＣ", "cp932"), ("L’Acmé’s", "cp1252")])
-def test_a_us_file_that_two_encodings_fit_is_refused(refusal, name, encoding):
+@pytest.mark.parametrize(
+    ("name", "encoding"), [("ＡＢＣ", "cp932"), ("カクウ", "cp932"), ("Acme’s", "cp1252")]
+)
+def test_of_two_encodings_that_fit_the_one_that_reads_better_is_taken(tmp_path, name, encoding):
+    text = f"code,name\nZQA,{name}\n" + "ZQB,Acme Holdings\n" * 40
+    assert opening.UserFile(tmp_path, "us").text(text.encode(encoding)) == text
+
+
+@pytest.mark.parametrize(("name", "encoding"), [("ビズ", "cp932"), ("ZQ’s", "cp1252")])
+def test_a_us_file_that_reads_as_well_in_two_encodings_is_refused(refusal, name, encoding):
     content = f"code,name,sector\nZQA,{name},Shops\n".encode(encoding)
     assert "Shift-JIS or in Windows-1252" in refusal(content, market="us")
 
