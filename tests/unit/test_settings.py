@@ -1,4 +1,5 @@
 from importlib.resources import files
+from pathlib import Path
 
 import pytest
 
@@ -182,6 +183,6 @@ def test_the_names_that_settings_take_are_those_of_the_modules():
     package = files("meigara")
     backends = (package / "evaluation" / "backends").glob("[!_]*.py")
     assert {file.stem.replace("_", "-") for file in backends} == set(BACKENDS) - {"rules"}
-    assert set(SIGNAL_NAMES) == set(signals.NAMES)
+    assert set(SIGNAL_NAMES) == {file.stem for file in Path(signals.__file__).parent.glob("*.toml")}
     for names in LIVE_SOURCES.values():
         assert all((package / "sources" / name / "sync.py").is_file() for name in names)

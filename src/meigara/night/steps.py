@@ -130,9 +130,7 @@ def _ingest(work: Work) -> None:
 
 
 def _read_data(work: Work) -> None:
-    context = work.context
-    work.data = load_market(context, work.days)
-    work.evaluations = Unexpired(context.store, context.market.id, context.track)
+    work.data = load_market(work.context, work.days)
 
 
 def _check_data(work: Work) -> None:
@@ -146,7 +144,6 @@ def _check_data(work: Work) -> None:
         runs.fail(work.context.store, work.context.market.id, day, "check data", cause)
     work.unranked |= faults
     work.days = [day for day in work.days if day not in faults]
-    work.rules_input = RulesInput(work.data.history, work.days)
 
 
 def _features(work: Work) -> None:
@@ -159,10 +156,13 @@ def _scores(work: Work) -> None:
 
 
 def _events(work: Work) -> None:
-    context = work.context
-    work.rotation = gather_events(context, work.data, work.days)
-    work.changed_stocks = changed_stocks(context, work.days)
-    work.answers = Answers(context, work.days, stored_nights(context))
+    """Find the events, and load once what the steps of each day will work on."""
+    context, days = work.context, work.days
+    work.rotation = gather_events(context, work.data, days)
+    work.evaluations = Unexpired(context.store, context.market.id, context.track)
+    work.rules_input = RulesInput(work.data.history, days)
+    work.changed_stocks = changed_stocks(context, days)
+    work.answers = Answers(context, days, stored_nights(context))
 
 
 def _tripwires(work: Work) -> None:
@@ -199,16 +199,13 @@ def _evaluate(work: Work) -> None:
 
 
 def _shadow(work: Work) -> None:
-    record_shadow(
-        work.context, work.day, work.rotation.scores(work.day), work.evaluations.known(work.day)
-    )
+    context, day = work.context, work.day
+    record_shadow(context, day, work.rotation.scores(day), work.evaluations.known(day))
 
 
 def _tiers(work: Work) -> None:
-    evaluations = work.evaluations.valid(work.day)
-    rank(
-        work.context, work.day, work.rotation, evaluations, *ranking_weights(work.context, work.day)
-    )
+    context, day = work.context, work.day
+    rank(context, day, work.rotation, work.evaluations.valid(day), *ranking_weights(context, day))
 
 
 def _report(work: Work) -> None:

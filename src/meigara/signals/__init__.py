@@ -8,16 +8,13 @@ view and `verify` command follow.
 from __future__ import annotations
 
 from importlib import import_module
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from meigara.signals.definition import Signal
 
-NAMES = tuple(sorted(file.stem for file in Path(__file__).parent.glob("*.toml")))
-
 
 def signal_named(name: str) -> Signal:
-    """One of the signals in `NAMES`."""
+    """One of the signals in `SIGNAL_NAMES`."""
     signal: Signal = import_module(f"{__name__}.{name}").SIGNAL
     return signal

@@ -8,7 +8,8 @@ from tests.support.markets import store_market
 from meigara.market.tables import PRICES
 from meigara.screening.checks import confirmations
 from meigara.screening.steps import load_market
-from meigara.signals import NAMES, candle_cache, signal_named
+from meigara.settings.signals import SIGNAL_NAMES
+from meigara.signals import candle_cache, signal_named
 from meigara.signals.readings import shown_readings
 from meigara.signals.steps import _worked, record_signals, shown_charts
 from meigara.signals.tables import SIGNAL_TABLES
@@ -90,7 +91,7 @@ def test_a_signal_that_is_off_stores_nothing(ramp, home, store):
     assert record(MarketContext(off, store, ramp.context.market), ramp.days[100]).is_empty()
 
 
-@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize("name", SIGNAL_NAMES)
 def test_a_signal_is_worded_in_both_languages(name):
     signal = signal_named(name)
     assert set(signal.wording["en"]) == set(signal.wording["ja"]) >= {"title", *signal.scores}
