@@ -16,6 +16,7 @@ _BENCHMARKS = (
     "release_nights",
     "release_replay",
     "release_demo",
+    "release_disk",
     "commands",
     "evaluation_concurrency",
     "night_growth",
