@@ -80,7 +80,7 @@ def main(arguments: list[str] | None = None) -> None:
 def _start_quickly() -> None:
     # Looking for garbage among all that is imported, again and again and once more at the exit,
     # would be a quarter of a short command.
-    gc.set_threshold(50_000)
+    gc.set_threshold(200_000)
     atexit.register(gc.freeze)
     # Pydantic would read every installed package's metadata in search of plugins.
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")
