@@ -1,7 +1,10 @@
 """Fetching filings, in `sync` and in the night. They are optional, so no fault here stops one."""
 
+from __future__ import annotations
+
 from dataclasses import replace
 from datetime import date, timedelta
+from typing import TYPE_CHECKING
 
 import polars as pl
 
@@ -12,13 +15,14 @@ from meigara.portfolio import watchlist
 from meigara.screening.staging import score
 from meigara.screening.steps import compute_features, load_market
 from meigara.screening.tables import QUANT_SCORES
-from meigara.sources.edinet.client import KEY_NAME
-from meigara.sources.filings.fetching import Attempts, Loader
-from meigara.sources.job import SyncJob
+from meigara.sources.edinet import KEY_NAME
 from meigara.storage import runs
 from meigara.storage.access import MarketContext
 from meigara.storage.runs import Note
 from meigara.workspace import Workspace
+
+if TYPE_CHECKING:  # a night on files alone needs no HTTP client
+    from meigara.sources.job import SyncJob
 
 
 def has_regulator(workspace: Workspace, market: Market) -> bool:
@@ -41,6 +45,8 @@ def fetch_filings(context: MarketContext, job: SyncJob, *, to_the_end: bool = Fa
     workspace, is_tokyo = context.workspace, context.market.id == "jp"
     if not has_regulator(workspace, context.market):
         return 0
+    from meigara.sources.filings.fetching import Attempts, Loader
+
     if is_tokyo:
         from meigara.sources.edinet.documents import opened
     else:
@@ -67,6 +73,8 @@ def fetch_filings(context: MarketContext, job: SyncJob, *, to_the_end: bool = Fa
 
 def fetch_for_night(context: MarketContext, day: date) -> None:
     """The night's step. A missing key is told of once, and an outage warned of once."""
+    from meigara.sources.job import SyncJob
+
     store, market = context.store, context.market.id
     job = SyncJob(context.workspace, store, context.market, day)
     fetch_filings(context, job)

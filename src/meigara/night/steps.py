@@ -5,6 +5,7 @@ needs from other features.
 """
 
 import logging
+from collections.abc import Collection
 from datetime import date
 from typing import Literal
 
@@ -71,7 +72,7 @@ def _steps() -> dict[Stage, list[Step]]:
         # In a night each of these commits for itself, so that nothing is bought twice. The
         # evaluation has one layer of retries of its own, which the ledger sees.
         "evaluate": [
-            Step("tripwires", _tripwires, when=_ranks),
+            Step("tripwires", lambda w: _tripwires(w, w.changed_stocks.get(w.day)), when=_ranks),
             Step("select", _select, when=_evaluates, adds=[QUEUE]),
             Step("select", _pass_over, when=lambda w: w.kind == "catch_up"),
             Step("notes", model.write_notes, when=model.writes_notes),
@@ -88,7 +89,7 @@ def _steps() -> dict[Stage, list[Step]]:
             Step("shadow", _shadow, when=_ranks, adds=[SHADOW_SCORES]),
             Step("tiers", _tiers, when=_ranks, adds=[TIERS]),
             # Again, for tonight's evaluations and totals. In a span, the next day's check does it.
-            Step("tripwires", _tripwires, when=_ends_with_tripwires),
+            Step("tripwires", lambda w: _tripwires(w, ()), when=_ends_with_tripwires),
             Step("report", _report, when=_reports),
             Step("verify", lambda w: verify.require_sound(w.context, w.day), when=_reports),
             Step("complete", _complete),
@@ -165,9 +166,10 @@ def _events(work: Work) -> None:
     work.answers = Answers(context, days, stored_nights(context))
 
 
-def _tripwires(work: Work) -> None:
+def _tripwires(work: Work, changed: Collection[str] | None) -> None:
+    """`changed` are the stocks whose figures have moved since the last check, if that is known."""
     context, day = work.context, work.day
-    check_tripwires(context, day, work.changed_stocks.get(day), work.answers)
+    check_tripwires(context, day, changed, work.answers)
     where = context.store, context.market.id, context.track
     work.rotation.set_tripped(day, tripwires.firings(*where, pending_since(context, day), day))
 

@@ -20,6 +20,7 @@ from meigara.screening.formulas.own_metrics import broken_metrics, scored_formul
 from meigara.screening.screens.screen import find_screen
 from meigara.settings import Settings
 from meigara.settings.markets import MARKET_IDS
+from meigara.sources.edinet import KEY_NAME
 from meigara.sources.edinet import client as edinet
 from meigara.sources.live import live_source
 from meigara.storage import parquet, reports
@@ -104,13 +105,11 @@ def _sources(workspace: Workspace) -> Iterator[Diagnosis]:
 def _filings(workspace: Workspace) -> Diagnosis:
     if not workspace.settings.sources.filings.minutes:
         return Diagnosis("ok", "filings", "None are fetched: sources.filings.minutes is 0.")
-    if not workspace.secret(edinet.KEY_NAME):
-        return Diagnosis(
-            "ok", "filings", f"jp: none are fetched without {edinet.KEY_NAME} in .env."
-        )
+    if not workspace.secret(KEY_NAME):
+        return Diagnosis("ok", "filings", f"jp: none are fetched without {KEY_NAME} in .env.")
     try:
         with edinet.connect(workspace):
-            return Diagnosis("ok", "filings", f"jp: {edinet.KEY_NAME} is set. --live tries it.")
+            return Diagnosis("ok", "filings", f"jp: {KEY_NAME} is set. --live tries it.")
     except InputError as error:
         return Diagnosis("warning", "filings", f"jp: {error}")
 

@@ -7,6 +7,7 @@ from meigara import clock
 from meigara.errors import MeigaraError, SourceError
 from meigara.night.health.diagnosis import Diagnosis
 from meigara.settings.markets import MarketId
+from meigara.sources.edinet import KEY_NAME
 from meigara.sources.edinet import client as edinet
 from meigara.sources.jquants import client as jquants
 from meigara.sources.jquants import convert as from_jquants
@@ -29,7 +30,7 @@ def ask_sources(workspace: Workspace) -> Iterator[Diagnosis]:
 
 def _in_use(workspace: Workspace) -> dict[str, Callable[[Workspace], str]]:
     sources = {market.source for _, market in workspace.settings.markets}
-    has_filings = workspace.settings.sources.filings.minutes and workspace.secret(edinet.KEY_NAME)
+    has_filings = workspace.settings.sources.filings.minutes and workspace.secret(KEY_NAME)
     services = (
         ("J-Quants", _jquants, "jquants" in sources),
         ("EDINET", _edinet, has_filings),

@@ -1,1 +1,3 @@
 """EDINET, where Japan's companies file their reports."""
+
+KEY_NAME = "EDINET_API_KEY"

@@ -13,6 +13,7 @@ import httpx
 from pydantic import BaseModel
 
 from meigara.errors import InputError, SourceError
+from meigara.sources.edinet import KEY_NAME
 from meigara.sources.service import (
     Answer,
     Pace,
@@ -23,7 +24,6 @@ from meigara.sources.service import (
 )
 from meigara.workspace import Workspace
 
-KEY_NAME = "EDINET_API_KEY"
 _KEY_PARAMETER = "Subscription-Key"
 _KEY_IN_URL = re.compile(rf"(?<={_KEY_PARAMETER}=)[^&\s\"']+")
 _THROTTLED_SECONDS = 60
