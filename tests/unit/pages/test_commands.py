@@ -1,6 +1,8 @@
 import csv
 import io
 import json
+import subprocess
+import sys
 import webbrowser
 from datetime import date, datetime
 from pathlib import Path
@@ -52,6 +54,16 @@ def test_top_lists_the_stored_ranking(meigara, mornings, options, condition):
     expected = [code for (code,) in rows(mornings.workspace, query)]
     assert expected
     assert listed(meigara("top", "--format", "json", *options)) == expected
+
+
+def test_top_and_screen_load_no_library_that_they_do_without(home):
+    program = f"""import sys
+from meigara.cli import app
+for command in (["top"], ["screen", "pbr < 1"]):
+    app(["--home", {str(home)!r}, *command], standalone_mode=False)
+print(sorted({{"asyncio", "duckdb", "filelock", "httpx", "jinja2", "numpy"}} & set(sys.modules)))"""
+    ran = subprocess.run([sys.executable, "-c", program], capture_output=True, check=True)
+    assert ran.stdout.splitlines()[-1] == b"[]"
 
 
 def test_csv_is_what_japanese_excel_expects(meigara, tmp_path):
