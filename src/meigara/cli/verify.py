@@ -11,7 +11,8 @@ from meigara.cli.common import (
     workspace_of,
 )
 from meigara.errors import InputError
-from meigara.signals import NAMES, signal_named
+from meigara.settings.signals import SIGNAL_NAMES
+from meigara.signals import signal_named
 
 commands = typer.Typer()
 checks = typer.Typer(invoke_without_command=True)
@@ -85,5 +86,5 @@ def _verify_signal(context: typer.Context, market: AnyMarket = None, day: AnyDay
     raise typer.Exit(int(failed))
 
 
-for _name in NAMES:
+for _name in SIGNAL_NAMES:
     checks.command(_name)(_verify_signal)
