@@ -39,7 +39,6 @@ from meigara.screening.steps import compute_features, load_market
 from meigara.screening.tables import QUANT_SCORES
 from meigara.signals.steps import record_signals
 from meigara.signals.tables import SIGNAL_TABLES
-from meigara.sources.steps import ingest
 from meigara.storage import runs, summaries
 from meigara.storage.backups import backup
 from meigara.storage.store import Store
@@ -127,7 +126,10 @@ def _ends_with_tripwires(work: Work) -> bool:
 
 
 def _ingest(work: Work) -> None:
-    work.unpublished = ingest(work.context, work.day)
+    if work.context.market.settings.source != "files":
+        from meigara.sources.steps import ingest  # with the HTTP client, which files do not need
+
+        work.unpublished = ingest(work.context, work.day)
 
 
 def _read_data(work: Work) -> None:
