@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field, HttpUrl, NonNegativeInt, PositiveInt, SecretStr
 
+from meigara.settings.evaluator import is_loopback
 from meigara.settings.section import SettingsTable
 
 Plan = Literal["free", "light", "standard", "premium"]
@@ -11,7 +12,7 @@ Plan = Literal["free", "light", "standard", "premium"]
 
 def _private_in_transit(text: str) -> str:
     url = HttpUrl(text)
-    if url.scheme != "https" and url.host not in ("localhost", "127.0.0.1", "[::1]"):
+    if url.scheme != "https" and not is_loopback(text):
         raise ValueError("must start with https://, unless it is on this machine")
     return str(url).rstrip("/")
 

@@ -4,7 +4,6 @@ The settings and the store are opened afresh each time, so a new night shows at 
 and nothing stays open in between.
 """
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import get_args
@@ -98,8 +97,7 @@ class _Site:
         self, address: Address, is_own: bool, refusal: MeigaraError | None = None
     ) -> Response:
         """The page that the address asks for, under the `refusal` of a write if there was one."""
-        languages: Sequence[Language] = get_args(Language)
-        words = Wording(address.chosen("language", languages), "USD")
+        words = Wording(address.chosen("language", get_args(Language)), "USD")
         try:
             workspace = self.workspace(address)
             words = Wording(workspace.settings.report.language, "USD")

@@ -9,6 +9,7 @@ from meigara.evaluation import evaluations
 from meigara.filings.as_of import FilingsAsOf
 from meigara.filings.company import CompanyFilings, company_filings
 from meigara.filings.documents import Filing
+from meigara.learning.tables import PARTS
 from meigara.market.history import MarketHistory
 from meigara.pages.company import record
 from meigara.pages.company.cards import Card
@@ -46,7 +47,7 @@ def read_past(day: StoredDay, stock: Stock, statements: pl.DataFrame) -> Past:
     older one stands in for it in a multiple.
     """
     code, first = stock.code, day.day - _SHOWN
-    known, prices = day.as_of, day.as_of.prices(first, [code])
+    known, prices = day.as_of, day.as_of.closes(first, [code])
     history = MarketHistory(
         market=day.market,
         first=first,
@@ -91,7 +92,8 @@ def _scores(day: StoredDay, code: str, first: date) -> pl.DataFrame:
     first = max(first, began.get(code, first))
     daily, span = day.store.daily, (day.market.id, first, day.day)
     quant = daily.read(QUANT_SCORES, *span, columns=("date", "quant_score"), codes=[code])
-    totals = daily.read(TIERS, *span, part=day.run.track, codes=[code])
+    columns = ("date", "total", "rank", *(f"{part}_score" for part in PARTS))
+    totals = daily.read(TIERS, *span, part=day.run.track, columns=columns, codes=[code])
     return quant.join(totals, "date", how="left", maintain_order="left")
 
 
