@@ -85,3 +85,10 @@ def test_a_rerun_on_corrected_figures_takes_the_firing_back(market):
     market.scores(DAY)
 
     assert check(market, DAY) == []
+
+
+def test_true_and_false_stay_truths_in_a_tripwire(market):
+    give(market, "1001", "roe < 8% or false", "roe < 8% and true", "not (roe > 8% or false)")
+    give(market, "1002", "(roe < 8%) = true", "roe < 8% or not true")
+    assert check(market, EVE) == []
+    assert [each.code for each in check(market, DAY)] == ["1001"] * 3

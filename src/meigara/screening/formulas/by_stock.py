@@ -113,7 +113,7 @@ def _shape(term: Term, figures: list[Formula], numbers: list[float]) -> Term:
     if term.kind in ("column", "rank", "sector_rank") or is_about_text:
         figures.append(Formula("", term))
         return Term("given", term.type, value=f"figure {len(figures):03}")
-    if term.kind == "constant" and isinstance(term.value, float | int):
+    if term.kind == "constant" and isinstance(term.value, float):
         numbers.append(term.value)
         return Term("given", "number", value=f"number {len(numbers):03}")
     return replace(term, parts=tuple(_shape(part, figures, numbers) for part in term.parts))
