@@ -9,6 +9,7 @@ from meigara.evaluation.evidence.figures import figures_in
 from meigara.evaluation.roles import tasks
 from meigara.evaluation.roles.shortening import in_units, without_superseded
 from meigara.experiments.calibration import accuracy
+from meigara.screening.formulas.formula import parse
 from meigara.screening.formulas.names import PRICE_FREE
 
 
@@ -71,6 +72,12 @@ def test_an_interim_period_keeps_its_results_and_the_latest_of_anything_else():
         {"sales": 4, "debt": 3},
     )
     assert kept == {name: figures[name] for name in ("trailing", "12M_2025-03", "9M_2025-12")}
+
+
+@pytest.mark.parametrize("language", ["en", "ja"])
+def test_a_tripwire_may_give_an_amount_as_it_was_shown(language):
+    for amount in (1_500_000, 495_100_000_000, 10_270_000_000_000):
+        assert parse(in_units(amount, language)).term.value == amount
 
 
 def test_a_tripwire_may_use_every_name_that_the_prompt_allows():
