@@ -14,6 +14,8 @@ from meigara.night import night
 from meigara.night.night import run_night
 from meigara.night.replay import replay
 from meigara.night.runner import StepError
+from meigara.portfolio import watch
+from meigara.portfolio.theses import commands as theses
 from meigara.sources.market_data import upsert
 from meigara.storage.access import writing
 from meigara.workspace import Workspace
@@ -78,6 +80,20 @@ def test_a_replay_equals_nights_that_never_saw_later_data(tmp_path, monkeypatch)
     assert {"event", "overdue", "discovery"} <= {reason for (reason,) in reasons}
     oldest = "SELECT max(date - last_evaluated_on) FROM tiers"
     assert 18 <= rows(nightly, oldest)[0][0] <= 18 + 14  # expiry, in calendar days
+
+
+def test_a_tripwire_on_a_total_is_checked_once_each_replayed_day_is_ranked(workspace):
+    invented = load_market(workspace)
+    code, (first, *_, last) = invented.listings["code"][0], invented.days[-3:]
+    watch.add(workspace, "jp", [code])
+    theses.add(workspace, "jp", code, "It stays ranked", ["known(total)", "not known(total)"])
+
+    replay(workspace, "jp", first, last)
+
+    fired = rows(workspace, "SELECT formula, fired_on FROM tripwires WHERE author = 'user'")
+    assert dict(fired) == {"known(total)": first, "not known(total)": None}
+    events = f"SELECT date FROM events WHERE kind = 'tripwire' AND code = '{code}'"
+    assert rows(workspace, events) == [(first,)]
 
 
 def test_later_data_changes_nothing_in_a_forced_day(workspace):

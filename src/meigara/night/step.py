@@ -48,6 +48,7 @@ class Work:
     features: pl.DataFrame = field(init=False)
     changed_stocks: dict[date, list[str]] = field(default_factory=dict)
     answers: Answers = field(init=False)
+    tripwires_await_tiers: bool = False
     rotation: RotationState = field(init=False)
     rules_input: RulesInput = field(init=False)
     evaluations: Unexpired = field(init=False)

@@ -5,7 +5,6 @@ needs from other features.
 """
 
 import logging
-from collections.abc import Collection
 from datetime import date
 from typing import Literal
 
@@ -71,7 +70,7 @@ def _steps() -> dict[Stage, list[Step]]:
         # In a night each of these commits for itself, so that nothing is bought twice. The
         # evaluation has one layer of retries of its own, which the ledger sees.
         "evaluate": [
-            Step("tripwires", lambda w: _tripwires(w, w.changed_stocks.get(w.day)), when=_ranks),
+            Step("tripwires", lambda w: _tripwires(w, is_ranked=False), when=_ranks),
             Step("select", _select, when=_evaluates, adds=[QUEUE]),
             Step("select", _pass_over, when=lambda w: w.kind == "catch_up"),
             Step("notes", model.write_notes, when=model.writes_notes),
@@ -87,8 +86,8 @@ def _steps() -> dict[Stage, list[Step]]:
             Step("learn", lambda w: learn(w.context, w.day), when=_ranks),
             Step("shadow", _shadow, when=_ranks, adds=[SHADOW_SCORES]),
             Step("tiers", _tiers, when=_ranks, adds=[TIERS]),
-            # Again, for tonight's evaluations and totals. In a span, the next day's check does it.
-            Step("tripwires", lambda w: _tripwires(w, ()), when=_ends_with_tripwires),
+            # Again, for tonight's evaluations and totals.
+            Step("tripwires", lambda w: _tripwires(w, is_ranked=True), when=_ends_with_tripwires),
             Step("report", _report, when=_reports),
             Step("verify", lambda w: verify.require_sound(w.context, w.day), when=_reports),
             Step("complete", _complete),
@@ -122,7 +121,9 @@ def _reports(work: Work) -> bool:
 
 
 def _ends_with_tripwires(work: Work) -> bool:
-    return _ranks(work) and (_reports(work) or work.day == work.days[-1])
+    """In a span, the next day's check sets the new ones. It cannot fire one on today's tiers."""
+    is_last = _reports(work) or work.day == work.days[-1]
+    return _ranks(work) and (is_last or work.tripwires_await_tiers)
 
 
 def _ingest(work: Work) -> None:
@@ -168,10 +169,13 @@ def _events(work: Work) -> None:
     work.answers = Answers(context, days, stored_nights(context))
 
 
-def _tripwires(work: Work, changed: Collection[str] | None) -> None:
-    """`changed` are the stocks whose figures have moved since the last check, if that is known."""
+def _tripwires(work: Work, *, is_ranked: bool) -> None:
     context, day = work.context, work.day
-    check_tripwires(context, day, changed, work.answers)
+    # No stock's figures move between a day's two checks.
+    changed = () if is_ranked else work.changed_stocks.get(day)
+    work.tripwires_await_tiers = check_tripwires(
+        context, day, changed, work.answers, is_ranked=is_ranked
+    )
     where = context.store, context.market.id, context.track
     work.rotation.set_tripped(day, tripwires.firings(*where, pending_since(context, day), day))
 

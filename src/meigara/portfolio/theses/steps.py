@@ -4,6 +4,7 @@
    which it was given. Otherwise it is dropped.
 2. One that is set fires on the day on which it turns true. It can fire again once it has been
    false. While it is unknown, it stays as it was.
+3. One that reads a total or a tier waits until the day is ranked. Before that no stock has either.
 """
 
 from collections.abc import Collection, Mapping, Sequence
@@ -48,14 +49,24 @@ def changed_stocks(context: MarketContext, days: Sequence[date]) -> dict[date, l
 
 
 def check_tripwires(
-    context: MarketContext, day: date, changed: Collection[str] | None, answers: Answers
-) -> None:
-    """Set the new tripwires, and fire those that turned true. It is safe to repeat."""
+    context: MarketContext,
+    day: date,
+    changed: Collection[str] | None,
+    answers: Answers,
+    *,
+    is_ranked: bool = True,
+) -> bool:
+    """Set the new tripwires, and fire those that turned true. It is safe to repeat.
+
+    Returns whether any was left for a check after the day's ranking.
+    """
     store, market, own = context.store, context.market.id, own_formulas(context.settings)
     found = tripwires.to_check(store, market, context.track, day, changed)
     if not found:
-        return
+        return False
     formulas = {each.id: _formula(each, own) for each in found}
+    waiting = {key for key, each in formulas.items() if each and each.needs_night and not is_ranked}
+    found = [each for each in found if each.id not in waiting]
     readable = [(each, formula) for each in found if (formula := formulas[each.id])]
     new = [(each, formula) for each, formula in readable if each.status == "given"]
     asked = [Question(each.given_on, each.code, formula) for each, formula in new]
@@ -85,6 +96,7 @@ def check_tripwires(
         if dropped and context.track != "rules":
             note = runs.Note.of("tripwires_dropped", {"count": len(dropped)}, "info")
             runs.set_notes(store, market, day, "dropped tripwires", [note])
+    return bool(waiting)
 
 
 def _formula(tripwire: Tripwire, own: Mapping[str, str]) -> Formula | None:
