@@ -105,6 +105,13 @@ def test_the_limit_counts_a_month_of_the_markets_passes_under_one_version(rig, c
     assert limit_of(rig.workspace, ["jp"], 10).usd == 10 - counted
 
 
+def test_a_former_passs_late_retry_does_not_renew_the_limit(few):
+    first_pass(few)
+    last = "(SELECT max(id) FROM llm_calls WHERE role = 'scorer')"
+    few.sql(f"UPDATE llm_calls SET prompt_version = 'scorer-v0' WHERE id = {last}")
+    assert limit_of(few.workspace, ["jp"], 10).earlier_usd == pytest.approx(few.claude.billed_usd)
+
+
 def test_a_limit_over_a_stocks_cost_but_under_its_reservation_promises_none(few, meigara):
     said = " ".join(meigara("first-pass", "--dry-run", "--max-usd", 0.04).out.split())
     assert "($0.02" in said

@@ -71,11 +71,17 @@ def last_call(store: Store) -> int:
 
 
 def last_of_former_passes(store: Store, market: str, version: str | None, since: datetime) -> int:
-    """The id of a market's last first-pass request that is older, or scored by another version."""
+    """The id of a market's last first-pass request that is older, or scored by another version.
+
+    A former pass's retry may come after this one began. It then counts as part of this one.
+    """
+    scoring = "account GLOB :accounts AND role IN ('scorer', 'analyst') AND requested_at >= :since"
     last: int = store.database.value(
-        """SELECT coalesce(max(id), 0) FROM llm_calls
-           WHERE account GLOB :accounts AND (requested_at < :since
-              OR (role IN ('scorer', 'analyst') AND prompt_version != :version))""",
+        f"""SELECT coalesce(max(id), 0) FROM llm_calls
+            WHERE account GLOB :accounts AND requested_at < :since
+               OR {scoring} AND prompt_version != :version AND id < coalesce(
+                  (SELECT min(id) FROM llm_calls WHERE {scoring} AND prompt_version = :version),
+                  id + 1)""",
         accounts=f"{market} * {_FIRST_PASS}",
         since=since,
         version=version,
