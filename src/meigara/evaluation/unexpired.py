@@ -59,7 +59,7 @@ class Unexpired:
         unseen = "market = :market AND track = :track AND date BETWEEN :first AND :last"
         among = f"""code IN (SELECT value FROM json_each(:stale)
                              UNION SELECT code FROM evaluations WHERE {unseen})"""
-        clause = _clause(self._track, purpose, among if purpose in self._answers else "TRUE")
+        clause = _clause(self._track, purpose, among if purpose in self._answers else "")
         for code in stale:
             del newest[code]
         for row in database.rows(
@@ -92,10 +92,12 @@ def valid_evaluations(
     return reused_codes.without_former(rows, store, market, day, "last_evaluated_on")
 
 
-def _clause(track: str, purpose: str, among: str = "TRUE") -> str:
+def _clause(track: str, purpose: str, among: str = "") -> str:
     """With one `max`, SQLite takes a group's other columns from the row that has it."""
     counts = _IMPORTED_AND_KNOWN if track == IMPORTED else _COUNTS[purpose]
-    # A unary plus keeps SQLite off a column's index, so that it goes stock by stock.
-    return f"""WHERE market = :market AND track = :track AND {among} AND ({counts})
-                 AND +expires_on > :day AND +last_evaluated_on <= :last
-               GROUP BY code HAVING max(last_evaluated_on) IS NOT NULL"""
+    # A unary plus keeps SQLite off a column's index. It goes by code if that is narrowed down,
+    # and else by expiry, so that years of expired rows cost nothing.
+    rows = f"{among} AND +expires_on > :day" if among else "expires_on > :day"
+    return f"""WHERE market = :market AND track = :track AND {rows} AND ({counts})
+                 AND +last_evaluated_on <= :last
+               GROUP BY {"code" if among else "+code"} HAVING max(last_evaluated_on) IS NOT NULL"""

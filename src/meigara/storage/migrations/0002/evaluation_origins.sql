@@ -38,12 +38,6 @@ CREATE INDEX evaluations_by_code ON evaluations (market, track, code, date);
 CREATE INDEX evaluations_unexpired ON evaluations (market, track, expires_on);
 CREATE INDEX evaluations_not_entered ON evaluations (market, track) WHERE entered_on IS NULL;
 
-DROP VIEW evaluations_in_rotation;
-CREATE VIEW evaluations_in_rotation AS
-SELECT market, track, code, date AS last_evaluated_on, known_from, entered_on, expires_on,
-       business_score, percentile AS percentile_then, backend, prompt_version
-FROM evaluations LEFT JOIN selections USING (market, track, date, code);
-
 -- Each of the workspace's own rubrics that has scored. `label` is its part of a `prompt_version`.
 CREATE TABLE rubrics (
     label   TEXT PRIMARY KEY,
