@@ -48,7 +48,7 @@ def test_each_check_notices_its_fault(meigara, workspace, claim):
 
 def test_a_night_that_fails_a_check_is_not_completed(workspace, monkeypatch):
     load_market(workspace)
-    monkeypatch.setattr(steps, "evaluate", lambda *_, **__: None)
+    monkeypatch.setattr(steps, "evaluate_by_rules", lambda *_, **__: None)
     with pytest.raises(StepError, match="accounted for"):
         run_night(workspace, "jp", LAST)
     assert rows(workspace, "SELECT status, step FROM runs") == [("failed", "verify")]
