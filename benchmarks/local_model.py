@@ -2,8 +2,8 @@
 
     python -m benchmarks.local_model MODEL.gguf [--server PATH] [--threads N] [--context N]
 
-It fails unless the ledger has every token that the server counted, each finished reply fits its
-schema, and every evaluation that was stored has a verified claim.
+It fails unless the ledger has every token that the server counted, each reply is whole and fits
+its schema, and every evaluation that was stored has a verified claim.
 """
 
 import argparse
@@ -70,16 +70,15 @@ def serving(program: str, model: Path, threads: int, context: int) -> Iterator[L
 
 
 def print_replies(rig: Rig) -> int:
-    """Print each request's reply, and return how many finished ones break their schema."""
+    """Print each request's reply, and return how many are cut off or break their schema."""
     role_set, malformed = rig.at_context(role_set_for, DAY), 0
     for code, role, status, message, stored in rig.sql(
         "SELECT code, role, status, message, reply FROM llm_calls ORDER BY id"
     ):
         reply = json.loads(stored)
         print(f"\n## {code}, {role}: {status}. {message or ''}\n{reply['usage']}\n{reply['text']}")
-        if not reply["fault"] and reply["stop_reason"] == "end_turn":
-            schema = schemas.for_grammar(getattr(role_set, role).schema, code)
-            malformed += not _fits(reply["text"], schema)
+        schema = schemas.for_grammar(getattr(role_set, role).schema, code)
+        malformed += not _fits(reply["text"], schema)
     return malformed
 
 
@@ -97,8 +96,8 @@ def main() -> int:
     parser.add_argument("--server", default="llama-server")
     parser.add_argument("--threads", type=int, default=2)
     parser.add_argument("--context", type=int, default=8192)
-    parser.add_argument("--retries", type=int, default=1)
-    parser.add_argument("--max-tokens", type=int, default=1000)
+    parser.add_argument("--retries", type=int, default=0)
+    parser.add_argument("--max-tokens", type=int, default=2100)
     options, started = parser.parse_args(), time.perf_counter()
     with (
         serving(options.server, options.model, options.threads, options.context) as server,
@@ -130,7 +129,7 @@ def main() -> int:
                 server.counted("tokens_predicted_total"),
             ),
             "Dollars, spent and expected": (usd, 0),
-            "Replies outside their schema, found and allowed": (malformed, 0),
+            "Replies cut off or outside their schema, found and allowed": (malformed, 0),
             "Evaluations without a verified claim, found and allowed": (unfounded, 0),
         }
     print(f"Requests in the ledger: {requests}")

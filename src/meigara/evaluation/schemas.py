@@ -7,6 +7,11 @@ Schema = Mapping[str, Any]
 _BOUNDS = ("minimum", "maximum", "minLength", "maxLength", "minItems", "maxItems")
 # Given a greater length, llama.cpp drops the whole schema and lets the model write freely.
 _MOST_REPEATS = 1999
+# A scoring reply is accepted at several times the size that its prompt asks for. A small model
+# runs on to whatever limit it is held to, and is then cut off, so it is held to these.
+_ITEMS_ASKED = {"catalysts": 4, "risks": 4, "evidence": 10, "tripwires": 3}
+_CHARACTERS_ASKED = {"justifications": 400, "summary": 700, "catalysts": 300, "risks": 300}
+_CHARACTERS_ASKED |= {"evidence": 400, "tripwires": 200}
 
 
 def inlined(schema: Schema) -> dict[str, Any]:
@@ -27,14 +32,27 @@ def unbounded(schema: Schema) -> dict[str, Any]:
 def for_grammar(schema: Schema, code: str | None) -> dict[str, Any]:
     """The schema for a server that holds a model to all of it, with the company's code fixed."""
 
-    def shortened(node: Schema) -> dict[str, Any]:
-        lengths = node.keys() & {"maxLength", "maxItems"}
-        return {**node, **{name: min(node[name], _MOST_REPEATS) for name in lengths}}
-
-    held = _throughout(schema, shortened)
+    held = _throughout(_shortened(schema, _MOST_REPEATS), _with_choices)
+    if "justifications" in (fields := held["properties"]):
+        fields |= {name: _shortened(fields[name], x) for name, x in _CHARACTERS_ASKED.items()}
+        fields |= {name: fields[name] | {"maxItems": x} for name, x in _ITEMS_ASKED.items()}
     if code and "code" in held["properties"]:
         held["properties"]["code"] = {"type": "string", "enum": [code]}
     return held
+
+
+def _shortened(schema: Schema, most: int) -> dict[str, Any]:
+    def change(node: Schema) -> dict[str, Any]:
+        lengths = node.keys() & {"maxLength", "maxItems"}
+        return {**node, **{name: min(node[name], most) for name in lengths}}
+
+    return _throughout(schema, change)
+
+
+def _with_choices(node: Schema) -> dict[str, Any]:
+    """llama.cpp holds only whole numbers to a range, so a likelihood is one of the hundredths."""
+    is_likelihood = (node.get("type"), node.get("minimum"), node.get("maximum")) == ("number", 0, 1)
+    return {**node, "enum": [each / 100 for each in range(101)]} if is_likelihood else {**node}
 
 
 def _without(node: Schema, keywords: Collection[str]) -> dict[str, Any]:

@@ -63,7 +63,10 @@ def test_a_local_model_needs_no_key_price_or_budget_and_is_held_to_the_schema(ri
     fields = chat.bodies[0]["response_format"]["json_schema"]["schema"]["properties"]
     assert fields["code"]["enum"] == [code]
     assert (fields["moat"]["maximum"], fields["evidence"]["minItems"]) == (25, 1)
-    assert fields["summary"]["maxLength"] < 2000  # llama.cpp would drop the schema
+    assert [fields[name]["maxItems"] for name in ("risks", "evidence", "tripwires")] == [4, 10, 3]
+    assert fields["profit_up_probability"]["enum"][::50] == [0, 0.5, 1]
+    theme = chat.bodies[2]["response_format"]["json_schema"]["schema"]["properties"]["themes"]
+    assert theme["items"]["properties"]["source"]["maxLength"] < 2000  # or llama.cpp drops it all
     assert rig.column("SELECT kind FROM run_notes WHERE step = 'evaluate'") == ["no_search_tool"]
 
 
