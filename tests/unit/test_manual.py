@@ -134,4 +134,6 @@ def test_every_package_ships_in_the_wheel():
     project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))
     folders = (path.parent.relative_to(ROOT / "src") for path in ROOT.glob("src/**/__init__.py"))
     found = {".".join(folder.parts) for folder in folders}
-    assert found <= set(project["tool"]["setuptools"]["packages"])
+    setup = project["tool"]["setuptools"]
+    # A name without a folder stops the build, so neither side may have more.
+    assert found | set(setup["package-dir"]) == set(setup["packages"])

@@ -134,4 +134,4 @@ class Directory:
 def unknown_company(text: str, nearest: Sequence[Company]) -> InputError:
     """The error for a code or name that means no single company."""
     offer = f"; the nearest are {', '.join(map(str, nearest))}" if nearest else ""
-    return InputError(f"No single listed company is {text!r}. Give its code{offer}.")
+    return InputError(f"No single listed company in the data has the code or name {text!r}{offer}.")

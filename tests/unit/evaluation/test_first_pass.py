@@ -173,3 +173,10 @@ def test_a_stock_that_an_unfinished_later_night_has_chosen_is_left_to_it(few):
 
     scored = {call.code for call in few.claude.sent("scorer")}
     assert (bool(scored), chosen in scored) == (True, False)
+
+
+def test_a_stock_whose_statements_gave_no_figure_is_not_called_a_failure(few):
+    chosen = few.column("SELECT code FROM selections")
+    few.sql(f"UPDATE selections SET cause = 'no_data' WHERE code = '{chosen[0]}'")
+    waiting = FirstPass(few.workspace, "jp").quote().waiting
+    assert (waiting.without_figures, waiting.failed) == (1, len(chosen) - 1)

@@ -11,7 +11,7 @@ from tests.support.model_rig import DAY
 from meigara.evaluation import dossiers
 from meigara.evaluation.dossier import Dossier, compile_dossier
 from meigara.evaluation.rubric import shipped_rubric
-from meigara.evaluation.rules import scoring
+from meigara.evaluation.rules import scoring, sentences
 from meigara.evaluation.rules.measures import measure
 from meigara.market.tables import STATEMENTS
 from meigara.render.wording import Wording
@@ -210,3 +210,9 @@ def test_a_financial_company_without_borrowed_money_is_judged_like_others(equity
     )
     measures = measure(with_years(dossier, year(50, equity_ratio * 1000, sales=500)))
     assert scoring.score(measures, RUBRIC)["profitability"] == points
+
+
+def test_a_change_in_a_return_is_told_in_points():
+    measures = {"roe_change": 0.037, "return_on_assets": 0.036}
+    said = sentences.justification(measures, list(measures), ENGLISH)
+    assert said == "change in ROE +3.7 points, ROA 3.6%"

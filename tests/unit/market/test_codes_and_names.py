@@ -65,3 +65,8 @@ def test_a_whole_name_finds_its_company_under_its_latest_name(directory, text, c
 def test_a_part_a_shared_name_or_a_slip_gets_the_nearest_instead(directory, text, nearest):
     with pytest.raises(InputError, match=f"the nearest are {nearest}"):
         directory.require(text)
+
+
+def test_an_unknown_code_is_not_answered_with_a_request_for_the_code(directory):
+    with pytest.raises(InputError, match=r"in the data has the code or name '8888'\.$"):
+        directory.require("8888")

@@ -6,6 +6,8 @@ from tests.support.screening import DAY, Screened, frame, statement
 
 from meigara.market.tables import STATEMENTS
 from meigara.pages.company.record import multiples, peers, record
+from meigara.pages.company.record_page import place_in_history
+from meigara.render.wording import Wording
 
 
 def test_a_result_is_set_against_the_year_before_and_the_last_forecast():
@@ -71,3 +73,10 @@ def test_peers_are_rivals_and_then_the_sectors_nearest_in_size():
         }
     )
     assert list(peers(day, "own", ["rival"])["code"]) == ["own", "rival", "near", "huge"]
+
+
+@pytest.mark.parametrize(
+    ("now", "said"), [(1, "at its lowest"), (3, "higher than in 50% of"), (4, "at its highest")]
+)
+def test_a_multiple_at_an_end_of_its_range_is_called_so(now, said):
+    assert said in place_in_history(now, pl.Series([1.0, 2, 3, 4]), Wording("en", "JPY"))

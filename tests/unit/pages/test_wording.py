@@ -106,3 +106,7 @@ def test_the_parts_of_a_move_add_up_as_printed(parts):
 
 def test_three_thirds_of_a_hundredth_make_one():
     assert sorted(round_to_sum([0.004, 0.003, 0.003])) == [0, 0, 0.01]
+
+
+def test_a_us_sector_under_its_gics_name_is_put_into_japanese():
+    assert Wording("ja", "USD").label("sector", "Information Technology") == "情報技術"

@@ -8,6 +8,7 @@ import pytest
 from tests.support.clocks import simulated_clock
 from tests.support.dashboard import EVE, draw
 from tests.support.markets import LAST, invent, load_market
+from tests.support.views import rows
 
 from meigara.errors import MeigaraError
 from meigara.market.tables import LISTINGS
@@ -64,3 +65,11 @@ def test_a_forced_run_that_fails_at_the_report_shows_on_runs(workspace, monkeypa
     runs = draw(workspace.home, "runs")
     assert f"A forced run of {EVE} failed at report" in runs.text
     assert "The disk is full." in runs.rows[-1]["cells"][-1]
+
+
+def test_old_prices_are_told_once(workspace, time):
+    time.now = datetime(2026, 3, 18, 13, tzinfo=UTC)
+    run_night(workspace, "jp")
+    assert rows(workspace, "SELECT 1 FROM run_notes WHERE message LIKE 'The newest prices%'")
+    today = draw(workspace.home).text
+    assert "are due. The newest" in today and "The newest prices are of" not in today

@@ -36,7 +36,7 @@ class Waiting:
     failed
         How many wait after a failure, as they would for a night.
     without_figures
-        How many have no statements.
+        How many have no statements, or none that gave a figure to judge.
     on_the_day
         How many have an older one of this very day, which leaves no room for a second.
     """
@@ -66,14 +66,16 @@ def waiting_on(context: MarketContext, day: date, history: MarketHistory) -> Wai
         return before - len(left)
 
     newest = _newest(context, day)
-    unsettled = (
+    unsettled = [
         each
         for each in selections.unsettled(store, market, track, before=date.max)
         if each.status == "submitted" or each.cause in _LASTING_FAILURES
-    )
+    ]
     longest_wait = context.settings.rotation.max_failure_wait_days
     held = holds(unsettled, day, context.market.calendar, longest_wait)
     out = [code for code, hold in held.items() if hold.why == "request_out"]
+    no_statements = left.filter(~left.is_in(history.statements["code"].implode()))
+    too_few = [each.code for each in unsettled if each.cause == "no_data" and each.code in held]
     made_today = newest.filter(pl.col("date") >= day, pl.col("origin") != IMPORTED)
     chosen_later = store.database.frame(
         "selections",
@@ -86,9 +88,7 @@ def waiting_on(context: MarketContext, day: date, history: MarketHistory) -> Wai
     groups = {
         "current": set_aside(newest.filter(origin="current")["code"]),
         "out": set_aside([*out, *chosen_later]),
-        "without_figures": set_aside(
-            left.filter(~left.is_in(history.statements["code"].implode()))
-        ),
+        "without_figures": set_aside([*no_statements, *too_few]),
         "failed": set_aside(held),
         "on_the_day": set_aside(made_today["code"]),
     }

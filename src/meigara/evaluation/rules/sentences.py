@@ -7,6 +7,7 @@ from meigara.evaluation.rules.measures import kinds_of, rules_for
 from meigara.render.wording import Wording
 
 _HEADLINE = ("roe", "operating_margin", "sales_growth", "equity_ratio")
+_DIFFERENCES = ("roe_change", "return_on_assets_change")
 _NOTABLE_FORECAST_GROWTH = 0.1
 
 
@@ -85,8 +86,15 @@ def _listing(measures: Figures, names: Iterable[str], words: Wording) -> str:
     """The known ones of some measures, as `core ROE 12.3%, operating margin 8.0%`."""
     return words.listed(
         *(
-            f"{words.label('rules.measure', name)} {words.numbers.percent(measures[name])}"
+            f"{words.label('rules.measure', name)} {_figure(name, measures[name], words)}"
             for name in names
             if name in measures
         )
     )
+
+
+def _figure(name: str, value: float, words: Wording) -> str:
+    """A percentage, but the difference between two of them in points."""
+    if name in _DIFFERENCES:
+        return words("rules.points", change=words.numbers.change(value).removesuffix("%"))
+    return words.numbers.percent(value)

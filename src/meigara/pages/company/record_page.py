@@ -166,10 +166,19 @@ def _multiples(weeks: pl.DataFrame, market: str, words: Wording) -> list[Block]:
         values, now = known[name], weeks[name][-1]
         usual = {"low": values.min(), "high": values.max(), "median": values.median()}
         span = words("past.multiple_range", name=label, since=known["date"][0], **usual)
-        place = now and words("past.multiple_now", now=now, share=(values < now).mean())
+        place = now and place_in_history(now, values, words)
         said.append(words.joined(span, place))
         charts.append(Chart(label, [Series("", weeks.select("date", name).rows())], "multiple"))
     return [*said, Grid(charts)]
+
+
+def place_in_history(now: float, values: pl.Series, words: Wording) -> str:
+    """Where a multiple stands among its weekly values, which include it."""
+    if (values < now).any() and (values > now).any():
+        return words("past.multiple_now", now=now, share=(values < now).mean())
+    if (values < now).any():
+        return words("past.multiple_highest", now=now)
+    return words("past.multiple_lowest", now=now)
 
 
 def _peers(past: Past, market: str, words: Wording) -> Table:

@@ -1,5 +1,7 @@
 """The morning's report, under a warning if a night has failed since or the data is stale."""
 
+from dataclasses import replace
+
 from meigara.night.health.page import problem_notices
 from meigara.night.health.status import run_problems
 from meigara.pages.morning.briefing import read_briefing
@@ -18,5 +20,10 @@ def show(visit: Visit) -> Page:
         for problem in run_problems(visit.workspace, visit.store)
         if problem.market == visit.market or problem.kind not in ("old_data", "not_run")
     ]
-    alerts = problem_notices(problems if day.day == visit.days[0] else [], words)
+    if day.day != visit.days[0]:
+        problems = []
+    if any(problem.kind == "old_data" for problem in problems):
+        # The alert is newer than the night's own note of the same, and gives the remedy.
+        briefing = replace(briefing, notes=[x for x in briefing.notes if x.kind != "old_data"])
+    alerts = problem_notices(problems, words)
     return morning_page(briefing, words, is_brief=True, alerts=alerts)
