@@ -9,7 +9,7 @@ from benchmarks.harness import LAST_DAY, Row, command, pooled, timed_command
 from meigara import query
 from meigara.workspace import Workspace
 
-_DAYS, _REPEATS = 120, 3
+_DAYS, _REPEATS = 120, 9
 
 
 def rows(scratch: Path) -> Iterator[Row]:

@@ -30,7 +30,7 @@ def rows(scratch: Path) -> Iterator[Row]:
 def _compare(work: str, home: Path) -> Row:
     calendar = Workspace.load(home).market("jp").calendar
     days = calendar.days(calendar.shift(LAST_DAY, 1 - DAYS), LAST_DAY)
-    replays = [harness.replay(copy_of(home, "replayed"), days[0], days[-1]) for _ in range(3)]
+    replayed = harness.replay(copy_of(home, "replayed"), days[0], days[-1])
 
     mixed, nights = copy_of(home, "night-by-night"), []
     for start in range(0, DAYS, _STRIDE):
@@ -42,4 +42,4 @@ def _compare(work: str, home: Path) -> Row:
 
     night = pooled(nights)
     all_nights = Timing([seconds * DAYS for seconds in night.seconds], night.peak_mb)
-    return Row(work, f"{DAYS} single nights", pooled(replays), all_nights, 40)
+    return Row(work, f"{DAYS} single nights", replayed, all_nights, 40)
