@@ -247,7 +247,12 @@ def _open_forecast(
 def known(figures: Mapping[str, float | None]) -> Figures:
     """The figures that are known, written as briefly as they can be."""
     return {
-        name: int(value) if value % 1 == 0 else round(value, 4)
+        name: int(value) if value % 1 == 0 else shortened(value)
         for name, value in figures.items()
         if value is not None and math.isfinite(value)
     }
+
+
+def shortened(value: float) -> float:
+    """To four decimals, unless that ends in a 5: 0.08548 would become 0.0855, and then 8.6%."""
+    return round(value, 8 if f"{value:.4f}".rstrip("0").endswith("5") else 4)

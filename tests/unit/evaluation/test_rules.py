@@ -216,3 +216,10 @@ def test_a_change_in_a_return_is_told_in_points():
     measures = {"roe_change": 0.037, "return_on_assets": 0.036}
     said = sentences.justification(measures, list(measures), ENGLISH)
     assert said == "change in ROE +3.7 points, ROA 3.6%"
+
+
+@pytest.mark.parametrize(("margin", "shown"), [(0.08548, "8.5%"), (0.08552, "8.6%")])
+def test_a_figure_near_a_half_is_rounded_once(margin, shown):
+    stock = {"code": "1234", "operating_margin": margin}
+    measures = measure(compile_dossier("jp", "JPY", DAY, stock, []))
+    assert f"operating margin {shown}" in scoring.assess(measures, RUBRIC, ENGLISH).summary

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from functools import cache
 from statistics import median
 
-from meigara.evaluation.dossier import Dossier, Figures, growth, share
+from meigara.evaluation.dossier import Dossier, Figures, growth, share, shortened
 from meigara.evaluation.rubric import Rules, shipped_rubric
 from meigara.rotation.results.findings import one_off_share
 from meigara.screening.rebounds import rebound
@@ -35,7 +35,7 @@ def measure(dossier: Dossier) -> Figures:
     for name in ("profit_growth", "forecast_growth"):
         if why := _rebound(dossier, _FROM_TRAILING[name]):
             found |= {name: None, f"{name}_{why}": 1}
-    known = {name: round(value, 4) for name, value in found.items() if value is not None}
+    known = {name: shortened(value) for name, value in found.items() if value is not None}
     return known and known | {f"is_{kind}": 1 for kind in _kinds(dossier, known)}
 
 
