@@ -7,6 +7,7 @@ from tests.support.dashboard import draw
 from tests.support.markets import LAST, load_market
 from tests.support.reports import render_html, render_markdown
 
+from meigara import query
 from meigara.night.replay import replay
 from meigara.pages.morning.briefing import read_briefing
 from meigara.pages.morning.digest import render_digest
@@ -60,6 +61,27 @@ def shown(home, meigara, language):
             for page in ROUTES
         },
     }
+
+
+@when("夜間処理、ウォッチ、バックアップと復元のコマンドを使う", target_fixture="shown")
+def answered(home, meigara):
+    code = query("SELECT min(code) FROM listings", home=home).item()
+    commands = (
+        "init",
+        "run --direct",
+        "run --direct --force",
+        "run --direct --date 2026-02-11",
+        "replay --market jp --from 2026-02-10 --to 2026-02-13",
+        "watch",
+        f"watch add {code}",
+        f"watch remove {code}",
+        "backup",
+        "restore --repair",
+    )
+    ran = {each: meigara(*each.split()) for each in commands}
+    ran["restore"] = meigara("restore", ran["backup"].out.splitlines()[-1])
+    assert {each.code for each in ran.values()} == {0}
+    return {name: each.out.replace(str(home), "") for name, each in ran.items()}
 
 
 @then(parsers.parse("{language} の文はどこにもない"))

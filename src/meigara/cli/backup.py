@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from meigara.cli.common import (
+    wording_of,
     workspace_of,
 )
 from meigara.errors import InputError, StoreError
@@ -35,7 +36,7 @@ def backup(
     with writing(workspace, "backup") as store:
         trials.file_away(store)
         archive = take(workspace, store.database, "manual")
-    typer.echo("Backed up and read back. To copy it elsewhere, take the parquet folder beside it.")
+    typer.echo(wording_of(workspace)("backup.taken"))
     typer.echo(archive)
 
 
@@ -57,34 +58,33 @@ def restore(
         return _repair(workspace, file)
     if file is None:
         raise InputError("Name an archive to restore, or add --repair to mend damaged files.")
-    restored = restore_archive(workspace, file)
-    taken = restored.archive.manifest.created_at
-    typer.echo(f"Restored the backup of {taken:%Y-%m-%d %H:%M} UTC.")
+    restored, words = restore_archive(workspace, file), wording_of(workspace)
+    typer.echo(words("backup.restored", moment=restored.archive.manifest.created_at))
     if restored.set_aside:
-        typer.echo(f"The former store is in {restored.set_aside}. Delete it when you are sure.")
+        typer.echo(words("backup.set_aside", path=restored.set_aside))
     for path in restored.own_files:
         if path.match("meigara-*.toml"):
-            typer.echo(f"Its settings differ from yours. To use them, copy them from {path}")
+            typer.echo(words("backup.settings", path=path))
         else:
-            typer.echo(f"Put back your {'prompt' if path.suffix == '.md' else 'rubric'} {path}")
+            typer.echo(
+                words("backup.prompt" if path.suffix == ".md" else "backup.rubric", path=path)
+            )
     if lost := restored.lost_reports:
-        typer.echo(f"{len(lost):,} of its report files had no sound copy, such as {lost[0]}.")
+        typer.echo(words("backup.lost_reports", count=len(lost), path=lost[0]))
     if restored.carried is None:
-        typer.echo(
-            "Of the model spending since then, the caps count what is on record in spending/."
-        )
+        typer.echo(words("backup.spending_on_record"))
     elif restored.carried:
-        typer.echo(f"The caps still count the ${restored.carried:,.2f} spent since then.")
+        typer.echo(words("backup.spending", usd=restored.carried))
 
 
 def _repair(workspace: "Workspace", beside: Path | None) -> None:
     from meigara.storage.backups import backup
 
-    repaired = backup.repair(workspace, beside)
+    repaired, words = backup.repair(workspace, beside), wording_of(workspace)
     for path in repaired.mended:
-        typer.echo(f"Put back {path}")
+        typer.echo(words("backup.mended", path=path))
     for path in repaired.lost_reports:
-        typer.echo(f"No backup has {path}. `meigara run --force` writes a day's report anew.")
+        typer.echo(words("backup.lacks", path=path))
     if lost := repaired.lost_data:
         more = f" (and {len(lost) - 1} more)" if lost[1:] else ""
         raise StoreError(
@@ -92,4 +92,4 @@ def _repair(workspace: "Workspace", beside: Path | None) -> None:
             f"{backup.way_back(workspace)}"
         )
     if not repaired.lost_reports:
-        typer.echo("Every file that the store lists is sound.")
+        typer.echo(words("backup.sound"))

@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from meigara.cli.common import (
+    wording_of,
     workspace_of,
 )
 from meigara.errors import InputError, MeigaraError
@@ -22,7 +23,7 @@ def dashboard(
     opens: Annotated[bool, typer.Option("--open/--no-open", help="Open it in a browser.")] = True,
 ) -> None:
     """Browse the results. Only this machine can reach it."""
-    home = workspace_of(context).home
+    workspace = workspace_of(context)
     require_extra("dashboard")
     from meigara.flows.server import listen
     from meigara.web.server import serve
@@ -36,7 +37,7 @@ def dashboard(
         ) from error
     with listener:
         address = "http://{}:{}/".format(*listener.getsockname())
-        typer.echo(f"The dashboard of {home} is at {address} (Ctrl+C stops it).")
+        typer.echo(wording_of(workspace)("serve.dashboard", home=workspace.home, address=address))
         if opens:
             typer.launch(address)
-        serve(home, listener)
+        serve(workspace.home, listener)

@@ -23,6 +23,7 @@ from meigara.errors import DataError, InputError, MeigaraError
 
 if TYPE_CHECKING:
     from meigara.night.night import NightResult
+    from meigara.render.wording import Wording
     from meigara.workspace import Workspace
 
 commands = typer.Typer()
@@ -64,7 +65,7 @@ def run(
                 result = run_market(
                     workspace, each, day, force=force, direct=direct, scheduled=scheduled
                 )
-                print_result(result)
+                _print_result(result, wording_of(workspace))
         except MeigaraError as error:
             say(f"Error: {each}: {error}", err=True)
             exit_code = max(exit_code, error.exit_code)
@@ -91,19 +92,19 @@ def run_market(
         return run_night(workspace, market, day, force=force)
     if day:
         refuse_future(workspace, market, day)  # before the wait for Prefect
-    typer.secho(f"Running the {market} night as a Prefect flow...", dim=True, err=True)
+    typer.secho(wording_of(workspace)("run.as_flow", market=market), dim=True, err=True)
     from meigara.flows.launch import launch_night
 
     result: NightResult = launch_night(workspace, market, day, force, scheduled)
     return result
 
 
-def print_result(result: NightResult) -> None:
-    """Say how a night ended, and where its report is."""
-    typer.echo(f"{result.market} {result.day or 'night'}: {result.status}.")
+def _print_result(result: NightResult, words: Wording) -> None:
+    day = result.day or words("run.night")
+    typer.echo(words(f"run.{result.status}", market=result.market, day=day))
     say(*(f"  {remark}" for remark in result.remarks))
     if result.report:
-        typer.echo(f"  Report: {result.report.html_path}")
+        typer.echo("  " + words("run.report", path=result.report.html_path))
 
 
 def _print_preview(workspace: Workspace, market: MarketName, day: date | None, force: bool) -> None:
@@ -130,16 +131,19 @@ def replay(
     """Run past nights on the free `rules` track, to get a scorecard."""
     from meigara.night.replay import replay
 
-    result = replay(workspace_of(context), market, first, last, into, by_imported=imported)
-    done, unranked = result.completed, result.unranked
+    workspace = workspace_of(context)
+    result = replay(workspace, market, first, last, into, by_imported=imported)
+    done, unranked, words = result.completed, result.unranked, wording_of(workspace)
     if unranked:
         day = min(unranked)
-        passed_over = f"Days that failed the data check: {len(unranked)}. On {day}: {unranked[day]}"
+        passed_over = words("replay.unranked", count=len(unranked), day=day, cause=unranked[day])
         if not done:
             raise DataError(passed_over)
         typer.echo(passed_over, err=True)
     if done:
-        typer.echo(f"{market}: replayed {len(done)} trading days, from {done[0]} to {done[-1]}.")
+        typer.echo(
+            words("replay.done", market=market, days=len(done), first=done[0], last=done[-1])
+        )
     else:
-        typer.echo(f"{market}: that range is already replayed.")
-    typer.echo(f'See what it shows: meigara --home "{result.home}" scorecard')
+        typer.echo(words("replay.needless", market=market))
+    typer.echo(words("replay.next", home=result.home))

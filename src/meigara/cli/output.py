@@ -41,7 +41,7 @@ def show(pages: Page | Sequence[Page], form: str = "text", out: Path | None = No
         mend = "Close it in Excel, or name another file"
         mend = mend if out.expanduser().parent.is_dir() else "Make its folder first"
         raise InputError(f"Could not write {out}: {error.strerror}. {mend}.") from error
-    typer.echo(f"Wrote {as_frame(each).height:,} rows to {out}.")
+    typer.echo(each[0].words("output.written", count=as_frame(each).height, path=out))
 
 
 def save(page: Page, path: Path) -> Path:

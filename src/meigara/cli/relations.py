@@ -92,4 +92,6 @@ def _judge(
         found = find_stock(workspace, store, market, stock)
         market_context = MarketContext(workspace, store, workspace.market(found.market))
         relation = judge(market_context, found.company.code, other, verdict, is_theme=is_theme)
-    say(f"{verdict.capitalize()}: {found.company}, {relation.kind} {relation.name}")
+    words = wording_of(workspace)
+    kind = words.label("relations.kind", relation.kind).lower()
+    say(words(f"relations.judged.{verdict}", company=found.company, kind=kind, name=relation.name))

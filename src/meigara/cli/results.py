@@ -17,6 +17,7 @@ from meigara.cli.common import (
     AnyMarket,
     MarketName,
     day_option,
+    wording_of,
     workspace_of,
 )
 from meigara.cli.output import show
@@ -182,7 +183,8 @@ def report(
     from meigara.storage import reports
     from meigara.storage.parquet import require_sound
 
-    with _stored_days(workspace_of(context), market, day) as days:
+    workspace = workspace_of(context)
+    with _stored_days(workspace, market, day) as days:
         store = days[0].store
         found = [each for today in days if (each := reports.latest(store, today.market.id, day))]
         if not found:
@@ -197,7 +199,7 @@ def report(
                 require_sound(store.root, {stored.html_path: stored.html_sha256})
             typer.echo(f"{stored.market} {stored.date}\n{stored.digest}\n" if digest else path)
             if opening and not webbrowser.open(path.as_uri()):
-                typer.echo("No browser was found to open it in.", err=True)
+                typer.echo(wording_of(workspace)("serve.no_browser"), err=True)
 
 
 def print_top(workspace: Workspace, market: MarketName, limit: int) -> None:

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from meigara.cli.common import (
+    wording_of,
     workspace_of,
 )
 
@@ -24,11 +25,12 @@ def demo(
     from meigara.experiments.demo import build_demo
 
     outer = workspace_of(context)
+    words = wording_of(outer)
     # The user's own sources, targets, servers and backup folder must play no part in the demo.
     for name in list(os.environ):
         if name.upper().startswith(("MEIGARA_", "PREFECT_API_")):
             del os.environ[name]
-    typer.echo("Inventing two markets, and replaying their last six months...", err=True)
+    typer.echo(words("demo.building"), err=True)
     workspace, tonight = build_demo(outer.home / "demo", outer.settings.report.language)
     results = [
         run_market(workspace, market, day, force=False, direct=direct)
@@ -36,11 +38,10 @@ def demo(
     ]
     for result in results:
         print_top(workspace, result.market, _TOP_SHOWN)
-    typer.echo(f'\nNext, try: meigara --home "{workspace.home}" scorecard')
-    typer.echo("or in its place `portfolio`, `explain CODE`, `backtest bargains` or `dashboard`.")
+    typer.echo("\n" + words("demo.next", home=workspace.home))
     for result in results:
         if result.report:
-            typer.echo(f"Report for {result.market}: {result.report.html_path}")
+            typer.echo(words("demo.report", market=result.market, path=result.report.html_path))
 
 
 @commands.command()
@@ -56,14 +57,11 @@ def init(
     from meigara.storage.setup import initialise, start_afresh
 
     workspace = workspace_of(context)
+    words = wording_of(workspace)
     if afresh and (aside := start_afresh(workspace)):
-        typer.echo(f"The former store is in {aside}. Its backups are kept too.")
+        typer.echo(words("init.set_aside", path=aside))
     with announcing_loss(workspace, "init"):
         created = initialise(workspace)
     for path in created:
-        typer.echo(f"Created {path}")
-    typer.echo(
-        f"The workspace in {workspace.home} is ready.\n"
-        "Next, load files with `meigara import --market jp FOLDER`, or choose a source in "
-        "meigara.toml and run `meigara sync`."
-    )
+        typer.echo(words("init.created", path=path))
+    typer.echo(words("init.ready", home=workspace.home))

@@ -9,6 +9,7 @@ import typer
 from meigara.cli.common import (
     OneMarket,
     day_option,
+    wording_of,
     workspace_of,
 )
 from meigara.cli.output import show
@@ -41,8 +42,8 @@ def sweep(
         raise InputError("--direct runs here and --cluster elsewhere. Give one of them.")
     workspace = workspace_of(context)
     planned = plan_sweep(workspace, market, grid, first, held_out, last)
-    trials = planned.trials
-    typer.echo(f"Replaying {len(trials[0].days)} days in {len(trials)} trials...", err=True)
+    trials, words = planned.trials, wording_of(workspace)
+    typer.echo(words("replay.trials", days=len(trials[0].days), trials=len(trials)), err=True)
     if direct:
         show(sweep_directly(workspace, planned))
     else:

@@ -12,7 +12,6 @@ from meigara.cli.common import (
 from meigara.cli.output import show
 
 commands = typer.Typer()
-_MOMENT = "%a %Y-%m-%d %H:%M %Z"
 
 
 @commands.command()
@@ -25,17 +24,17 @@ def serve(context: typer.Context) -> None:
     from meigara.notify.messages import load_for_run
 
     workspace = load_for_run(context.obj)
-    markets = markets_to_run(workspace)
+    markets, words = markets_to_run(workspace), wording_of(workspace)
 
     def say_ready(ui_url: str) -> None:
         for market in markets:
             next_run = Timetable.of(workspace, market).next_run(clock.now())
-            typer.echo(f"{market}: whatever is due runs now; the next is {next_run:{_MOMENT}}.")
-        typer.echo(f"Serving. The Prefect UI is at {workspace.redact(ui_url)} (Ctrl-C stops it).")
+            typer.echo(words("serve.next", market=market, moment=next_run))
+        typer.echo(words("serve.ready", address=workspace.redact(ui_url)))
 
-    typer.echo("Starting Prefect...", err=True)
+    typer.echo(words("serve.starting"), err=True)
     serve(workspace, markets, say_ready)
-    typer.echo("Stopped.")
+    typer.echo(words("serve.stopped"))
 
 
 @commands.command()

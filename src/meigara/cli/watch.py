@@ -10,11 +10,13 @@ import typer
 from meigara.cli.common import (
     AnyMarket,
     say,
+    wording_of,
     workspace_of,
 )
 
 if TYPE_CHECKING:
     from meigara.portfolio.watch import Change
+    from meigara.workspace import Workspace
 
 commands = typer.Typer()
 watch = typer.Typer()
@@ -35,7 +37,8 @@ def add(context: typer.Context, stocks: Stocks, market: AnyMarket = None) -> Non
     """Watch stocks."""
     from meigara.portfolio import watch
 
-    _tell(watch.add(workspace_of(context), market, stocks), "Added", "Already watched")
+    workspace = workspace_of(context)
+    _tell(workspace, watch.add(workspace, market, stocks), "added", "already")
 
 
 @watch.command()
@@ -43,7 +46,8 @@ def remove(context: typer.Context, stocks: Stocks, market: AnyMarket = None) -> 
     """Stop watching stocks."""
     from meigara.portfolio import watch
 
-    _tell(watch.remove(workspace_of(context), market, stocks), "Removed", "Was not watched")
+    workspace = workspace_of(context)
+    _tell(workspace, watch.remove(workspace, market, stocks), "removed", "absent")
 
 
 @watch.command("list")
@@ -52,11 +56,11 @@ def list_(context: typer.Context, market: AnyMarket = None) -> None:
     from meigara.portfolio import watch
 
     workspace = workspace_of(context)
-    stocks = watch.watched(workspace, market)
-    held = [f"{stock} (held)" for stock in watch.held(workspace, market) if stock not in stocks]
-    say(*map(str, stocks), *held)
+    stocks, words = watch.watched(workspace, market), wording_of(workspace)
+    held = [stock for stock in watch.held(workspace, market) if stock not in stocks]
+    say(*map(str, stocks), *(words("watching.held", stock=stock) for stock in held))
     if not (stocks or held):
-        say("No stock is watched. Try `meigara watch add` with a code or a name.")
+        say(words("watching.none"))
 
 
 @watch.command("import")
@@ -68,13 +72,12 @@ def import_(
     """Watch the stocks of a broker's portfolio export, or of a list."""
     from meigara.portfolio import watch
 
-    _tell(watch.add_from_files(workspace_of(context), market, paths), "Added", "Already watched")
+    workspace = workspace_of(context)
+    _tell(workspace, watch.add_from_files(workspace, market, paths), "added", "already")
 
 
-def _tell(change: Change, done: str, needless: str) -> None:
-    for stock in change.changed:
-        say(f"{done}: {stock}")
-    for stock in change.unchanged:
-        say(f"{needless}: {stock}")
-    for holding in change.left_out:
-        say(f"Left out (no single listed company): {holding}")
+def _tell(workspace: Workspace, change: Change, done: str, needless: str) -> None:
+    words = wording_of(workspace)
+    outcomes = {done: change.changed, needless: change.unchanged, "left_out": change.left_out}
+    for outcome, stocks in outcomes.items():
+        say(*(words(f"watching.{outcome}", stock=stock) for stock in stocks))

@@ -36,9 +36,8 @@ from meigara.night.step import Work
 from meigara.night.steps import STEPS
 from meigara.night.wrap_up import record_failure, wrap_up
 from meigara.notify import messages
-from meigara.pages.morning.overview import note_text
 from meigara.pages.morning.steps import WrittenReport
-from meigara.render.wording import Wording
+from meigara.render.wording import ENGLISH, Wording
 from meigara.settings.markets import MarketId
 from meigara.storage import reused_codes, runs
 from meigara.storage.access import MarketContext, writing
@@ -148,9 +147,9 @@ def _mind_the_clock(context: MarketContext, day: date) -> tuple[str, ...]:
     note = wrong_clock.recover(context) or wrong_clock.behind(context)
     if note is None:
         return ()
-    words = Wording(context.settings.report.language, context.market.currency)
-    messages.queue(context, day, "warning", note_text(note, words))
-    return (note.message,)
+    warning = note.translated(_words(context))
+    messages.queue(context, day, "warning", warning)
+    return (warning,)
 
 
 def _fetch_and_plan(work: Work, asked: date | None, due: Due | None) -> planning.Plan:
@@ -190,8 +189,9 @@ def _carry_out(work: Work, plan: planning.Plan) -> NightResult:
         runs.set_notes(context.store, market, day, runs.RERUN_FAILED, [])
         work.take(STEPS["complete"])
 
-    said = (note.message for note in runs.notes(context.store, market, day) if note.level != "info")
-    return NightResult(market, day, "completed", work.report, tuple(said))
+    warnings = (note for note in runs.notes(context.store, market, day) if note.level != "info")
+    remarks = tuple(note.translated(_words(context)) for note in warnings)
+    return NightResult(market, day, "completed", work.report, remarks)
 
 
 def run_span(
@@ -244,21 +244,22 @@ def _skip(context: MarketContext, plan: planning.Plan) -> NightResult:
             f"{day} was never completed, and later days of {market} have been. Add --force to "
             "score it, or use `meigara replay --into DIR` for whole nights."
         )
-    remarks = tuple(note.message for note in plan.notes)
     if plan.action == "closed":
-        why = f"The market is closed on {day}."
+        why = ENGLISH("skip.closed", day=day)
         skipped = Run(market, day, "skipped", False, "night", context.track, now, now, cause=why)
         if day <= context.market.calendar.local_date(now):
             runs.record(context.store, skipped)
-    elif plan.action == "nothing_due":
-        why = "Nothing is due."
     elif plan.action == "no_new_data":
-        why = f"The data for {day} did not come. A later run will catch it up."
         messages.queue_worded(context, day, "warning", "no_new_data", plan.notes)
-    else:
-        why = f"{day} is already completed. Add --force to run it again."
+    elif plan.action == "already_done":
         messages.queue_worded(context, day, "skipped", "skipped", plan.notes)
-    return NightResult(market, day, "skipped", remarks=(why, *remarks))
+    words = _words(context)
+    remarks = words(f"skip.{plan.action}", day=day), *(x.translated(words) for x in plan.notes)
+    return NightResult(market, day, "skipped", remarks=remarks)
+
+
+def _words(context: MarketContext) -> Wording:
+    return Wording(context.settings.report.language, context.market.currency)
 
 
 def _catch_up_notes(context: MarketContext, day: date) -> Iterator[Note]:

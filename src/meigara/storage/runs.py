@@ -7,7 +7,7 @@ from datetime import date, datetime
 from typing import Any, Literal, Self
 
 from meigara import clock
-from meigara.render.wording import ENGLISH
+from meigara.render.wording import ENGLISH, Wording
 from meigara.settings.evaluator import Track
 from meigara.settings.markets import Weights
 from meigara.storage.store import Store
@@ -66,6 +66,14 @@ class Note:
     def quoting(self, detail: str | None) -> Self:
         """With what a service said at the end of its message."""
         return replace(self, message=ENGLISH.joined(self.message, detail))
+
+    def translated(self, words: Wording) -> str:
+        """The message in the reader's language. What it quotes stays as it was said."""
+        key = f"note.{self.kind}"
+        try:
+            return self.message.replace(ENGLISH(key, **self.figures), words(key, **self.figures))
+        except (KeyError, TypeError, ValueError):  # stored by another version
+            return self.message
 
 
 def find(store: Store, market: str, day: date) -> Run | None:
