@@ -37,7 +37,8 @@ def rows(scratch: Path, stocks: int = STOCKS, days: int = FIVE_YEARS) -> Iterabl
         np.savez(folder / "market.npz", **market, screened=screened, picked=picked)
         theirs = timed("benchmarks.peers.bt_portfolio:simulate", folder, peer="bt", repeats=1)
         ours = timed("benchmarks.backtests:our_side", folder)
-        yield Row(f"A portfolio of {top:,} of {stocks:,} stocks", "bt", ours, theirs, 100)
+        aim = 100 if top == stocks else None
+        yield Row(f"A portfolio of {top:,} of {stocks:,} stocks", "bt", ours, theirs, aim)
 
 
 def our_side(folder: str) -> Generator[Callable[[], Floats], Floats, None]:

@@ -48,8 +48,7 @@ class Timing:
     peak_mb: float
 
     def __str__(self) -> str:
-        seconds = float(f"{statistics.median(self.seconds):.3g}")
-        return f"{seconds:,g} s, {self.peak_mb:,.0f} MB"
+        return f"{_rounded(statistics.median(self.seconds))} s, {self.peak_mb:,.0f} MB"
 
 
 @dataclass(frozen=True)
@@ -72,13 +71,13 @@ class Row:
             is_met = ratio <= self.reach if self.at_most else ratio >= self.reach
             sign, verdict = "≤" if self.at_most else "≥", "met" if is_met else "**not met**"
             aim = f"{sign} {self.reach:g}×, {verdict}"
-        extremes = f" ({low:.3g} to {high:.3g})" if low < high else ""
+        extremes = f" ({_rounded(low)} to {_rounded(high)})" if low < high else ""
         cells = (
             self.work,
             self.beside,
             self.ours,
             self.theirs,
-            f"{ratio:.3g}× {'the time' if self.at_most else 'as fast'}{extremes}",
+            f"{_rounded(ratio)}× {'the time' if self.at_most else 'as fast'}{extremes}",
             aim,
         )
         return f"| {' | '.join(map(str, cells))} |"
@@ -175,6 +174,10 @@ def megabytes(folder: Path) -> float:
 def replay(home: Path, first: date, last: date) -> Timing:
     """Run `meigara replay`."""
     return meigara(home, "replay", "--market", "jp", "--from", first, "--to", last)
+
+
+def _rounded(figure: float) -> str:
+    return f"{float(f'{figure:.3g}'):,g}"
 
 
 def _peer_python(peer: str) -> Path:

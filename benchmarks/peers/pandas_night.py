@@ -106,10 +106,8 @@ def fundamentals(statements: pd.DataFrame, basis: pd.DataFrame) -> pd.DataFrame:
         return bases[-1, stock] / np.where(day < 0, 1, bases[day, stock])
 
     since = splits_since(reports["disclosed_on"])
-    dividend = reports["dividend_per_share"].where(
-        since == splits_since(reports["period_start"]),
-        reports["dividend_total"] / reports["shares_outstanding"],
-    )
+    stated = reports["dividend_per_share"].where(since == splits_since(reports["period_start"]))
+    dividend = stated.fillna(reports["dividend_total"] / reports["shares_outstanding"])
     before = ttm[["sales", "core"]].groupby(reports["code"]).shift(4)
     figures = reports[["code", "disclosed_on", "equity", "total_assets"]].assign(
         shares=reports["shares_outstanding"] * since,
