@@ -254,5 +254,6 @@ def known(figures: Mapping[str, float | None]) -> Figures:
 
 
 def shortened(value: float) -> float:
-    """To four decimals, unless that ends in a 5: 0.08548 would become 0.0855, and then 8.6%."""
-    return round(value, 8 if f"{value:.4f}".rstrip("0").endswith("5") else 4)
+    """To four decimals, unless that could make a half: 0.08548 would be 0.0855, and then 8.6%."""
+    steps = round(value * 1e4)
+    return steps / 1e4 if steps % 5 else round(value, 8)
