@@ -8,7 +8,7 @@ from benchmarks import investor, release
 from benchmarks.harness import LAST_DAY, STOCKS, Row, market_home, megabytes, pooled
 from meigara.workspace import Workspace
 
-_DAYS, _NIGHTS = 120, 3
+_DAYS, _NIGHTS = 120, 7
 
 
 def rows(scratch: Path) -> Iterator[Row]:
