@@ -87,5 +87,9 @@ def _read(path: Path, with_checksum: bool) -> Identity:
             store_id=store_id(database),
             changes=counted_changes(database),
             schema_version=database.value("PRAGMA schema_version"),
-            checksum=zlib.crc32(database.image()[_HEADER_BYTES:]) if is_summed else None,
+            checksum=_checksum(database) if is_summed else None,
         )
+
+
+def _checksum(database: Database) -> int:
+    return zlib.crc32(memoryview(database.image())[_HEADER_BYTES:])
