@@ -92,3 +92,26 @@ def test_a_damaged_file_of_format_1_is_repaired_before_the_migration(meigara, ho
     min(unpacked(home, 1).glob("parquet/statements/*/*")).write_bytes(b"PAR1")
     assert "restore --repair" in meigara("top").err
     assert (meigara("restore", "--repair").code, meigara("top").code) == (0, 0)
+
+
+def test_a_first_pass_after_the_upgrade_judges_by_todays_figures(meigara, home, monkeypatch):
+    unpacked(home, 1)
+    monkeypatch.setenv("MEIGARA_EVALUATOR__BACKEND", "rules")
+    assert meigara("first-pass", "--yes").code == 0
+    made = query(
+        """SELECT summary, roe, core_roe FROM evaluations JOIN quant_scores USING (date, code)
+           WHERE track = 'rules' AND date = '2026-02-12' AND roe > 0""",
+        home=home,
+    )
+    # Version 0.1 had no core profit, and its stored day stays as it was.
+    assert made.height > 5 and made["core_roe"].is_null().all()
+    assert [text for text, roe, _ in made.rows() if f"実質ROE {roe:.1%}" not in text] == []
+
+
+def test_a_note_after_the_upgrade_is_written_from_todays_figures(meigara, home):
+    unpacked(home, 1)
+    code = query("SELECT min(code) FROM tiers", home=home).item()
+    with MessagesServer() as claude:
+        claude.connect(home)
+        assert meigara("review", code).code == 0
+    assert "core_net_income_ttm" in claude.calls[-1].task

@@ -33,6 +33,7 @@ from meigara.night import planning
 from meigara.night.night import run_night
 from meigara.rotation import selections
 from meigara.screening.checks.reading import sound_history
+from meigara.screening.staging import by_todays_method
 from meigara.screening.tables import QUANT_SCORES
 from meigara.settings.markets import MarketId
 from meigara.storage import runs
@@ -99,7 +100,9 @@ def _price(context: MarketContext, day: date, code: str) -> float:
     _require_free(context, day, code)
     if context.track == "rules":
         return 0.0
-    estimate = estimates.estimate(context, day, _history(context, day), [code], is_day_asked=False)
+    with by_todays_method(context, day):
+        history = _history(context, day)
+        estimate = estimates.estimate(context, day, history, [code], is_day_asked=False)
     if estimate.obstacle:
         raise InputError(estimate.obstacle)
     if estimate.greatest_usd > estimate.left_usd:
@@ -144,7 +147,8 @@ def _evaluate(context: MarketContext, day: date, code: str, max_usd: float) -> A
             selections.add(*place, row.to_dicts())
             # What is true after a crash, so that the completed day never has an open choice.
             selections.settle(*place, code, "left_out", "interrupted", "It was interrupted.")
-    steps.evaluate(context, day, _history(context, day), [code], max_usd, is_day_asked=False)
+    with by_todays_method(context, day):
+        steps.evaluate(context, day, _history(context, day), [code], max_usd, is_day_asked=False)
     link_relations(context, day)
     if made := _evaluation(context, day, code, is_new=True):
         return made

@@ -78,6 +78,6 @@ def import_(
 
 def _tell(workspace: Workspace, change: Change, done: str, needless: str) -> None:
     words = wording_of(workspace)
-    outcomes = {done: change.changed, needless: change.unchanged, "left_out": change.left_out}
-    for outcome, stocks in outcomes.items():
-        say(*(words(f"watching.{outcome}", stock=stock) for stock in stocks))
+    say(*(words(f"watching.{done}", stock=stock) for stock in change.changed))
+    say(*(words(f"watching.{needless}", stock=stock) for stock in change.unchanged))
+    say(*(words("watching.left_out", stock=holding) for holding in change.left_out))

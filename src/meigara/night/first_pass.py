@@ -36,6 +36,7 @@ from meigara.night.night import open_in_turn
 from meigara.progress import progress
 from meigara.screening.checks.data_check import DataFaults
 from meigara.screening.checks.reading import sound_history
+from meigara.screening.run_settings import is_by_older_method
 from meigara.screening.staging import score
 from meigara.screening.steps import compute_features, load_market
 from meigara.screening.tables import QUANT_SCORES
@@ -116,13 +117,16 @@ class FirstPass:
         return MarketContext(self.workspace, store, self.workspace.market(self.market))
 
     def waiting(self, context: MarketContext) -> Waiting:
-        """Who waits as of the latest day. A day that no night has scored is scored in memory."""
+        """Who waits as of the latest day.
+
+        A day that no night has scored, or only one of an earlier version, is scored in memory.
+        """
         completed = runs.latest_completed(context.store, self.market)
         day = completed or planning.plan(context, None, force=False).day
         if day != self._day:
             self._day, self._unstored_scores = day, None
             self._history = sound_history(context.as_of(day), day)
-        if not completed:
+        if not completed or is_by_older_method(context.store, self.market, day):
             if self._unstored_scores is None:
                 self._unstored_scores = _scored(context, day)
             context.store.daily.stage(QUANT_SCORES, self.market, [day], self._unstored_scores)

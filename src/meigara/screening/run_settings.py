@@ -5,7 +5,7 @@ from datetime import date
 from typing import Literal
 
 from meigara.errors import StoreError
-from meigara.screening.scored_by import ScoredBy
+from meigara.screening.scored_by import METHOD_VERSION, ScoredBy
 from meigara.storage.access import MarketContext
 from meigara.storage.store import Store
 
@@ -42,6 +42,12 @@ def of_day(store: Store, market: str, day: date, subject: Subject = "scores") ->
     if found := history(store, market, subject, day, day):
         return found[day]
     raise StoreError(f"The store has no record of what made {market}'s {subject} of {day}.")
+
+
+def is_by_older_method(store: Store, market: str, day: date) -> bool:
+    """Whether an earlier version of the formulas made a day's stored scores."""
+    found = history(store, market, "scores", day, day)
+    return day in found and found[day].method != METHOD_VERSION
 
 
 def history(

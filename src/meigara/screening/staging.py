@@ -1,7 +1,8 @@
 """Making `quant_scores`, the user's metrics included: for a run, or for days never stored."""
 
 from bisect import bisect_left
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from datetime import date
 
 import polars as pl
@@ -10,6 +11,7 @@ from meigara.filings.storing import withdrawal_days
 from meigara.screening.filters import with_filters
 from meigara.screening.formulas.own_metrics import own_metrics, scored_formulas
 from meigara.screening.formulas.reading import with_formulas
+from meigara.screening.run_settings import is_by_older_method
 from meigara.screening.scores import scores
 from meigara.screening.steps import compute_features, load_market
 from meigara.screening.tables import BEFORE_SCORING, QUANT_SCORES, SCORE_COLUMNS
@@ -30,6 +32,21 @@ def score(context: MarketContext, features: pl.DataFrame, days: Sequence[date]) 
     }
     rows = with_formulas(context, rows, unscored, days)
     context.store.daily.stage(QUANT_SCORES, context.market.id, days, rows)
+
+
+@contextmanager
+def by_todays_method(context: MarketContext, day: date) -> Iterator[None]:
+    """Within it, a day that an earlier version scored reads as this one would score it.
+
+    A review of such a day would else lack the newer figures, and rest on unchecked ones. Nothing is
+    stored. It is not for a night, whose staged rows it would drop.
+    """
+    if is_by_older_method(context.store, context.market.id, day):
+        score(context, compute_features(context, load_market(context, [day]), [day]), [day])
+    try:
+        yield
+    finally:
+        context.store.daily.discard()
 
 
 def unstored_scores(

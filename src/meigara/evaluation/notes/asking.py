@@ -16,6 +16,7 @@ from meigara.evaluation.reader import parts
 from meigara.evaluation.roles.forms import one_line
 from meigara.evaluation.roles.role_set import RoleSet
 from meigara.screening.checks.reading import sound_history
+from meigara.screening.staging import by_todays_method
 from meigara.storage.access import MarketContext
 
 LONGEST_QUESTION = 1000
@@ -50,7 +51,8 @@ def plan(context: MarketContext, day: date, code: str, question: str = "") -> Pl
     question = context.workspace.redact(one_line(question.encode(errors="replace").decode()))
     if len(question) > LONGEST_QUESTION:
         raise InputError(f"A question may have {LONGEST_QUESTION:,} characters at most.")
-    briefs = preparing.gather(context, day, sound_history(context.as_of(day), day), [code])
+    with by_todays_method(context, day):
+        briefs = preparing.gather(context, day, sound_history(context.as_of(day), day), [code])
     if not briefs:
         raise InputError(f"{code} was not listed on {day}, so no note can be written.")
     if briefs[0].is_empty:

@@ -25,6 +25,7 @@ from meigara.pages.ranking import read_ranking
 from meigara.pages.stored_day import StoredDay
 from meigara.progress import progress
 from meigara.screening.checks.reading import sound_history
+from meigara.screening.staging import by_todays_method
 from meigara.settings.markets import MARKET_IDS, MarketId
 from meigara.storage import runs
 from meigara.storage.access import MarketContext, require_store, writing
@@ -68,7 +69,10 @@ def _own_stocks(context: MarketContext, today: StoredDay, count: int) -> list[Do
     # Some spare ones, for those that have no statements.
     first = sorted(candidates, key=lambda each: not each.is_watched)[: 2 * count + 10]
     codes, history = [x.code for x in first], sound_history(context.as_of(today.day), today.day)
-    gathered = dossiers.gather_for_model(context, today.day, history, codes, with_last_view=False)
+    with by_todays_method(context, today.day):
+        gathered = dossiers.gather_for_model(
+            context, today.day, history, codes, with_last_view=False
+        )
     usable = [each for each in gathered if each.figures]
     if not usable:
         raise InputError(f"No watched or passing stock had statements on {today.day}.")
