@@ -15,7 +15,6 @@ from meigara.assistant.tools import (
     Scope,
     outside,
     tool,
-    wording,
 )
 from meigara.filings import page
 from meigara.filings.as_of import FilingsAsOf
@@ -48,7 +47,7 @@ def filings(scope: Scope, asked: _Filings) -> Json:
     reader, code = _reader(context, asked.date), found.company.code
     about = {"market": context.market.id, "code": code}
     if not asked.section:
-        shown = page.company_page(company_filings(reader, code), code, wording(context))
+        shown = page.company_page(company_filings(reader, code), code, context.words)
         return about | as_outline(shown, OUTSIDE)
     company = company_filings(reader, code, [asked.section], ())
     filed = {each.filing_id: each for each in company.filings}
@@ -89,7 +88,7 @@ def _quoted(passage: Passage, filing: Filing) -> Json:
 
 
 def _credit(shown: list[Filing], context: MarketContext) -> Json:
-    credit = page.credit(shown, wording(context))
+    credit = page.credit(shown, context.words)
     return {"credit": credit.text} if credit else {}
 
 

@@ -7,7 +7,7 @@ from pydantic import Field
 
 from meigara.assistant import intents
 from meigara.assistant.stored import approvals
-from meigara.assistant.tools import Day, InMarket, Json, Paged, Scope, outside, tool, wording
+from meigara.assistant.tools import Day, InMarket, Json, Paged, Scope, outside, tool
 from meigara.evaluation.costs.spending import Tally, read_spending
 from meigara.learning.gate.reading import read_gate
 from meigara.learning.gate.text import gate_advice, gate_line, gate_outcome
@@ -32,7 +32,7 @@ def scorecard(scope: Scope, asked: _Scorecard) -> Json:
     learned weights."""
     context = scope.context(asked.market)
     may_know = "portfolio" in context.settings.assistant.reads
-    card, words = read_scorecard(context, asked.horizon, with_holdings=may_know), wording(context)
+    card, words = read_scorecard(context, asked.horizon, with_holdings=may_know), context.words
     gate = read_gate(context, verify_day)
     return {
         **{"market": card.market, "from": card.first_day, "to": card.last_day},

@@ -13,7 +13,6 @@ from meigara.assistant.tools import (
     outside,
     stored_day,
     tool,
-    wording,
 )
 from meigara.errors import InputError
 from meigara.evaluation.messages import Setback
@@ -33,7 +32,7 @@ def review_stock(scope: Scope, asked: _Review) -> PlannedAction:
     """Have a one-page note written on a stock from its filings, figures, peers and price, with an
     optional question. It may cost money and take minutes. It enters no score."""
     context, stock = scope.find(asked.market, asked.stock)
-    code, day, words = stock.company.code, stored_day(context).day, wording(context)
+    code, day, words = stock.company.code, stored_day(context).day, context.words
     plan = asking.plan(context, day, code, asked.question)
     if isinstance(plan, str):
         raise InputError(words(f"notes.{plan}", code=code, day=day))

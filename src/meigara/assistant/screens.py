@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from meigara.assistant.tools import OUTSIDE, Day, InMarket, Json, Paged, Scope, tool, wording
+from meigara.assistant.tools import OUTSIDE, Day, InMarket, Json, Paged, Scope, tool
 from meigara.experiments.backtest.figures import Request
 from meigara.experiments.backtest.page import backtest_page
 from meigara.experiments.backtest.running import run_backtest
@@ -41,7 +41,7 @@ def screen(scope: Scope, asked: _Screen) -> Json:
     settings = scope.workspace.settings
     chosen = find_screen(settings, asked.formula, asked.rank_by, asked.top)
     context = scope.context(asked.market or chosen.market)
-    words = wording(context)
+    words = context.words
     result = run_screen(context, chosen, asked.date, stored_nights(context))
     part = slice(asked.offset, asked.offset + asked.limit)
     outline = as_outline(screen_page(result, words, part, origins_of(context, result)))
@@ -70,7 +70,7 @@ def backtest(scope: Scope, asked: _Backtest) -> Json:
     context = scope.context(asked.market or chosen.market)
     request = Request(**asked.model_dump(exclude={"market"}), market=context.market.id)
     found = run_backtest(scope.workspace, scope.store, request)
-    return as_outline(backtest_page(found, wording(context)), OUTSIDE)
+    return as_outline(backtest_page(found, context.words), OUTSIDE)
 
 
 TOOLS = (tool("read", _Screen, screen), tool("read", _Backtest, backtest))

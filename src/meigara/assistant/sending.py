@@ -18,7 +18,6 @@ from meigara.assistant.tools import (
     fingerprint,
     stored_day,
     tool,
-    wording,
 )
 from meigara.errors import InputError
 from meigara.evaluation import evaluations
@@ -57,7 +56,7 @@ def send_report(scope: Scope, asked: _Send) -> PlannedAction:
         else (scope.context(asked.market), None)
     )
     today, code = stored_day(context), stock.company.code if stock else None
-    body, file = _message(today, asked.content, code, wording(context))
+    body, file = _message(today, asked.content, code, context.words)
     arguments: Json = {"market": context.market.id, "date": str(today.day), "to": asked.to}
     arguments |= {"content": asked.content, "stock": code}
     intent = fingerprint(body + scope.salt, arguments)

@@ -17,7 +17,6 @@ from meigara.assistant.tools import (
     outside,
     stored_day,
     tool,
-    wording,
 )
 from meigara.errors import InputError
 from meigara.evaluation.evaluations import of_day, of_stock
@@ -84,7 +83,7 @@ class _Day:
     @classmethod
     def read(cls, context: MarketContext, since: Day | None) -> Self:
         today = stored_day(context)
-        return cls(today, _briefing(today, since), wording(context))
+        return cls(today, _briefing(today, since), context.words)
 
     def heading(self) -> Json:
         briefing, words, calendar = self.briefing, self.words, self.today.market.calendar
@@ -163,7 +162,7 @@ def explain(scope: Scope, asked: _Explain) -> Json:
     """Why one stock stands where it does: its move, each metric beside its peers, its latest
     results, and its evaluation with the evidence."""
     context, found = scope.find(asked.market, asked.stock)
-    today, words = stored_day(context, asked.date), wording(context)
+    today, words = stored_day(context, asked.date), context.words
     told = read_explanation(today, found.company.code, _earlier(today, asked.since))
     stock = told.stock
     made = of_stock(scope.store, context.market.id, today.run.track, stock.code, today.day)
@@ -183,7 +182,7 @@ def ranking(scope: Scope, asked: _Ranking) -> Json:
     """A day's ranking, best first. By `total` it holds the evaluated stocks; by `quant_score`, all
     that pass the filters."""
     context = scope.context(asked.market)
-    read, words = read_ranking(stored_day(context, asked.date)), wording(context)
+    read, words = read_ranking(stored_day(context, asked.date)), context.words
     by_total = asked.by == "total" and bool(read.ranked)
     among = read.ranked if by_total else sorted(read.passing, key=lambda s: s.quant_rank or 0)
     stocks = find_stocks(read, Query([f"tier{asked.tier}"] if asked.tier else []), among)

@@ -13,7 +13,6 @@ from pydantic_core.core_schema import NullableSchema
 
 from meigara.errors import InputError
 from meigara.pages.stored_day import StoredDay
-from meigara.render.wording import Wording
 from meigara.settings.markets import MARKET_IDS, MarketId
 from meigara.settings.notify import Target
 from meigara.storage import lookup, runs
@@ -233,11 +232,6 @@ def outside(value: object) -> Json:
 def stored_day(context: MarketContext, day: datetime.date | None = None) -> StoredDay:
     """The given day, or the latest completed one."""
     return StoredDay.of(context.store, context.market, context.settings, day)
-
-
-def wording(context: MarketContext) -> Wording:
-    """The report's language, which is the person's."""
-    return Wording(context.settings.report.language, context.market.currency)
 
 
 class _Terse(GenerateJsonSchema):

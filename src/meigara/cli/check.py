@@ -52,7 +52,6 @@ def confirm(
     undo: Annotated[bool, typer.Option("--undo", help="Take a confirmation back.")] = False,
 ) -> None:
     """Accept a suspect close or a doubtful figure as real, so that it is used again."""
-    from meigara.render.wording import Wording
     from meigara.screening.checks import confirmations
     from meigara.storage.access import MarketContext, changing
     from meigara.storage.lookup import find_stock
@@ -61,7 +60,7 @@ def confirm(
     with changing(workspace, "confirm") as store:
         stock = find_stock(workspace, store, market, code)
         place = MarketContext(workspace, store, workspace.market(stock.market))
-        words = Wording(workspace.settings.report.language, place.market.currency)
+        words = place.words
         change = confirmations.withdraw if undo else confirmations.confirm
         said = change(place, stock.company.code, day, words)
     typer.echo(said)

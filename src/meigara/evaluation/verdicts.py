@@ -15,7 +15,6 @@ from meigara.evaluation.results import Assessment, Evaluation
 from meigara.evaluation.rubric import Rubric, business_score
 from meigara.evaluation.rules import scoring
 from meigara.evaluation.rules.measures import measure
-from meigara.render.wording import Wording
 from meigara.rotation import selections
 from meigara.settings.evaluator import Track
 from meigara.storage.access import MarketContext
@@ -62,7 +61,7 @@ class Verdicts:
 
     def by_rules(self, dossiers: Iterable[Dossier]) -> None:
         """Score stocks by `rules`, and store that."""
-        words = Wording(self.context.settings.report.language, self.context.market.currency)
+        words = self.context.words
         version, made = self.rubric.rules_version, []
         for dossier in dossiers:
             if measures := measure(dossier):

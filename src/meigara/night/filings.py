@@ -12,8 +12,7 @@ from meigara import clock
 from meigara.errors import InputError, SourceError
 from meigara.market.exchange import Market
 from meigara.portfolio import watchlist
-from meigara.screening.staging import score
-from meigara.screening.steps import compute_features, load_market
+from meigara.screening.staging import score_day
 from meigara.screening.tables import QUANT_SCORES
 from meigara.sources.edinet import KEY_NAME
 from meigara.storage import runs
@@ -97,7 +96,7 @@ def _passing(context: MarketContext, until: date) -> list[str]:
     daily, market = context.store.daily, context.market.id
     day = stored = daily.latest_day(QUANT_SCORES, market, until)
     if not stored and (day := context.as_of(until).latest_priced_day()):
-        score(context, compute_features(context, load_market(context, [day]), [day]), [day])
+        score_day(context, day)
     if not day:
         return []
     scores = daily.read(QUANT_SCORES, market, day, columns=("code", "hard_pass", "quant_score"))

@@ -37,7 +37,7 @@ from meigara.night.steps import STEPS
 from meigara.night.wrap_up import record_failure, wrap_up
 from meigara.notify import messages
 from meigara.pages.morning.steps import WrittenReport
-from meigara.render.wording import ENGLISH, Wording
+from meigara.render.wording import ENGLISH
 from meigara.settings.markets import MarketId
 from meigara.storage import reused_codes, runs
 from meigara.storage.access import MarketContext, writing
@@ -147,7 +147,7 @@ def _mind_the_clock(context: MarketContext, day: date) -> tuple[str, ...]:
     note = wrong_clock.recover(context) or wrong_clock.behind(context)
     if note is None:
         return ()
-    warning = note.translated(_words(context))
+    warning = note.translated(context.words)
     messages.queue(context, day, "warning", warning)
     return (warning,)
 
@@ -190,7 +190,7 @@ def _carry_out(work: Work, plan: planning.Plan) -> NightResult:
         work.take(STEPS["complete"])
 
     warnings = (note for note in runs.notes(context.store, market, day) if note.level != "info")
-    remarks = tuple(note.translated(_words(context)) for note in warnings)
+    remarks = tuple(note.translated(context.words) for note in warnings)
     return NightResult(market, day, "completed", work.report, remarks)
 
 
@@ -253,13 +253,9 @@ def _skip(context: MarketContext, plan: planning.Plan) -> NightResult:
         messages.queue_worded(context, day, "warning", "no_new_data", plan.notes)
     elif plan.action == "already_done":
         messages.queue_worded(context, day, "skipped", "skipped", plan.notes)
-    words = _words(context)
+    words = context.words
     remarks = words(f"skip.{plan.action}", day=day), *(x.translated(words) for x in plan.notes)
     return NightResult(market, day, "skipped", remarks=remarks)
-
-
-def _words(context: MarketContext) -> Wording:
-    return Wording(context.settings.report.language, context.market.currency)
 
 
 def _catch_up_notes(context: MarketContext, day: date) -> Iterator[Note]:

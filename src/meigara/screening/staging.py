@@ -34,6 +34,11 @@ def score(context: MarketContext, features: pl.DataFrame, days: Sequence[date]) 
     context.store.daily.stage(QUANT_SCORES, context.market.id, days, rows)
 
 
+def score_day(context: MarketContext, day: date) -> None:
+    """Read the market, and stage one day's `quant_scores`."""
+    score(context, compute_features(context, load_market(context, [day]), [day]), [day])
+
+
 @contextmanager
 def by_todays_method(context: MarketContext, day: date) -> Iterator[None]:
     """Within it, a day that an earlier version scored reads as this one would score it.
@@ -42,7 +47,7 @@ def by_todays_method(context: MarketContext, day: date) -> Iterator[None]:
     stored. It is not for a night, whose staged rows it would drop.
     """
     if is_by_older_method(context.store, context.market.id, day):
-        score(context, compute_features(context, load_market(context, [day]), [day]), [day])
+        score_day(context, day)
     try:
         yield
     finally:

@@ -8,6 +8,7 @@ from functools import partial
 
 from meigara import private
 from meigara.market.exchange import Market
+from meigara.render.wording import Wording
 from meigara.settings import Settings
 from meigara.settings.evaluator import Track
 from meigara.storage import identity
@@ -35,6 +36,11 @@ class MarketContext:
     @property
     def track(self) -> Track:
         return "imported" if self.is_by_imported else self.settings.evaluator.track
+
+    @property
+    def words(self) -> Wording:
+        """The reader's language, with the market's currency."""
+        return Wording(self.settings.report.language, self.market.currency)
 
     def as_of(self, day: date) -> AsOf:
         return AsOf(self.store, self.market, day)

@@ -12,7 +12,6 @@ from meigara.portfolio.privacy import has_private_data
 from meigara.render.html import as_html
 from meigara.render.markdown import as_markdown
 from meigara.render.page import Page
-from meigara.render.wording import Wording
 from meigara.storage import reports
 from meigara.storage.access import MarketContext
 
@@ -37,7 +36,7 @@ class WrittenReport:
 def write_report(context: MarketContext, day: date) -> WrittenReport:
     """Write the next revision, from rows that are stored or still staged."""
     briefing = read_briefing(StoredDay.of(context.store, context.market, context.settings, day))
-    words = Wording(context.settings.report.language, context.market.currency)
+    words = context.words
     draft = reports.Draft(
         language=words.language,
         markdown=as_markdown(morning_page(briefing, words, is_brief=True)),
